@@ -31,8 +31,7 @@ typedef struct {
 
 static bool start_turn(Pipeline *pipeline, Turn *turn, Error *error) {
     Document *document = turn->document;
-    turn->is_resumed =
-        !document->error_code && journal_find(pipeline->journal, document, &turn->record);
+    turn->is_resumed = journal_find(pipeline->journal, document, &turn->record);
     bool needs_text = !turn->is_resumed || option_is(pipeline->options->format, "html");
     if (needs_text) {
         document_convert(document, pipeline->options);
@@ -78,6 +77,7 @@ static bool hand_on(Pipeline *pipeline, Turn *turn, Error *error) {
     bool taken = record_read(&record, turn->document, &turn->record, error) &&
                  (turn->is_resumed || !record.data ||
                   journal_add(pipeline->journal, turn->document, &turn->record, error)) &&
+                 journal_mark_seen(pipeline->journal, turn->document, error) &&
                  pipeline->sink(pipeline->context, &record, error);
     pipeline->totals->documents++;
     pipeline->totals->resumed += turn->is_resumed;
@@ -99,6 +99,24 @@ static bool hand_on_finished(Pipeline *pipeline, Error *error) {
     return true;
 }
 
+/* Hands on the earlier records of the documents that this run did not meet. */
+static bool carry_over(Pipeline *pipeline, Error *error) {
+    const Document gone = {0};
+    Buffer text = {0};
+    Fetch fetch;
+    bool taken = true;
+    while (taken && (fetch = journal_next_unseen(pipeline->journal, &text, error)) == FETCH_ITEM) {
+        Record record;
+        taken = record_read(&record, &gone, &text, error) &&
+                pipeline->sink(pipeline->context, &record, error);
+        pipeline->totals->carried++;
+        record_free(&record);
+        buffer_truncate(&text, 0);
+    }
+    buffer_free(&text);
+    return taken && fetch == FETCH_END;
+}
+
 static bool run_to_end(Pipeline *pipeline, Error *error) {
     PipelineTotals *totals = pipeline->totals;
     Progress progress;
@@ -112,7 +130,7 @@ static bool run_to_end(Pipeline *pipeline, Error *error) {
     }
     totals->seconds = clock_now() - progress.start;
     progress_close(&progress);
-    return going;
+    return going && carry_over(pipeline, error);
 }
 
 static double per_second(size_t count, double seconds) {
@@ -176,6 +194,11 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
         drop_oldest(&pipeline);
     documents_close(pipeline.reader);
     return ended ? STATUS_OK : stop(STATUS_SYSTEM, &error);
+}
+
+bool pipeline_may_replace(const PipelineTotals *totals, const Output *output) {
+    return !output->earlier.has_results || totals->documents > totals->failed ||
+           (totals->documents == 0 && totals->carried > 0);
 }
 
 Status pipeline_gate_warnings(const Options *options, const PipelineTotals *totals) {

@@ -12,6 +12,7 @@ typedef bool RecordSink(void *context, const Record *record, Error *error);
 typedef struct {
     size_t documents, failed, warned;
     size_t resumed; /* of the documents: those that came from the journal */
+    size_t carried; /* beside the documents: earlier records of those that are gone */
     double seconds; /* without loading the model */
     ExtractStats stats;
 } PipelineTotals;
@@ -20,6 +21,9 @@ typedef struct {
  * other, and leaves the status at STATUS_OK. `journal` may be NULL. */
 Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, void *context,
                     PipelineTotals *totals);
+/* Whether the run's records should take the output's place: a run without a single value does not
+ * replace earlier results. */
+bool pipeline_may_replace(const PipelineTotals *totals, const Output *output);
 /* Applies --fail-on-warning. */
 Status pipeline_gate_warnings(const Options *options, const PipelineTotals *totals);
 

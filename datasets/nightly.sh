@@ -16,11 +16,13 @@ for schema in datasets/*/schema.json; do
     [ ! -e "$out.baseline.jsonl" ] || baseline=--baseline=$out.baseline.jsonl
     printf '\n== %s\n' "$set"
 
+    records=$out.new.jsonl
+    rm -f "$records"
     "$extract" eval --schema "$schema" --golden "$golden" ${baseline:+"$baseline"} --evidence \
-        --results "$out.jsonl" --junit "$out.xml" --json --output "$out.json" "$@" "datasets/$set/docs"
+        --results "$records" --junit "$out.xml" --json --output "$out.json" "$@" "datasets/$set/docs"
     status=$?
     case $status in
-    0) [ -n "$baseline" ] || cp "$out.jsonl" "$out.baseline.jsonl" || exit 3 ;;
+    0) [ -n "$baseline" ] || cp "$records" "$out.baseline.jsonl" || exit 3 ;;
     1 | 4) [ -n "$baseline" ] || echo "$set has no baseline yet, and this failed run is not kept as one" >&2 ;;
     *) exit $status ;;
     esac
@@ -30,10 +32,15 @@ for schema in datasets/*/schema.json; do
     for format in "--format=text" "--format=html"; do
         output=-
         [ $format = --format=text ] || output=$out.html
-        "$extract" score --golden "$golden" ${baseline:+"$baseline"} $format --output "$output" "$out.jsonl"
+        "$extract" score --golden "$golden" ${baseline:+"$baseline"} $format --output "$output" "$records"
         status=$?
         [ $status = 0 ] || [ $status = 4 ] || exit $status
     done
+
+    # A run in which every document failed does not replace earlier records.
+    if [ ! -e "$out.jsonl" ] || grep -q ',"data":' "$records"; then
+        mv "$records" "$out.jsonl" || exit 3
+    fi
 done
 printf '\nReports are in %s\n' "$folder"
 exit $worst

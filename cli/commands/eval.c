@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/input/documents.h"
 #include "cli/input/paths.h"
+#include "cli/job/signals.h"
 #include "cli/report/report.h"
 
 typedef struct {
@@ -109,6 +110,7 @@ static Status run_and_report(Evaluation *evaluation) {
     }
     Error error;
     if (status == STATUS_OK && evaluation->results.is_open &&
+        pipeline_may_replace(&runs[0].totals, &evaluation->results) &&
         !output_finish(&evaluation->results, &error))
         status = stop(STATUS_SYSTEM, &error);
     report->session = &evaluation->session;
@@ -126,11 +128,12 @@ static Status run_and_report(Evaluation *evaluation) {
 Status command_eval(const Options *options) {
     Evaluation evaluation = {.report = {.options = options}, .session = {.options = options}};
     Error error;
+    signals_catch();
     Status status = session_plan_job(&evaluation.session);
     if (status == STATUS_OK)
         status = report_open(&evaluation.report);
     if (status == STATUS_OK && options->results)
-        status = output_open(&evaluation.results, options->results, options);
+        status = output_open(&evaluation.results, options->results, OUTPUT_RECORDS, options);
     if (status == STATUS_OK && !check_paths(&evaluation.report.golden, options, &error))
         status = stop(STATUS_USAGE, &error);
     if (status == STATUS_OK)

@@ -16,9 +16,16 @@ static Status run_job(Session *session, Writer *writer, Journal *journal) {
         status = pipeline_run(session, journal, write_record, writer, &totals);
     if (status != STATUS_OK)
         return status;
-    if (!writer_finish(writer, &error))
-        return stop(STATUS_SYSTEM, &error);
     totals.failed += writer->misfits;
+    bool may_replace = pipeline_may_replace(&totals, &writer->output);
+    if (may_replace && !writer_finish(writer, &error))
+        return stop(STATUS_SYSTEM, &error);
+    if (!may_replace && totals.documents == 0) {
+        note("the input has no documents");
+        return STATUS_USAGE;
+    }
+    if (totals.carried > 0)
+        note("kept the records of %zu documents that are gone", totals.carried);
     if (totals.failed > 0 && totals.documents > 1)
         note("%zu of %zu documents failed", totals.failed, totals.documents);
     return totals.failed > 0 ? STATUS_DOCUMENT : pipeline_gate_warnings(session->options, &totals);
@@ -27,23 +34,22 @@ static Status run_job(Session *session, Writer *writer, Journal *journal) {
 Status command_main(const Options *options) {
     Session session = {.options = options};
     Writer writer = {0};
-    Journal *lock = NULL;
+    Journal *journal = NULL;
     signals_catch();
     Status status = session_plan_job(&session);
-    if (status == STATUS_OK)
-        status = journal_lock(&lock, options);
     if (status == STATUS_OK)
         status = writer_open(&writer, options, &session.schema_text);
     if (status == STATUS_OK)
         status = session_find_model(&session);
-    Journal *journal = options->resume || writer.form != WRITE_VALUE ? lock : NULL;
-    if (status == STATUS_OK)
-        status = journal_start(journal, &writer.output, &session);
+    if (status == STATUS_OK && (options->resume || writer.form != WRITE_VALUE))
+        status = journal_open(&journal, &writer.output, &session);
     if (status == STATUS_OK)
         status = run_job(&session, &writer, journal);
+    /* A later --resume can read records back from JSON, but not from CSV or HTML. */
+    bool is_json = writer.form == WRITE_LINES || writer.form == WRITE_ARRAY;
+    journal_close(journal,
+                  is_json && !options->resume && (status == STATUS_OK || status == STATUS_GATE));
     writer_close(&writer);
-    journal_close(lock,
-                  journal && !options->resume && (status == STATUS_OK || status == STATUS_GATE));
     session_close(&session);
     return status;
 }

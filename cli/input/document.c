@@ -1,9 +1,11 @@
 /* Turns one file into text: by ICU, pdftotext or tesseract. */
 #include "cli/input/document.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/input/pictures.h"
 #include "cli/input/text/stream.h"
@@ -229,6 +231,7 @@ Document *document_load(const char *path) {
     bool too_long;
     if (!stream_read_bytes(path, &document->bytes, &too_long, &document->error)) {
         document->error_code = too_long ? "too_long" : "unreadable";
+        document->is_gone = !option_is(path, "-") && access(path, F_OK) != 0 && errno == ENOENT;
         buffer_free(&document->bytes);
     }
     return document;

@@ -11,6 +11,7 @@ typedef struct {
     size_t unread_page;     /* the first page that was left out as a picture, or is damaged, or 0 */
     const char *error_code; /* NULL if there is text */
     Error error;
+    bool is_gone;    /* the error is that no such file exists */
     double deadline; /* for its conversion, by clock_now; 0 for none */
     char key[33];    /* in the journal */
 } Document;

@@ -1,4 +1,5 @@
-/* A hash table from keys to places in the journal. It is a file, so that memory stays flat. */
+/* A hash table from 64-bit keys to 64-bit values. A large one moves to a temporary file, so that
+ * memory stays flat. */
 #ifndef CLI_JOB_INDEX_H
 #define CLI_JOB_INDEX_H
 
@@ -6,18 +7,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Starts as {0}, in which nothing is found. */
+/* Starts as {0}. */
 typedef struct {
+    struct IndexSlot *memory; /* [slots]; NULL if they are in the file */
     int file;
-    size_t slots;
+    size_t slots, count;
 } Index;
 
-/* These leave the cause of a failure in errno. */
-
-/* For up to `count` keys. The file loses its name at once. */
-bool index_open(Index *index, const char *path, size_t count);
-/* `offset` is not 0. It replaces an earlier one of that key. */
-bool index_put(const Index *index, uint64_t key, uint64_t offset);
+/* `value` is not 0. It replaces an earlier one of that key. Leaves the cause of a failure in
+ * errno. */
+bool index_put(Index *index, uint64_t key, uint64_t value);
 /* 0 if the key is absent. */
 uint64_t index_get(const Index *index, uint64_t key);
 void index_close(Index *index);

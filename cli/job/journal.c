@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "cli/job/carry_over.h"
 #include "cli/job/index.h"
 #include "cli/job/settings.h"
 #include "cli/job/signals.h"
@@ -27,6 +27,7 @@ enum {
     SYNC_SECONDS = 10, /* of work that a power cut can cost */
 };
 
+static const char header_start[] = "{\"extract_journal\":";
 static const char afresh[] = "to start afresh, leave out --resume";
 static const char hint[] = "extract: interrupted; to continue, run the command with --resume\n";
 
@@ -38,7 +39,8 @@ struct Journal {
     off_t end; /* of the last whole line that counts */
     bool is_writing;
     double synced;
-    Index index;
+    Index index; /* from keys to the starts of their lines */
+    CarryOver carry_over;
     char *line;
     size_t line_capacity;
 };
@@ -72,9 +74,9 @@ static bool make_header(Journal *journal, const Session *session, Error *error) 
     json_compact(&schema, session->schema_text.data, session->schema_text.length);
     journal->header =
         must(arena_printf(&journal->arena,
-                          "{\"extract_journal\":" VERSION ",\"schema\":\"%016" PRIx64
-                          "\",\"model\":\"%016" PRIx64 "\",\"options\":\"%016" PRIx64 "\"}\n",
-                          hash_buffer(&schema), model, hash_options(session)));
+                          "%s" VERSION ",\"schema\":\"%016" PRIx64 "\",\"model\":\"%016" PRIx64
+                          "\",\"options\":\"%016" PRIx64 "\"}\n",
+                          header_start, hash_buffer(&schema), model, hash_options(session)));
     buffer_free(&schema);
     return true;
 }
@@ -95,7 +97,7 @@ static bool check_header(Journal *journal, size_t length, Error *error) {
     const Json *theirs = json_read(&journal->arena, journal->line, length, error);
     const Json *version = json_get(theirs, "extract_journal");
     if (!version || version->type != JSON_NUMBER)
-        return fail(error, "%s is damaged, or is no journal; %s", journal->path, afresh);
+        return fail(error, "%s is damaged; %s", journal->path, afresh);
     if (strcmp(version->text, VERSION) != 0)
         return fail(error,
                     "%s has format version %s; resume with the extract that wrote it, or, %s",
@@ -105,10 +107,6 @@ static bool check_header(Journal *journal, size_t length, Error *error) {
             return fail(error, "cannot resume: the earlier run had %s; go back to that, or, %s",
                         parts[i][1], afresh);
     return true;
-}
-
-static bool fail_to_use(const Journal *journal, Error *error) {
-    return fail(error, "cannot use the journal %s: %s", journal->path, strerror(errno));
 }
 
 static void write_checksum(char digits[HASH_DIGITS + 1], const char *line, size_t length) {
@@ -125,93 +123,65 @@ static bool is_intact(const char *line, size_t length) {
 }
 
 /* A damaged line is passed over, so its document is done again. */
-static bool build_index(Journal *journal, const char *path, off_t start) {
-    size_t count = 0;
-    while (read_line(journal) > 0)
-        count++;
-    if (!index_open(&journal->index, path, count) || fseeko(journal->file, start, SEEK_SET) != 0)
-        return false;
+static bool build_index(Journal *journal, off_t start) {
     journal->end = start;
-    for (size_t length; count-- > 0 && (length = read_line(journal)) > 0;) {
-        if (is_intact(journal->line, length) &&
-            !index_put(&journal->index, XXH3_64bits(journal->line + KEY_START, KEY_DIGITS),
-                       (uint64_t)journal->end))
+    for (size_t length; (length = read_line(journal)) > 0; journal->end += (off_t)length) {
+        const char *line = journal->line;
+        if (is_intact(line, length) &&
+            !(index_put(&journal->index, XXH3_64bits(line + KEY_START, KEY_DIGITS),
+                        (uint64_t)journal->end) &&
+              carry_over_add(&journal->carry_over, line + RECORD_START, length - RECORD_START - 1)))
             return false;
-        journal->end += (off_t)length;
     }
     return !ferror(journal->file);
 }
 
 static Status take_up(Journal *journal, const Output *output, Error *error) {
     size_t length = read_line(journal);
-    if (length == 0 && !ferror(journal->file)) {
-        if (output->identity.st_size > 0)
-            note("%s has no journal, so every document is done again", output->path);
-        return STATUS_OK;
-    }
+    const Earlier *earlier = &output->earlier;
     if (length > 0 && !check_header(journal, length, error))
         return STATUS_USAGE;
-    if (build_index(journal, output_beside(output->real_path, &journal->arena, "index"),
-                    (off_t)length))
+    if (length == 0 && earlier->has_results && !earlier->is_json) {
+        error_set(error, "cannot resume: %s has no journal, and its results would be lost; %s",
+                  output->path, afresh);
+        return STATUS_USAGE;
+    }
+    if (length == 0 && output->identity.st_size > 0)
+        note("%s has no journal, so every document is done again", output->path);
+    if ((!earlier->is_json || carry_over_add_file(&journal->carry_over, output->real_path)) &&
+        build_index(journal, (off_t)length))
         return STATUS_OK;
-    (void)fail_to_use(journal, error);
+    error_set(error, "cannot take up the earlier records of %s: %s; check it, and TMPDIR",
+              output->path, strerror(errno));
     return STATUS_SYSTEM;
 }
 
-/* The run that held the lock may have removed the file. */
-static bool is_at_path(int file, const char *path) {
-    struct stat opened, named;
-    return fstat(file, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+/* A power cut can leave a part of the header, or zeros in its place. */
+static bool is_journal(int file) {
+    char start[sizeof header_start] = "";
+    return pread(file, start, sizeof start - 1, 0) >= 0 &&
+           strncmp(start, header_start, strlen(start)) == 0;
 }
 
-/* Gives a descriptor, or -1 and errno. A run that was killed a moment ago may still be letting go.
- */
-static int open_locked(const char *path) {
-    enum { TRIES = 100, PAUSE_MICROSECONDS = 10000 };
-    for (int i = 0; i < TRIES; i++, usleep(PAUSE_MICROSECONDS)) {
-        int file =
-            open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
-        if (file < 0 || ((flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-                         is_at_path(file, path)))
-            return file;
-        close(file);
-    }
-    errno = EWOULDBLOCK;
-    return -1;
-}
-
-static bool lock(Journal *journal, const Options *options, Error *error) {
-    const char *output = output_real_path(options->output, &journal->arena);
-    if (!output)
-        return true;
-    journal->path = output_beside(output, &journal->arena, "journal");
-    int file = open_locked(journal->path);
-    if (file < 0 && errno == EWOULDBLOCK)
-        return fail(error, "another run is writing %s; wait for it, or choose another name",
-                    options->output);
-    if (file < 0)
-        return !options->resume || fail_to_use(journal, error);
-    journal->file = must(fdopen(file, "r"));
-    return true;
-}
-
-Status journal_lock(Journal **journal, const Options *options) {
-    Error error;
-    *journal = must(calloc(1, sizeof **journal));
-    bool may_go_on = lock(*journal, options, &error);
-    if (!(*journal)->file) {
-        journal_close(*journal, false);
-        *journal = NULL;
-    }
-    return may_go_on ? STATUS_OK : stop(STATUS_SYSTEM, &error);
-}
-
-Status journal_start(Journal *journal, const Output *output, const Session *session) {
-    if (!journal)
+Status journal_open(Journal **opened, const Output *output, const Session *session) {
+    if (!output->journal_path)
         return STATUS_OK;
+    if (!is_journal(output->journal_file)) {
+        note("%s is no journal; move it away, or choose another output", output->journal_path);
+        return STATUS_USAGE;
+    }
     Error error;
+    Journal *journal = *opened = must(calloc(1, sizeof *journal));
+    journal->path = output->journal_path;
     journal->synced = clock_now();
-    fchmod(fileno(journal->file), output->mode | S_IRUSR | S_IWUSR);
+    int file = fcntl(output->journal_file, F_DUPFD_CLOEXEC, 3);
+    if (file < 0) {
+        note("cannot use the journal %s: %s", journal->path, strerror(errno));
+        return STATUS_SYSTEM;
+    }
+    journal->file = must(fdopen(file, "r"));
+    lseek(file, 0, SEEK_SET);
+    fchmod(file, output->mode | S_IRUSR | S_IWUSR);
     if (!make_header(journal, session, &error))
         return stop(STATUS_SYSTEM, &error);
     Status status = session->options->resume ? take_up(journal, output, &error) : STATUS_OK;
@@ -228,6 +198,8 @@ static void write_key(char key[KEY_DIGITS + 1], const Document *document) {
 bool journal_find(Journal *journal, Document *document, Buffer *record) {
     if (!journal)
         return false;
+    if (document->error_code)
+        return document->is_gone && carry_over_find(&journal->carry_over, &document->id, record);
     write_key(document->key, document);
     off_t offset = (off_t)index_get(&journal->index, XXH3_64bits(document->key, KEY_DIGITS));
     if (offset == 0 || fseeko(journal->file, offset, SEEK_SET) != 0)
@@ -245,6 +217,7 @@ static bool start_writing(Journal *journal) {
     if (journal->is_writing)
         return true;
     journal->is_writing = true;
+    signals_keep(journal->path);
     signals_say(hint);
     int file = fileno(journal->file);
     return ftruncate(file, journal->end) == 0 &&
@@ -275,14 +248,26 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
     return written;
 }
 
+bool journal_mark_seen(Journal *journal, const Document *document, Error *error) {
+    return !journal || carry_over_drop(&journal->carry_over, &document->id) ||
+           fail(error, "cannot write to a temporary file: %s; check TMPDIR", strerror(errno));
+}
+
+Fetch journal_next_unseen(Journal *journal, Buffer *record, Error *error) {
+    Fetch fetch = journal ? carry_over_next(&journal->carry_over, record) : FETCH_END;
+    if (fetch == FETCH_FAILED)
+        error_set(error, "cannot read a temporary file: %s; check TMPDIR", strerror(errno));
+    return fetch;
+}
+
 void journal_close(Journal *journal, bool remove) {
     if (!journal)
         return;
-    if (journal->file) {
-        if (remove || lseek(fileno(journal->file), 0, SEEK_END) == 0)
-            unlink(journal->path);
+    if (remove && journal->is_writing)
+        unlink(journal->path);
+    if (journal->file)
         fclose(journal->file);
-    }
+    carry_over_close(&journal->carry_over);
     index_close(&journal->index);
     free(journal->line);
     arena_free(&journal->arena);

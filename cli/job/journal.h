@@ -7,24 +7,28 @@
 #define CLI_JOB_JOURNAL_H
 
 #include "cli/input/document.h"
+#include "cli/input/text/stream.h"
 #include "cli/output/output.h"
 #include "cli/session.h"
 
 typedef struct Journal Journal;
 
-/* Call before the output is opened, since this keeps other runs off it. `*journal` is NULL where
- * none can be kept. Prints what goes wrong. */
-Status journal_lock(Journal **journal, const Options *options);
+/* Call once the model is found. With --resume it takes up an earlier journal and the output's own
+ * records, or refuses a journal of another job. Without, it starts afresh. `*opened` stays NULL
+ * where none can be kept. Prints what goes wrong. */
+Status journal_open(Journal **opened, const Output *output, const Session *session);
 
 /* The rest accept NULL. */
 
-/* Call once the model is found. With --resume it takes up an earlier journal, or refuses one of
- * another job. Without, it starts afresh. Prints what goes wrong. */
-Status journal_start(Journal *journal, const Output *output, const Session *session);
 /* Gives a document that is not yet converted its key. Appends the record that an earlier run made
- * of it, if there is one. */
+ * of it, if there is one; for a file that is gone, the last one with its id. */
 bool journal_find(Journal *journal, Document *document, Buffer *record);
 bool journal_add(Journal *journal, const Document *document, const Buffer *record, Error *error);
+/* Notes that this run has a record with the document's id. */
+bool journal_mark_seen(Journal *journal, const Document *document, Error *error);
+/* After the last document: appends the next earlier record whose id this run has not seen. */
+Fetch journal_next_unseen(Journal *journal, Buffer *record, Error *error);
+/* Call before the output is closed. `remove` applies only to a journal that this run wrote. */
 void journal_close(Journal *journal, bool remove);
 
 #endif

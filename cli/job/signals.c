@@ -7,7 +7,10 @@
 
 #include "cli/status.h"
 
-static const char *_Atomic last_words, *_Atomic unfinished_file;
+/* Each of eval's three outputs has a lock, and a new or a partial file. */
+enum { MOST_UNFINISHED = 6 };
+
+static const char *_Atomic last_words, *_Atomic unfinished_files[MOST_UNFINISHED];
 static const char *line_eraser = "";
 
 static void say(const char *text) {
@@ -16,9 +19,11 @@ static void say(const char *text) {
 }
 
 static void end_tidily(int number) {
-    const char *path = unfinished_file;
-    if (path)
-        unlink(path);
+    for (size_t i = 0; i < MOST_UNFINISHED; i++) {
+        const char *path = unfinished_files[i];
+        if (path)
+            unlink(path);
+    }
     say(line_eraser);
     if (number != SIGPIPE)
         say(last_words);
@@ -41,6 +46,19 @@ void signals_say(const char *line) {
     last_words = line;
 }
 
+static void replace_unfinished(const char *old, const char *path) {
+    for (size_t i = 0; i < MOST_UNFINISHED; i++) {
+        if (unfinished_files[i] == old) {
+            unfinished_files[i] = path;
+            return;
+        }
+    }
+}
+
 void signals_remove(const char *path) {
-    unfinished_file = path;
+    replace_unfinished(NULL, path);
+}
+
+void signals_keep(const char *path) {
+    replace_unfinished(path, NULL);
 }

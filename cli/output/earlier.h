@@ -1,10 +1,21 @@
-/* Knows the results of an earlier run by how they start. */
+/* Recognises the output of an earlier run by its content. */
 #ifndef CLI_OUTPUT_EARLIER_H
 #define CLI_OUTPUT_EARLIER_H
 
-#include <stdbool.h>
+#include "cli/options.h"
 
-/* Whether the plain file holds records, in any format of the main job. */
-bool holds_earlier_results(const char *path);
+typedef enum { OUTPUT_VALUE, OUTPUT_RECORDS, OUTPUT_REPORT } OutputKind;
+
+typedef struct {
+    bool is_ours;     /* it is blank, or output of the kind in question */
+    bool has_results; /* it is not blank, and holds more than failures */
+    bool is_json;     /* its records are JSON, one a line */
+    bool may_be_golden;
+} Earlier;
+
+/* Reads the plain file. `options` are those of the run that would replace it. */
+Earlier earlier_inspect(const char *path, OutputKind kind, const Options *options);
+/* The length of a line of JSON records without its end, and without an array's comma. */
+size_t earlier_record_length(const char *line, size_t length);
 
 #endif

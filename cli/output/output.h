@@ -4,29 +4,32 @@
 
 #include <sys/stat.h>
 
-#include "cli/options.h"
+#include "cli/output/earlier.h"
 
 /* Starts as {0}. */
 typedef struct Output {
     const char *path; /* NULL for stdout */
     int file;
-    bool is_open, created, started;
-    bool may_be_input; /* it has content other than earlier results */
+    bool is_open, created, started, finished;
     bool is_shard, is_among_inputs;
+    bool is_deferred; /* what is written takes the file's place at the end */
+    Earlier earlier;  /* what the file held */
     struct stat identity;
     mode_t mode;
     off_t length; /* written so far */
     Arena arena;
     const char *real_path;    /* NULL unless it is a plain file */
-    const char *partial_path; /* if set: what is written, and renamed at the end */
+    const char *partial_path; /* of a deferred output, unless its folder allows no new file */
+    const char *journal_path; /* NULL unless `journal_file` is open and locked */
+    int journal_file;
     struct Output *next_open;
 } Output;
 
-/* NULL and "-" are stdout. An existing file keeps its content until the first write, so a run that
- * fails before that loses nothing; with --resume, until the end. A file that the run would read is
- * refused, unless it only lies among the documents and holds earlier results. A shard's output
- * cannot lie there at all. Prints what goes wrong. */
-Status output_open(Output *output, const char *path, const Options *options);
+/* NULL and "-" are stdout. A plain file is locked, and is refused unless it is new, blank or
+ * earlier output of that kind. One that holds results, or any with --resume, is replaced only by
+ * output_finish; any other grows with each write. A shard's output cannot lie among the inputs.
+ * Prints what goes wrong. */
+Status output_open(Output *output, const char *path, OutputKind kind, const Options *options);
 /* Writes the bytes at once, and empties the buffer. */
 bool output_write(Output *output, Buffer *bytes, Error *error);
 /* Ends a run that wrote all it had, even if that was nothing. */
@@ -34,10 +37,8 @@ bool output_finish(Output *output, Error *error);
 /* Also removes a file that was created and never written. */
 void output_close(Output *output);
 
-/* Where the plain file is, or would be made; NULL for anything else. */
-const char *output_real_path(const char *path, Arena *arena);
-/* The hidden file `.NAME.ending` beside it. */
-const char *output_beside(const char *real_path, Arena *arena, const char *ending);
+/* An empty file without a name, in TMPDIR or /tmp. Gives a descriptor, or -1 and errno. */
+int temporary_file(void);
 /* Leaves the cause of a failure in errno. */
 bool write_all(int file, const char *bytes, size_t length);
 

@@ -28,7 +28,8 @@ Status writer_open(Writer *writer, const Options *options, const Buffer *schema_
     }
     if (writer->form == WRITE_ARRAY)
         buffer_add_text(&writer->pending, "[");
-    return output_open(&writer->output, options->output, options);
+    return output_open(&writer->output, options->output,
+                       writer->form == WRITE_VALUE ? OUTPUT_VALUE : OUTPUT_RECORDS, options);
 }
 
 static void print_warnings(const Json *warnings) {

@@ -11,9 +11,13 @@
  *     error: CODE      the document fails
  *     steps: N         how many steps it takes; 1 without this line
  *     crash: ANYTHING  the step that would finish it fails */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "cli/status.h"
 #include "engine/extract.h"
@@ -204,4 +208,12 @@ void extract_job_close(ExtractJob *job) {
         arena_free(&job->pending[i].arena);
     arena_free(&job->taken.arena);
     free(job);
+}
+
+/* With STOP_AT_HELD_LOCK set, the process stops itself at a lock that another holds, so that a test
+ * can act while it waits. */
+int flock(int fd, int operation) {
+    if (getenv("STOP_AT_HELD_LOCK") && syscall(SYS_flock, fd, operation) != 0)
+        raise(SIGSTOP);
+    return (int)syscall(SYS_flock, fd, operation);
 }

@@ -113,7 +113,7 @@ def test_full_disk(shell):
 
 
 def test_output_file_replaces_the_old_one(shell):
-    result = shell.extract("--output", shell.write("out", "old " * 99), stdin="a")
+    result = shell.extract("--output", shell.write("out", '"a longer, older value"\n'), stdin="a")
     assert (result.status, result.out) == (0, "")
     assert (shell.folder / "out").read_text() == '{"text":"a"}\n'
 
@@ -121,9 +121,9 @@ def test_output_file_replaces_the_old_one(shell):
 def test_output_is_checked_first_and_survives_a_failed_start(shell):
     result = shell.extract("--output", "absent/out", stdin="a")
     assert (result.status, result.loaded_model) == (3, False)
-    for name in [shell.write("out", "old"), "new"]:
+    for name in [shell.write("out", '"old"\n'), "new"]:
         assert shell.extract("--output", name, "--model", "absent.gguf", stdin="a").status == 3
-    assert (shell.folder / "out").read_text() == "old"
+    assert (shell.folder / "out").read_text() == '"old"\n'
     assert not (shell.folder / "new").exists()
 
 
@@ -158,22 +158,20 @@ def test_output_never_overwrites_an_input_that_is_reached_indirectly(shell):
     shell.write("examples", [{"file": shell.write("sample", "text"), "data": {}}])
     shell.write("in/rows", '{"id":1,"text":"a"}')
     os.symlink("../" + shell.write("linked", "text"), "in/link")
-    for name, words, status in [
-        ("in/a", ["in"], 2),
-        ("in/rows", ["in", "--input", "jsonl", "--resume"], 2),
-        ("linked", ["in"], 2),
-        ("in/a", ["--files-from", "list"], 2),
-        ("in/a", ["--files-from", "-"], 3),
-        ("model.gguf", ["in"], 2),
-        (shell.write("checkpoint/config.json", "{}"), ["in", "--model", "checkpoint"], 2),
-        ("sample", ["in", "--examples", "examples"], 2),
+    for name, words in [
+        ("in/a", ["in"]),
+        ("in/rows", ["in", "--input", "jsonl", "--resume"]),
+        ("linked", ["in"]),
+        ("in/a", ["--files-from", "list"]),
+        ("in/a", ["--files-from", "-"]),
+        ("model.gguf", ["in"]),
+        (shell.write("checkpoint/config.json", "{}"), ["in", "--model", "checkpoint"]),
+        ("sample", ["in", "--examples", "examples"]),
     ]:
         before = (shell.folder / name).read_text()
-        result = shell.extract("--output", name, *words, stdin="sample\n" * 3000 + "in/a")
-        assert (result.status, (shell.folder / name).read_text()) == (status, before), words
+        result = shell.extract("--output", name, *words, stdin="in/a")
+        assert (result.status, (shell.folder / name).read_text()) == (2, before), words
         assert "would overwrite" in result.err
-    assert shell.extract("--output", "linked", "--files-from", "-", stdin="in/a").status == 0
-    assert (shell.folder / "linked").read_text() == shell.extract("in/a").out
 
 
 @pytest.mark.parametrize("form", ["jsonl", "json", "csv", "html"])

@@ -7,12 +7,12 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 
 import kill_and_resume
 import pytest
 
 ROWS = ["--input", "jsonl", "rows", "--output", "out"]
+OLD = '{"id":0,"data":{"text":"old"}}\n'
 
 
 def rows(*texts):
@@ -42,10 +42,10 @@ def test_killed_at_random(program, tmp_path):
 @pytest.mark.parametrize("form", ["jsonl", "json", "csv", "html"])
 def test_a_broken_run_leaves_the_old_file_and_is_continued(shell, form):
     shell.write("rows", rows(*"abcdefgh", "crash: now"))
-    out = shell.folder / shell.write("out", "old")
+    out = shell.folder / shell.write("out", OLD)
     out.chmod(0o600)
     assert shell.extract(*ROWS, "--resume", "--format", form).status == 3
-    assert (out.read_text(), hidden(shell)) == ("old", [".out.journal"])
+    assert (out.read_text(), hidden(shell)) == (OLD, [".out.journal"])
 
     shell.write("rows", rows(*"abcdefghi"))
     assert resume(shell, "--format", form) == (0, 1, 8)
@@ -57,9 +57,8 @@ def test_failures_are_retried_and_changes_done_again(shell):
     shell.write("rows", rows("a", "error: incomplete", "c", "d"))
     assert resume(shell) == (1, 4, 0)
     assert resume(shell, "--max-tokens", "9000", "--batch", "2") == (1, 1, 3)
-    twice = {"id": 0, "text": "a"}
-    shell.write("rows", [{"id": "new", "text": "a"}, *reversed(rows("a", "b", "C", "d")), twice])
-    assert resume(shell) == (0, 3, 3)
+    shell.write("rows", [{"id": "new", "text": "a"}, *reversed(rows("a", "b", "C", "d"))])
+    assert resume(shell) == (0, 3, 2)
     assert (shell.folder / "out").read_bytes() == clean_run(shell)
 
 
@@ -178,15 +177,16 @@ def test_a_closed_pipe_ends_it_quietly(shell):
 
 def test_a_run_that_waited_for_another_writes_to_the_file_that_is_there(shell):
     shell.write("rows", rows("a", ""))
-    out, journal = shell.folder / shell.write("out", "old"), shell.folder / ".out.journal"
+    out, journal = shell.folder / shell.write("out", ""), shell.folder / ".out.journal"
+    command = [shell.program, "--schema", "schema.json", *ROWS]
     with open(journal, "w") as other:
         fcntl.flock(other, fcntl.LOCK_EX)
-        process = subprocess.Popen([shell.program, "--schema", "schema.json", *ROWS])
-        time.sleep(0.2)
-        os.rename(shell.write("partial", "the other run's"), out)
+        process = subprocess.Popen(command, env=os.environ | {"STOP_AT_HELD_LOCK": "1"})
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]), "it did not meet the lock"
+        os.rename(shell.write("partial", OLD), out)
         journal.unlink()
-    if process.wait(60) == 3:
-        pytest.skip("this machine stalled for longer than a run waits for the lock")
+    process.send_signal(signal.SIGCONT)
+    assert process.wait(60) == 1
     assert out.read_bytes() == clean_run(shell)
     assert resume(shell) == (1, 1, 1)
 

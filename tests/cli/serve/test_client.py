@@ -91,9 +91,9 @@ def test_no_server_is_an_error_that_keeps_the_output(real):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        result = real.extract("--server", url, "--output", real.write("out", "old"), "rows")
+        result = real.extract("--server", url, "--output", real.write("out", '"old"\n'))
     assert result.status == 3 and "extract serve" in result.err
-    assert (real.folder / "out").read_text() == "old"
+    assert (real.folder / "out").read_text() == '"old"\n'
 
 
 def test_the_key(real, program, monkeypatch):
