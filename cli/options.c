@@ -66,7 +66,7 @@ static const Option table[] = {
 
     HEADING("Scoring"),
     TEXT(SCORERS, "--golden", "FILE", golden, "the right answers, as JSONL or CSV"),
-    FLAG(SCORERS, "--strict", strict, "compare strings and dates exactly"),
+    FLAG(SCORERS, "--strict", strict, "compare exactly, and arrays in order"),
     SHARE(SCORERS, "--min-accuracy", min_accuracy, "exit 4 if field accuracy is below P (0 to 1)"),
     TEXT(SCORERS, "--baseline", "FILE", baseline, "earlier records; exit 4 on a real drop"),
     SHARE(SCORERS, "--max-drop", max_drop, "a larger drop is always real (default 0.02)"),

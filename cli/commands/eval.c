@@ -72,8 +72,7 @@ static void keep_worst(Evaluation *evaluation) {
             report->unstable++;
         }
     }
-    if (evaluation->is_first_run ||
-        tally_accuracy(&card->values) < tally_accuracy(&report->card.values)) {
+    if (evaluation->is_first_run || report_is_worse(report, card)) {
         Scorecard earlier = report->card;
         report->card = *card;
         *card = earlier;
@@ -81,15 +80,13 @@ static void keep_worst(Evaluation *evaluation) {
 }
 
 static Status run_once(Evaluation *evaluation, Run *run) {
-    Error error;
     scorecard_open(&evaluation->card, &evaluation->report.golden);
     evaluation->card.keeps_text = option_is(evaluation->report.options->format, "html");
     Status status = pipeline_run(&evaluation->session, NULL, take_record, evaluation, &run->totals);
     if (evaluation->ids_clash)
         status = STATUS_USAGE;
-    if (status == STATUS_OK && !scorecard_count(&evaluation->card, &error))
-        status = stop(STATUS_USAGE, &error);
     if (status == STATUS_OK) {
+        scorecard_count(&evaluation->card);
         run->field_accuracy = tally_accuracy(&evaluation->card.values);
         keep_worst(evaluation);
     }

@@ -13,9 +13,9 @@ static Status score_records(Report *report) {
     Error error;
     scorecard_open(&report->card, &report->golden);
     if (!scorecard_read(&report->card, options->argument_count ? options->arguments[0] : "-",
-                        &error) ||
-        !scorecard_count(&report->card, &error))
+                        &error))
         return stop(STATUS_USAGE, &error);
+    scorecard_count(&report->card);
     return report_finish(report);
 }
 

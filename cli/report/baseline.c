@@ -1,15 +1,23 @@
-/* Pairs two runs document by document, and applies sign tests. */
+/* Pairs two runs document by document, and decides whether the later one dropped. */
 #include "cli/report/baseline.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static const double SIGNIFICANT = 0.05;
+/* In a small set, one value is a large share of its field. */
+enum { FEWEST_NEW_MISTAKES = 2 };
 
 typedef struct {
     size_t worse, better; /* documents */
     long rise;            /* in mistakes, in the document at hand */
 } Signs;
+
+typedef struct {
+    Signs signs;
+    long new_mistakes; /* less those that are gone */
+    size_t values;     /* that the golden file gives, without nulls */
+} FieldChange;
 
 /* The chance of at least `worse` heads in worse + better tosses of a coin. */
 static double sign_test(const Signs *signs) {
@@ -26,42 +34,91 @@ static void close_document(Signs *signs) {
     signs->rise = 0;
 }
 
-/* The other run's verdict on the same golden value. Values that the golden file lacks are paired
- * in their order within a field. */
-static const Verdict *find_counterpart(const Verdict *verdict, const Entry *other, bool *taken) {
-    for (size_t i = 0; i < other->verdict_count; i++) {
-        const Verdict *candidate = &other->verdicts[i];
-        if (!taken[i] && candidate->want == verdict->want && candidate->field == verdict->field) {
-            taken[i] = true;
-            return candidate;
-        }
+/* Lists of changes. */
+
+/* Verdicts on the same golden value are equal, and so are a field's on values that the golden file
+ * lacks. */
+static int order_by_subject(const Verdict *a, const Verdict *b) {
+    uintptr_t first = (uintptr_t)a->want, second = (uintptr_t)b->want;
+    if (first == second) {
+        first = a->field->index;
+        second = b->field->index;
     }
-    return NULL;
+    return (first > second) - (first < second);
+}
+
+static int by_subject(const void *first, const void *second) {
+    const Verdict *a = *(const Verdict *const *)first, *b = *(const Verdict *const *)second;
+    int order = order_by_subject(a, b);
+    return order ? order : (a > b) - (a < b);
+}
+
+static const Verdict **sort_verdicts(const Entry *entry) {
+    const Verdict **sorted = must(calloc(entry->verdict_count + 1, sizeof(Verdict *)));
+    for (size_t i = 0; i < entry->verdict_count; i++)
+        sorted[i] = &entry->verdicts[i];
+    qsort(sorted, entry->verdict_count, sizeof(Verdict *), by_subject);
+    return sorted;
+}
+
+/* Gives, beside the entry's verdicts, the other run's verdict on the same golden value, or NULL.
+ * Values that the golden file lacks are paired in their order within a field. */
+static const Verdict **find_counterparts(const Entry *entry, const Entry *other) {
+    const Verdict **own = sort_verdicts(entry), **others = sort_verdicts(other);
+    const Verdict **counterparts = must(calloc(entry->verdict_count + 1, sizeof(Verdict *)));
+    for (size_t i = 0, j = 0; i < entry->verdict_count && j < other->verdict_count;) {
+        int order = order_by_subject(own[i], others[j]);
+        if (order == 0)
+            counterparts[own[i] - entry->verdicts] = others[j];
+        i += order <= 0;
+        j += order >= 0;
+    }
+    free(own);
+    free(others);
+    return counterparts;
+}
+
+static bool differ(const Value *a, const Value *b) {
+    return a && b ? json_compare(a->json, b->json) != 0 : a != b;
 }
 
 /* Lists the mistakes of `entry` that `other` does not have. */
-static void list_changes(Buffer *changes, const Label *label, const Entry *entry,
+static void list_changes(Comparison *comparison, const Label *label, const Entry *entry,
                          const Entry *other, bool entry_is_now) {
-    bool *taken = must(calloc(other->verdict_count + 1, sizeof *taken));
+    const Verdict **counterparts = find_counterparts(entry, other);
     for (size_t i = 0; i < entry->verdict_count; i++) {
-        const Verdict *mistake = &entry->verdicts[i];
+        const Verdict *mistake = &entry->verdicts[i], *counterpart = counterparts[i];
         if (mistake->outcome == OUTCOME_RIGHT)
-            continue;
-        const Verdict *counterpart = find_counterpart(mistake, other, taken);
-        if (counterpart && counterpart->outcome != OUTCOME_RIGHT)
             continue;
         const Value *others = counterpart ? counterpart->got : NULL;
         Change change = {label, mistake, entry_is_now ? others : mistake->got,
                          entry_is_now ? mistake->got : others};
-        must_push(changes, &change, sizeof change);
+        if (!counterpart || counterpart->outcome == OUTCOME_RIGHT)
+            must_push(entry_is_now ? &comparison->worse : &comparison->better, &change,
+                      sizeof change);
+        else if (entry_is_now && others && differ(others, mistake->got))
+            must_push(&comparison->changed, &change, sizeof change);
     }
-    free(taken);
+    free(counterparts);
 }
 
-static void add_mistakes(Signs *fields, const Entry *entry, int step) {
-    for (size_t i = 0; i < entry->verdict_count; i++)
-        if (entry->verdicts[i].outcome != OUTCOME_RIGHT)
-            fields[entry->verdicts[i].field->index].rise += step;
+/* The gate. */
+
+static void add_mistakes(FieldChange *fields, const Entry *entry, int step) {
+    for (size_t i = 0; i < entry->verdict_count; i++) {
+        FieldChange *field = &fields[entry->verdicts[i].field->index];
+        if (entry->verdicts[i].outcome != OUTCOME_RIGHT) {
+            field->signs.rise += step;
+            field->new_mistakes += step;
+        }
+    }
+}
+
+static void count_golden_values(FieldChange *fields, const Value *value) {
+    for (size_t i = 0; i < value->json->count; i++)
+        count_golden_values(fields, &value->items[i]);
+    fields[value->field->index].values +=
+        value->json->type != JSON_NULL && value->json->type < JSON_ARRAY;
 }
 
 static void add_values(Tally *tally, const Entry *entry) {
@@ -69,22 +126,62 @@ static void add_values(Tally *tally, const Entry *entry) {
     tally->counts[OUTCOME_RIGHT] += entry->verdict_count - entry->mistakes;
 }
 
-static void close_fields(Signs *fields, const Entry *entry) {
+static void close_fields(FieldChange *fields, const Entry *entry) {
     for (size_t i = 0; i < entry->verdict_count; i++)
-        close_document(&fields[entry->verdicts[i].field->index]);
+        close_document(&fields[entry->verdicts[i].field->index].signs);
 }
 
-/* Each field is tested too, so that gains elsewhere cannot hide its collapse. With many fields one
- * would fail by chance, so they share the 5%. */
-static bool find_dropped_field(const Scorecard *now, const Signs *fields, Error *reason) {
+/* A document that had values and has none, or else one that lacks more rows than it did. */
+static bool find_loss(const Scorecard *before, const Scorecard *now, Error *reason) {
+    size_t records = 0, rows = 0;
+    const char *record_id = NULL, *row_id = NULL;
+    for (size_t i = now->golden->label_count; i-- > 0;) {
+        const Entry *old = &before->entries[i], *new = &now->entries[i];
+        if (old->record.data && !new->record.data) {
+            records++;
+            record_id = now->golden->labels[i].id;
+        } else if (old->record.data && new->missed_rows > old->missed_rows) {
+            rows += new->missed_rows - old->missed_rows;
+            row_id = now->golden->labels[i].id;
+        }
+    }
+    if (record_id)
+        error_set(reason, "%zu records are gone or have failed, such as '%s'", records, record_id);
+    else if (row_id)
+        error_set(reason, "%zu rows of arrays are gone, as in '%s'", rows, row_id);
+    return record_id || row_id;
+}
+
+static bool find_overall_drop(double was, double is, const Signs *documents, double max_drop,
+                              Error *reason) {
+    if (was - is > max_drop + 1e-12)
+        error_set(reason, "field accuracy fell from %.1f%% to %.1f%%", was * 100, is * 100);
+    else if (sign_test(documents) <= SIGNIFICANT)
+        error_set(reason, "%zu documents got worse and %zu better", documents->worse,
+                  documents->better);
+    else
+        return false;
+    return true;
+}
+
+/* Each field is judged too, so that the others cannot hide its fall. With many fields one would
+ * fail the sign test by chance, so they share the 5%. */
+static bool find_dropped_field(const Scorecard *now, const FieldChange *fields, double max_drop,
+                               Error *reason) {
     const Golden *golden = now->golden;
     double tested = 0;
     for (size_t i = 0; i < golden->field_count; i++)
         tested += now->fields[i].total > 0;
     for (size_t i = 0; i < golden->field_count; i++) {
-        if (sign_test(&fields[i]) * tested <= SIGNIFICANT) {
-            error_set(reason, "%s got worse in %zu documents and better in %zu",
-                      golden->fields[i]->name, fields[i].worse, fields[i].better);
+        const FieldChange *field = &fields[i];
+        bool fell = field->new_mistakes >= FEWEST_NEW_MISTAKES &&
+                    (double)field->new_mistakes > max_drop * (double)field->values + 1e-9;
+        if (fell || sign_test(&field->signs) * tested <= SIGNIFICANT) {
+            error_set(
+                reason,
+                "%s got worse in %zu documents and better in %zu: %+ld mistakes in %zu values",
+                golden->fields[i]->name, field->signs.worse, field->signs.better,
+                field->new_mistakes, field->values);
             return true;
         }
     }
@@ -94,13 +191,14 @@ static bool find_dropped_field(const Scorecard *now, const Signs *fields, Error 
 void baseline_compare(Comparison *comparison, const Scorecard *before, const Scorecard *now,
                       double max_drop) {
     const Golden *golden = now->golden;
-    Signs documents = {0}, *fields = must(calloc(golden->field_count, sizeof *fields));
+    Signs documents = {0};
+    FieldChange *fields = must(calloc(golden->field_count, sizeof *fields));
     *comparison = (Comparison){0};
     Tally values_before = {0}, values_now = {0};
     for (size_t i = 0; i < golden->label_count; i++) {
         const Entry *old = &before->entries[i], *new = &now->entries[i];
-        list_changes(&comparison->worse, &golden->labels[i], new, old, true);
-        list_changes(&comparison->better, &golden->labels[i], old, new, false);
+        list_changes(comparison, &golden->labels[i], new, old, true);
+        list_changes(comparison, &golden->labels[i], old, new, false);
         /* Any answer would be a gain here, and could hide a loss elsewhere. */
         if (!old->record.data)
             continue;
@@ -108,6 +206,7 @@ void baseline_compare(Comparison *comparison, const Scorecard *before, const Sco
         add_values(&values_now, new);
         documents.rise = (long)new->mistakes - (long)old->mistakes;
         close_document(&documents);
+        count_golden_values(fields, &golden->labels[i].value);
         add_mistakes(fields, new, 1);
         add_mistakes(fields, old, -1);
         close_fields(fields, new);
@@ -117,20 +216,17 @@ void baseline_compare(Comparison *comparison, const Scorecard *before, const Sco
     comparison->documents_better = documents.better;
     comparison->chance = sign_test(&documents);
 
-    double was = tally_accuracy(&values_before), is = tally_accuracy(&values_now);
-    comparison->dropped = true;
-    if (was - is > max_drop + 1e-12)
-        error_set(&comparison->reason, "field accuracy fell from %.1f%% to %.1f%%", was * 100,
-                  is * 100);
-    else if (comparison->chance <= SIGNIFICANT)
-        error_set(&comparison->reason, "%zu documents got worse and %zu better", documents.worse,
-                  documents.better);
-    else
-        comparison->dropped = find_dropped_field(now, fields, &comparison->reason);
+    Error *reason = &comparison->reason;
+    comparison->dropped =
+        find_loss(before, now, reason) ||
+        find_overall_drop(tally_accuracy(&values_before), tally_accuracy(&values_now), &documents,
+                          max_drop, reason) ||
+        find_dropped_field(now, fields, max_drop, reason);
     free(fields);
 }
 
 void baseline_free(Comparison *comparison) {
     buffer_free(&comparison->worse);
     buffer_free(&comparison->better);
+    buffer_free(&comparison->changed);
 }

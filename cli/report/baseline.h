@@ -4,7 +4,7 @@
 
 #include "cli/score/scorecard.h"
 
-/* A value that is a mistake in one run and not in the other. */
+/* A value that is a mistake in one run and not in the other, or another mistake in each. */
 typedef struct {
     const Label *label;
     const Verdict *mistake;
@@ -13,15 +13,16 @@ typedef struct {
 
 typedef struct {
     Buffer worse, better;                     /* [Change] */
+    Buffer changed;                           /* [Change], mistakes in both runs */
     size_t documents_worse, documents_better; /* by their number of mistakes */
     double chance;                            /* of so many worse, if either way were as likely */
     bool dropped;
     Error reason; /* if it dropped */
 } Comparison;
 
-/* Both cards are counted, against the same golden file. A fall in field accuracy of more than
- * `max_drop` is real whatever its chance. Only documents that have data in `before` count towards a
- * drop. */
+/* Both cards are counted, against the same golden file. A lost record or row is always a drop. So
+ * is a fall of more than `max_drop`, over all fields or in one, and a smaller one beyond chance.
+ * Only documents that have data in `before` count towards a drop. */
 void baseline_compare(Comparison *comparison, const Scorecard *before, const Scorecard *now,
                       double max_drop);
 void baseline_free(Comparison *comparison);

@@ -1,4 +1,5 @@
 /* The report as the review page, with the scores on top and the differences beside the values. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/output/html/page.h"
@@ -38,6 +39,10 @@ static void write_summary(const Report *report, Buffer *out) {
     buffer_add_text(out, "</tbody></table>\n");
 }
 
+static int by_pointer(const void *a, const void *b) {
+    return strcmp(((const Difference *)a)->pointer, ((const Difference *)b)->pointer);
+}
+
 static void list_differences(const Entry *entry, Buffer *list) {
     for (size_t i = 0; entry->record.data && i < entry->verdict_count; i++) {
         const Verdict *verdict = &entry->verdicts[i];
@@ -51,6 +56,7 @@ static void list_differences(const Entry *entry, Buffer *list) {
         };
         must_push(list, &difference, sizeof difference);
     }
+    qsort(must_data(list), list->length / sizeof(Difference), sizeof(Difference), by_pointer);
 }
 
 /* `eval` has kept the text. `score` reads it again, if the record's id is the path of a file. */

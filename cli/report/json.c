@@ -93,6 +93,7 @@ static void write_comparison(const Report *report, Buffer *out) {
     write_member(out, ",\"drop\":", comparison->dropped ? comparison->reason.message : NULL);
     write_changes(out, "worse", &comparison->worse);
     write_changes(out, "better", &comparison->better);
+    write_changes(out, "changed", &comparison->changed);
     buffer_add_text(out, "}");
 }
 

@@ -67,7 +67,7 @@ static void write_answer(Buffer *out, const Value *value) {
 static void write_changes(Buffer *out, const char *direction, const Buffer *list) {
     const Change *changes = (const Change *)list->data;
     for (size_t i = 0; i < list->length / sizeof *changes; i++) {
-        buffer_printf(out, "  %-6s %s: %s: was ", direction, changes[i].label->id,
+        buffer_printf(out, "  %-7s %s: %s: was ", direction, changes[i].label->id,
                       changes[i].mistake->field->name);
         write_answer(out, changes[i].before);
         buffer_add_text(out, ", now ");
@@ -87,6 +87,7 @@ static void write_comparison(const Report *report, Buffer *out) {
                   comparison->dropped ? "a real drop" : "no real drop");
     write_changes(out, "worse", &comparison->worse);
     write_changes(out, "better", &comparison->better);
+    write_changes(out, "changed", &comparison->changed);
 }
 
 static void write_timing(const Report *report, Buffer *out) {

@@ -11,9 +11,9 @@ static const double DEFAULT_MAX_DROP = 0.02;
 static bool read_baseline(Report *report, Error *error) {
     const char *path = report->options->baseline;
     scorecard_open(&report->baseline, &report->golden);
-    if (!scorecard_read(&report->baseline, path, error) ||
-        !scorecard_count(&report->baseline, error))
+    if (!scorecard_read(&report->baseline, path, error))
         return false;
+    scorecard_count(&report->baseline);
     size_t all = report->golden.label_count;
     size_t answered = all - report->baseline.missing - report->baseline.failed;
     if (2 * answered < all)
@@ -110,13 +110,34 @@ static bool write_to(Output *output, const Report *report,
     return written;
 }
 
+static void compare_with_baseline(const Report *report, const Scorecard *card,
+                                  Comparison *comparison) {
+    const Options *options = report->options;
+    if (options->baseline)
+        baseline_compare(comparison, &report->baseline, card,
+                         options->max_drop < 0 ? DEFAULT_MAX_DROP : options->max_drop);
+}
+
+static bool has_dropped(const Report *report, const Scorecard *card) {
+    Comparison comparison = {0};
+    compare_with_baseline(report, card, &comparison);
+    bool dropped = comparison.dropped;
+    baseline_free(&comparison);
+    return dropped;
+}
+
+bool report_is_worse(const Report *report, const Scorecard *card) {
+    bool dropped = has_dropped(report, card);
+    return dropped != has_dropped(report, &report->card)
+               ? dropped
+               : tally_accuracy(&card->values) < tally_accuracy(&report->card.values);
+}
+
 Status report_finish(Report *report) {
     const Options *options = report->options;
     double accuracy = tally_accuracy(&report->card.values);
     report->below_minimum = accuracy < options->min_accuracy;
-    if (options->baseline)
-        baseline_compare(&report->comparison, &report->baseline, &report->card,
-                         options->max_drop < 0 ? DEFAULT_MAX_DROP : options->max_drop);
+    compare_with_baseline(report, &report->card, &report->comparison);
 
     Error error;
     void (*write_report)(const Report *, Buffer *) = report_write_text;
@@ -128,6 +149,10 @@ Status report_finish(Report *report) {
         (options->junit && !write_to(&report->junit, report, report_write_junit, &error)))
         return stop(STATUS_SYSTEM, &error);
     note_doubts(&report->card);
+    if (report->comparison.changed.length > 0)
+        note("%zu values changed but are wrong in the baseline too, so they show no drop; if the "
+             "baseline has them right, correct the golden file",
+             report->comparison.changed.length / sizeof(Change));
     if (report->below_minimum)
         note("field accuracy is %.4g, below --min-accuracy %g", accuracy, options->min_accuracy);
     if (report->comparison.dropped)

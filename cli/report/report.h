@@ -32,6 +32,9 @@ typedef struct {
 Status report_open(Report *report);
 Status report_finish(Report *report);
 void report_close(Report *report);
+/* Whether another counted run is worse than `report->card`: by the baseline's gate, or else by
+ * field accuracy. */
+bool report_is_worse(const Report *report, const Scorecard *card);
 
 void report_write_text(const Report *report, Buffer *out);
 void report_write_json(const Report *report, Buffer *out);

@@ -6,10 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cli/score/assign.h"
-
-/* Pairing takes cubic time. Items that agree at an array's start and end do not count. */
-enum { MOST_PAIRED_ITEMS = 2000 };
+#include "cli/score/pairing.h"
 
 const char *const outcome_names[OUTCOMES] = {"right", "wrong", "invented", "missed", "failed"};
 
@@ -17,7 +14,7 @@ typedef struct {
     const Golden *golden;
     Buffer *verdicts; /* NULL while a pairing is only tried */
     int right, mistakes;
-    const Value *too_long;
+    size_t missed_rows;
 } Judge;
 
 typedef enum { DIFFERENT, AMBIGUOUS, SAME } Likeness;
@@ -53,7 +50,7 @@ static int day_of_serial(const Json *cell) {
 
 static Likeness compare_days(const Golden *golden, const Value *want, const Value *got) {
     const Spelling *a = &want->spelling, *b = &got->spelling;
-    if (a->has_time && b->has_time)
+    if (a->has_time || b->has_time || (a->may_be_code && b->may_be_code))
         return DIFFERENT;
     int serial = golden->from_cells ? day_of_serial(want->json) : 0;
     bool same[HABITS];
@@ -89,7 +86,7 @@ static Likeness compare_leaves(const Golden *golden, const Value *want, const Va
     bool want_is_text = want->json->type == JSON_STRING,
          got_is_text = got->json->type == JSON_STRING;
     if (want_is_text && got_is_text && !golden->strict)
-        return spelling_same_words(&want->spelling, &got->spelling)
+        return words_same(&want->spelling.words, &got->spelling.words)
                    ? SAME
                    : compare_days(golden, want, got);
     /* A cell of CSV has no type, so there even --strict must read it. */
@@ -126,6 +123,8 @@ static bool is_nothing(const Judge *judge, const Value *value) {
 
 /* Gives the outcome to each leaf of a golden value. A null cannot be missed. */
 static void give_to_leaves(Judge *judge, Outcome outcome, const Value *want, const Value *got) {
+    bool is_row = want->json->type == JSON_OBJECT && want->json->count > 0 && !want->json->key;
+    judge->missed_rows += is_row && outcome == OUTCOME_MISSED;
     for (size_t i = 0; i < want->json->count; i++)
         give_to_leaves(judge, outcome, &want->items[i], got);
     if (want->json->count == 0 && (outcome != OUTCOME_MISSED || !is_nothing(judge, want)))
@@ -201,25 +200,20 @@ static void compare_objects(Judge *judge, const Value *want, const Value *got) {
     }
 }
 
-static Judge try_pair(Judge *judge, const Value *want, const Value *got) {
-    Judge trial = {.golden = judge->golden, .too_long = judge->too_long};
+static int gain_of(const Golden *golden, const Value *want, const Value *got) {
+    Judge trial = {.golden = golden};
     compare(&trial, want, got);
-    judge->too_long = trial.too_long;
-    return trial;
+    return 2 * trial.right + (trial.mistakes == 0);
 }
 
 static void pair_items(Judge *judge, const Field *field, const Value *want, size_t want_count,
                        const Value *got, size_t got_count) {
     size_t size = want_count > got_count ? want_count : got_count;
-    int *gains = must(calloc(size * size + 1, sizeof *gains));
     size_t *want_of = must(calloc(size + 1, sizeof *want_of));
-    for (size_t i = 0; i < want_count; i++) {
-        for (size_t j = 0; j < got_count; j++) {
-            Judge trial = try_pair(judge, &want[i], &got[j]);
-            gains[i * size + j] = 2 * trial.right + (trial.mistakes == 0);
-        }
-    }
-    assign_best(gains, size, want_of);
+    for (size_t j = 0; j < size; j++)
+        want_of[j] = j;
+    if (!judge->golden->strict && size > 1)
+        pairing_find(&(Pairing){want, got, want_count, got_count, gain_of, judge->golden}, want_of);
     for (size_t j = 0; j < size; j++) {
         if (want_of[j] >= want_count)
             give_invented(judge, field, NULL, &got[j]);
@@ -230,13 +224,13 @@ static void pair_items(Judge *judge, const Field *field, const Value *want, size
         else
             compare(judge, &want[want_of[j]], &got[j]);
     }
-    free(gains);
     free(want_of);
 }
 
 /* Keeps the pair's verdicts if it has no mistake. */
 static bool take_if_right(Judge *judge, const Value *want, const Value *got) {
-    Judge trial = try_pair(judge, want, got);
+    Judge trial = {.golden = judge->golden};
+    compare(&trial, want, got);
     if (trial.mistakes == 0 && judge->verdicts)
         compare(judge, want, got);
     else if (trial.mistakes == 0)
@@ -247,28 +241,21 @@ static bool take_if_right(Judge *judge, const Value *want, const Value *got) {
 static void compare_arrays(Judge *judge, const Value *want, const Value *got) {
     size_t start = 0, want_end = want->json->count, got_end = got->json->count;
     /* A lone pair needs no trial, which keeps deeply nested arrays from taking exponential time. */
-    bool lone = want_end == 1 && got_end == 1;
-    while (!lone && start < want_end && start < got_end &&
+    bool by_place = judge->golden->strict || (want_end == 1 && got_end == 1);
+    while (!by_place && start < want_end && start < got_end &&
            take_if_right(judge, &want->items[start], &got->items[start]))
         start++;
-    while (!lone && start + 1 < want_end && start + 1 < got_end &&
+    while (!by_place && start + 1 < want_end && start + 1 < got_end &&
            take_if_right(judge, &want->items[want_end - 1], &got->items[got_end - 1])) {
         want_end--;
         got_end--;
     }
-    if (want_end == start + 1 && got_end == start + 1)
-        compare(judge, &want->items[start], &got->items[start]);
-    else if (want_end - start > MOST_PAIRED_ITEMS || got_end - start > MOST_PAIRED_ITEMS)
-        judge->too_long = want;
-    else
-        pair_items(judge, want->field, want->items + start, want_end - start, got->items + start,
-                   got_end - start);
+    pair_items(judge, want->field, want->items + start, want_end - start, got->items + start,
+               got_end - start);
 }
 
 static void compare(Judge *judge, const Value *want, const Value *got) {
     JsonType type = want->json->type;
-    if (judge->too_long)
-        return;
     if (is_nothing(judge, want) && is_nothing(judge, got)) {
         give(judge, (Verdict){OUTCOME_RIGHT, .want = want, .got = got});
     } else if (is_nothing(judge, want)) {
@@ -293,8 +280,7 @@ static void compare(Judge *judge, const Value *want, const Value *got) {
     }
 }
 
-bool compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts,
-                    Error *error) {
+size_t compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts) {
     Judge judge = {.golden = golden, .verdicts = verdicts};
     if (!got)
         give_to_leaves(&judge, OUTCOME_FAILED, want, NULL);
@@ -302,7 +288,5 @@ bool compare_values(const Golden *golden, const Value *want, const Value *got, B
         compare_row(&judge, want, got);
     else
         compare(&judge, want, got);
-    return !judge.too_long ||
-           fail(error, "the array '%s' has more than %d items to pair; split the document",
-                judge.too_long->field->name, MOST_PAIRED_ITEMS);
+    return judge.missed_rows;
 }

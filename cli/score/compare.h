@@ -22,8 +22,8 @@ typedef struct {
     bool ambiguous;          /* wrong, but right under one reading that --locale could choose */
 } Verdict;
 
-/* Appends Verdicts. `got` is NULL for a failed or missing document. */
-bool compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts,
-                    Error *error);
+/* Appends Verdicts. `got` is NULL for a failed or missing document. Gives the number of missed
+ * rows: objects in golden arrays for which the record has no item. */
+size_t compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts);
 
 #endif

@@ -99,26 +99,23 @@ static void count_entry(Scorecard *card, Entry *entry, size_t (*by_field)[OUTCOM
     card->failed += entry->id && !entry->record.data;
 }
 
-static bool judge_entry(Scorecard *card, const Label *label, Entry *entry, Error *error) {
+static void judge_entry(Scorecard *card, const Label *label, Entry *entry) {
     const Json *data = entry->record.data;
     const Value *got = data ? golden_prepare(card->golden, &card->arena, data) : NULL;
     Buffer verdicts = {0};
-    bool judged = compare_values(card->golden, &label->value, got, &verdicts, error);
+    entry->missed_rows = compare_values(card->golden, &label->value, got, &verdicts);
     entry->verdicts = must(arena_copy(&card->arena, verdicts.data, verdicts.length));
     entry->verdict_count = verdicts.length / sizeof(Verdict);
     buffer_free(&verdicts);
-    return judged || fail(error, "%s: %s", label->id, error->message);
 }
 
-bool scorecard_count(Scorecard *card, Error *error) {
+void scorecard_count(Scorecard *card) {
     const Golden *golden = card->golden;
     size_t(*by_field)[OUTCOMES] = must_alloc(&card->arena, golden->field_count, sizeof *by_field);
     for (size_t i = 0; i < golden->label_count; i++) {
-        if (!judge_entry(card, &golden->labels[i], &card->entries[i], error))
-            return false;
+        judge_entry(card, &golden->labels[i], &card->entries[i]);
         count_entry(card, &card->entries[i], by_field);
     }
-    return true;
 }
 
 double tally_accuracy(const Tally *tally) {

@@ -23,7 +23,7 @@ typedef struct {
     const char *text; /* of the document, if it was kept */
     size_t text_length;
     const Verdict *verdicts;
-    size_t verdict_count, mistakes;
+    size_t verdict_count, mistakes, missed_rows;
 } Entry;
 
 typedef struct {
@@ -44,7 +44,7 @@ bool scorecard_add(Scorecard *card, const Record *record, Error *error);
 bool scorecard_claim(Scorecard *card, const char *id, Entry **entry, Error *error);
 /* Adds the records of a file. */
 bool scorecard_read(Scorecard *card, const char *path, Error *error);
-bool scorecard_count(Scorecard *card, Error *error);
+void scorecard_count(Scorecard *card);
 void scorecard_free(Scorecard *card);
 
 double tally_accuracy(const Tally *tally);

@@ -1,4 +1,4 @@
-/* Folds text, and reads dates and numbers as people and spreadsheets write them. */
+/* Reads dates and numbers as people and spreadsheets write them. */
 #include "cli/score/spelling.h"
 
 #include <ctype.h>
@@ -6,40 +6,14 @@
 #include <string.h>
 #include <unicode/uchar.h>
 #include <unicode/udat.h>
-#include <unicode/unorm2.h>
 #include <unicode/unum.h>
 #include <unicode/ustring.h>
 
+#include "cli/score/fold.h"
 #include "engine/extract.h"
 #include "grammar/base/utf8.h"
 
 enum { LONGEST_DATE_OR_NUMBER = 64 };
-
-static const char *fold_utf16(Arena *arena, const UChar *text, int32_t length, size_t *size) {
-    UErrorCode code = U_ZERO_ERROR;
-    const UNormalizer2 *folder = must((void *)unorm2_getNFKCCasefoldInstance(&code));
-    int32_t units = unorm2_normalize(folder, text, length, NULL, 0, &code), bytes = 0;
-    UChar *folded = must(calloc((size_t)units + 1, sizeof *folded));
-    code = U_ZERO_ERROR;
-    unorm2_normalize(folder, text, length, folded, units + 1, &code);
-    u_strToUTF8(NULL, 0, &bytes, folded, units, &code);
-    char *result = must_alloc(arena, (size_t)bytes + 1, 1);
-    code = U_ZERO_ERROR;
-    u_strToUTF8(result, bytes + 1, NULL, folded, units, &code);
-    free(folded);
-    *size = (size_t)bytes;
-    return result;
-}
-
-static const char *fold(Arena *arena, const char *text, size_t length, size_t *size) {
-    UErrorCode code = U_ZERO_ERROR;
-    UChar *wide = must(calloc(length + 1, sizeof *wide));
-    int32_t units = 0;
-    u_strFromUTF8(wide, (int32_t)length + 1, &units, text, (int32_t)length, &code);
-    const char *folded = fold_utf16(arena, wide, units, size);
-    free(wide);
-    return folded;
-}
 
 /* Gives the locale's habit for dates. */
 static int learn_months(const char *names[2][12], Arena *arena, const char *locale) {
@@ -53,7 +27,9 @@ static int learn_months(const char *names[2][12], Arena *arena, const char *loca
             code = U_ZERO_ERROR;
             int32_t length = udat_getSymbols(format, form ? UDAT_SHORT_MONTHS : UDAT_MONTHS, month,
                                              text, COUNT_OF(text) - 1, &code);
-            names[form][month] = fold_utf16(arena, text, U_SUCCESS(code) ? length : 0, &size);
+            char name[3 * COUNT_OF(text)] = "";
+            u_strToUTF8(name, sizeof name, NULL, text, length, &code);
+            names[form][month] = fold_text(arena, name, strlen(name), &size);
         }
     }
     udat_toPattern(format, false, text, COUNT_OF(text) - 1, &code);
@@ -84,6 +60,7 @@ bool speller_open(Speller *speller, Arena *arena, const char *locale, Error *err
 
 typedef struct {
     int value, digits; /* a month's name has no digits */
+    char mark;         /* the first one between it and the part before it, or NUL */
 } DatePart;
 
 /* An ordinal's ending, "of", or the start of a weekday. */
@@ -117,12 +94,14 @@ static bool split_date(const Speller *speller, const char **at, DatePart parts[3
     for (int count = 0; count < 3;) {
         const char *start = *at + strspn(*at, " ,./-");
         size_t digits = strspn(start, "0123456789"), letters = strcspn(start, " ,./-0123456789");
+        const char *mark = *at + strspn(*at, " ");
         *at = start + digits + letters;
         int month = find_month(speller, start, letters);
         if (digits > 0 && digits <= 4)
-            parts[count++] = (DatePart){(int)strtol(start, NULL, 10), (int)digits};
+            parts[count++] = (DatePart){(int)strtol(start, NULL, 10), (int)digits,
+                                        (char)(mark < start ? *mark : 0)};
         else if (month)
-            parts[count++] = (DatePart){month, 0};
+            parts[count++] = (DatePart){.value = month};
         else if (!is_filler(start, letters))
             return false;
     }
@@ -148,6 +127,12 @@ static void read_day(const Speller *speller, Spelling *spelling) {
     DatePart part[3];
     if (!split_date(speller, &rest, part))
         return;
+    /* Other marks make a fraction, a list or a negative number: 1 1/16, 1,2,10. */
+    bool all_digits = part[0].digits && part[1].digits && part[2].digits;
+    if (all_digits && (part[0].mark == '-' || part[1].mark != part[2].mark || part[1].mark == ','))
+        return;
+    spelling->may_be_code =
+        all_digits && part[0].digits < 4 && part[2].digits < 4 && part[1].mark != '/';
     const char *time = rest + strspn(rest, " ,.t");
     if (*time && !(isdigit((unsigned char)*time) && time[strspn(time, "0123456789")] == ':'))
         return;
@@ -216,8 +201,11 @@ static void read_number(Arena *arena, Spelling *spelling) {
     size_t length = 0;
     for (size_t at = 0; at < spelling->folded_length;) {
         int32_t c = utf8_next(spelling->folded, spelling->folded_length, &at);
-        c = c == 0x2212 ? '-' : c == 0x2019 ? '\'' : c;
-        if (u_charType(c) == U_CURRENCY_SYMBOL || (c == ' ' && length == 0))
+        /* 5¢ is not 5, and 18€50 is not 1850. */
+        bool splits_digits = length > 0 && isdigit((unsigned char)plain[length - 1]) &&
+                             strpbrk(spelling->folded + at, "0123456789");
+        bool is_currency = u_charType(c) == U_CURRENCY_SYMBOL && c != u'¢' && !splits_digits;
+        if (is_currency || (c == ' ' && length == 0))
             continue;
         if (c <= 0 || c > 0x7F)
             return;
@@ -227,6 +215,9 @@ static void read_number(Arena *arena, Spelling *spelling) {
         length--;
     if (length == 0)
         return;
+    /* The dash of "45,-" stands for no cents. */
+    if (length > 2 && plain[length - 1] == '-' && strchr(".,", plain[length - 2]))
+        plain[length - 1] = '0';
     bool bracketed = plain[0] == '(' && plain[length - 1] == ')';
     bool leading = bracketed || plain[0] == '-' || plain[0] == '+';
     bool trailing = bracketed || (!leading && plain[length - 1] == '-');
@@ -240,8 +231,9 @@ static void read_number(Arena *arena, Spelling *spelling) {
 
 Spelling spelling_read(const Speller *speller, Arena *arena, const char *text, size_t length) {
     Spelling spelling = {0};
-    spelling.folded = fold(arena, text, length, &spelling.folded_length);
-    if (spelling.folded_length <= LONGEST_DATE_OR_NUMBER) {
+    spelling.folded = fold_text(arena, text, length, &spelling.folded_length);
+    spelling.words = words_read(arena, spelling.folded, spelling.folded_length);
+    if (spelling.folded_length <= LONGEST_DATE_OR_NUMBER && !memchr(text, 0, length)) {
         read_day(speller, &spelling);
         read_number(arena, &spelling);
     }

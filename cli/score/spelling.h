@@ -2,17 +2,19 @@
 #ifndef CLI_SCORE_SPELLING_H
 #define CLI_SCORE_SPELLING_H
 
-#include "cli/status.h"
+#include "cli/score/words.h"
 
 /* Two habits of writing. Dates: day first, or month first. Numbers: a decimal point, or a comma. */
 enum { HABIT_DAY_FIRST = 0, HABIT_MONTH_FIRST = 1, HABIT_POINT = 0, HABIT_COMMA = 1, HABITS = 2 };
 enum { HABIT_UNKNOWN = -1 };
 
 typedef struct {
-    const char *folded; /* NFKC, without case */
+    const char *folded; /* as fold_text gives it */
     size_t folded_length;
+    Words words;
     int day[HABITS];            /* as 20250131 under each habit; 0 if it is no date under it */
     bool has_time;              /* other than midnight */
+    bool may_be_code;           /* as 1.2.10 may be a version, and 1/2/10 is not */
     bool day_tells_habit;       /* as 31/01/2025 does, and 2025-01-31 does not */
     const char *number[HABITS]; /* as JSON under each habit; NULL if it is no number under it */
 } Spelling;
@@ -25,9 +27,5 @@ typedef struct {
 /* `locale` may be NULL. What these make lives in the arena. */
 bool speller_open(Speller *speller, Arena *arena, const char *locale, Error *error);
 Spelling spelling_read(const Speller *speller, Arena *arena, const char *text, size_t length);
-
-/* Whether two texts differ only in case, spacing and punctuation at the edges of words, other than
- * the sign of an amount. */
-bool spelling_same_words(const Spelling *a, const Spelling *b);
 
 #endif

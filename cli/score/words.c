@@ -1,123 +1,215 @@
-/* Compares texts as words. Both are walked letter by letter, and the gaps between letters, which
- * hold the spaces and the punctuation, are compared apart. */
+/* Gives each character of a text its role, then compares two texts letter by letter. The gaps
+ * between letters, which hold the spaces and the punctuation, are compared apart. */
+#include "cli/score/words.h"
+
 #include <string.h>
 #include <unicode/uchar.h>
+#include <xxhash.h>
 
-#include "cli/score/spelling.h"
 #include "grammar/base/utf8.h"
 
-enum { TEXT_END = -1 };
+/* A NUL in a text is a letter, so the place before and after the text has a code of its own. */
+enum { EDGE = -1, SHORTEST_PHONE_NUMBER = 6 };
 
-typedef struct {
-    const char *text;
-    size_t length, at;
-    int32_t letter; /* the last one read; TEXT_END before the first and after the last */
-} Walk;
-
+/* The characters from `start` up to `end`. */
 typedef struct {
     size_t start, end;
-    bool has_marks, at_edge;
 } Gap;
 
-/* Reads a character, with typographic dashes and apostrophes as plain ones. */
-static int32_t next_character(const Walk *walk, size_t *at) {
-    if (*at >= walk->length)
-        return TEXT_END;
-    int32_t c = utf8_next(walk->text, walk->length, at);
-    return u_hasBinaryProperty(c, UCHAR_DASH) ? '-' : c == 0x2019 ? '\'' : c;
+static bool is_among(int32_t c, const char *set) {
+    return c > 0 && c < 0x80 && strchr(set, c);
 }
 
-/* The minus of "-5" and the point of ".5" are part of the value. */
-static bool starts_number(const Walk *walk, int32_t c, size_t after, const Gap *gap) {
-    bool first = walk->letter == TEXT_END && !gap->has_marks;
-    return (c == '-' || c == '.') && first && u_isdigit(next_character(walk, &after));
+/* Takes `at - 1` at the start of the text too. */
+static int32_t code_at(const Words *words, size_t at) {
+    return at < words->count ? words->characters[at].code : EDGE;
 }
 
-/* Moves to the next letter, and describes what lay before it. */
-static Gap next_letter(Walk *walk) {
-    Gap gap = {.start = walk->at, .at_edge = walk->letter == TEXT_END};
-    for (;;) {
-        gap.end = walk->at;
-        int32_t c = next_character(walk, &walk->at);
-        if (u_isUWhiteSpace(c)) {
-            gap.at_edge = true;
-        } else if (u_ispunct(c) && !starts_number(walk, c, walk->at, &gap)) {
-            gap.has_marks = true;
-            gap.at_edge |= c == ',' || c == ';';
-        } else {
-            gap.at_edge |= c == TEXT_END;
-            walk->letter = c;
-            return gap;
+static bool is_bracket(int32_t c) {
+    int8_t type = u_charType(c);
+    return type == U_START_PUNCTUATION || type == U_END_PUNCTUATION;
+}
+
+/* Marks that end a word even without a space after them. */
+static bool is_separator(int32_t c) {
+    return is_among(c, ",;") || c == u'¡' || c == u'¿' ||
+           (c >= 0x80 && u_hasBinaryProperty(c, UCHAR_TERMINAL_PUNCTUATION));
+}
+
+static Gap gap_from(const Words *words, size_t start) {
+    Gap gap = {start, start};
+    while (gap.end < words->count && words->characters[gap.end].role != ROLE_LETTER)
+        gap.end++;
+    return gap;
+}
+
+/* Roles. Every mark is needed until a rule finds it optional. */
+
+/* Five or six digits and then a name, as in "Jalan 5,51200 Kuala Lumpur". Units and currency codes
+ * are shorter than the name must be. */
+static bool starts_postcode(const Words *words, size_t start) {
+    size_t at = start;
+    while (u_isdigit(code_at(words, at)))
+        at++;
+    bool fits = (at - start == 5 || at - start == 6) && code_at(words, at) == ' ';
+    for (size_t i = 1; fits && i <= 4; i++)
+        fits = u_isalpha(code_at(words, at + i));
+    return fits;
+}
+
+/* `splits_words` says that the gap is not inside a word, as that of "INV-001" is. */
+static Role role_of_mark(const Words *words, Gap gap, size_t at, bool splits_words) {
+    int32_t c = code_at(words, at), before = code_at(words, at - 1), after = code_at(words, at + 1);
+    int32_t left = code_at(words, gap.start - 1), right = code_at(words, gap.end);
+    bool optional = false;
+    if (is_among(c, ".,") && u_isdigit(after) && !u_isalpha(before) && before != ')' &&
+        !(before == '.' && u_isalpha(left))) {
+        if (c == '.' || !starts_postcode(words, at + 1))
+            return ROLE_NUMBER_MARK;
+        optional = !u_isdigit(before);
+    } else if (is_separator(c)) {
+        optional = !u_isdigit(before) || !u_isdigit(after);
+    } else if (c == '-') {
+        bool means_no_cents =
+            is_among(before, ".,") && at == gap.start + 1 && u_isdigit(left) && !u_isdigit(right);
+        optional = means_no_cents ||
+                   (before == ' ' && after == ' ' && u_isalpha(left) && u_isalpha(right));
+    } else if (is_among(c, ".:!?")) {
+        bool is_prefix = at + 1 == gap.end && after != EDGE;
+        bool is_operator = u_isdigit(left) && (c == ':' ? u_isdigit(right) : c != '.');
+        optional = splits_words && !is_prefix && !is_operator;
+    }
+    return optional ? ROLE_OPTIONAL_MARK : ROLE_NEEDED_MARK;
+}
+
+static void judge_gap(const Words *words, Character *text, Gap gap) {
+    bool splits_words = gap.start == 0 || gap.end == words->count;
+    for (size_t at = gap.start; at < gap.end; at++)
+        splits_words |= text[at].role == ROLE_SPACE || is_separator(text[at].code);
+    for (size_t at = gap.start; at < gap.end; at++)
+        if (text[at].role != ROLE_SPACE)
+            text[at].role = role_of_mark(words, gap, at, splits_words);
+}
+
+/* As in "(555) 123-4567". */
+static bool is_area_code(const Words *words, size_t open, size_t close) {
+    for (size_t at = open + 1; at < close; at++)
+        if (!u_isdigit(code_at(words, at)))
+            return false;
+    size_t digits = 0;
+    int32_t c;
+    for (size_t at = close + 1; u_isdigit(c = code_at(words, at)) || is_among(c, " -"); at++)
+        digits += u_isdigit(c) != 0;
+    return digits >= SHORTEST_PHONE_NUMBER;
+}
+
+static bool holds_only_words(const Words *words, size_t open, size_t close) {
+    for (size_t at = open + 1; at < close; at++) {
+        const Character *c = &words->characters[at];
+        if (c->role == ROLE_LETTER && !(U_GET_GC_MASK(c->code) & (U_GC_L_MASK | U_GC_M_MASK)))
+            return false;
+    }
+    return true;
+}
+
+/* Brackets are optional as a pair around words. Around a number they may be its minus. */
+static void judge_brackets(const Words *words, Character *text) {
+    size_t open = SIZE_MAX;
+    for (size_t at = 0; at < words->count; at++) {
+        if (!is_bracket(text[at].code))
+            continue;
+        if (open != SIZE_MAX && text[at].code == u_getBidiPairedBracket(text[open].code) &&
+            !u_isalnum(code_at(words, open - 1)) &&
+            (holds_only_words(words, open, at) || is_area_code(words, open, at)))
+            text[open].role = text[at].role = ROLE_OPTIONAL_MARK;
+        open = u_charType(text[at].code) == U_START_PUNCTUATION ? at : SIZE_MAX;
+    }
+}
+
+/* Quotes are optional as a pair. One alone is an apostrophe, or a unit as in 5". */
+static void judge_quotes(const Words *words, Character *text, int32_t quote) {
+    size_t open = SIZE_MAX;
+    for (size_t at = 0; at < words->count; at++) {
+        if (text[at].code != quote)
+            continue;
+        if (open != SIZE_MAX && !u_isalnum(code_at(words, at + 1))) {
+            text[open].role = text[at].role = ROLE_OPTIONAL_MARK;
+            open = SIZE_MAX;
+        } else if (at == 0 || text[at - 1].role == ROLE_SPACE || is_bracket(text[at - 1].code)) {
+            open = at;
         }
     }
 }
 
-static int32_t next_mark(const Walk *walk, Gap *gap) {
-    while (gap->start < gap->end) {
-        int32_t c = next_character(walk, &gap->start);
-        if (!u_isUWhiteSpace(c))
-            return c;
+Words words_read(Arena *arena, const char *folded, size_t length) {
+    Character *text = must_alloc(arena, utf8_count(folded, length), sizeof *text);
+    Words words = {text, 0};
+    for (size_t at = 0; at < length;) {
+        int32_t c = utf8_next(folded, length, &at);
+        bool is_mark = is_among(c, ".:!?-'\"") || is_separator(c) || is_bracket(c);
+        text[words.count++] = (Character){c, c == ' '  ? ROLE_SPACE
+                                             : is_mark ? ROLE_NEEDED_MARK
+                                                       : ROLE_LETTER};
     }
-    return TEXT_END;
+    for (size_t at = 0; at < words.count;) {
+        Gap gap = gap_from(&words, at);
+        judge_gap(&words, text, gap);
+        at = gap.end + 1;
+    }
+    judge_brackets(&words, text);
+    judge_quotes(&words, text, '"');
+    judge_quotes(&words, text, '\'');
+    return words;
 }
 
-static bool same_marks(const Walk *a, Gap a_gap, const Walk *b, Gap b_gap) {
-    for (int32_t mark = 0; mark != TEXT_END;)
-        if ((mark = next_mark(a, &a_gap)) != next_mark(b, &b_gap))
+/* Comparison. */
+
+static int32_t next_mark(const Words *words, Gap *gap, Role least) {
+    while (gap->start < gap->end) {
+        const Character *c = &words->characters[gap->start++];
+        if (c->role >= least)
+            return c->code;
+    }
+    return EDGE;
+}
+
+/* Compares the marks whose role is `least` or a later one. */
+static bool same_marks(const Words *a, Gap a_gap, const Words *b, Gap b_gap, Role least) {
+    for (int32_t mark = 0; mark != EDGE;)
+        if ((mark = next_mark(a, &a_gap, least)) != next_mark(b, &b_gap, least))
             return false;
     return true;
 }
 
-/* Between digits, a lone comma is a decimal mark and not the edge of a word. */
-static bool can_be_ignored(Gap gap, bool between_digits) {
-    return !gap.has_marks || (gap.at_edge && !(between_digits && gap.end - gap.start == 1));
+static bool same_gaps(const Words *a, Gap a_gap, const Words *b, Gap b_gap) {
+    int32_t left = code_at(a, a_gap.start - 1), right = code_at(a, a_gap.end);
+    bool a_joins = a_gap.start == a_gap.end, b_joins = b_gap.start == b_gap.end;
+    if (a_joins && b_joins)
+        return true;
+    if ((a_joins != b_joins && u_isdigit(left) && u_isdigit(right)) ||
+        !same_marks(a, a_gap, b, b_gap, ROLE_NUMBER_MARK))
+        return false;
+    bool has_letters = left != EDGE || right != EDGE;
+    return same_marks(a, a_gap, b, b_gap, ROLE_OPTIONAL_MARK) ||
+           (has_letters && same_marks(a, a_gap, b, b_gap, ROLE_NEEDED_MARK));
 }
 
-/* Gives the text's shape: "0" for digits, "a" for other letters, and marks as they are, with
- * runs as one and without spaces and currency signs. */
-static void write_shape(Buffer *shape, const Spelling *spelling) {
-    Walk walk = {spelling->folded, spelling->folded_length, 0, TEXT_END};
-    for (int32_t c; (c = next_character(&walk, &walk.at)) != TEXT_END;) {
-        char kind = (char)(u_isdigit(c) ? '0' : c < 0x80 && u_ispunct(c) ? c : 'a');
-        bool repeats = shape->length > 0 && shape->data[shape->length - 1] == kind;
-        if (!repeats && !u_isUWhiteSpace(c) && u_charType(c) != U_CURRENCY_SYMBOL)
-            must_push(shape, &kind, 1);
+bool words_same(const Words *a, const Words *b) {
+    for (size_t a_at = 0, b_at = 0;;) {
+        Gap a_gap = gap_from(a, a_at), b_gap = gap_from(b, b_at);
+        if (code_at(a, a_gap.end) != code_at(b, b_gap.end) || !same_gaps(a, a_gap, b, b_gap))
+            return false;
+        if (a_gap.end == a->count)
+            return true;
+        a_at = a_gap.end + 1;
+        b_at = b_gap.end + 1;
     }
 }
 
-/* Whether the text holds one number, with a minus or brackets beside it or beside its currency.
- * The dash of "45,-" stands for no cents. */
-static bool is_negative_amount(const Spelling *spelling) {
-    Buffer buffer = {0};
-    write_shape(&buffer, spelling);
-    const char *shape = must_data(&buffer), *start = strchr(shape, '0');
-    const char *rest = start ? strrchr(shape, '0') + 1 : NULL;
-    bool is_negative = false;
-    if (start && start + strspn(start, "0.,'") >= rest) {
-        size_t before = (size_t)(start - shape);
-        is_negative = shape[0] == '-' || (before > 0 && start[-1] == '-') ||
-                      strcmp(rest, "-") == 0 || strcmp(rest, "a-") == 0 ||
-                      (before == 0 && strcmp(rest, "-a") == 0) ||
-                      (memchr(shape, '(', before) && strchr(rest, ')'));
-    }
-    buffer_free(&buffer);
-    return is_negative;
-}
-
-bool spelling_same_words(const Spelling *first, const Spelling *second) {
-    Walk a = {first->folded, first->folded_length, 0, TEXT_END};
-    Walk b = {second->folded, second->folded_length, 0, TEXT_END};
-    do {
-        int32_t before = a.letter;
-        Gap a_gap = next_letter(&a), b_gap = next_letter(&b);
-        if (a.letter != b.letter)
-            return false;
-        bool only_marks = before == TEXT_END && a.letter == TEXT_END;
-        bool between_digits = u_isdigit(before) && u_isdigit(a.letter);
-        bool ignored = !only_marks && can_be_ignored(a_gap, between_digits) &&
-                       can_be_ignored(b_gap, between_digits);
-        if (!ignored && !same_marks(&a, a_gap, &b, b_gap))
-            return false;
-    } while (a.letter != TEXT_END);
-    return is_negative_amount(first) == is_negative_amount(second);
+uint64_t words_hash(const Words *words, bool with_marks) {
+    uint64_t hash = 0;
+    for (const Character *c = words->characters; c < words->characters + words->count; c++)
+        if (c->role == ROLE_LETTER || (with_marks && c->role >= ROLE_NEEDED_MARK))
+            hash = XXH64(&c->code, sizeof c->code, hash);
+    return hash;
 }

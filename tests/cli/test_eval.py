@@ -43,6 +43,14 @@ def test_repeat_finds_unstable_answers_and_gates_on_the_worst_run(shell, evaluat
     assert [run["field_accuracy"] for run in result.json["runs"]] == [0.5, 0, 0]
 
 
+def test_repeat_gates_on_a_run_that_lost_a_row_though_it_scored_higher(shell, evaluate):
+    shell.write("golden", [{"id": "a", "data": [{"n": 1}, {"n": 2}]}])
+    shell.write("before", [{"id": "a", "data": [{"n": 0}, {"n": 0}]}])
+    shell.write("in/a.txt", 'answer: [{"n":0},{"n":0}]\nagain: [{"n":1}]')
+    assert evaluate("in/a.txt", "--baseline", "before").status == 0
+    assert evaluate("in/a.txt", "--baseline", "before", "--repeat", "2").status == 4
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import statistics
 import xml.etree.ElementTree as ElementTree
 
@@ -34,7 +35,31 @@ SPELLED_OTHERWISE = [
     ("Cafe\u0301", "Café"),
     ("67,JLN MEWAH", "67, Jln. Mewah"),
     ("SDN BHD", "SDNBHD"),
-    ("#1042", "1042"),
+    ("SDN. BHD.", "SDN BHD"),
+    ("12, Main St.", "12 Main St"),
+    ("NO.53, JALAN 7/4,KAWASAN", "No. 53 Jalan 7 / 4, Kawasan."),
+    ("LOT 38, 39", "Lot 38 39"),
+    ("SS21/39,47400 PETALING", "SS21/39, 47400 Petaling"),
+    ("BOOK CO. (M) SDN BHD", "Book Co M Sdn Bhd"),
+    ("Foo Co.,Ltd.", "Foo Co Ltd"),
+    ("Tel: 5", "Tel 5"),
+    ("“Studio 54”", "Studio 54"),
+    ("¿Qué?", "qué"),
+    ("東京都、港区。", "東京都港区"),
+    ("# 1042", "#1042."),
+    ("5 %", "5%"),
+    ("10 – 20", "10-20"),
+    ("−5", "-5"),
+    ("\u00ad5", "-5"),
+    ("Rech\u00adnung", "Rechnung"),
+    ("1\u00a0045", "1 045"),
+    ("1½", "1 1/2"),
+    ("5′ 3″", "5'3\""),
+    ("ＡＢ１２ ﬁn", "ab12 fin"),
+    ("M²", "m²"),
+    ("5/3/18", "05/03/18"),
+    ("2010-02-01", "1.02.10"),
+    (45, "45,-"),
     ("kr 45,-", "kr 45"),
     ("(555) 123-4567", "555 123-4567"),
     ("EUR -45.00", "eur-45.00"),
@@ -45,7 +70,7 @@ SPELLED_OTHERWISE = [
     ("2025-09-03", "Sept. 3, 2025"),
     ("2025-04-03", "03.04.2025"),
     ("2025-04-03", "03-Apr-25"),
-    ("2025-04-03", "2025-04-03T10:30:00Z"),
+    ("2025-04-03", "2025-04-03T00:00:00Z"),
     ("03/04/2025", "3-4-2025"),
     (1234.5, "1.234,50"),
     (-45, "($45.00)"),
@@ -54,6 +79,54 @@ SPELLED_OTHERWISE = [
     (True, "TRUE"),
 ]
 DIFFERENT = [
+    *[(f"{sign}1042", "1042") for sign in "#№§@*~<±+-'.,/_"],
+    *[(f"5{sign}", "5") for sign in "%‰°'\"*†+-!?²"],
+    *[(f"C{sign}", "C") for sign in "#-*'/_™"],
+    ("$5", "€5"),
+    ("A+", "A-"),
+    ("5%", "5‰"),
+    ("5'", '5"'),
+    ("5′", "5″"),
+    ("1 1/2", "11/2"),
+    ("1½", "11/2"),
+    ("1 1/16", "1/1/16"),
+    ("10 - 20", "1020"),
+    ("10 - 20", "10 20"),
+    ("10 / 20", "10 - 20"),
+    ("1 : 2", "1 2"),
+    ("12 34", "1234"),
+    ("1, 2", "12"),
+    ("1, 5", "1,5"),
+    ("1. 5", "1.5"),
+    ("3,14159", "3, 14159"),
+    ("10²", "102"),
+    ("10⁻³", "10-3"),
+    ("H₂", "H²"),
+    ("①2", "12"),
+    ("⒈5", "1.5"),
+    ("\u00ad5", "5"),
+    ("1.2.10", "1.02.10"),
+    ("10-11-12", "10.11.12"),
+    ("1,2,2010", "1.2.2010"),
+    ("007", "7"),
+    ("$.50", "$50"),
+    ("EUR ,75", "EUR 75"),
+    ("from -5 to 10", "from 5 to 10"),
+    ("loss (45) in 2024", "loss 45 in 2024"),
+    ("[0, 1)", "(0, 1]"),
+    ("(a + b) * c", "a + b * c"),
+    ("a != b", "a = b"),
+    (".NET", "NET"),
+    ("A & B", "A / B"),
+    ("ann.lee@x.org", "annlee@x.org"),
+    ("2025-04-03T10:30:00Z", "2025-04-03"),
+    ("2025-04-03T00:00:00Z", "2025-04-03T10:30:00Z"),
+    (102, "10²"),
+    (1850, "18€50"),
+    (5, "5¢"),
+    (5, "5%"),
+    (5, "\u00ad5"),
+    (-45, "45,-"),
     ("INV-001", "INV001"),
     ("12.50", "1250"),
     ("12,50", "1250"),
@@ -94,6 +167,8 @@ def test_spelling_is_set_aside_unless_strict(shell):
 
 def test_other_values_are_wrong(shell):
     assert wrong_pairs(shell, DIFFERENT) == DIFFERENT
+    swapped = [(b, a) for a, b in DIFFERENT]
+    assert wrong_pairs(shell, swapped) == swapped
 
 
 def test_ambiguous_spelling_is_not_guessed(shell):
@@ -175,6 +250,47 @@ def test_pairing_equals_a_search_of_all_orders(shell):
     assert report["values"]["right"] == sum(map(most_right, golden, results))
 
 
+def test_strict_minds_the_order_of_an_array(shell):
+    def tally(*words):
+        return counts(score(shell, [[1, 2, 3, 4]], [[2, 1, 3]], "--json", *words).json["values"])
+
+    assert tally() == {"right": 3, "missed": 1}
+    assert tally("--strict") == {"right": 1, "wrong": 2, "missed": 1}
+
+
+def long_array_counts(shell, want, got, *words):
+    random.Random(1).shuffle(got)
+    return counts(score(shell, [want], [got], "--json", *words).json["values"])
+
+
+def test_long_array_of_scalars_is_scored(shell):
+    numbers = list(range(10_000))
+    spelled = [f"${number}" for number in numbers[3:]]
+    assert long_array_counts(shell, numbers, spelled) == {"right": 9997, "missed": 3}
+    assert long_array_counts(shell, numbers, [-1] * 10_002) == {"wrong": 10_000, "invented": 2}
+    alike = ["".join(marks) for marks in itertools.product("1a .,-()/'", repeat=4)]
+    assert long_array_counts(shell, alike, [text.upper() for text in alike]) == {"right": 10_000}
+    backwards = score(shell, [numbers], [numbers[::-1]], "--json", "--strict").json
+    assert counts(backwards["values"]) == {"wrong": 10_000}
+
+
+def test_long_array_with_a_mistake_in_every_row_is_scored(shell):
+    want = [{"name": f"Part {i}", "size": i % 7, "price": i} for i in range(10_000)]
+    got = [{**row, "name": row["name"].upper(), "price": -1, "unlabelled": 1} for row in want[5:]]
+    shell.write("before", lines([want]))
+    assert long_array_counts(shell, want, got, "--baseline", "before") == {
+        "right": 2 * 9995,
+        "wrong": 9995,
+        "missed": 3 * 5,
+    }
+
+
+def test_long_array_of_common_values_is_scored(shell):
+    want = [dict(zip("abcd", f"{i:04}", strict=True)) for i in range(3000)]
+    got = [{**row, "d": "x"} for row in want]
+    assert long_array_counts(shell, want, got) == {"right": 9000, "wrong": 3000}
+
+
 def wilson(share, size):
     z = statistics.NormalDist().inv_cdf(0.975)
     reach = z * (share * (1 - share) / size + z * z / (4 * size * size)) ** 0.5
@@ -247,6 +363,59 @@ def test_baseline_fails_on_a_real_drop_only(shell):
     assert status(4, 1) == status(400, 1, "--max-drop", "0") == 4
 
 
+def test_field_that_clearly_fell_fails_the_gate(shell):
+    def status(worse, *words):
+        right = dict.fromkeys(["total", *"abcdefg"], 1)
+        now = [{**right, "total": 0}] * worse + [right] * (30 - worse)
+        return against_baseline(shell, [right] * 30, now, *words).status
+
+    assert [status(worse) for worse in (1, 2, 4)] == [0, 4, 4]
+    assert [status(worse, "--max-drop", "0.1") for worse in (3, 4)] == [0, 4]
+
+
+def test_right_nulls_do_not_hide_the_fall_of_a_rare_field(shell):
+    golden = [{"tax": 1}] * 3 + [{"tax": None}] * 197
+    before = shell.write("before", lines(golden))
+    assert score(shell, golden, [{"tax": None}] * 200, "--baseline", before).status == 4
+
+
+@pytest.mark.parametrize("rest", [[], [{"id": "199", "error": {"code": "empty"}}]])
+def test_lost_record_always_fails_the_gate(shell, rest):
+    shell.write("golden", lines([1] * 200))
+    shell.write("before", lines([0] * 50 + [1] * 150))
+    now = shell.write("now", lines([1] * 199) + rest)
+    for words in [[], ["--max-drop", "1"]]:
+        result = shell.run("score", "--golden", "golden", "--baseline", "before", now, *words)
+        assert result.status == 4
+        assert "gone or have failed, such as '199'" in result.err
+
+
+def test_lost_row_always_fails_the_gate(shell):
+    rows = [{"n": number} for number in range(200)]
+
+    def against(before, now):
+        return score(shell, [rows], [now], "--baseline", shell.write("before", lines([before])))
+
+    assert against(rows[1:], rows[1:]).status == against(rows[2:], rows[1:]).status == 0
+    result = against(rows, rows[:90] + rows[94:])
+    assert result.status == 4
+    assert "4 rows" in result.err
+
+
+def test_baseline_is_scored_by_the_same_rules_as_the_run(shell):
+    def against(golden, before, now):
+        shell.write("before", lines([before]))
+        return score(shell, [golden], [now], "--baseline", "before", "--json")
+
+    assert against("#1042", "#1042", "1042").status == 4
+    unchanged = against("#1042", "1042", "1042")
+    assert (unchanged.status, unchanged.err, unchanged.json["baseline"]["changed"]) == (0, "", [])
+    result = against("1042", "#1042", "7")
+    changes = result.json["baseline"]["changed"]
+    assert [(change["before"], change["now"]) for change in changes] == [("#1042", "7")]
+    assert "correct the golden file" in result.err
+
+
 def test_gains_elsewhere_do_not_hide_a_collapsed_field(shell):
     result = against_baseline(shell, [{"a": 1, "b": 0}] * 8, [{"a": 0, "b": 1}] * 8)
     assert result.status == 4
@@ -266,6 +435,13 @@ def test_gaps_in_the_baseline_hide_no_drop(shell):
     result = against(lines([1, 1]) + errors[3:])
     assert result.status == 4
     assert "2 of 4 golden ids" in result.err and "from 100.0% to 50.0%" in result.err
+
+
+def test_page_marks_each_mistake(shell):
+    golden = {"z": 11, "m": [12, 13], "a": 14, "k": 15}
+    page = score(shell, [golden], [{"z": 0, "m": [13], "a": 0, "k": 15}], "--format", "html").out
+    marked = re.findall(r"(\w+)</span> expected \D*(\d+)", page)
+    assert sorted(marked) == [("missed", "12"), ("wrong", "11"), ("wrong", "14")]
 
 
 def test_junit(shell):

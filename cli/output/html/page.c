@@ -113,14 +113,27 @@ static void add_row(View *view, const char *pointer, const Json *value,
     view->count++;
 }
 
+static const Difference *find_difference(const PageItem *item, const char *pointer) {
+    size_t low = 0;
+    for (size_t high = item->difference_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(item->differences[middle].pointer, pointer) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < item->difference_count && strcmp(item->differences[low].pointer, pointer) == 0;
+         low++)
+        if (!item->differences[low].is_absent)
+            return &item->differences[low];
+    return NULL;
+}
+
 /* A leaf has a row, and so has an array or object about which there is something to say. */
 static void add_rows(View *view, const Json *value) {
     const PageItem *item = view->item;
     const char *pointer = must_data(&view->pointer);
-    const Difference *difference = NULL;
-    for (size_t i = 0; !difference && i < item->difference_count; i++)
-        if (!item->differences[i].is_absent && strcmp(item->differences[i].pointer, pointer) == 0)
-            difference = &item->differences[i];
+    const Difference *difference = find_difference(item, pointer);
     if (value->count == 0 || difference ||
         (*pointer && write_warnings(NULL, item->record->warnings, pointer)))
         add_row(view, pointer, value, difference);

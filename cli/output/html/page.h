@@ -23,7 +23,7 @@ typedef struct {
     const Record *record;
     const char *text; /* NULL if it cannot be had */
     size_t text_length;
-    const Difference *differences;
+    const Difference *differences; /* sorted by pointer, as strcmp does */
     size_t difference_count;
 } PageItem;
 
