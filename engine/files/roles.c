@@ -69,13 +69,14 @@ typedef enum {
     OF_GATE_UP, /* each expert's gate rows, then its up rows */
 } Fusion;
 
-/* Where else a role may be stored. switch_mlp is MLX's name. */
+/* Where else a role may be stored. switch_mlp is MLX's name, and ssm_dt Ollama's. */
 static const struct {
     TensorRole role;
     Fusion fusion;
     const char *gguf, *checkpoint;
 } OTHER_NAMES[] = {
     {TENSOR_FFN_NORM, WHOLE, "post_attention_norm.weight", NULL},
+    {TENSOR_DELTA_DT_BIAS, WHOLE, "ssm_dt", NULL},
     {TENSOR_Q, OF_QKV, "attn_qkv.weight", NULL},
     {TENSOR_K, OF_QKV, "attn_qkv.weight", NULL},
     {TENSOR_V, OF_QKV, "attn_qkv.weight", NULL},
@@ -93,12 +94,18 @@ static const struct {
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, "ffn_down_exps.weight", "mlp.switch_mlp.down_proj.weight"},
 };
 
+/* Ollama leaves the multi-token head under the checkpoint's prefix, and renames only those of its
+ * tensors that an ordinary layer has too. */
+static bool has_mtp_prefix(const StoredModel *model, uint32_t layer) {
+    return layer == model->shape.layers && model->mtp_layers == 0;
+}
+
 static int write_prefix(const StoredModel *model, TensorRole role, uint32_t layer,
                         char full[NAME_BYTES]) {
     const char *prefix = role == TENSOR_HEAD ? model->head_prefix : model->body_prefix;
     if (role <= TENSOR_HEAD)
         return snprintf(full, NAME_BYTES, "%s", prefix);
-    if (!model->is_gguf && layer == model->shape.layers)
+    if (has_mtp_prefix(model, layer))
         return snprintf(full, NAME_BYTES, "%smtp.%s", model->head_prefix,
                         ROLES[role].need == MTP ? "" : "layers.0.");
     return snprintf(full, NAME_BYTES, "%s%s.%u.", prefix, model->is_gguf ? "blk" : "layers", layer);
@@ -115,8 +122,8 @@ static void full_name(const StoredModel *model, TensorRole role, uint32_t layer,
         snprintf(full + at, NAME_BYTES - (size_t)at, "%s", name);
 }
 
-static const char *usual_name(const StoredModel *model, TensorRole role) {
-    return model->is_gguf ? ROLES[role].gguf : ROLES[role].checkpoint;
+static const char *usual_name(bool gguf, TensorRole role) {
+    return gguf ? ROLES[role].gguf : ROLES[role].checkpoint;
 }
 
 /* GPTQ stores NAME.weight as NAME.qweight, with more tensors beside it. */
@@ -126,20 +133,28 @@ static Tensor *find_named(const StoredModel *model, const char *name) {
     return tensor || !is_weight ? tensor : store_find_sibling(&model->store, name, "qweight");
 }
 
-static Tensor *find_tensor(const StoredModel *model, TensorRole role, uint32_t layer,
-                           uint32_t expert, Fusion *fusion) {
+static Tensor *find_in_format(const StoredModel *model, bool gguf, TensorRole role, uint32_t layer,
+                              uint32_t expert, Fusion *fusion) {
     char full[NAME_BYTES];
-    full_name(model, role, layer, expert, usual_name(model, role), full);
+    full_name(model, role, layer, expert, usual_name(gguf, role), full);
     Tensor *tensor = find_named(model, full);
     *fusion = WHOLE;
     for (size_t i = 0; !tensor && i < sizeof OTHER_NAMES / sizeof *OTHER_NAMES; i++) {
-        const char *name = model->is_gguf ? OTHER_NAMES[i].gguf : OTHER_NAMES[i].checkpoint;
+        const char *name = gguf ? OTHER_NAMES[i].gguf : OTHER_NAMES[i].checkpoint;
         if (OTHER_NAMES[i].role != role || !name)
             continue;
         full_name(model, role, layer, expert, name, full);
         tensor = find_named(model, full);
         *fusion = OTHER_NAMES[i].fusion;
     }
+    return tensor;
+}
+
+static Tensor *find_tensor(const StoredModel *model, TensorRole role, uint32_t layer,
+                           uint32_t expert, Fusion *fusion) {
+    Tensor *tensor = find_in_format(model, model->is_gguf, role, layer, expert, fusion);
+    if (!tensor && model->is_gguf && has_mtp_prefix(model, layer))
+        tensor = find_in_format(model, false, role, layer, expert, fusion);
     return tensor;
 }
 
@@ -176,7 +191,7 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
     Tensor *tensor = find_tensor(model, role, layer, expert, &fusion);
     if (!tensor) {
         char name[NAME_BYTES];
-        full_name(model, role, layer, expert, usual_name(model, role), name);
+        full_name(model, role, layer, expert, usual_name(model->is_gguf, role), name);
         return fail(error, "tensor %s is missing; download all of the model's files again", name);
     }
     if (ROLES[role].form == MATRIX && fusion == WHOLE && fnmatch("*.qweight", tensor->name, 0) == 0)
@@ -240,6 +255,13 @@ static void find_conventions(StoredModel *model) {
     }
 }
 
+bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t layer) {
+    /* Ollama adds the one to the norms that it renames. */
+    if (model->is_gguf)
+        return ROLES[role].need == MTP && has_mtp_prefix(model, layer);
+    return model->norms_lack_one;
+}
+
 static bool is_needed(const ModelShape *shape, Need need, uint32_t layer) {
     bool attends = !shape->is_delta[layer];
     const bool needed[] = {[ALWAYS] = true,
@@ -271,8 +293,7 @@ static bool mark_role(StoredModel *model, TensorRole role, uint32_t layer, Error
 /* The model's answers do not depend on its multi-token head, so one that we cannot use is none. */
 static bool has_usable_mtp(StoredModel *model) {
     const ModelShape *shape = &model->shape;
-    if (!model->family->hybrid || shape->layers == MAX_LAYERS ||
-        (model->is_gguf && model->mtp_layers == 0))
+    if (!model->family->hybrid || shape->layers == MAX_LAYERS)
         return false;
     Error unused;
     for (TensorRole role = TENSOR_MIXER_NORM; role < TENSOR_ROLES; role++)

@@ -38,4 +38,7 @@ bool roles_survey(StoredModel *model, Error *error);
 bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint32_t expert,
                 TensorPart *part, Error *error);
 
+/* Whether this norm's stored weights w stand for the factors 1 + w. */
+bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t layer);
+
 #endif

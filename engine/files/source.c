@@ -51,6 +51,10 @@ const ModelShape *source_shape(const Source *source) {
     return &source->model.shape;
 }
 
+void source_drop_mtp(Source *source) {
+    source->model.shape.has_mtp = false;
+}
+
 bool source_matrix(const Source *source, TensorRole role, uint32_t layer, uint32_t expert,
                    size_t rows, size_t columns, SourceMatrix *matrix, Error *error) {
     TensorPart part;
@@ -92,10 +96,11 @@ bool source_vector(const Source *source, TensorRole role, uint32_t layer, size_t
     bool is_norm = role == TENSOR_FINAL_NORM || role == TENSOR_MIXER_NORM ||
                    role == TENSOR_FFN_NORM || role == TENSOR_Q_NORM || role == TENSOR_K_NORM ||
                    (role >= TENSOR_MTP_TOKEN_NORM && role <= TENSOR_MTP_FINAL_NORM);
+    bool lacks_one = is_norm && roles_norm_lacks_one(&source->model, role, layer);
     bool is_decay = role == TENSOR_DELTA_DECAY;
     bool possible = true, all_zero = true;
     for (size_t i = 0; i < count; i++) {
-        if (is_norm && source->model.norms_lack_one)
+        if (lacks_one)
             values[i] += 1;
         if (is_decay && !source->model.is_gguf)
             values[i] = -expf(values[i]);

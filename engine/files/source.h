@@ -103,6 +103,8 @@ Source *source_open(const char *path, Error *error);
 void source_close(Source *source);
 
 const ModelShape *source_shape(const Source *source);
+/* Takes the multi-token head out of the shape. */
+void source_drop_mtp(Source *source);
 
 /* Both fail, naming the tensor, if it is missing or has another shape. `layer` and `expert` are
  * ignored by roles that have none. Norm weights come as the factors that they stand for. */

@@ -40,6 +40,27 @@ static uint32_t get_count(Settings *settings, const char *name, double absent) {
     return (uint32_t)get_number(settings, name, absent);
 }
 
+/* A count that may be given for each layer, with 0 in those that have no use for it. */
+static uint32_t get_layer_count(Settings *settings, const char *name, double absent) {
+    const GgufValue *value = gguf_find(settings->keys, key_of(settings, name));
+    if (!value || !value->is_array)
+        return get_count(settings, name, absent);
+    double common = 0;
+    bool uniform = true;
+    for (size_t i = 0; i < value->count; i++) {
+        double count = gguf_item(value, i);
+        common = common == 0 ? count : common;
+        uniform &= count == 0 || count == common;
+    }
+    if (uniform && common >= 0 && common <= UINT32_MAX)
+        return (uint32_t)common;
+    if (!settings->failed)
+        error_set(settings->error, "the key %s is not one count for all layers" USE_ANOTHER,
+                  settings->key);
+    settings->failed = true;
+    return 0;
+}
+
 static bool read_parts(const ModelFiles *files, Store *store, Arena *scratch, GgufKeys *first,
                        Error *error) {
     for (size_t i = 0; i < files->count; i++) {
@@ -73,6 +94,10 @@ static bool read_family(const GgufKeys *keys, StoredModel *model, Error *error) 
         return fail(error, "this is a vision projector (mmproj); give the model's main GGUF file");
     if (spelling_is(kind, "adapter") || spelling_is(kind, "imatrix"))
         return fail(error, "this is an %.*s file; give a model's GGUF file", SHOWN(kind));
+    if (spelling_is(architecture, "dflash") || spelling_is(architecture, "eagle3") ||
+        spelling_is(architecture, "dspark"))
+        return fail(error, "this is a drafter (%.*s); give the model's main GGUF file",
+                    SHOWN(architecture));
     char name[SHOWN_BYTES + 1];
     snprintf(name, sizeof name, "%.*s", SHOWN(architecture));
     model->family = family_find(name, &model->shape, error);
@@ -80,8 +105,8 @@ static bool read_family(const GgufKeys *keys, StoredModel *model, Error *error) 
 }
 
 static void read_attention(Settings *settings, const Family *family, ModelShape *shape) {
-    shape->heads = get_count(settings, "attention.head_count", REQUIRED);
-    shape->kv_heads = get_count(settings, "attention.head_count_kv", shape->heads);
+    shape->heads = get_layer_count(settings, "attention.head_count", REQUIRED);
+    shape->kv_heads = get_layer_count(settings, "attention.head_count_kv", shape->heads);
     uint32_t even_share = shape->heads ? shape->width / shape->heads : 0;
     shape->head_size = get_count(settings, "attention.key_length", even_share);
     shape->rope_size = get_count(settings, "rope.dimension_count", shape->head_size);
@@ -96,7 +121,8 @@ static void read_delta(Settings *settings, ModelShape *shape) {
     uint32_t values = get_count(settings, "ssm.inner_size", REQUIRED);
     shape->delta_value_size = shape->delta_value_heads ? values / shape->delta_value_heads : 0;
     shape->conv_width = get_count(settings, "ssm.conv_kernel", REQUIRED);
-    shape->delta_heads_cycle = true;
+    /* Ollama's key. llama.cpp's converter always reorders. */
+    shape->delta_heads_cycle = get_count(settings, "ssm.v_head_reordered", 1) != 0;
 }
 
 static void read_shape(Settings *settings, StoredModel *model) {
@@ -113,7 +139,7 @@ static void read_shape(Settings *settings, StoredModel *model) {
     if (family->hybrid)
         read_delta(settings, shape);
     if (!family->routed) {
-        shape->ffn_width = get_count(settings, "feed_forward_length", REQUIRED);
+        shape->ffn_width = get_layer_count(settings, "feed_forward_length", REQUIRED);
         return;
     }
     shape->experts = get_count(settings, "expert_count", REQUIRED);
@@ -147,6 +173,7 @@ static bool check_settings(Settings *settings, const ModelShape *shape, Error *e
         {"pooling_type", "an embedding or ranking model", 0, true, false},
         {"expert_count", "a mixture of experts in this family", shape->experts, false, false},
         {"expert_weights_norm", "routing without renormalised weights", 1, false, false},
+        {"norm_top_k_prob", "routing without renormalised weights", 1, false, false},
         {"expert_weights_scale", "scaled routing", 1, true, false},
         {"expert_gating_func", "routing without softmax", 1, true, false},
         {"leading_dense_block_count", "a dense layer among MoE layers", 0, true, false},
