@@ -190,7 +190,8 @@ const ImageHeader *image_load(const char *path, const char *folder, const PackOp
     plan.source = source_open(path, error);
     if (!plan.source)
         return NULL;
-    if (image_plan(plan.source, plan.identity, options, &plan.head, error)) {
+    if (image_check_mtp(plan.source, options, notice, error) &&
+        image_plan(plan.source, plan.identity, options, &plan.head, error)) {
         ImageHeader *head = (void *)plan.head.data;
         head->label = shelf_label(path);
         plan.size = head->size;

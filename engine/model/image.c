@@ -87,29 +87,29 @@ static bool choose_format(const Source *source, TensorRole role, uint32_t layer,
     return true;
 }
 
+bool image_describe_layer(const Source *source, uint32_t layer, bool keep_floats,
+                          ImageTensor tensors[TENSOR_ROLES], Error *error) {
+    list_layer(source_shape(source), layer, tensors);
+    for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
+        ImageTensor *tensor = &tensors[role];
+        if (tensor->copies == 0)
+            *tensor = (ImageTensor){0};
+        if (tensor->rows > 0 && !choose_format(source, role, layer, keep_floats, tensor, error))
+            return false;
+    }
+    return true;
+}
+
 static uint64_t place(Carver *carver, size_t count, size_t size) {
     uint64_t offset = carver->used;
     carve(carver, count, size);
     return offset;
 }
 
-static bool place_layer(const Source *source, uint32_t layer, bool keep_floats, Carver *carver,
-                        ImageTensor *tensors, Error *error) {
-    list_layer(source_shape(source), layer, tensors);
-    for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
-        ImageTensor *tensor = &tensors[role];
-        if (tensor->copies == 0) {
-            *tensor = (ImageTensor){0};
-        } else if (tensor->rows == 0) {
-            tensor->offset = place(carver, tensor->columns, sizeof(float));
-        } else {
-            if (!choose_format(source, role, layer, keep_floats, tensor, error))
-                return false;
-            Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
-            tensor->offset = place(carver, tensor->copies, matrix_bytes(&matrix));
-        }
-    }
-    return true;
+static void place_layer(Carver *carver, ImageTensor *tensors) {
+    for (ImageTensor *tensor = tensors; tensor < tensors + TENSOR_ROLES; tensor++)
+        if (tensor->copies > 0)
+            tensor->offset = place(carver, tensor->copies, image_copy_bytes(tensor));
 }
 
 static uint64_t checksum(const ImageHeader *image) {
@@ -138,10 +138,12 @@ bool image_plan(const Source *source, uint64_t identity, const PackOptions *opti
     image->shape = *shape;
     image->tokenizer_size = head->length - directory;
     image->tokenizer_offset = place(&carver, 1, image->tokenizer_size);
-    for (uint32_t layer = 0; layer < stored_layers(shape); layer++)
-        if (!place_layer(source, layer, options->keep_floats, &carver,
-                         image->tensors + (size_t)layer * TENSOR_ROLES, error))
+    for (uint32_t layer = 0; layer < stored_layers(shape); layer++) {
+        ImageTensor *tensors = image->tensors + (size_t)layer * TENSOR_ROLES;
+        if (!image_describe_layer(source, layer, options->keep_floats, tensors, error))
             return false;
+        place_layer(&carver, tensors);
+    }
     image->size = carver.used;
     image->checksum = checksum(image);
     return true;

@@ -9,7 +9,7 @@
 #include "kernels/tile.h"
 
 /* Raise this with any change to the image, the tile format or the tokenizer's tables. */
-enum { IMAGE_VERSION = 4 };
+enum { IMAGE_VERSION = 5 };
 
 typedef struct {
     uint64_t offset;        /* 0 where the layer has no such tensor */
@@ -41,6 +41,19 @@ static inline const ImageTensor *image_tensor(const ImageHeader *image, size_t l
                                               TensorRole role) {
     return &image->tensors[layer * TENSOR_ROLES + role];
 }
+
+/* The size of a vector, or of one expert's matrix. */
+static inline size_t image_copy_bytes(const ImageTensor *tensor) {
+    Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
+    return tensor->rows > 0 ? matrix_bytes(&matrix) : tensor->columns * sizeof(float);
+}
+
+/* Sizes and formats of a layer's tensors, zeroed by the caller; fails if the source's differ. */
+bool image_describe_layer(const Source *source, uint32_t layer, bool keep_floats,
+                          ImageTensor tensors[TENSOR_ROLES], Error *error);
+/* Answers do not depend on the multi-token head, so one that cannot be packed is dropped from the
+ * source, with a notice. Call it before image_plan. Fails only for lack of memory. */
+bool image_check_mtp(Source *source, const PackOptions *options, Error *notice, Error *error);
 
 /* Checks every tensor of the source, and writes the image up to its first tensor to `head`. */
 bool image_plan(const Source *source, uint64_t identity, const PackOptions *options, Buffer *head,

@@ -36,14 +36,15 @@ static void quantize_block(const float *values, TileBlock *block) {
 }
 
 /* Rounding to bytes would turn an infinite weight, or one that is no number, into a fair one. */
-static void inspect(const TileBlock *block, const float *values, Seen *seen) {
-    float size = fabsf(half_to_float(block->scale)) + fabsf(half_to_float(block->min));
+static void inspect(const TileBlock *block, const float *values, bool from_floats, Seen *seen) {
+    float scales = fabsf(half_to_float(block->scale)) + fabsf(half_to_float(block->min)), size = 0;
 #pragma omp simd reduction(+ : size)
     for (size_t i = 0; i < SLAB; i++)
         size += fabsf(values[i]);
-    if (!isfinite(size))
+    if (!isfinite(size + scales))
         seen->impossible_value = true;
-    if (size > 0 && !seen->weight)
+    /* quantize_block gives even a block of zeros a scale. */
+    if ((from_floats ? size : scales) > 0 && !seen->weight)
         seen->weight = true;
 }
 
@@ -64,7 +65,7 @@ static void pack_block(const Packing *work, size_t first_row, size_t column, uin
             for (size_t c = 0; matrix->format.bits == FLOAT_BITS && c < SLAB; c++)
                 memcpy(out + (c * TILE_ROWS + r) * sizeof(float), &values[c], sizeof(float));
         }
-        inspect(&blocks[r], values, work->seen);
+        inspect(&blocks[r], values, work->from_floats, work->seen);
     }
     if (matrix->format.bits != FLOAT_BITS)
         tile_pack_block(&matrix->format, blocks, out);
@@ -94,8 +95,10 @@ static bool pack_convolution(const Source *source, uint32_t layer, size_t count,
     return read;
 }
 
+/* Each expert's matrix goes `stride` bytes after the one before. */
 static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
-                        const ImageTensor *tensor, Team *team, uint8_t *out, Error *error) {
+                        const ImageTensor *tensor, Team *team, uint8_t *out, size_t stride,
+                        Error *error) {
     if (role == TENSOR_DELTA_CONV)
         return pack_convolution(source, layer, tensor->columns, (void *)out, error);
     if (tensor->rows == 0)
@@ -112,7 +115,7 @@ static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
         parallel_for(team, matrix_tiles(&work.matrix), pack_tile, &work);
         if (seen.impossible_value)
             return source_refuse(source, &work.source, "impossible values", error);
-        work.out += matrix_bytes(&work.matrix);
+        work.out += stride;
     }
     return seen.weight || source_refuse(source, &work.source, "only zeros", error);
 }
@@ -127,9 +130,47 @@ static bool pack_tensors(const Source *source, const ImageHeader *image, const P
             if (options->progress)
                 options->progress(options->progress_context,
                                   (double)tensor->offset / (double)image->size);
-            if (!pack_tensor(source, layer, role, tensor, team, out + tensor->offset, error))
+            if (!pack_tensor(source, layer, role, tensor, team, out + tensor->offset,
+                             image_copy_bytes(tensor), error))
                 return false;
         }
+    }
+    return true;
+}
+
+/* Packs the head's tensors over one another, only to see whether that fails. */
+static bool try_mtp(const Source *source, const ImageTensor *tensors, int threads, bool *sound,
+                    Error *cause) {
+    size_t largest = 1;
+    for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
+        size_t bytes = image_copy_bytes(&tensors[role]);
+        largest = bytes > largest ? bytes : largest;
+    }
+    uint8_t *scratch = calloc(largest, 1);
+    Team *team = scratch ? team_open(threads) : NULL;
+    uint32_t layer = source_shape(source)->layers;
+    for (TensorRole role = 0; team && *sound && role < TENSOR_ROLES; role++)
+        *sound = tensors[role].copies == 0 ||
+                 pack_tensor(source, layer, role, &tensors[role], team, scratch, 0, cause);
+    bool tried = team != NULL;
+    if (team)
+        team_close(team);
+    free(scratch);
+    return tried;
+}
+
+bool image_check_mtp(Source *source, const PackOptions *options, Error *notice, Error *error) {
+    const ModelShape *shape = source_shape(source);
+    if (!shape->has_mtp)
+        return true;
+    ImageTensor tensors[TENSOR_ROLES] = {0};
+    Error cause;
+    bool sound = image_describe_layer(source, shape->layers, options->keep_floats, tensors, &cause);
+    if (sound && !try_mtp(source, tensors, options->threads, &sound, &cause))
+        return fail_memory(error);
+    if (!sound) {
+        source_drop_mtp(source);
+        error_set(notice, "running without the multi-token head: %s", cause.message);
     }
     return true;
 }

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 
+import numpy as np
 import pytest
 from changed_models import model_with_head
 
@@ -57,3 +58,28 @@ def test_a_head_that_lacks_a_tensor_is_left_out(run, tmp_path):
     del model.tensors["blk.2.nextn.hnorm.weight"]
     records, counts = run(model.save(tmp_path / "partial.gguf"))
     assert (records, counts["drafted"]) == (expected, 0)
+
+
+DAMAGE = {
+    "zeros": np.zeros_like,
+    "no number": lambda values: np.full_like(values, np.nan),
+    "another shape": lambda values: values[..., : values.shape[-1] // 2].copy(),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("tensor", ["nextn.hnorm", "nextn.eh_proj", "ffn_up_exps"])
+def test_a_damaged_head_is_left_out(tensor, damage, run, tmp_path):
+    model, name = model_with_head("qwen35moe", 1), f"blk.2.{tensor}.weight"
+    expected, _ = run(model.save(tmp_path / "whole.gguf"), documents=1)
+    model.tensors[name] = DAMAGE[damage](model.tensors[name])
+    for words in [[], ["--no-cache"]]:
+        records, counts = run(model.save(tmp_path / "damaged.gguf"), *words, documents=1)
+        assert (records, counts["drafted"]) == (expected, 0)
+
+
+def test_a_head_that_overflows_changes_nothing(run, tmp_path):
+    model = model_with_head("qwen35", 1)
+    expected, _ = run(model.save(tmp_path / "whole.gguf"))
+    model.tensors["blk.2.nextn.hnorm.weight"] = np.full(64, 3e38, np.float32)
+    assert run(model.save(tmp_path / "damaged.gguf"))[0] == expected
