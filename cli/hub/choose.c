@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "engine/files/companion.h"
 #include "grammar/base/buffer.h"
 
 static const char USUAL_QUANT[] = "Q4_K_M";
@@ -94,31 +95,33 @@ static const char *choose_checkpoint(RepoFile *files, size_t count, const char *
     return choose_parts(files, count, weights, ".safetensors") ? NULL : "a shard of its weights";
 }
 
-static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+static bool starts_gguf(const char *path, Part *part) {
+    return parse_part(path, ".gguf", part) && part->number == 1;
 }
 
-/* Vision projectors, calibration data and drafters are stored as GGUF too. */
-static bool starts_gguf_model(const char *path, Part *part) {
-    const char *name = file_name(path);
-    return parse_part(path, ".gguf", part) && part->number == 1 && !strcasestr(name, "mmproj") &&
-           strncasecmp(name, "imatrix", 7) != 0 && !strcasestr(name, "imatrix.gguf") &&
-           strncasecmp(name, "mtp-", 4) != 0;
+/* The kind of file that holds the repository's models. */
+static FileKind model_kind(const RepoFile *files, size_t count) {
+    Part part;
+    for (size_t i = 0; i < count; i++)
+        if (starts_gguf(files[i].path, &part) && file_kind(files[i].path) == FILE_MODEL)
+            return FILE_MODEL;
+    return FILE_MENTIONS_DRAFTER;
 }
 
 typedef enum { FIT_NONE, FIT_ANY, FIT_VARIANT, FIT_QUANT, FIT_FILE } Fit;
 
 /* Q4_K_M means "m-Q4_K_M.gguf" before "m-UD-Q4_K_M.gguf" or "m-Q4_K_M-imat.gguf". */
-static Fit fit_of(const char *path, const char *quant) {
+static Fit fit_of(const char *path, const char *quant, FileKind kind) {
     Part part;
-    if (!starts_gguf_model(path, &part))
+    if (!starts_gguf(path, &part) || file_kind(path) == FILE_COMPANION)
         return FIT_NONE;
     Fit best = *quant ? FIT_NONE : FIT_ANY;
     if (!*quant)
         quant = USUAL_QUANT;
     if (strcasecmp(path, quant) == 0)
         return FIT_FILE;
+    if (file_kind(path) != kind)
+        return FIT_NONE;
     size_t length = strlen(quant);
     for (const char *at = strcasestr(path, quant); at; at = strcasestr(at + 1, quant)) {
         if ((at > path && !strchr("-_./", at[-1])) || !strchr("-./", at[length]))
@@ -135,8 +138,9 @@ static Fit fit_of(const char *path, const char *quant) {
 static void offer(const HubName *name, const RepoFile *files, size_t count, const char *quant,
                   Fit least, Error *error) {
     Buffer list = {0};
+    FileKind kind = model_kind(files, count);
     for (size_t i = 0; i < count; i++)
-        if (fit_of(files[i].path, quant) >= least)
+        if (fit_of(files[i].path, quant, kind) >= least)
             buffer_printf(&list, " %s", files[i].path);
     if (list.length > 0)
         error_set(error, "%s; write %s/%s:QUANT or :FILE for one of%s", error->message, name->owner,
@@ -148,8 +152,9 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
                           Error *error) {
     Fit best = FIT_NONE;
     size_t ties = 0;
+    FileKind kind = model_kind(files, count);
     for (size_t i = 0; i < count; i++) {
-        Fit fit = fit_of(files[i].path, name->quant);
+        Fit fit = fit_of(files[i].path, name->quant, kind);
         if (fit > best) {
             best = fit;
             ties = 0;

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "engine/files/companion.h"
+
 #define DIGITS "[0-9][0-9][0-9][0-9][0-9]"
 #define SPLIT_PATTERN "*-" DIGITS "-of-" DIGITS ".gguf"
 #define SPLIT_ENDING "-00001-of-00002.gguf"
@@ -42,10 +44,13 @@ static bool locate_parts(Arena *arena, const char *path, ModelFiles *files, Erro
     return true;
 }
 
-/* Publishers put a vision projector, a drafter or quantisation statistics beside the model. */
-static bool is_companion(const char *name) {
-    return matches("*mmproj*", name) || matches("mtp-*", name) || matches("imatrix*", name) ||
-           matches("*.imatrix.gguf", name);
+/* The highest kind among the files that match; FILE_COMPANION if there are none. */
+static FileKind best_kind(struct dirent **entries, size_t count, const char *pattern) {
+    FileKind best = FILE_COMPANION;
+    for (size_t i = 0; i < count; i++)
+        if (matches(pattern, entries[i]->d_name) && file_kind(entries[i]->d_name) > best)
+            best = file_kind(entries[i]->d_name);
+    return best;
 }
 
 static bool refuse_folder(struct dirent **entries, size_t count, Error *error) {
@@ -57,7 +62,8 @@ static bool refuse_folder(struct dirent **entries, size_t count, Error *error) {
         {"*.pth", "a PyTorch checkpoint"},
         {"*.pt", "a PyTorch checkpoint"},
         {"*mmproj*.gguf", "only a vision projector (mmproj)"},
-        {"mtp-*.gguf", "only an MTP drafter"},
+        {"*imatrix*.gguf", "only quantisation statistics (imatrix)"},
+        {"*.gguf", "only a drafter"},
     };
     for (size_t f = 0; f < sizeof formats / sizeof *formats; f++)
         for (size_t i = 0; i < count; i++)
@@ -72,9 +78,10 @@ static bool refuse_folder(struct dirent **entries, size_t count, Error *error) {
 static bool locate_gguf(Arena *arena, const char *folder, struct dirent **entries, size_t count,
                         ModelFiles *files, Error *error) {
     const char *found = NULL;
-    for (size_t i = 0; i < count; i++) {
+    FileKind kind = best_kind(entries, count, "*.gguf");
+    for (size_t i = 0; kind != FILE_COMPANION && i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (!matches("*.gguf", name) || is_companion(name))
+        if (!matches("*.gguf", name) || file_kind(name) != kind)
             continue;
         if (found && bytes_compare(found, stem_length(found), name, stem_length(name)) != 0)
             return fail(error, "the folder holds several models (%s, %s); give the path of one",
@@ -98,7 +105,8 @@ static bool locate_in_folder(Arena *arena, const char *folder, struct dirent **e
         if (!(files->paths[files->count++] = path_join(arena, folder, entries[i]->d_name)))
             return fail_memory(error);
     }
-    if (files->count == 0)
+    if (files->count == 0 ||
+        best_kind(entries, count, "*.safetensors") < best_kind(entries, count, "*.gguf"))
         return locate_gguf(arena, folder, entries, count, files, error);
     files->folder = arena_copy(arena, folder, strlen(folder));
     return files->folder || fail_memory(error);

@@ -213,7 +213,9 @@ def test_shards_without_an_index_and_a_config_saved_on_windows(check, tmp_path):
     check("qwen35-ratio3", folder)
 
 
-def test_folder_with_one_gguf_model_and_its_projector(check, tmp_path):
+def test_folder_with_one_gguf_model_and_its_companions(check, tmp_path):
     (tmp_path / "model.gguf").symlink_to(FIXTURES / "qwen35" / "model.gguf")
-    (tmp_path / "mmproj-F16.gguf").write_text("not read")
+    drafters = [f"{kind}-model.gguf" for kind in ("mtp", "dflash", "eagle3", "dspark")]
+    for name in ["mmproj-F16.gguf", *drafters, "model-DFlash.gguf", "dflash.safetensors"]:
+        (tmp_path / name).write_text("not read")
     check("qwen35", tmp_path)

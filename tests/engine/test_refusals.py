@@ -85,6 +85,7 @@ def test_file_of_another_kind(content, words, refused, tmp_path):
         (["config.json", "model.onnx"], "ONNX"),
         (["openvino_model.xml", "openvino_model.bin"], "OpenVINO"),
         (["mmproj-F16.gguf"], "vision projector"),
+        (["dflash-m-Q8_0.gguf"], "only a drafter"),
         (["m-Q4_K_M.gguf", "m-Q8_0.gguf"], "several models (m-Q4_K_M.gguf, m-Q8_0.gguf)"),
         (["adapter_config.json", "adapter_model.safetensors"], "LoRA"),
     ],
@@ -130,6 +131,7 @@ def test_incomplete_split(refused, tmp_path):
     [
         ("llama", {"general.architecture": "gemma3"}, 'family "gemma3"'),
         ("llama", {"general.architecture": "clip"}, "vision projector"),
+        ("qwen3", {"general.architecture": "dflash"}, "a drafter"),
         ("llama", {"general.type": "adapter"}, "adapter"),
         ("qwen3", {"qwen3.rope.scaling.type": "yarn"}, "RoPE scaling (yarn)"),
         ("llama", {"llama.rope.scaling.factor": 4.0}, "RoPE scaling"),
@@ -138,6 +140,9 @@ def test_incomplete_split(refused, tmp_path):
         ("qwen3", {"qwen3.attention.value_length": 32}, "value size"),
         ("llama", {"llama.expert_count": 8}, "mixture of experts"),
         ("qwen3moe", {"qwen3moe.expert_weights_norm": False}, "renormalised"),
+        ("qwen35moe", {"qwen35moe.norm_top_k_prob": False}, "renormalised"),
+        ("qwen3", {"qwen3.attention.head_count_kv": [1, 2]}, "not one count for all layers"),
+        ("qwen35", {"qwen35.attention.head_count_kv": [0, 0]}, "KV heads is 0"),
         ("qwen3moe", {"qwen3moe.expert_used_count": 6}, "active experts"),
         ("qwen3moe", {"qwen3moe.expert_count": 4}, "ffn_gate_exps.weight does not have the shape"),
         ("llama", {"llama.embedding_length": 72}, "not a multiple of 32"),
@@ -181,6 +186,12 @@ def test_weight_type_that_we_lack(kind, words, refused, tmp_path):
     model.types[name] = gguf.GGMLQuantizationType[kind]
     model.tensors[name] = np.zeros((96, gguf.GGML_QUANT_SIZES[model.types[name]][1]), np.uint8)
     refused(model.save(tmp_path / "m.gguf"), name, words)
+
+
+def test_float_matrix_of_zeros(refused, tmp_path):
+    model = Gguf("llama")
+    model.tensors["blk.1.ffn_up.weight"][:] = 0
+    refused(model.save(tmp_path / "m.gguf"), "blk.1.ffn_up.weight holds only zeros")
 
 
 def test_mtp_drafter_alone(refused, tmp_path):
