@@ -101,7 +101,7 @@ static bool receive_rest(const Repo *repo, Download *download, Error *error) {
     download->received = 0;
 
     uint64_t furthest = download->position;
-    unsigned failures = 0;
+    Retries retries = {0};
     while (download->position < download->file->size) {
         request.offset = download->position;
         HttpOutcome outcome = http_get(repo->http, &request, error);
@@ -111,8 +111,8 @@ static bool receive_rest(const Repo *repo, Download *download, Error *error) {
             error_set(error, "the hub sent fewer bytes than it listed; try again later");
         if (download->position > furthest) {
             furthest = download->position;
-            failures = 0;
-        } else if (!http_wait_to_retry(&failures)) {
+            retries = (Retries){0};
+        } else if (!http_wait_to_retry(repo->http, &retries, error)) {
             break;
         }
     }

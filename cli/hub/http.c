@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "cli/curl.h"
 #include "cli/hub/folders.h"
 #include "engine/extract.h"
 
-enum { LEAST_PATIENCE_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10, MAX_RETRIES = 2 };
+enum { LEAST_PATIENCE_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10 };
 
 struct Http {
     Curl calls;
     CURL *curl;
     Arena arena;
     const char *endpoint, *token;
+    RetryAdvice advice; /* of the last reply */
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -95,8 +95,10 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 /* Of `Link: <https://host/path?cursor=x>; rel="next"` only the query is kept: a mirror passes on
  * the hub's own address, where the token must not go. */
 static size_t on_header(const char *line, size_t size, size_t count, void *context) {
-    Buffer *next_query = ((Transfer *)context)->request->next_query;
+    const Transfer *transfer = context;
+    Buffer *next_query = transfer->request->next_query;
     size_t length = size * count;
+    retry_read_header(&transfer->http->advice, line, length);
     if (!next_query || length < 5 || strncasecmp(line, "link:", 5) != 0)
         return length;
     const char *relation = memmem(line, length, "rel=\"next\"", 10);
@@ -168,7 +170,9 @@ void http_close(Http *http) {
 static HttpOutcome explain_status(const Http *http, long status, Error *error) {
     bool passing = status == 408 || status == 429 || status >= 500;
     const char *remedy = "check HF_ENDPOINT";
-    if (passing)
+    if (status == 429 && !http->token)
+        remedy = "try again later, or set HF_TOKEN for a higher rate limit";
+    else if (passing)
         remedy = "try again later";
     else if (status == 404)
         remedy = "check the name and the revision";
@@ -203,6 +207,7 @@ HttpOutcome http_get(Http *http, const HttpRequest *request, Error *error) {
     http->calls.easy_setopt(http->curl, CURLOPT_WRITEDATA, &transfer);
     http->calls.easy_setopt(http->curl, CURLOPT_HEADERDATA, &transfer);
 
+    http->advice = (RetryAdvice){0};
     CURLcode code = http->calls.easy_perform(http->curl);
     if (transfer.stopped)
         return HTTP_REFUSED;
@@ -212,12 +217,8 @@ HttpOutcome http_get(Http *http, const HttpRequest *request, Error *error) {
     return status == 200 || status == 206 ? HTTP_DONE : explain_status(http, status, error);
 }
 
-bool http_wait_to_retry(unsigned *failures) {
-    if (*failures >= MAX_RETRIES)
-        return false;
-    sleep(*failures * 2);
-    ++*failures;
-    return true;
+bool http_wait_to_retry(const Http *http, Retries *retries, Error *error) {
+    return retry_wait(retries, &http->advice, error);
 }
 
 void http_escape(Buffer *path, const char *text, const char *keep) {

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "cli/hub/retry.h"
 #include "grammar/base/buffer.h"
 #include "grammar/base/error.h"
 
@@ -35,9 +36,8 @@ typedef struct {
 /* Follows redirects; the token goes to the endpoint's own scheme, host and port alone. */
 HttpOutcome http_get(Http *http, const HttpRequest *request, Error *error);
 
-/* Call after an interruption that gained nothing. Waits a little; false when it is time to give
- * up. `*failures` starts at 0. */
-bool http_wait_to_retry(unsigned *failures);
+/* Call after an interruption that gained nothing. It is retry_wait for the last reply. */
+bool http_wait_to_retry(const Http *http, Retries *retries, Error *error);
 
 /* Appends the text, percent-encoded except for the characters in `keep`. */
 void http_escape(Buffer *path, const char *text, const char *keep);

@@ -30,11 +30,11 @@ static HttpOutcome get_json(Http *http, Arena *arena, const Buffer *path, Buffer
                            .context = &body,
                            .next_query = next_query};
     HttpOutcome outcome;
-    unsigned failures = 0;
+    Retries retries = {0};
     do {
         buffer_truncate(&body, 0);
         outcome = http_get(http, &request, error);
-    } while (outcome == HTTP_INTERRUPTED && http_wait_to_retry(&failures));
+    } while (outcome == HTTP_INTERRUPTED && http_wait_to_retry(http, &retries, error));
     *reply =
         outcome == HTTP_DONE && body.data ? json_read(arena, body.data, body.length, error) : NULL;
     buffer_free(&body);

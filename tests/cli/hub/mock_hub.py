@@ -24,7 +24,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def reply(self, status, body=b"", headers=None, cut=None):
-        self.send_response(status)
+        self.send_response_only(status)
         for name, value in (headers or {}).items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
@@ -40,6 +40,10 @@ class Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         parts = [unquote(part) for part in url.path.split("/")[1:]]
         authorization = self.headers["Authorization"]
+        for part, refusals in hub.refusals.items():
+            if part in self.path and refusals:
+                status, headers = refusals.pop(0)
+                return self.reply(status, b"slow down", headers)
         if self.server is hub.store:
             hub.store_authorizations.append(authorization)
             return self.send_file(hub, parts[0], "/".join(parts[1:]), {})
@@ -100,6 +104,7 @@ class MockHub:
         # Ways to be awkward.
         self.token = None
         self.fixed_reply = None  # (status, body)
+        self.refusals = {}  # by a part of the address: the next replies, as (status, headers)
         self.cut_after = None  # bytes of each file's reply
         self.knows_ranges = True
         self.listed_as, self.served_as = {}, {}  # by path

@@ -3,11 +3,13 @@
 import contextlib
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import huggingface_hub
@@ -20,6 +22,8 @@ SHARDED = ["config.json", "tokenizer.json", "model.safetensors.index.json", *SHA
 SPLIT = [f"Q6_K/m-Q6_K-0000{n}-of-00002.gguf" for n in (1, 2)]
 QUANTS = ["README.md", "mmproj-F16.gguf", "m-BF16.gguf", "m-F16.gguf", "m-UD-Q4_K_M.gguf"]
 QUANTS += ["m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf", "m.q8_0.gguf", *SPLIT]
+DRAFTERS = [f"{kind}-m-Q4_K_M.gguf" for kind in ("mtp", "dflash", "eagle3", "dspark", "DFlash2")]
+DRAFTERS += ["m-DFlash-Q4_K_M.gguf", "eagle3/m-Q4_K_M.gguf"]
 
 
 @pytest.fixture
@@ -83,6 +87,10 @@ def user(program, tmp_path, hub):
         (QUANTS, "https://huggingface.co/o/r:Q8_0", ["m.q8_0.gguf"]),
         (QUANTS, "o/r:m-BF16.gguf", ["m-BF16.gguf"]),
         (QUANTS, "o/r:Q6_K", SPLIT),
+        ([*DRAFTERS, "m-MXFP4.gguf"], "o/r", ["m-MXFP4.gguf"]),
+        ([*DRAFTERS, "m-MTP-Q4_K_M.gguf"], "o/r:Q4_K_M", ["m-MTP-Q4_K_M.gguf"]),
+        (["m-DFlash-Q8_0.gguf", "dflash-m-Q4_K_M.gguf"], "o/r", ["m-DFlash-Q8_0.gguf"]),
+        (["m-DFlash.gguf", "m.gguf"], "o/r:m-DFlash.gguf", ["m-DFlash.gguf"]),
         (["mmproj.gguf", "the only one #1.gguf"], "o/r", ["the only one #1.gguf"]),
         (["../outside-Q4_K_M.gguf", "/root-Q4_K_M.gguf", "m.gguf"], "o/r", ["m.gguf"]),
         ([*CHECKPOINT, "onnx/model.safetensors", "pytorch_model.bin"], "o/r", CHECKPOINT),
@@ -106,6 +114,7 @@ def test_fetches_just_the_files_of_the_model(hub, user, published, name, wanted)
         (QUANTS, "o/r@v9", ["404", "revision"]),
         (QUANTS, "o/r:Q4_K", ["no GGUF file for Q4_K", "m-Q4_K_M.gguf"]),
         (["a-1B-Q4_K_M.gguf", "a-27B-Q4_K_M.gguf"], "o/r", ["several", "a-1B", "a-27B"]),
+        ([*DRAFTERS, "m-MXFP4.gguf"], "o/r:Q4_K_M", ["no GGUF file", "one of m-MXFP4.gguf\n"]),
         (SPLIT[:1], "o/r", ["lacks a part"]),
         (SHARDED[:-1], "o/r", ["lacks a shard"]),
         (["config.json", "model.safetensors"], "o/r", ["lacks tokenizer.json"]),
@@ -280,6 +289,60 @@ def test_the_local_copy_serves_while_the_hub_is_down(hub, user):
     run = user.run("pull", "o/r")
     assert (run.returncode, run.stdout) == (0, f"{path}\n")
     assert "unchecked" in run.stderr and "503" in run.stderr
+
+
+NOON = "Sun, 06 Nov 1994 12:00:00 GMT"
+
+
+def test_waits_for_as_long_as_the_hub_asks(hub, user):
+    """At each stage, and past the three tries that other failures get."""
+    files = hub.publish("o/r", ["m.gguf"])
+    hub.refusals = {
+        "/revision/": [(429, {"RateLimit": '"api";r=0;t=1'})],
+        "/tree/": [(503, {"Retry-After": "0"})],
+        "/resolve/": [(429, {"Retry-After": "0"}), (500, {}), (429, {"Retry-After": "1"})],
+    }
+    start = time.monotonic()
+    run = user.run("pull", "o/r")
+    assert time.monotonic() - start >= 2
+    assert Path(run.stdout.strip()).read_bytes() == files["m.gguf"]
+    waits = re.findall(r"HTTP (\d+); trying again in (\d+) s", run.stderr)
+    assert waits == [("429", "1"), ("503", "0"), ("429", "0"), ("429", "1")]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"retry-after": "3600"},
+        {"Date": NOON, "Retry-After": "Sun, 06 Nov 1994 13:00:00 GMT"},
+        {"Retry-After": "Sunday, 06-Nov-94 13:00:00 GMT", "Date": NOON},
+        {"Retry-After": "Sun Nov  6 13:00:00 1994", "Date": NOON},
+        {"RateLimit": '"pages";r=5;t=9000, "api"; r=0; t=3600', "Retry-After": "5"},
+    ],
+)
+def test_gives_up_at_once_on_a_long_wait(hub, user, headers):
+    hub.refusals = {"/": [(429, headers)]}
+    assert "asks for a wait of 3600 s" in user.fail_to_pull("o/r")
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "soon", "RateLimit": '"api";r=7;t=3600'}, 1),
+        ({"Retry-After": NOON}, 0),
+    ],
+)
+def test_headers_that_ask_for_no_wait(hub, user, headers, seconds):
+    hub.publish("o/r", ["m.gguf"])
+    hub.refusals = {"/": [(429, headers)]}
+    run = user.run("pull", "o/r")
+    assert run.returncode == 0 and f"trying again in {seconds} s" in run.stderr
+
+
+def test_a_hub_that_refuses_for_ever_is_given_up(hub, user):
+    hub.fixed_reply = (429, b"", {"Retry-After": "0"})
+    message = user.fail_to_pull("o/r")
+    assert message.count("trying again") == 6 and "HF_TOKEN" in message
 
 
 def test_goes_through_a_proxy(hub, user):
