@@ -12,13 +12,13 @@
 #define HUB_RECOMMENDED_MODEL "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 
 /* The path to give extract_model_open; the caller frees it. `model` is the value of --model: a
- * file, a folder or a hub name, `owner/repo[:QUANT][@revision]`. NULL stands for EXTRACT_MODEL, or
- * else the default model. A model that is not on this machine gives NULL, and a message with the
- * command to run. */
+ * file, a folder, a hub name, `owner/repo[:QUANT][@revision]`, or Ollama's name for a model. NULL
+ * stands for EXTRACT_MODEL, or else the default model. A model that is not on this machine gives
+ * NULL, and a message with the command to run. */
 char *hub_resolve(const char *model, Error *error);
 
-/* What to call the model at that path: a file's or folder's own name, or the repository of a
- * checkpoint that was pulled. NULL without memory. */
+/* What to call the model at that path: a file's or folder's own name, the repository of a
+ * checkpoint that was pulled, or Ollama's name for it. NULL without memory. */
 char *hub_model_name(Arena *arena, const char *path);
 
 typedef enum {

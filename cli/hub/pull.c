@@ -11,6 +11,7 @@
 #include "cli/hub/folders.h"
 #include "cli/hub/hub.h"
 #include "cli/hub/listing.h"
+#include "cli/hub/ollama.h"
 #include "cli/hub/resolve.h"
 #include "cli/status.h"
 #include "engine/extract.h"
@@ -134,6 +135,19 @@ static bool check_is_model(const char *path, Error *error) {
     return is_model || fail(error, "%s is no model; give a GGUF file or a checkpoint folder", path);
 }
 
+/* For a name that the hub cannot have. `error` says so, and stands unless Ollama has the model. */
+static HubOutcome default_to_ollama(Arena *arena, const char *model, Buffer *out, Error *error) {
+    const char *path = NULL;
+    if (!ollama_find_model(arena, model, &path, error))
+        return HUB_FAILED;
+    if (!path)
+        return HUB_BAD_NAME;
+    if (!check_is_model(path, error) || !set_default(arena, model, error))
+        return HUB_FAILED;
+    buffer_printf(out, "%s\n", path);
+    return HUB_PULLED;
+}
+
 static HubOutcome pull(Arena *arena, const char *model, bool make_default, Buffer *out,
                        Error *error) {
     char local[PATH_MAX];
@@ -146,7 +160,7 @@ static HubOutcome pull(Arena *arena, const char *model, bool make_default, Buffe
 
     HubName name;
     if (!hub_name_parse(model, &name, error))
-        return HUB_BAD_NAME;
+        return make_default ? default_to_ollama(arena, model, out, error) : HUB_BAD_NAME;
     bool has_default = find_default_model(arena, error) != NULL &&
                        read_first_line(arena, default_model_file(arena)) != NULL;
     const char *path = obtain_model(arena, &name, error);

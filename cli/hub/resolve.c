@@ -10,6 +10,7 @@
 #include "cli/hub/choose.h"
 #include "cli/hub/folders.h"
 #include "cli/hub/hub.h"
+#include "cli/hub/ollama.h"
 #include "grammar/base/buffer.h"
 
 /* Adds a RepoFile for each file below the folder. Links to missing blobs are no files. */
@@ -98,15 +99,21 @@ static const char *find_model(Arena *arena, const char *model, Error *error) {
         return model;
     int cause = errno;
     HubName name;
-    if (hub_name_parse(model, &name, error)) {
-        const char *path = find_pulled_model(arena, &name, error);
-        if (path || !names_gguf_file(model))
-            return path;
-    }
+    bool is_hub_name = hub_name_parse(model, &name, error);
+    const char *path = is_hub_name ? find_pulled_model(arena, &name, error) : NULL;
+    if (!path && !ollama_find_model(arena, model, &path, error))
+        return NULL;
+    if (path || (is_hub_name && !names_gguf_file(model)))
+        return path;
     error_set(error,
-              "cannot open the model '%s': %s; give a GGUF file, a checkpoint folder or a hub "
-              "name, owner/repo[:QUANT][@revision]",
+              "cannot open the model '%s': %s; give a GGUF file, a checkpoint folder, a hub "
+              "name, owner/repo[:QUANT][@revision], or a name from `ollama list`",
               model, strerror(cause));
+    const char *store = strchr(model, '/') ? NULL : ollama_forbidden_store(arena);
+    if (store)
+        error_set(error,
+                  "%s. You may not read Ollama's models in %s; join the group that owns them",
+                  error->message, store);
     return NULL;
 }
 
@@ -140,6 +147,9 @@ char *hub_resolve(const char *model, Error *error) {
 }
 
 char *hub_model_name(Arena *arena, const char *path) {
+    char *listed = ollama_model_name(arena, path);
+    if (listed)
+        return listed;
     static const char mark[] = "/models--";
     const char *owner = strstr(path, mark);
     owner = owner && !names_gguf_file(path) ? owner + strlen(mark) : NULL;
