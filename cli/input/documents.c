@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "cli/input/paths.h"
 #include "cli/input/text/table.h"
+#include "cli/job/index.h"
 #include "cli/output/text.h"
 
 static const char array_remedy[] = "put each row on a line, as jq -c '.[]' does";
@@ -18,6 +20,7 @@ struct DocumentReader {
     const char *id_key, *text_key;
     Paths *paths;
     size_t position; /* of the next document among those of all shards, from 0 */
+    Index row_ids;   /* to the line of the first row with each */
     /* The file of rows that is open. */
     const char *path;
     Stream *lines;
@@ -64,6 +67,7 @@ static void close_rows(DocumentReader *reader) {
 void documents_close(DocumentReader *reader) {
     close_rows(reader);
     paths_close(reader->paths);
+    index_close(&reader->row_ids);
     free(reader);
 }
 
@@ -93,6 +97,29 @@ static Document *new_row(const DocumentReader *reader, size_t line) {
     Document *document = document_new(must_data(&name));
     buffer_free(&name);
     return document;
+}
+
+/* A row that repeats an id fails under its file and line, so that its record cannot be taken for
+ * the first one's. The number 7 and the string "7" are one id. */
+static void check_row_id(DocumentReader *reader, size_t line, Document **document) {
+    const Buffer *id = &(*document)->id;
+    size_t quotes = id->data[0] == '"';
+    uint64_t key = XXH3_64bits(id->data + quotes, id->length - 2 * quotes);
+    size_t first_line = index_get(&reader->row_ids, key);
+    if (first_line > 0) {
+        Document *repeat = new_row(reader, line);
+        repeat->error_code = "duplicate_id";
+        error_set(&repeat->error,
+                  "line %zu repeats the id %s, first seen on line %zu of this or an earlier file; "
+                  "make the ids unique, or choose others with --id-column",
+                  line, id->data, first_line);
+        document_free(*document);
+        *document = repeat;
+    } else if (!index_put(&reader->row_ids, key, line)) {
+        (*document)->error_code = "unreadable";
+        error_set(&(*document)->error, "cannot keep its id in a temporary file: %s; check TMPDIR",
+                  strerror(errno));
+    }
 }
 
 static void set_row_text(Document *document, const char *text, size_t length, size_t line) {
@@ -143,6 +170,9 @@ static Fetch next_json_row(DocumentReader *reader, bool may_wait, Document **doc
     const Json *row = line_as_json(&arena, &line, &(*document)->error);
     if (!row || !read_json_row(reader, row, line.number, *document))
         (*document)->error_code = "unreadable";
+    const Json *id = json_get(row, reader->id_key);
+    if (id && (id->type == JSON_STRING || id->type == JSON_NUMBER))
+        check_row_id(reader, line.number, document);
     arena_free(&arena);
     return FETCH_ITEM;
 }
@@ -156,12 +186,14 @@ static Fetch next_csv_row(DocumentReader *reader, bool may_wait, Document **docu
     const char *id = table_cell(reader->table, reader->id_column);
     const char *text = table_cell(reader->table, reader->text_column);
     *document = *id ? document_new(id) : new_row(reader, row.line);
-    if (row.problem) {
+    if (row.problem || row.cut) {
         (*document)->error_code = "unreadable";
-        error_set(&(*document)->error, "%s", row.problem);
+        error_set(&(*document)->error, "%s", row.problem ? row.problem : row.cut);
     } else {
         set_row_text(*document, text, strlen(text), row.line);
     }
+    if (*id && !row.problem && !row.cut)
+        check_row_id(reader, row.line, document);
     return FETCH_ITEM;
 }
 

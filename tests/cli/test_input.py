@@ -105,7 +105,7 @@ def test_csv_rows_fail_one_by_one(shell):
         "a": '5" pipe',
         "b": "unreadable",
         "c": "unreadable",
-        "d": "empty",
+        "d": "unreadable",
         "e": "fine",
         "f": "unreadable",
     }
@@ -256,6 +256,8 @@ def test_a_row_of_data_is_not_taken_for_the_header(shell):
         ('a,"open\nb,lost\nc,"lost too"', "lines 2 to 4 were not read"),
         ('a,"he said "hi" and\nthen, more\nat last, bye"', "lines 2 to 4 were not read"),
         ('a,"he said "hi"\nand, ""bye"""', "lines 2 to 3 were not read"),
+        ('a,"5" pipe and\nb, c\nmore, text"', "lines 2 to 4 were not read"),
+        ('a,"size 5", twice\r\nmore, text"', "lines 2 to 3 were not read"),
         ('a,"5" pipe"', "line 2 has"),
         ('a,"he said "hi", twice"', "line 2 has"),
     ],
@@ -264,6 +266,47 @@ def test_a_bad_quote_is_one_error_that_names_its_lines(shell, broken, message):
     bad, good = shell.extract("--input", "csv", stdin=f"id,text\n{broken}\nz,fine").records
     assert bad["error"]["message"].startswith(message)
     assert good == {"id": "z", "data": {"text": "fine"}}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("rows", "good"),
+    [
+        ("id,text,note|a,Invoice 7|Total 12,paid|z,fine,", {"z": "fine"}),
+        ("id,text|y,fine|a,Invoice 7||Total 12|z,fine", {"y": "fine", "z": "fine"}),
+        ('id,text|a,"whole"|footer', {"a": "whole"}),
+        ("id,text,note|z,fine,|a,cut sh", {"z": "fine"}),
+    ],
+)
+def test_a_short_row_never_gives_a_part_of_a_text(shell, rows, good, end):
+    result = shell.extract("--input", "csv", shell.write("rows", rows.replace("|", end)))
+    assert result.status == 1
+    assert {name: text for name, text in result.texts.items() if text != "unreadable"} == good
+
+
+def test_a_short_line_is_seen_across_the_reads_of_a_file(shell):
+    rows = "id,text\n" + "".join(f"{n},{'x' * 30000}\n{'y' * 30000}\n" for n in range(5))
+    result = shell.extract("--input", "csv", shell.write("rows", rows))
+    assert [record["error"]["code"] for record in result.records] == ["unreadable"] * 10
+
+
+@pytest.mark.parametrize(
+    ("form", "rows"),
+    [
+        ("csv", "id,text\n7,one\n7,two"),
+        ("jsonl", '\n{"id":"7","text":"one"}\n{"id":7,"text":"two"}'),
+    ],
+)
+def test_a_repeated_id_is_an_error(shell, form, rows):
+    result = shell.extract("--input", form, shell.write("a", rows), shell.write("b", rows))
+    assert result.status == 1 and "first seen on line 2" in result.err
+    assert result.texts == {"7": "one"} | dict.fromkeys(["a:3", "b:2", "b:3"], "duplicate_id")
+
+
+def test_a_repeated_id_is_found_among_many(shell):
+    rows = "id,text\n" + "".join(f"{n},a\n" for n in [*range(9000), 0, 8999])
+    records = shell.extract("--input", "csv", stdin=rows).records
+    assert [record["id"] for record in records if "error" in record] == ["-:9002", "-:9003"]
 
 
 @pytest.mark.parametrize("page", [1, 2, 3])

@@ -215,6 +215,26 @@ Fetch stream_line(Stream *stream, bool may_wait, Line *line, Error *error) {
     return FETCH_ITEM;
 }
 
+bool stream_look_ahead(Stream *stream, Line *line) {
+    size_t skipped =
+        line->text ? (size_t)(line->text - stream->text.data) + line->length - stream->start : 0;
+    for (size_t length = 0;;) {
+        const char *text = stream->text.data + stream->start + skipped;
+        size_t available = stream->text.length - stream->start - skipped;
+        while (length < available && text[length] != '\r' && text[length] != '\n')
+            length++;
+        if (length < available || stream->ended) {
+            *line = (Line){.text = text, .length = length + (length < available)};
+            return line->length > 0;
+        }
+        /* stream_line meets the same failure later. */
+        Error ignored;
+        if (poll(&(struct pollfd){.fd = stream->file, .events = POLLIN}, 1, 0) <= 0 ||
+            !read_more(stream, &ignored))
+            return false;
+    }
+}
+
 bool stream_peek(Stream *stream, int *byte, Error *error) {
     size_t at = 0;
     while ((at += strspn(stream->text.data + at, " \t\r\n")) == stream->text.length &&

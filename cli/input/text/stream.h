@@ -44,6 +44,10 @@ Stream *stream_open(const char *path, const char *encoding, Error *error);
 /* A file that starts with a bracket is JSON, to which the encoding does not apply. */
 Stream *stream_open_json_or_csv(const char *path, const char *csv_encoding, Error *error);
 Fetch stream_line(Stream *stream, bool may_wait, Line *line, Error *error);
+/* Gives the line after `line`, or with {0} the one that stream_line would give, and consumes
+ * nothing. It has no number. False at the end, and if that line has not arrived: this never waits.
+ */
+bool stream_look_ahead(Stream *stream, Line *line);
 /* Before any line is read: the first byte that is no white space, or -1. Consumes nothing. */
 bool stream_peek(Stream *stream, int *byte, Error *error);
 void stream_close(Stream *stream);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TITLE_LINES = 50, MOST_COLUMNS = 16000 };
+enum { MOST_TITLE_LINES = 50, MOST_COLUMNS = 16000, MOST_LINES_AHEAD = 1000 };
 
 static const char delimiters[] = ",;\t|";
 
@@ -23,6 +23,8 @@ struct Table {
     size_t title_cells[sizeof delimiters]; /* the most in a line so far, under each delimiter */
     size_t row_line, last_line, row_bytes; /* row_line is 0 between rows */
     long open_quotes; /* above 0 while the rest of a cell with bad quotes is passed over */
+    size_t key_column;
+    bool has_quote, ends_in_quote; /* of the row */
     bool has_problem;
     Error problem;
 };
@@ -117,7 +119,8 @@ static bool find_header(Table *table, const char *key, Error *error) {
     }
     if (cells_count(&table->header) > MOST_COLUMNS)
         return fail(error, "the header has more than %d columns; remove some", MOST_COLUMNS);
-    if (cells_find(&table->header, key, cells_find(&table->header, key, 0) + 1) != SIZE_MAX)
+    table->key_column = cells_find(&table->header, key, 0);
+    if (cells_find(&table->header, key, table->key_column + 1) != SIZE_MAX)
         return fail(error, "two columns are named '%s'; rename one", key);
     return true;
 }
@@ -171,7 +174,7 @@ static void end_row(Table *table) {
     table->open_quotes = 0;
 }
 
-static void end_bad_row(Table *table) {
+static void describe_bad_quote(Table *table) {
     Error *problem = &table->problem;
     table->has_problem = true;
     error_set(problem,
@@ -181,6 +184,10 @@ static void end_bad_row(Table *table) {
     if (table->last_line > table->row_line)
         error_set(problem, "lines %zu to %zu were not read: %s", table->row_line, table->last_line,
                   problem->message);
+}
+
+static void end_bad_row(Table *table) {
+    describe_bad_quote(table);
     end_row(table);
 }
 
@@ -232,7 +239,7 @@ static Fetch read_row(Table *table, bool may_wait, Error *error) {
     if (table->row.complete) {
         cells_free(&table->row);
         table->row_line = table->row_bytes = 0;
-        table->has_problem = false;
+        table->has_problem = table->has_quote = false;
     }
     while (!table->row.complete) {
         Line line;
@@ -256,12 +263,83 @@ static Fetch read_row(Table *table, bool may_wait, Error *error) {
             return FETCH_FAILED;
         }
         table->last_line = line.number;
+        const char *quote = memrchr(line.text, '"', line.length);
+        table->has_quote |= quote != NULL;
+        table->ends_in_quote =
+            quote && text_is_blank(quote + 1, (size_t)(line.text + line.length - quote - 1));
         if (table->open_quotes > 0)
             pass_over(table, &line, 0);
         else
             parse_line(table, &line);
     }
     return FETCH_ITEM;
+}
+
+typedef struct {
+    size_t cells;
+    bool opens;  /* a cell starts with a quote */
+    bool closes; /* a cell ends with a quote that has no pair on the line */
+} LineShape;
+
+static LineShape shape_of(const Line *line, char delimiter) {
+    LineShape shape = {.cells = 1};
+    bool is_odd = false;
+    for (size_t at = 0; at < line->length; at++) {
+        shape.cells += line->text[at] == delimiter;
+        if (line->text[at] != '"')
+            continue;
+        int after = at + 1 < line->length ? line->text[at + 1] : '\n';
+        bool ends_cell = after == delimiter || after == '\r' || after == '\n';
+        is_odd = !is_odd;
+        shape.closes |= is_odd && ends_cell && !shape.opens;
+        shape.opens |= !ends_cell && (at == 0 || line->text[at - 1] == delimiter);
+    }
+    return shape;
+}
+
+/* A cell with a bad quote may go on past the line where it seemed to end. It does if a later line
+ * closes a cell before any opens one. Those lines are then no rows. */
+static void pass_over_fragments(Table *table) {
+    Line line = {0};
+    for (size_t count = 1; count <= MOST_LINES_AHEAD && stream_look_ahead(table->stream, &line);
+         count++) {
+        LineShape shape = shape_of(&line, table_delimiter(table));
+        if (shape.closes) {
+            Error ignored;
+            while (count-- > 0 && stream_line(table->stream, true, &line, &ignored) == FETCH_ITEM)
+                table->last_line = line.number;
+            describe_bad_quote(table);
+        }
+        if (shape.closes || shape.opens)
+            return;
+    }
+}
+
+/* A line break in a cell without quotes leaves a short row, or from the last column a short line
+ * after it. */
+static bool may_be_cut(Table *table, size_t columns) {
+    if (cells_count(&table->row) < columns) {
+        error_set(&table->problem,
+                  "line %zu has %zu of the header's %zu cells; add the others, or put quotes "
+                  "around text that holds a line break",
+                  table->row_line, cells_count(&table->row), columns);
+        return true;
+    }
+    if (table->key_column + 1 != cells_count(&table->row) || table->ends_in_quote || columns == 1)
+        return false;
+    Line line = {0};
+    for (size_t count = 0; count < MOST_LINES_AHEAD && stream_look_ahead(table->stream, &line);
+         count++) {
+        if (text_is_blank(line.text, line.length))
+            continue;
+        LineShape shape = shape_of(&line, table_delimiter(table));
+        error_set(&table->problem,
+                  "the text on line %zu may go on in the short line after it; put quotes around "
+                  "text that holds a line break, or remove that line",
+                  table->row_line);
+        return shape.cells < columns && !shape.opens;
+    }
+    return false;
 }
 
 Fetch table_next(Table *table, bool may_wait, TableRow *row, Error *error) {
@@ -281,6 +359,12 @@ Fetch table_next(Table *table, bool may_wait, TableRow *row, Error *error) {
                   "holds the delimiter",
                   table->row_line, columns);
     }
-    *row = (TableRow){table->row_line, table->has_problem ? table->problem.message : NULL};
+    *row = (TableRow){.line = table->row_line};
+    if (table->has_problem && table->has_quote)
+        pass_over_fragments(table);
+    if (table->has_problem)
+        row->problem = table->problem.message;
+    else if (may_be_cut(table, columns))
+        row->cut = table->problem.message;
     return FETCH_ITEM;
 }

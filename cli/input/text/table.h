@@ -10,6 +10,7 @@ typedef struct Table Table;
 typedef struct {
     size_t line;         /* where the row starts */
     const char *problem; /* why its cells cannot be trusted, or NULL */
+    const char *cut;     /* why its `key` cell may lack some of its text, or NULL */
 } TableRow;
 
 /* The header is the first row with a column named `key` and more filled cells than any above it,
