@@ -147,6 +147,25 @@ static bool gather_pages(Document *document, const Buffer *pdf, const Buffer *la
     return read;
 }
 
+/* Whether pdftotext reports an error that may have cost text. Those about colours, paths and
+ * annotations cost none. Changes the buffer. */
+static bool reports_damage(Buffer *complaints) {
+    static const char *const harmless[] = {
+        "color space",   "ExtGState",          "Unknown pattern",      "No current point",
+        "'rg' operator", "'RG' operator",      "Restoring state when", "Marked Content",
+        "Bad Annot",     "box for annotation", "Fields array",         "optional content group",
+    };
+    char *rest = must_data(complaints);
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        bool is_damage = strstr(line, "Syntax Error");
+        for (size_t i = 0; is_damage && i < COUNT_OF(harmless); i++)
+            is_damage = !strstr(line, harmless[i]);
+        if (is_damage)
+            return true;
+    }
+    return false;
+}
+
 /* Up to page `last`, or with 0 to the end. pdftotext skips what it cannot parse, and exits with 0.
  */
 static bool read_layer(Document *document, const Buffer *pdf, size_t last, Buffer *layer,
@@ -157,7 +176,7 @@ static bool read_layer(Document *document, const Buffer *pdf, size_t last, Buffe
     Buffer complaints = {0};
     bool read =
         tool_run(command, poppler, document->deadline, pdf, layer, &complaints, &document->error);
-    *is_damaged = strstr(must_data(&complaints), "Syntax Error");
+    *is_damaged = reports_damage(&complaints);
     buffer_free(&complaints);
     return read;
 }

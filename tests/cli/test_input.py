@@ -319,6 +319,19 @@ def test_a_damaged_page_is_never_lost_silently(shell, page):
     assert shell.extract("--records", stdin=damaged(str(page))).texts == {"-": "unreadable"}
 
 
+def test_complaints_that_cost_no_text_give_no_warning(shell):
+    drawing = "/C cs /G gs 0 rg 0 RG h /Pattern cs /P scn Q"
+    pdf = make_pdf(f"Total) Tj {drawing} (", "End")
+    pdf = pdf.replace(b"/MediaBox", b"/Annots[<</Subtype/Ink>>]/MediaBox")
+    pdf = pdf.replace(b"/Type/Catalog", b"/Type/Catalog/OCProperties<<>>/AcroForm<<>>")
+    tool = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True)
+    assert b"Syntax Error" in tool.stderr
+    [record] = shell.extract("--records", stdin=pdf).records
+    assert (pages_of(record), record.get("warnings")) == (["Total", "End"], None)
+    [record] = shell.extract("--records", stdin=pdf.replace(b"(End) Tj", b"(End) ?!")).records
+    assert record["warnings"] == [{"pointer": "", "code": "page_not_read", "page": 2}]
+
+
 def test_a_stamp_does_not_hide_a_scan(shell):
     picture = scan("Total 12.50")
     stamp = b"q %s 0 0 cm /R Do Q BT /F 5 Tf 100 3 Td (Scanned with a phone) Tj ET"
