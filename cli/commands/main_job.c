@@ -20,6 +20,8 @@ static Status run_job(Session *session, Writer *writer, Journal *journal) {
     bool may_replace = pipeline_may_replace(&totals, &writer->output);
     if (may_replace && !writer_finish(writer, &error))
         return stop(STATUS_SYSTEM, &error);
+    if (may_replace)
+        journal_drop_superseded(journal);
     if (!may_replace && totals.documents == 0) {
         note("the input has no documents");
         return STATUS_USAGE;

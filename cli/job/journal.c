@@ -37,6 +37,8 @@ struct Journal {
     FILE *file; /* read through the stream, and written through its descriptor */
     const char *header;
     off_t end; /* of the last whole line that counts */
+    off_t
+        superseded_end; /* without --resume: of the earlier runs' lines, if they are still there */
     bool is_writing;
     double synced;
     Index index; /* from keys to the starts of their lines */
@@ -156,6 +158,16 @@ static Status take_up(Journal *journal, const Output *output, Error *error) {
     return STATUS_SYSTEM;
 }
 
+/* The earlier lines stay for as long as the results that they belong to. */
+static void keep_until_replaced(Journal *journal) {
+    size_t length = read_line(journal);
+    if (length == 0 || strcmp(journal->line, journal->header) != 0)
+        return;
+    for (; length > 0; length = read_line(journal))
+        journal->end += (off_t)length;
+    journal->superseded_end = journal->end;
+}
+
 /* A power cut can leave a part of the header, or zeros in its place. */
 static bool is_journal(int file) {
     char start[sizeof header_start] = "";
@@ -184,6 +196,8 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     fchmod(file, output->mode | S_IRUSR | S_IWUSR);
     if (!make_header(journal, session, &error))
         return stop(STATUS_SYSTEM, &error);
+    if (!session->options->resume && output->earlier.has_results)
+        keep_until_replaced(journal);
     Status status = session->options->resume ? take_up(journal, output, &error) : STATUS_OK;
     return status == STATUS_OK ? status : stop(status, &error);
 }
@@ -258,6 +272,23 @@ Fetch journal_next_unseen(Journal *journal, Buffer *record, Error *error) {
     if (fetch == FETCH_FAILED)
         error_set(error, "cannot read a temporary file: %s; check TMPDIR", strerror(errno));
     return fetch;
+}
+
+/* A failure leaves damaged or earlier lines, which a later run tolerates. */
+void journal_drop_superseded(Journal *journal) {
+    if (!journal || journal->superseded_end == 0)
+        return;
+    int file = fileno(journal->file);
+    if (fcntl(file, F_SETFL, 0) != 0) /* pwrite cannot go back under O_APPEND */
+        return;
+    char chunk[1 << 16];
+    off_t from = journal->superseded_end, to = (off_t)strlen(journal->header);
+    ssize_t length;
+    for (; (length = pread(file, chunk, sizeof chunk, from)) > 0; from += length, to += length)
+        if (pwrite(file, chunk, (size_t)length, to) != length)
+            return;
+    if (length == 0)
+        (void)!ftruncate(file, to);
 }
 
 void journal_close(Journal *journal, bool remove) {

@@ -2,7 +2,8 @@
  *
  * The first line is JSON: the format's version and hashes of schema, model and options. Each other
  * line is `CHECKSUM KEY RECORD`, where the key is a hash of the document's id and bytes, and the
- * checksum covers the rest of the line. Lines are only ever added. Failures are not kept. */
+ * checksum covers the rest of the line. A run only adds lines until it ends. Failures are not kept.
+ */
 #ifndef CLI_JOB_JOURNAL_H
 #define CLI_JOB_JOURNAL_H
 
@@ -28,6 +29,8 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
 bool journal_mark_seen(Journal *journal, const Document *document, Error *error);
 /* After the last document: appends the next earlier record whose id this run has not seen. */
 Fetch journal_next_unseen(Journal *journal, Buffer *record, Error *error);
+/* Call once the output is replaced. Without --resume, removes the lines of earlier runs. */
+void journal_drop_superseded(Journal *journal);
 /* Call before the output is closed. `remove` applies only to a journal that this run wrote. */
 void journal_close(Journal *journal, bool remove);
 

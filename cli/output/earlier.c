@@ -1,6 +1,7 @@
 /* Tells a file that a run may replace from a document, a model or a golden file. */
 #include "cli/output/earlier.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,14 +98,33 @@ static Earlier inspect_json(FILE *file, bool is_array, const Options *options) {
     return earlier;
 }
 
-static Earlier inspect_csv(const char *head) {
+/* Whether a row has an empty cell under `error`, which has `after` columns after it. */
+static bool has_good_row(FILE *file, size_t after) {
+    size_t error_column = SIZE_MAX, column = 0;
+    bool is_quoted = false;
+    rewind(file);
+    for (int previous = 0, c; (c = getc(file)) != EOF; previous = c) {
+        is_quoted ^= c == '"';
+        if (is_quoted)
+            continue;
+        if (c == ',' && column++ == error_column && previous == ',')
+            return true;
+        if (c == '\n' && error_column == SIZE_MAX)
+            error_column = column - after;
+        if (c == '\n')
+            column = 0;
+    }
+    return ferror(file);
+}
+
+static Earlier inspect_csv(FILE *file, const char *head) {
     static const char *const endings[] = {",error,error_message,warnings\r\n",
                                           ",error,error_message,warnings,evidence\r\n"};
     const char *rows = strstr(head, "\r\n");
     for (size_t i = 0; rows && i < COUNT_OF(endings); i++) {
         const char *ending = strstr(head, endings[i]);
         if (ending && ending + strlen(endings[i]) == rows + 2)
-            return (Earlier){.is_ours = true, .has_results = rows[2] != '\0'};
+            return (Earlier){.is_ours = true, .has_results = has_good_row(file, 2 + i)};
     }
     return (Earlier){0};
 }
@@ -158,7 +178,7 @@ static Earlier inspect(const char *path, FILE *file, const char *head, OutputKin
     if (kind == OUTPUT_REPORT)
         return (Earlier){.is_ours = is_report(head), .has_results = true};
     if (starts_with(head, "id,"))
-        return inspect_csv(head);
+        return inspect_csv(file, head);
     bool is_array = starts_with(head, "[\n");
     if (starts_with(head + (is_array ? 2 : 0), record_start) && fseek(file, 0, SEEK_SET) == 0)
         return inspect_json(file, is_array, options);

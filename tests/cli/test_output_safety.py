@@ -170,6 +170,31 @@ def test_resume_keeps_the_records_of_documents_that_are_gone(shell, form, first)
         assert "outdated" not in read("out")
 
 
+@pytest.mark.parametrize("form", FORMATS)
+def test_only_a_finished_run_without_resume_drops_earlier_records(shell, form):
+    words = ["in", "--format", form, "--output", "out"]
+    shell.extract(*words, "--resume")
+    os.remove("in/a.txt")
+    shell.write("in/c.txt", "steps: 3\ncrash: now")
+    assert shell.extract(*words).status == 3
+    shell.write("in/c.txt", "three")
+    assert shell.extract(*words, "--resume").status == 0
+    assert "in/a.txt" in read("out")
+    shell.extract(*words)
+    os.remove("in/b.txt")
+    assert shell.extract(*words, "--resume").status == 0
+    assert ("in/a.txt" in read("out"), "in/b.txt" in read("out")) == (False, True)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("words", [["--resume"], ["--evidence"]])
+def test_failures_alone_are_no_results_to_keep(shell, form, words):
+    for code in ["invalid", "incomplete"]:
+        name = shell.write("in/a,,,\n.txt", f"error: {code}")
+        assert shell.extract(name, "--format", form, "--output", "out", *words).status == 1
+        assert code in read("out")
+
+
 def test_resume_keeps_the_record_of_a_named_file_in_its_place(shell):
     os.remove("in/a.txt")
     before = read("records")
