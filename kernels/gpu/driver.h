@@ -25,7 +25,8 @@ typedef struct {
     uint32_t width;         /* of the sub-groups in its module: 8, 16 or 32 */
     uint32_t cores;         /* Xe cores or multiprocessors */
     bool has_matrix_units, is_integrated;
-    size_t memory; /* that can be allocated now */
+    bool has_watchdog; /* Linux cancels a submission that takes long: i915 after 20 s */
+    size_t memory;     /* that can be allocated now */
     size_t largest_allocation;
 } GpuDevice;
 

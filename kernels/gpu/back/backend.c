@@ -9,6 +9,9 @@ enum {
     KEPT_READINGS = 4,
 };
 
+/* A driver may have two submissions under way, and i915 gives each 20 s from when it is queued. */
+#define SUBMISSION_SECONDS 2.0
+
 /* Host memory for one `read`. The first few are used again in the next step. */
 struct Reading {
     Reading *next;
@@ -143,7 +146,8 @@ static size_t carve_scratch(Scratch *s, const Limits *limits) {
 }
 
 /* Long steps give each expert enough rows, and their activations take gigabytes. The slowest
- * chips get the shortest that the engine allows, since Linux resets a GPU whose work takes long. */
+ * chips get the shortest that the engine allows, since one product cannot be cut into
+ * several submissions. */
 uint32_t gpu_step_rows(const GpuDevice *device) {
     if (device->is_integrated && !device->has_matrix_units)
         return 512;
@@ -164,6 +168,7 @@ Gpu *gpu_start(Driver *driver, const Limits *limits) {
                              .step_rows = limits->rows,
                              .failure = driver->failure};
     gpu->driver = gpu->pool.driver = gpu->queue.driver = driver;
+    gpu->queue.most_seconds = driver->device.has_watchdog ? SUBMISSION_SECONDS : INFINITY;
     gpu->width = driver->device.width;
     gpu->cores = driver->device.cores;
     gpu->next_reading = &gpu->readings;

@@ -68,30 +68,44 @@ static uint32_t attention_splits(const Gpu *gpu, const Attention *layer, size_t 
     return splits;
 }
 
+/* Over a long past, one layer's attention is too much for a submission: it then takes several
+ * launches, each with some of the pieces. */
+static void launch_pieces(Gpu *gpu, KernelId kernel, AttendArguments a) {
+    const GpuStep *step = &gpu->step;
+    size_t groups = (size_t)a.groups_per_piece * a.shape.kv_heads;
+    size_t queries = groups * (gpu->matrix_units ? MATRIX_QUERIES(gpu->width) : PLAIN_QUERIES);
+    double each =
+        estimated_seconds(gpu, 2.0 * (double)queries * a.shape.head_size * step->longest_sequence);
+    uint32_t most = (uint32_t)fmax(1, fmin(gpu->queue.most_seconds / each, step->piece_count));
+    for (uint32_t first = 0; first < step->piece_count; first += most) {
+        a.pieces = step->pieces + first * sizeof(StepRun);
+        a.piece_count = clamped(step->piece_count - first, 0, most);
+        queue_reserve(&gpu->queue, each * a.piece_count);
+        queue_add(&gpu->queue, kernel, (Grid){THREADS, groups * a.piece_count, a.shape.splits}, &a,
+                  sizeof a);
+    }
+}
+
 void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) {
     Gpu *gpu = gpu_of(b);
     const GpuStep *step = &gpu->step;
     size_t queries = (size_t)clamped(step->longest_run, 1, PIECE_ROWS) * layer->heads;
     uint32_t groups_per_piece = groups_of(
         queries / layer->kv_heads, gpu->matrix_units ? MATRIX_QUERIES(gpu->width) : PLAIN_QUERIES);
-    Grid grid = {THREADS, (size_t)step->piece_count * groups_per_piece * layer->kv_heads, 0};
-    grid.y = attention_splits(gpu, layer, grid.x);
+    size_t groups = (size_t)step->piece_count * groups_per_piece * layer->kv_heads;
     AttendArguments arguments = {
-        .shape = attention_shape(gpu, layer, (uint32_t)grid.y),
+        .shape = attention_shape(gpu, layer, attention_splits(gpu, layer, groups)),
         .queries = gpu->scratch.queries,
-        .pieces = step->pieces,
         .sums = gpu->scratch.sums,
         .softmax = gpu->scratch.softmax,
         .out = address(out),
         .q = address(q),
-        .piece_count = step->piece_count,
         .groups_per_piece = groups_per_piece,
         .with_codes = uses_dots(gpu),
     };
     static const KernelId kernels[2][2] = {{KERNEL_attend_plain, KERNEL_attend_matrix},
                                            {KERNEL_attend_bytes_plain, KERNEL_attend_bytes_matrix}};
-    queue_add(&gpu->queue, kernels[layer->byte_cache][gpu->matrix_units], grid, &arguments,
-              sizeof arguments);
+    launch_pieces(gpu, kernels[layer->byte_cache][gpu->matrix_units], arguments);
     size_t slabs = (size_t)step->rows * layer->heads * layer->head_size / SLAB;
     LAUNCH(gpu, attend_finish, octet_grid(slabs), arguments);
 }

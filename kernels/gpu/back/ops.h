@@ -82,6 +82,12 @@ static inline bool uses_dots(const Gpu *gpu) {
     return !gpu->matrix_units || gpu->step.rows <= SEVERAL_TOKENS;
 }
 
+/* A cautious estimate of the time for so many multiply-adds. A core of UHD Graphics peaks at about
+ * 150 G a second in floats, and one with matrix units at 2,000 G in halves. */
+static inline double estimated_seconds(const Gpu *gpu, double multiply_adds) {
+    return multiply_adds / (gpu->cores * (gpu->matrix_units ? 100e9 : 20e9));
+}
+
 #define LAUNCH(gpu, name, grid, arguments)                                                         \
     queue_add(&(gpu)->queue, KERNEL_##name, grid, &(arguments), sizeof(arguments))
 

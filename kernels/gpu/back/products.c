@@ -77,6 +77,14 @@ static void choose_depths(const Gpu *gpu, ProductArguments *a, size_t groups, si
     }
 }
 
+/* Blocks count as full, which also covers the time that reading the weights takes. */
+static double multiply_adds(const ProductArguments *a, Cut cut, uint32_t blocks) {
+    double rows = a->mode == PRODUCT_GATED ? a->parts[1].weights.rows : 0;
+    for (const Part *part = a->parts; part < a->parts + a->part_count; part++)
+        rows += part->weights.rows;
+    return rows * a->columns * blocks * clamped(cut.tokens, SEVERAL_TOKENS, SIZE_MAX);
+}
+
 static void launch_product(Gpu *gpu, ProductArguments *a, Cut cut, uint32_t blocks) {
     if (blocks == 0)
         return;
@@ -92,6 +100,7 @@ static void launch_product(Gpu *gpu, ProductArguments *a, Cut cut, uint32_t bloc
     if (!is_dot(cut))
         choose_depths(gpu, a, groups, blocks);
     Grid grid = {cut.threads, groups * a->band, (size_t)bands * a->depths};
+    queue_reserve(&gpu->queue, estimated_seconds(gpu, multiply_adds(a, cut, blocks)));
     queue_add(&gpu->queue, cut.kernel, grid, a, sizeof *a);
     if (a->depths > 1)
         LAUNCH(gpu, join_depths, ((Grid){THREADS, groups, groups_of(a->tokens, JOIN_TOKENS)}), *a);

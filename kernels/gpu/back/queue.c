@@ -11,6 +11,12 @@ enum { RECORD_AT_SIGHTING = 3 };
 
 static_assert(KERNEL_COUNT <= 64, "kernels_used has a bit for each");
 
+void queue_reserve(Queue *queue, double seconds) {
+    if (queue->seconds + seconds > queue->most_seconds || queue->count == QUEUE_LAUNCHES)
+        queue_flush(queue);
+    queue->seconds += seconds;
+}
+
 void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, size_t bytes) {
     assert(bytes <= GPU_ARGUMENT_BYTES && grid.y <= UINT16_MAX);
     if (grid.x == 0 || grid.y == 0)
@@ -61,6 +67,7 @@ void queue_flush(Queue *queue) {
     else
         d->ops->run(d, queue->launches, queue->count);
     queue->count = 0;
+    queue->seconds = 0;
 }
 
 void queue_close(Queue *queue) {

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Driver *driver;
     size_t count;
+    double seconds, most_seconds; /* estimates: of the queued launches, and for one submission */
     uint64_t flushes;
     uint64_t kernels_used; /* a bit for each KernelId */
     KnownStep known[KNOWN_STEPS];
@@ -25,6 +26,9 @@ typedef struct {
     size_t threads, x, y; /* of a work-group; work-groups. With none, nothing is launched. */
 } Grid;
 
+/* Comes before a launch that may take `seconds`, and flushes if the submission would get too long.
+ */
+void queue_reserve(Queue *queue, double seconds);
 void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, size_t bytes);
 /* Hands the launches to the driver, without waiting for them. */
 void queue_flush(Queue *queue);

@@ -5,6 +5,8 @@
 
 #include "kernels/gpu/back/ops.h"
 
+#define SLOWEST_BUS 1.5e9 /* bytes a second, as through Thunderbolt */
+
 struct HostLayer {
     HostLayer *next;
     uint8_t *memory;
@@ -62,6 +64,8 @@ Experts streaming_fetch(Gpu *gpu, const HostLayer *layer, Experts experts, uint3
         arguments.bytes[i] = (uint32_t)matrix_bytes(matrices[i]);
         matrices[i]->tiles = gpu->streaming.room + arguments.offsets[i];
     }
+    double share = (double)clamped(blocks, 0, experts.count) / experts.count;
+    queue_reserve(&gpu->queue, share * (double)layer->bytes / SLOWEST_BUS);
     LAUNCH(gpu, fetch_experts, ((Grid){THREADS, blocks, FETCH_PARTS}), arguments);
     return experts;
 }

@@ -22,28 +22,30 @@ typedef struct {
     uint32_t rows, cores;
     bool matrix_units;
     double tolerance;
+    bool in_parts; /* every launch is too long for a submission */
 } Path;
 
 static const Path PATHS[] = {
-    {"product, single dot", &PRODUCTS, 1, MANY_CORES, false, DOT_TOLERANCE},
-    {"product, several dots", &PRODUCTS, 7, FEW_CORES, false, DOT_TOLERANCE},
-    {"product, slim matrix", &PRODUCTS, 11, FEW_CORES, true, HALF_TOLERANCE},
-    {"product, matrix, split", &PRODUCTS, 37, MANY_CORES, true, HALF_TOLERANCE},
-    {"product, wide matrix", &PRODUCTS, 69, FEW_CORES, true, HALF_TOLERANCE},
-    {"experts, single dot", &EXPERTS, 2, MANY_CORES, false, DOT_TOLERANCE},
-    {"experts, several dots", &EXPERTS, 11, FEW_CORES, false, DOT_TOLERANCE},
-    {"experts, slim matrix", &EXPERTS, 26, FEW_CORES, true, HALF_TOLERANCE},
-    {"experts, wide matrix", &EXPERTS, 109, FEW_CORES, true, HALF_TOLERANCE},
-    {"attention, plain", &ATTENTION, 5, FEW_CORES, false, DOT_TOLERANCE},
-    {"attention, plain, split", &ATTENTION, 1, MANY_CORES, false, DOT_TOLERANCE},
-    {"attention, plain, halves", &ATTENTION, 5, FEW_CORES, false, HALF_TOLERANCE},
-    {"attention, matrix", &ATTENTION, 35, FEW_CORES, true, HALF_TOLERANCE},
-    {"attention, matrix, split", &ATTENTION, 3, MANY_CORES, true, HALF_TOLERANCE},
-    {"delta rule", &DELTA_RULE, 43, FEW_CORES, false, DOT_TOLERANCE},
-    {"delta rule, halves", &DELTA_RULE, 43, FEW_CORES, false, HALF_TOLERANCE},
-    {"broken row, plain", &BROKEN_ROW, 6, FEW_CORES, false, FLOAT_TOLERANCE},
-    {"broken row, matrix", &BROKEN_ROW, 6, FEW_CORES, true, FLOAT_TOLERANCE},
-    {"pick and route", &CHOICES, 8, FEW_CORES, false, FLOAT_TOLERANCE},
+    {"product, single dot", &PRODUCTS, 1, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"product, several dots", &PRODUCTS, 7, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"product, slim matrix", &PRODUCTS, 11, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"product, matrix, split", &PRODUCTS, 37, MANY_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"product, wide matrix", &PRODUCTS, 69, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"experts, single dot", &EXPERTS, 2, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"experts, several dots", &EXPERTS, 11, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"experts, slim matrix", &EXPERTS, 26, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"experts, wide matrix", &EXPERTS, 109, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"attention, plain", &ATTENTION, 5, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"attention, plain, split", &ATTENTION, 1, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"attention, plain, halves", &ATTENTION, 5, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
+    {"attention, matrix", &ATTENTION, 35, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"attention, in parts", &ATTENTION, 35, FEW_CORES, false, HALF_TOLERANCE, .in_parts = true},
+    {"attention, matrix, split", &ATTENTION, 3, MANY_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"delta rule", &DELTA_RULE, 43, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"delta rule, halves", &DELTA_RULE, 43, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
+    {"broken row, plain", &BROKEN_ROW, 6, FEW_CORES, false, .tolerance = FLOAT_TOLERANCE},
+    {"broken row, matrix", &BROKEN_ROW, 6, FEW_CORES, true, .tolerance = FLOAT_TOLERANCE},
+    {"pick and route", &CHOICES, 8, FEW_CORES, false, .tolerance = FLOAT_TOLERANCE},
 };
 
 static bool reads_halves(const Path *path) {
@@ -53,8 +55,11 @@ static bool reads_halves(const Path *path) {
 static void try_path(Gpu *gpu, const Path *path, size_t variant, Trial *trial) {
     gpu->cores = path->cores;
     gpu->matrix_units = path->matrix_units;
+    double most_seconds = gpu->queue.most_seconds;
+    gpu->queue.most_seconds = path->in_parts ? 0 : most_seconds;
     *trial = (Trial){.b = &gpu->backend, .reads_halves = reads_halves(path)};
     path->scenario->run(trial, variant, path->rows);
+    gpu->queue.most_seconds = most_seconds;
 }
 
 /* A compiler may build XMX instructions for a chip that lacks them, or lay their operands out in a
