@@ -173,3 +173,12 @@ bool placement_fail(const Model *model, Error *error) {
                 "that use the GPU, or lower --batch or --ctx-size",
                 place->gpu.name, place->gpu.is.memory >> 20);
 }
+
+void placement_explain_nan(const Placement *place, Error *why) {
+    if (place->driver)
+        error_set(why,
+                  "%s (%s) computed a value that is not a number; run 'extract devices --test', "
+                  "update its driver, or use --device cpu. If the CPU fails too, the model's file "
+                  "is damaged",
+                  place->gpu.name, place->gpu.is.name);
+}

@@ -33,5 +33,7 @@ static inline bool placement_has_failed(const Placement *place) {
 
 /* Why a step could not be run: the device failed, or else memory ran out. Returns false. */
 bool placement_fail(const ExtractModel *model, Error *error);
+/* On a GPU, replaces `why` for logits that are not numbers: the device is the likelier cause. */
+void placement_explain_nan(const Placement *place, Error *why);
 
 #endif

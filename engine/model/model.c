@@ -43,15 +43,13 @@ static bool check_kv_cache(const char *name, Error *error) {
            fail(error, "there is no KV cache of the type '%s'; use f16 or q8", name);
 }
 
-static bool start_gpu(Model *model, const Gpu *gpu, bool needs_trust,
-                      const ExtractModelOptions *options, Error *error) {
+static bool start_gpu(Model *model, const Gpu *gpu, const ExtractModelOptions *options,
+                      Error *error) {
     if (!placement_plan(model, gpu, options, error))
         return false;
-    if (needs_trust) {
-        gpu_announce(gpu, "checking", options);
-        if (!verdict_trusts(gpu, model->cache_dir, error))
-            return false;
-    }
+    gpu_announce(gpu, "checking", options);
+    if (!verdict_trusts(gpu, model->cache_dir, error))
+        return false;
     gpu_announce(gpu, "loading the model on", options);
     return placement_open(model, error);
 }
@@ -66,7 +64,7 @@ static bool start_best(Model *model, DeviceChoice *choice, const CpuOptions *cpu
                        const ExtractModelOptions *options, Error *error) {
     Error lesser;
     for (size_t i = 0; i < choice->count && !model->backend; i++)
-        start_gpu(model, &choice->gpus[i], true, options, i ? &lesser : &choice->passed_over);
+        start_gpu(model, &choice->gpus[i], options, i ? &lesser : &choice->passed_over);
     /* An unusable GPU may well be better than an integrated one. */
     bool took_best = model->backend && !choice->gpus[0].is.is_integrated &&
                      strcmp(model->placement.gpu.name, choice->gpus[0].name) == 0;
@@ -97,13 +95,9 @@ static bool start_all(Model *model, const DeviceChoice *choice, const ExtractMod
                             .byte_cache = model->byte_cache,
                             .cache_dir = model->cache_dir};
         }
-        if (!model_bind(copy, error) || !start_gpu(copy, gpu, false, options, error) ||
+        if (!model_bind(copy, error) || !start_gpu(copy, gpu, options, error) ||
             !model_bind(copy, error))
             return false;
-        if (verdict_recall(gpu, model->cache_dir) == TEST_FAILED)
-            add_notice(model, gpu->name,
-                       " failed its self-test, so results may be wrong; see 'extract devices "
-                       "--test'");
     }
     return true;
 }

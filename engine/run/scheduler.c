@@ -1,6 +1,7 @@
 /* Continuous batching over a shared prefix. */
 #include "engine/run/scheduler.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -214,6 +215,8 @@ static AnswerStatus sample_output(Scheduler *scheduler, Sequence *sequence, cons
     double start = clock_seconds();
     AnswerStatus status = sampler_next(&sequence->sampler, &logits);
     scheduler->stats.grammar_seconds += clock_seconds() - start;
+    if (status == ANSWER_FAILED && !isfinite(picks[output].log_sum_exp))
+        placement_explain_nan(&scheduler->batch.model->placement, &sequence->sampler.why);
     return status;
 }
 

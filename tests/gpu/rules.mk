@@ -2,6 +2,9 @@
 GPU_TOOLS ?= build/gpu-tools
 export GPU_TOOLS
 TEST_DRIVER := $(B)/tests/gpu/libze_test.so
+DRM_STAND_IN := $(B)/tests/gpu/libdrm_test.so
+SKIP_SLEEP := $(B)/tests/gpu/libskip_sleep.so
+TEST_LIBRARIES := $(TEST_DRIVER) $(DRM_STAND_IN) $(SKIP_SLEEP)
 
 # Callbacks take the arguments that Level Zero gives them.
 $(TEST_DRIVER): $(wildcard tests/gpu/driver/*) kernels/gpu/ze/extensions.h
@@ -9,12 +12,19 @@ $(TEST_DRIVER): $(wildcard tests/gpu/driver/*) kernels/gpu/ze/extensions.h
 	$(CC) $(LANGUAGE) -Wall -Wextra -Wno-unused-parameter $(WERROR) -O1 -g -shared -fPIC \
 	    -Wl,-Bsymbolic $(filter %.c,$^) -lOpenCL -lxxhash -o $@
 
-programs: $(TEST_DRIVER)
+$(DRM_STAND_IN): $(wildcard tests/gpu/drm/*)
+$(SKIP_SLEEP): tests/gpu/clock/skip_sleep.c
+$(DRM_STAND_IN) $(SKIP_SLEEP):
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) -O1 -g -shared -fPIC -fvisibility=hidden \
+	    $(filter %.c,$^) -o $@
+
+programs: $(TEST_LIBRARIES)
 
 gpu-tools:
 	$(call prepare,test)
 	@tests/gpu/install-tools $(GPU_TOOLS) $(VENV)/bin/pip
-	@$(MAKE) --no-print-directory -s $(TEST_DRIVER)
+	@$(MAKE) --no-print-directory -s $(TEST_LIBRARIES)
 
 # CHIPS narrows the run.
 gpu-isa: $(filter %.spv,$(GPU_MODULES))

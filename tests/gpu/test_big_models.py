@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fixture_models import FIXTURES, logits, mean_kl, reference
+from fixture_models import FIXTURES, helper, logits, mean_kl, reference
 
 KL_TOLERANCE = 0.005
 
@@ -12,7 +12,12 @@ def on_gpu(machine, monkeypatch):
     monkeypatch.setenv("EXTRACT_DEVICE", "ze")
 
     def run(name, tokens, *options, **rows):
-        return logits(FIXTURES / name / "model.gguf", tokens, machine.folder, *options, **rows)
+        model = FIXTURES / name / "model.gguf"
+        options = (*options, "--cache", "cache")
+        tokens.astype(np.int32).tofile("tokens.i32")
+        if not machine.kernels.exists():
+            machine.trust(model, "tokens.i32", "logits.f32", *options, program=helper("logits"))
+        return logits(model, tokens, machine.folder, *options, **rows)
 
     return run
 

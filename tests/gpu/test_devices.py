@@ -123,15 +123,16 @@ def test_auto_takes_the_best_gpu_once_it_has_passed_on_this_driver(machine):
     assert [was_tested(run) for run in runs] == [True, False]
 
 
-def test_auto_leaves_a_gpu_that_failed(machine):
+def test_a_named_gpu_takes_the_self_test_and_one_that_failed_is_left_alone(machine):
     machine.set(fault="launch-barriers")
-    run = machine.extract()
-    assert "running on the CPU: ze:0 failed its self-test at" in run.stderr
+    run = machine.extract("--device", "ze:0", status=3)
+    assert "ze:0 failed its self-test at" in run.stderr
+    assert not run.records
     machine.set(fault=None)
-    run = machine.extract()
-    assert "running on the CPU: ze:0 failed its self-test earlier" in run.stderr
-    assert not run.events
-    assert "results may be wrong" in machine.extract("--device", "ze").stderr
+    automatic, named = machine.extract(), machine.extract("--device", "ze", status=3)
+    assert "running on the CPU: ze:0 failed its self-test earlier" in automatic.stderr
+    assert "ze:0 failed its self-test earlier" in named.stderr
+    assert automatic.events == named.events == []
 
 
 def test_auto_gives_up_on_a_test_that_twice_did_not_finish(machine):
@@ -161,7 +162,10 @@ def test_compiled_kernels_survive_damage_and_a_new_driver(machine):
         events = machine.extract("--device", "ze", status=3).events
         return [event.split()[1] for event in events]
 
-    machine.set(memory=1, reported=GIB)
+    machine.set(version=2)
+    machine.trust()
+    machine.set(version=None, memory=1, reported=GIB)
+    machine.trust()
     assert [start(), start()] == [["compile"], ["load"]]
     (kept,) = machine.kernels.glob("*.ze")
     good = kept.read_bytes()
@@ -177,10 +181,11 @@ def test_compiled_kernels_survive_damage_and_a_new_driver(machine):
 
 def test_two_gpus_share_the_documents(machine):
     def job(device, **options):
-        return machine.extract("--device", device, "--batch", 1, "--no-cache", **options)
+        return machine.extract("--device", device, "--batch", 1, fresh=True, **options)
 
     machine.patch.delenv("ZE_ENABLE_HANDLE_LIFETIME")  # its tables have no lock for two threads
     machine.set(devices="bmg,bmg")
+    machine.trust()
     alone = job("ze:1", documents=8)
     both = job("ze:0,ze:1", documents=8)
     assert device_of(both) == "ze:0,ze:1"

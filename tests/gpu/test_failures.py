@@ -10,9 +10,14 @@ DOCUMENTS = 6
 MIB = 1 << 20
 
 
+@pytest.fixture(autouse=True)
+def trusted(machine):
+    machine.trust()
+
+
 def job(machine, *words, **options):
     return machine.extract(
-        "--device", "ze", "--batch", 1, "--no-cache", *words, documents=DOCUMENTS, **options
+        "--device", "ze", "--batch", 1, *words, documents=DOCUMENTS, fresh=True, **options
     )
 
 
@@ -52,10 +57,10 @@ def test_a_job_resumes_after_a_loss(machine):
 
 @pytest.mark.parametrize("fault", ["memory", "resident"])
 def test_memory_may_run_out_anywhere(machine, fault):
-    allocations = machine.extract("--device", "ze", "--no-cache").events.count("0 allocate")
+    allocations = machine.extract("--device", "ze", fresh=True).events.count("0 allocate")
     for allowed in [0, allocations // 3, 2 * allocations // 3, allocations - 1]:
         machine.set(fault=f"{fault}:{allowed}")
-        run = machine.extract("--device", "ze", "--no-cache", status=3)
+        run = machine.extract("--device", "ze", fresh=True, status=3)
         assert re.search(r"ze:0.* out of memory.*close", run.stderr)
         assert not any("data" in record for record in run.records)
 
@@ -63,6 +68,13 @@ def test_memory_may_run_out_anywhere(machine, fault):
 def test_a_loss_while_the_model_loads(machine):
     machine.set(fault="lose")
     assert "ze:0: the GPU was lost" in job(machine, status=3).stderr
+
+
+def test_logits_that_are_not_numbers_blame_the_gpu(machine):
+    machine.set(fault="nan")
+    message = job(machine, status=3).stderr
+    assert re.search(r"ze:0 .* not a number; run 'extract devices --test'", message)
+    assert "fetch it again" not in message
 
 
 def test_a_model_that_does_not_fit_says_what_would(machine):

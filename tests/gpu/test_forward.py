@@ -18,7 +18,10 @@ def step_logits(machine, name, device):
     tokens.astype(np.int32).tofile("tokens.i32")
     machine.patch.setenv("EXTRACT_DEVICE", device)
     words = FIXTURES / name / "model.gguf", "tokens.i32", "logits.f32", "cache"
-    run = machine.run(*words, program=machine.program.parent / "tests/gpu/steps")
+    steps = machine.program.parent / "tests/gpu/steps"
+    if device == "ze":
+        machine.trust(*words, program=steps)
+    run = machine.run(*words, program=steps)
     assert ("0 replay" in run.events) == (device == "ze")
     return np.fromfile("logits.f32", np.float32).reshape(SEQUENCES, -1, expected.shape[-1])
 
@@ -52,6 +55,7 @@ def test_a_job_gives_the_records_of_the_cpu(machine):
     def job(*words):
         return machine.extract("--evidence", *words, documents=4)
 
+    machine.trust()
     on_cpu = job("--device", "cpu")
     first = job("--device", "ze")
     assert "on ze:0 (matrix)" in first.stderr
@@ -85,6 +89,7 @@ def test_the_self_test_runs_every_kernel_of_a_model(machine):
 
 def test_matrix_units_that_disagree_are_left_alone(machine):
     on_cpu = machine.extract("--evidence", "--device", "cpu")
+    machine.trust()
     machine.set(fault="xmx")
     run = machine.extract("--evidence", "--device", "ze")
     assert "dot (matrix units disagree)" in run.stderr
@@ -96,6 +101,13 @@ def test_copies_are_in_order_only_by_their_barriers(machine):
     machine.run(program=commands)
     machine.set(fault="barriers")
     assert machine.run(program=commands, status=1).stdout == "wrong bytes\n"
+
+
+def test_a_wait_leaves_the_core_alone(machine):
+    machine.set(delay=100)
+    events = machine.run(program=machine.program.parent / "tests/gpu/commands").events
+    assert "0 sleep" in events
+    assert "0 spin" not in events
 
 
 def test_launches_are_in_order_only_by_their_barriers(machine):

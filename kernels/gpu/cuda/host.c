@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/clock.h"
 #include "kernels/gpu/code.h"
 #include "kernels/gpu/cuda/library.h"
+#include "kernels/gpu/wait.h"
 
 enum {
     STAGING_BYTES = 8 << 20,
@@ -17,7 +17,6 @@ enum {
     EVENT_WITHOUT_TIMING = 2,
     CAPTURE_THREAD_LOCAL = 1,
 };
-#define SPIN_SECONDS 0.02 /* after which a wait sleeps between its looks */
 
 typedef struct {
     uint8_t *memory;
@@ -31,6 +30,7 @@ typedef struct {
     void *functions[KERNEL_COUNT];
     Staging staging[2];
     size_t filling, staged;
+    Wait wait;
     bool is_hung; /* then nothing is given back: the driver would wait for the GPU, for ever */
 } Host;
 
@@ -56,16 +56,11 @@ static bool check(Host *host, int status, const char *call) {
 #define CALL(host, name, ...)                                                                      \
     (!driver_failed(&(host)->driver) && check(host, cu.name(__VA_ARGS__), #name))
 
-/* The driver's own waits have no time limit. */
 static void await(Host *host, void *event) {
-    double start = clock_seconds();
     int status = 0;
-    while (!host->is_hung && (status = cu.EventQuery(event)) == CUDA_NOT_READY) {
-        double waited = clock_seconds() - start;
-        host->is_hung = waited > GPU_WAIT_SECONDS;
-        if (waited > SPIN_SECONDS)
-            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
-    }
+    wait_begin(&host->wait);
+    while (!host->is_hung && (status = cu.EventQuery(event)) == CUDA_NOT_READY)
+        host->is_hung = !wait_pause(&host->wait);
     if (host->is_hung)
         driver_fail(&host->driver,
                     "the GPU hung: it gave no answer in %d s; look for an Xid in 'dmesg', update "

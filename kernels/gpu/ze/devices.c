@@ -19,12 +19,17 @@ static bool ok(ze_result_t status) {
     return status == ZE_RESULT_SUCCESS;
 }
 
+/* Makes a call that lists up to MOST items and takes `&count`. True if it listed any. The count is
+ * asked for first, since drivers before 24.31 do not lower one that is too high. */
+#define ENUMERATE(count, call)                                                                     \
+    ((count) = 0, ok(call) && (count) > 0 && ((count) = (count) < MOST ? (count) : MOST, ok(call)))
+
 static uint32_t compute_group(ze_device_handle_t device) {
     ze_command_queue_group_properties_t groups[MOST] = {0};
-    uint32_t count = MOST;
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t count;
+    for (uint32_t i = 0; i < MOST; i++)
         groups[i].stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
-    if (ok(ze.DeviceGetCommandQueueGroupProperties(device, &count, groups)))
+    if (ENUMERATE(count, ze.DeviceGetCommandQueueGroupProperties(device, &count, groups)))
         for (uint32_t i = 0; i < count; i++)
             if (groups[i].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
                 return i;
@@ -34,13 +39,13 @@ static uint32_t compute_group(ze_device_handle_t device) {
 /* An NPU, or a second GPU of another generation, comes with a driver of its own. */
 bool ze_find(uint32_t index, ZeDevice *device) {
     ze_driver_handle_t drivers[MOST];
-    uint32_t driver_count = MOST;
-    if (!ok(ze.DriverGet(&driver_count, drivers)))
+    uint32_t driver_count;
+    if (!ENUMERATE(driver_count, ze.DriverGet(&driver_count, drivers)))
         return false;
     for (uint32_t d = 0; d < driver_count; d++) {
         ze_device_handle_t handles[MOST];
-        uint32_t count = MOST;
-        if (!ok(ze.DeviceGet(drivers[d], &count, handles)))
+        uint32_t count;
+        if (!ENUMERATE(count, ze.DeviceGet(drivers[d], &count, handles)))
             continue;
         for (uint32_t i = 0; i < count; i++) {
             ze_device_properties_t is = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
@@ -56,8 +61,8 @@ bool ze_find(uint32_t index, ZeDevice *device) {
 
 static uint64_t free_in_modules(zes_device_handle_t device) {
     zes_mem_handle_t modules[MOST];
-    uint32_t count = MOST;
-    if (!ok(zes.DeviceEnumMemoryModules(device, &count, modules)) || count == 0)
+    uint32_t count;
+    if (!ENUMERATE(count, zes.DeviceEnumMemoryModules(device, &count, modules)))
         return UNKNOWN;
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -72,13 +77,14 @@ static uint64_t free_in_modules(zes_device_handle_t device) {
 /* System management has handles of its own, which only the UUID connects to ours. */
 static uint64_t free_by_sysman(const ze_device_uuid_t *uuid) {
     zes_driver_handle_t drivers[MOST];
-    uint32_t driver_count = MOST;
-    if (!zes.Init || !ok(zes.Init(0)) || !ok(zes.DriverGet(&driver_count, drivers)))
+    uint32_t driver_count;
+    if (!zes.Init || !ok(zes.Init(0)) ||
+        !ENUMERATE(driver_count, zes.DriverGet(&driver_count, drivers)))
         return UNKNOWN;
     for (uint32_t d = 0; d < driver_count; d++) {
         zes_device_handle_t devices[MOST];
-        uint32_t count = MOST;
-        if (!ok(zes.DeviceGet(drivers[d], &count, devices)))
+        uint32_t count;
+        if (!ENUMERATE(count, zes.DeviceGet(drivers[d], &count, devices)))
             continue;
         for (uint32_t i = 0; i < count; i++) {
             zes_device_properties_t is = {.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
@@ -144,10 +150,11 @@ static void describe(const ZeDevice *device, GpuDevice *out) {
     out->cores = is.numSlices * is.numSubslicesPerSlice;
     out->has_matrix_units = has_matrix_units(&dots, is.deviceId);
     out->is_integrated = is.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
+    out->has_watchdog = true;
     out->memory = free_memory(device->handle, &is, usable.bytes);
     out->largest_allocation = is.maxMemAllocSize;
     if (!answered)
-        snprintf(out->problem, GPU_TEXT, "its driver does not answer; update libze-intel-gpu1");
+        snprintf(out->problem, GPU_TEXT, "its driver does not answer; update " ZE_DRIVER_PACKAGE);
     else if ((out->width != 8 && out->width != 16) || !(module.flags & ZE_DEVICE_MODULE_FLAG_FP16))
         snprintf(out->problem, GPU_TEXT,
                  "the kernels need half floats and sub-groups of 8 or 16; use --device cpu");
@@ -163,11 +170,11 @@ size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
     }
     if (count == 0)
         snprintf(problem, GPU_TEXT,
-                 "Level Zero lists no Intel GPU; install libze-intel-gpu1, and check that "
+                 "Level Zero lists no Intel GPU; install " ZE_DRIVER_PACKAGE ", and check that "
                  "ZE_AFFINITY_MASK hides none");
     else if (count < capacity && count < ze_open_render_nodes() && !getenv("ZE_AFFINITY_MASK"))
         snprintf(problem, GPU_TEXT,
-                 "there is an Intel GPU that Level Zero does not list; install libze-intel-gpu1 in "
-                 "a release that knows the chip");
+                 "there is an Intel GPU that Level Zero does not list; install " ZE_DRIVER_PACKAGE
+                 " in a release that knows the chip");
     return count;
 }

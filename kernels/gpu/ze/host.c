@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/gpu/wait.h"
 #include "kernels/gpu/ze/module.h"
 #include "kernels/gpu/ze/ze.h"
 
 enum { STAGING_BYTES = 16 << 20, ALIGNMENT = 256 };
+enum { RESET_CHECK_SECONDS = 5, RESET_CHECK_NANOSECONDS = 600000000 };
 
 typedef struct {
     ze_command_list_handle_t list;
@@ -30,6 +32,7 @@ typedef struct {
     ze_kernel_handle_t kernels[KERNEL_COUNT];
     Lane lanes[2];
     size_t filling;
+    Wait wait;
     bool is_lost; /* then nothing is given back: a driver would wait for the GPU, for ever */
 } Host;
 
@@ -69,12 +72,27 @@ static bool check(Host *host, ze_result_t status, const char *call) {
 #define CALL(host, name, ...)                                                                      \
     (!driver_failed(&(host)->driver) && check(host, ze.name(__VA_ARGS__), #name))
 
+/* Intel's driver spins for all of a timeout, so the fence is polled. But it asks Linux whether the
+ * GPU was reset only after half a second of one call, so a long wait makes such a call now and
+ * then.
+ */
+static ze_result_t await_fence(Host *host, ze_fence_handle_t fence) {
+    double next_check = RESET_CHECK_SECONDS;
+    ze_result_t status;
+    wait_begin(&host->wait);
+    do {
+        bool is_due = host->wait.elapsed >= next_check;
+        next_check += is_due ? RESET_CHECK_SECONDS : 0;
+        status = ze.FenceHostSynchronize(fence, is_due ? RESET_CHECK_NANOSECONDS : 0);
+    } while (status == ZE_RESULT_NOT_READY && wait_pause(&host->wait));
+    return status;
+}
+
 /* Waits after other failures too, so that what the lane uses can be freed. */
 static void settle(Host *host, Lane *lane) {
     if (!lane->is_running || host->is_lost)
         return;
-    ze_result_t status = ze.FenceHostSynchronize(lane->fence, GPU_WAIT_SECONDS * 1000000000ULL);
-    host->is_lost = !check(host, status, "FenceHostSynchronize");
+    host->is_lost = !check(host, await_fence(host, lane->fence), "FenceHostSynchronize");
     (void)(CALL(host, FenceReset, lane->fence) && CALL(host, CommandListReset, lane->list));
     *lane = (Lane){.list = lane->list, .fence = lane->fence, .staging = lane->staging};
 }

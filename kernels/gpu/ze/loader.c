@@ -63,8 +63,8 @@ static void explain_refusal(ze_result_t status) {
                 "$USER') and log in again, or give a container '--device /dev/dri'",
                 *denied ? denied : "the render node in /dev/dri");
     else if (nodes > 0)
-        explain("there is an Intel GPU, but no Level Zero driver for it (status 0x%x); install "
-                "libze-intel-gpu1, in a release that knows the chip",
+        explain("there is an Intel GPU, but no Level Zero driver for it (status 0x%x); "
+                "install " ZE_DRIVER_PACKAGE ", in a release that knows the chip",
                 (unsigned)status);
     else
         explain("no Intel GPU was found; if there is one, it needs the kernel's xe or i915 driver");
@@ -79,8 +79,8 @@ static bool resolve(void *library, const char *name, void *function) {
 static void start(void) {
     void *library = dlopen("libze_loader.so.1", RTLD_NOW);
     if (!library) {
-        explain("there is no Level Zero loader (%s); for an Intel GPU, install libze1 and "
-                "libze-intel-gpu1",
+        explain("there is no Level Zero loader (%s); for an Intel GPU, install libze1 "
+                "and " ZE_DRIVER_PACKAGE,
                 dlerror());
         return;
     }

@@ -6,6 +6,8 @@
 
 #include "kernels/gpu/driver.h"
 
+#define ZE_DRIVER_PACKAGE "libze-intel-gpu1 (on Debian 12, intel-opencl-icd)"
+
 #define ZE_FUNCTIONS(X)                                                                            \
     X(Init)                                                                                        \
     X(DriverGet)                                                                                   \
@@ -43,6 +45,7 @@
     X(ModuleBuildLogGetString)                                                                     \
     X(ModuleBuildLogDestroy)                                                                       \
     X(KernelCreate)                                                                                \
+    X(KernelGetProperties)                                                                         \
     X(KernelDestroy)                                                                               \
     X(KernelSetGroupSize)                                                                          \
     X(KernelSetArgumentValue)                                                                      \

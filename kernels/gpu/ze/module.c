@@ -15,12 +15,13 @@
 
 /* These kernels would spill from 128 registers. Asking for 256 halves a core's threads, so the
  * others do without. Part of a name will do. tests/tools/check_isa.py reads the lists. */
-#define LARGE(kernel) " -ze-opt-large-grf-kernel " #kernel
+#define LARGE_FLAG " -ze-opt-large-grf-kernel "
+#define LARGE(kernel) LARGE_FLAG #kernel
 static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
     LARGE(attend_plain) LARGE(attend_bytes) LARGE(recur_long_keys);
 
-enum { FILE_VERSION = 1, LARGEST_FILE = 1 << 30 };
+enum { FILE_VERSION = 2, LARGEST_FILE = 1 << 30, FLAG_BYTES = 64 };
 
 typedef struct {
     ze_context_handle_t context;
@@ -102,14 +103,15 @@ static void report_build(Driver *d, ze_result_t status, ze_module_build_log_hand
     if (text)
         ze.ModuleBuildLogGetString(log, &size, text);
     char *error = text ? strcasestr(text, "error") : NULL;
-    driver_fail(d,
-                "the driver cannot compile the kernels (status 0x%x, %.250s); update "
-                "libze-intel-gpu1 and libigc2, or use --device cpu",
-                (unsigned)status, error ? strsep(&error, "\n") : "no log");
+    driver_fail(
+        d,
+        "the driver cannot compile the kernels (status 0x%x, %.250s); update " ZE_DRIVER_PACKAGE
+        ", or use --device cpu",
+        (unsigned)status, error ? strsep(&error, "\n") : "no log");
     free(text);
 }
 
-static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode code) {
+static ze_module_handle_t compile_once(Driver *d, const Compiler *compiler, GpuCode code) {
     ze_module_handle_t module = NULL;
     ze_module_build_log_handle_t log = NULL;
     ze_result_t status = create(compiler, ZE_MODULE_FORMAT_IL_SPIRV, code, &module, &log);
@@ -118,6 +120,35 @@ static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode c
     if (log)
         ze.ModuleBuildLogDestroy(log);
     return status == ZE_RESULT_SUCCESS ? module : NULL;
+}
+
+ze_kernel_properties_t ze_kernel_properties(ze_module_handle_t module, KernelId id) {
+    ze_kernel_desc_t description = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                                    .pKernelName = GPU_KERNEL_NAMES[id]};
+    ze_kernel_properties_t is = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+    ze_kernel_handle_t kernel;
+    if (ze.KernelCreate(module, &description, &kernel) == ZE_RESULT_SUCCESS) {
+        ze.KernelGetProperties(kernel, &is);
+        ze.KernelDestroy(kernel);
+    }
+    return is;
+}
+
+/* Which further kernels spill depends on the compiler's release. If any does, the module is
+ * compiled again with 256 registers for those too. */
+static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode code) {
+    ze_module_handle_t module = compile_once(d, compiler, code);
+    char flags[sizeof FLAGS_8 + sizeof FLAGS_16 + (size_t)KERNEL_COUNT * FLAG_BYTES];
+    char *end = stpcpy(flags, compiler->flags);
+    for (KernelId id = 0; module && id < KERNEL_COUNT; id++)
+        if (ze_kernel_properties(module, id).spillMemSize > 0)
+            end += snprintf(end, FLAG_BYTES, LARGE_FLAG "%s", GPU_KERNEL_NAMES[id]);
+    if (strcmp(flags, compiler->flags) == 0)
+        return module;
+    ze.ModuleDestroy(module);
+    Compiler again = *compiler;
+    again.flags = flags;
+    return compile_once(d, &again, code);
 }
 
 ze_module_handle_t ze_module_load(Driver *d, ze_context_handle_t context, const ZeDevice *device,

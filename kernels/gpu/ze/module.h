@@ -8,5 +8,7 @@
  * failure, fails `d` and returns NULL. */
 ze_module_handle_t ze_module_load(Driver *d, ze_context_handle_t context, const ZeDevice *device,
                                   const char *folder);
+/* All zeros if the driver does not say. */
+ze_kernel_properties_t ze_kernel_properties(ze_module_handle_t module, KernelId id);
 
 #endif

@@ -2,9 +2,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "kernels/clock.h"
 #include "tests/gpu/driver/driver.h"
 
-enum { COMPUTE_GROUP = 1 };
+enum { COMPUTE_GROUP = 1, RESET_CHECK_NANOSECONDS = 500000000 };
 
 typedef struct {
     enum { BARRIER, COPY, FILL, LAUNCH } kind;
@@ -37,7 +38,8 @@ struct _ze_fence_handle_t {
     ze_command_queue_handle_t queue;
     ze_command_list_handle_t lists;
     size_t end; /* of its commands, among all that the queue was given */
-    bool is_used;
+    bool is_used, is_awaited;
+    double ready_at, processor_seconds; /* the latter, of the thread as it began to wait */
 };
 
 static void add(Commands *commands, Command command) {
@@ -100,6 +102,8 @@ static ze_result_t list_copy(ze_command_list_handle_t list, void *to, const void
 static ze_result_t list_fill(ze_command_list_handle_t list, void *to, const void *pattern,
                              size_t pattern_size, size_t size, EVENTS) {
     require(pattern_size == 1, "only bytes are filled here");
+    if (fault("nan", NULL))
+        return OK;
     return append(list, (Command){FILL, to, pattern, .size = size});
 }
 
@@ -110,7 +114,7 @@ static ze_result_t list_launch(ze_command_list_handle_t list, ze_kernel_handle_t
     require(groups->groupCountX > 0 && groups->groupCountY > 0, "a launch has no groups");
     ze_device_handle_t device = list->context->device;
     require(!kernel->uses_xmx || device->chip->has_xmx, "this chip has no XMX");
-    if (kernel->uses_xmx && fault("xmx", device))
+    if ((kernel->uses_xmx && fault("xmx", device)) || (kernel->is_embedding && fault("nan", NULL)))
         return OK;
     size_t threads = kernel->threads;
     return append(list, (Command){.kind = LAUNCH,
@@ -208,16 +212,47 @@ static ze_result_t fence_create(ze_command_queue_handle_t queue, const ze_fence_
     return OK;
 }
 
-/* A hang does not take the time that it is given. */
+static double processor_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* A submission takes ZE_TEST_DELAY milliseconds from the first wait for it. As in Intel's driver, a
+ * timeout is spent spinning. */
+static bool is_ready(ze_fence_handle_t fence, uint64_t nanoseconds) {
+    double delay = (double)setting("ZE_TEST_DELAY", 0) / 1e3;
+    if (!fence->is_awaited) {
+        fence->ready_at = clock_seconds() + delay;
+        fence->processor_seconds = processor_seconds();
+    }
+    fence->is_awaited = true;
+    double end = clock_seconds() + (double)nanoseconds / 1e9;
+    while (clock_seconds() < fence->ready_at)
+        if (clock_seconds() > end)
+            return false;
+    bool has_spun = processor_seconds() - fence->processor_seconds > delay / 4;
+    if (delay > 0)
+        log_event(fence->queue->context->device, has_spun ? "spin" : "sleep");
+    return true;
+}
+
+/* As in Intel's driver, only a call that lasts half a second notices a reset. A hang does not take
+ * the time that it is given. */
 static ze_result_t fence_wait(ze_fence_handle_t fence, uint64_t nanoseconds) {
     ze_command_queue_handle_t queue = fence->queue;
     ze_device_handle_t device = queue->context->device;
-    require(fence->is_used && !device->is_hung, "a wait that would never end");
-    device->is_hung = fault("hang", device);
-    device->is_lost |= fault("lose", device);
+    require(fence->is_used, "a wait that would never end");
+    if (!fence->is_awaited) {
+        require(!device->is_hung, "a second wait for a hung device");
+        device->is_hung = fault("hang", device);
+        device->is_lost |= fault("lose", device);
+    }
     require(!device->is_hung || nanoseconds < 3600000000000, "a hang met a wait without limit");
-    if (device->is_hung || device->is_lost)
-        return device->is_hung ? ZE_RESULT_NOT_READY : ZE_RESULT_ERROR_DEVICE_LOST;
+    if (device->is_lost && nanoseconds > RESET_CHECK_NANOSECONDS)
+        return ZE_RESULT_ERROR_DEVICE_LOST;
+    if (!is_ready(fence, nanoseconds) || device->is_hung || device->is_lost)
+        return ZE_RESULT_NOT_READY;
     if (fence->end > queue->done)
         run_waiting(queue, fence->end - queue->done);
     for (; fence->lists; fence->lists = fence->lists->next_running)
@@ -227,7 +262,7 @@ static ze_result_t fence_wait(ze_fence_handle_t fence, uint64_t nanoseconds) {
 
 static ze_result_t fence_reset(ze_fence_handle_t fence) {
     require(!fence->lists, "a fence was reset or destroyed while its lists ran");
-    fence->is_used = false;
+    fence->is_used = fence->is_awaited = false;
     return OK;
 }
 

@@ -88,7 +88,9 @@ static ze_result_t driver_extensions(ze_driver_handle_t driver, uint32_t *count,
     return OK;
 }
 
+/* Before 24.31, Intel's driver leaves a count that is too high. */
 static ze_result_t device_get(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *out) {
+    require(*count <= device_count || !getenv("ZE_TEST_OLD"), "an old driver got too high a count");
     for (uint32_t i = wanted(count, device_count, out); i-- > 0;)
         out[i] = &devices[i];
     return OK;

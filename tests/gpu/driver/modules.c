@@ -81,6 +81,7 @@ static ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc
     NEW(*out)->compiled = compiled;
     (*out)->module = module;
     (*out)->uses_xmx = strstr(description->pKernelName, "_matrix");
+    (*out)->is_embedding = strcmp(description->pKernelName, "embed") == 0;
     module->kernels++;
     return OK;
 }
@@ -89,6 +90,11 @@ static ze_result_t kernel_destroy(ze_kernel_handle_t kernel) {
     kernel->module->kernels--;
     clReleaseKernel(kernel->compiled);
     free(kernel);
+    return OK;
+}
+
+static ze_result_t kernel_properties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out) {
+    out->spillMemSize = 0;
     return OK;
 }
 
@@ -114,5 +120,5 @@ TABLE(ze, Module, module, .pfnCreate = module_create, .pfnDestroy = module_destr
       .pfnGetNativeBinary = module_binary)
 TABLE(ze, ModuleBuildLog, module_build_log, .pfnGetString = log_text, .pfnDestroy = log_destroy)
 TABLE(ze, Kernel, kernel, .pfnCreate = kernel_create, .pfnDestroy = kernel_destroy,
-      .pfnSetGroupSize = kernel_group_size, .pfnSetArgumentValue = kernel_argument,
-      .pfnSetIndirectAccess = kernel_indirect_access)
+      .pfnGetProperties = kernel_properties, .pfnSetGroupSize = kernel_group_size,
+      .pfnSetArgumentValue = kernel_argument, .pfnSetIndirectAccess = kernel_indirect_access)
