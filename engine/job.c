@@ -111,6 +111,8 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
         .max_tokens = known.max_tokens,
         .has_locale = known.locale != NULL,
         .plain = known.plain,
+        .own_scale = (schema && text_asks_for_scale(grammar_prompt_text(schema_grammar(schema)))) ||
+                     (known.instructions && text_asks_for_scale(known.instructions)),
         .min_confidence = known.min_confidence,
         .timeout_seconds = known.timeout_seconds,
     };

@@ -27,6 +27,26 @@ static const char *const AS_REWORKED[] = {"translat", "in English", "convert",  
                                           "comput",   "normali",    "abbreviat", NULL};
 static const char *const OTHER_SPELLING[] = {"YY", "MM", "yy", NULL};
 
+static const char *const IDENTIFIER_NAMES[] = {
+    "number",    "numbers", "no",  "nr",     "num",        "id",     "ids",    "ref",
+    "reference", "code",    "sku", "serial", "identifier", "nummer", "numero", NULL};
+static const char *const PREFIXES[] = {"#", "№", "prefix", "hash", "number sign", NULL};
+static const char *const KEEPING[] = {"with", "include", "includes", "including", "incl",
+                                      "keep", "keeping", "retain",   "preserve",  NULL};
+static const char *const DROPPING[] = {"after", "strip",   "stripped", "remove",   "removed",
+                                       "omit",  "omitted", "exclude",  "excluded", "excluding",
+                                       "drop",  "dropped", "ignore",   "ignoring", NULL};
+static const char *const ONLY_DIGITS[] = {"digits only", "only the digits", "only digits",
+                                          "numeric part", NULL};
+static const char *const SCALES[] = {"thousand", "million",    "billion", "lakh",
+                                     "crore",    "tausend",    "millier", "\"scale\"",
+                                     "_scale\"", "multiplier", NULL};
+static const char *const SCALE_NAMES[] = {
+    "thousand", "thousands", "million", "millions", "billion", "billions", "k",      "m",  "mm",
+    "mn",       "mio",       "bn",      "lakh",     "lakhs",   "crore",    "crores", "cr", NULL};
+static const char *const WHOLE_UNITS[] = {"in whole",   "in full",  "full amount", "full number",
+                                          "full value", "in units", "in actual",   NULL};
+
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define DOCUMENT "invoice", "receipt", "bill", "document"
 #define SELLER "vendor", "seller", "supplier", "merchant", "issuer", "store", "shop"
@@ -45,6 +65,8 @@ static const struct {
      WORDS(" rate", "percent")},
     {ROLE_ISSUE_DATE, WORDS("date"), WORDS(DOCUMENT, "issue", "issued", "of", "purchase"), NULL,
      WORDS(" due", "deliver", "expir", "birth")},
+    {ROLE_DUE_DATE, WORDS("due"), WORDS(DOCUMENT, "date", "payment", "on", "by"),
+     WORDS("date", "on", "by"), NULL},
     {ROLE_DOCUMENT_NUMBER, WORDS(DOCUMENT), WORDS("number", "no", "nr", "num", "id"),
      WORDS("number", "no", "nr", "num", "id"), NULL},
     {ROLE_ISSUER, WORDS(SELLER), WORDS("name"), NULL, NULL},
@@ -93,23 +115,57 @@ static bool is_named(const Slot *slot, const char *const *words, const char *con
            !name_has(slot->key, unless);
 }
 
-/* Whether the clause denies what starts at `at`, as in "not in ISO format". */
-static bool is_denied(const char *text, const char *at) {
+/* Whether the clause has one of the words before `at`. */
+static bool is_led_by(const char *text, const char *at, const char *const *words) {
     char clause[80];
     const char *start = at;
     while (start > text && (size_t)(at - start) + 1 < sizeof clause &&
            !strchr(",;.:()\n", start[-1]))
         start--;
     *(char *)mempcpy(clause, start, (size_t)(at - start)) = '\0';
-    return name_has(clause, NEGATIONS);
+    return name_has(clause, words);
+}
+
+/* As in "not in ISO format". */
+static bool is_denied(const char *text, const char *at) {
+    return is_led_by(text, at, NEGATIONS);
+}
+
+/* Whether the text has one of the phrases with, or else without, one of the words before it. */
+static bool has_phrase(const char *text, const char *const *phrases, const char *const *words,
+                       bool with) {
+    for (; *phrases; phrases++)
+        for (const char *at = text; (at = strcasestr(at, *phrases)); at++)
+            if (is_led_by(text, at, words) == with)
+                return true;
+    return false;
 }
 
 static bool says(const Slot *slot, const char *const *phrases) {
-    for (; *phrases; phrases++)
-        for (const char *at = slot->description; (at = strcasestr(at, *phrases)); at++)
-            if (!is_denied(slot->description, at))
-                return true;
-    return false;
+    return has_phrase(slot->description, phrases, NEGATIONS, false);
+}
+
+bool field_keeps_prefix(const Slot *slot) {
+    const char *text = slot->description;
+    bool is_asked = has_phrase(text, PREFIXES, KEEPING, true) ||
+                    (says(slot, AS_PRINTED) && is_named(slot, IDENTIFIER_NAMES, WORDS("of")));
+    return is_asked && !slot->is_enum && !has_phrase(text, PREFIXES, NEGATIONS, true) &&
+           !has_phrase(text, PREFIXES, DROPPING, true) && !says(slot, ONLY_DIGITS) &&
+           !says(slot, WORDS("removed", "stripped", "omitted"));
+}
+
+bool text_asks_for_scale(const char *text) {
+    return has_phrase(text, SCALES, NEGATIONS, false);
+}
+
+Units field_units(const Slot *slot) {
+    if (says(slot, WHOLE_UNITS))
+        return UNITS_WHOLE;
+    if (name_has(slot->key, SCALE_NAMES) || says(slot, SCALES) || says(slot, AS_PRINTED))
+        return UNITS_OWN;
+    if (has_phrase(slot->description, SCALES, NEGATIONS, true))
+        return UNITS_WHOLE;
+    return name_has(slot->key, COUNT_NAMES) ? UNITS_COUNT : UNITS_UNSAID;
 }
 
 static bool spells_out_a_format(const Slot *slot) {
@@ -151,7 +207,8 @@ static FieldKind string_kind(const Slot *slot, Role role) {
         (slot->has_pattern || says(slot, AS_CODE)))
         return FIELD_CURRENCY;
     bool is_phrase = role & (ROLE_ISSUER | ROLE_ADDRESS | ROLE_DOCUMENT_NUMBER);
-    return is_phrase || says(slot, AS_PRINTED) ? FIELD_COPY : FIELD_OTHER;
+    return is_phrase || says(slot, AS_PRINTED) || field_keeps_prefix(slot) ? FIELD_COPY
+                                                                           : FIELD_OTHER;
 }
 
 FieldKind field_kind(const Slot *slot, Role role, char first) {

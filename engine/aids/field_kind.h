@@ -26,4 +26,18 @@ FieldKind field_kind(const Slot *slot, Role role, char first);
 /* Only a field whose whole name says so has a role: "total" does, and "line_total" does not. */
 Role field_role(const Slot *slot);
 
+/* Whether the field is an identifier that is asked for as printed, or with its prefix. */
+bool field_keeps_prefix(const Slot *slot);
+
+typedef enum {
+    UNITS_UNSAID,
+    UNITS_COUNT, /* of things, or a rate: no table's heading scales it */
+    UNITS_WHOLE, /* "in whole dollars", "not in thousands" */
+    UNITS_OWN,   /* "in millions", or "as printed" */
+} Units;
+
+Units field_units(const Slot *slot);
+/* Whether a schema's text or an instruction asks for a scale, such as "amounts in millions". */
+bool text_asks_for_scale(const char *text);
+
 #endif

@@ -33,8 +33,12 @@ static bool takes(Matcher *matcher, const char *value, const char *after, size_t
     return guide_takes(matcher, value, strlen(value), after, after_length);
 }
 
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
 static bool goes_on_as_number(char byte) {
-    return (byte >= '0' && byte <= '9') || byte == '.' || byte == 'e' || byte == 'E';
+    return is_digit(byte) || byte == '.' || byte == 'e' || byte == 'E';
 }
 
 static const Candidate *ended_at(CandidateList list, Matcher *matcher, const char *text, size_t end,
@@ -43,7 +47,8 @@ static const Candidate *ended_at(CandidateList list, Matcher *matcher, const cha
         return NULL;
     CandidateList run = candidates_starting(list, text, end);
     for (size_t i = 0; i < run.count && run.items[i].spelling[end] == '\0'; i++)
-        if (takes(matcher, run.items[i].value, text + end, length - end))
+        if (candidate_applies(list, &run.items[i]) &&
+            takes(matcher, run.items[i].value, text + end, length - end))
             return &run.items[i];
     return NULL;
 }
@@ -68,37 +73,105 @@ static bool fits_schema(Matcher *matcher, const char *value) {
            (*value != '"' && matcher_completed_by(matcher, value, strlen(value)));
 }
 
-Progress guide_open(CandidateList list, Matcher *matcher, const char *text, size_t length) {
+/* The cost of a text that the model may have read from a partial date; `ended` if it is whole. */
+static float partial_date_cost(CandidateList list, const char *text, size_t length, bool *ended) {
+    float cost = COST_UNSUPPORTED;
+    for (size_t i = 0; i < list.partial->count && i < MOST_TRIED; i++) {
+        const char *known = list.partial->items[i].spelling;
+        size_t at = 0;
+        while (at < length && known[at] &&
+               (known[at] == '?' ? is_digit(text[at]) : known[at] == text[at]))
+            at++;
+        if (at == length || !known[at]) {
+            cost = fminf(cost, cue_cost(list, list.partial->items[i].cues));
+            *ended = !known[at];
+        }
+    }
+    return cost;
+}
+
+/* The same for a number. `ended` is set if the text goes on past it, or is set already. */
+static float partial_number_cost(CandidateList list, const char *text, size_t length, bool *ended) {
+    size_t start = text[0] == '-', end = start;
+    while (end < length && (is_digit(text[end]) || text[end] == '.'))
+        end++;
+    *ended |= end < length;
+    const char *point = memchr(text, '.', end);
+    size_t whole = (point ? (size_t)(point - text) : end) - start;
+    char digits[MAX_NUMBER_DIGITS + 1];
+    significant_digits(text, end, digits);
+    size_t count = strlen(digits), zeros = 0;
+    for (size_t at = end; count > 0 && at > start && (text[at - 1] == '0' || text[at - 1] == '.');
+         at--)
+        zeros += text[at - 1] == '0';
+
+    float cost = COST_UNSUPPORTED;
+    CandidateList run = candidates_starting(*list.partial, digits, count);
+    for (size_t i = 0; i < run.count && i < MOST_TRIED && end > start; i++) {
+        const Candidate *partial = &run.items[i];
+        const char *rest = partial->spelling + count;
+        bool has_digits = !*rest || (!*ended && strspn(rest, "0") >= zeros);
+        bool has_size = whole >= partial->least_whole || (!*ended && !point && count > 0);
+        if (has_digits && has_size && candidate_applies(list, partial))
+            cost = fminf(cost, cue_cost(list, partial->cues));
+    }
+    return cost;
+}
+
+/* Lowers the cost of a text that may be the model's own reading of something half understood. */
+static Progress allow_partial(Progress progress, CandidateList list, Matcher *matcher,
+                              const char *text, size_t length, bool ended) {
+    if (!list.partial || list.partial->count == 0 || progress.cost == 0 || length == 0)
+        return progress;
+    float cost = text[0] == '"' ? partial_date_cost(list, text, length, &ended)
+                                : partial_number_cost(list, text, length, &ended);
+    if (cost >= progress.cost || matcher_test(matcher, text, length) != MATCH_OK)
+        return progress;
+    progress.cost = cost;
+    if (progress.track == TRACK_LOST && !ended)
+        progress.track = TRACK_OPEN;
+    return progress;
+}
+
+static Progress open_candidates(CandidateList list, Matcher *matcher, const char *text,
+                                size_t length) {
     bool is_string = text[0] == '"';
     Progress progress = {TRACK_LOST, NULL, COST_UNSUPPORTED};
     CandidateList run = candidates_starting(list, text, length);
     for (size_t i = 0; i < run.count && i < MOST_TRIED && progress.cost > 0; i++) {
         const Candidate *candidate = &run.items[i];
         bool open = !is_string || candidate->spelling[length] != '\0';
-        if (open && candidate_cost(list, candidate) < progress.cost &&
+        if (open && candidate_applies(list, candidate) &&
+            candidate_cost(list, candidate) < progress.cost &&
             fits_schema(matcher, candidate->value))
             progress = (Progress){TRACK_OPEN, NULL, candidate_cost(list, candidate)};
     }
     return progress;
 }
 
+Progress guide_open(CandidateList list, Matcher *matcher, const char *text, size_t length) {
+    return allow_partial(open_candidates(list, matcher, text, length), list, matcher, text, length,
+                         false);
+}
+
 Progress guide_candidates(CandidateList list, Matcher *matcher, const char *text, size_t length) {
-    Progress progress = guide_open(list, matcher, text, length);
+    Progress progress = open_candidates(list, matcher, text, length);
     size_t end = length < MAX_SPELLING ? length : MAX_SPELLING - 1;
     for (; end > 0 && progress.track == TRACK_LOST; end--) {
         const Candidate *candidate = ended_at(list, matcher, text, end, length);
         if (candidate)
             progress = (Progress){TRACK_ENDED, candidate, candidate_cost(list, candidate)};
     }
-    return progress;
+    return allow_partial(progress, list, matcher, text, length, false);
 }
 
 Progress guide_end(CandidateList list, Matcher *matcher, const char *text, size_t length) {
     CandidateList run = candidates_starting(list, text, length);
     for (size_t i = 0; i < run.count && run.items[i].spelling[length] == '\0'; i++)
-        if (fits_schema(matcher, run.items[i].value))
+        if (candidate_applies(list, &run.items[i]) && fits_schema(matcher, run.items[i].value))
             return (Progress){TRACK_ENDED, &run.items[i], candidate_cost(list, &run.items[i])};
-    return (Progress){TRACK_LOST, NULL, COST_UNSUPPORTED};
+    return allow_partial((Progress){TRACK_LOST, NULL, COST_UNSUPPORTED}, list, matcher, text,
+                         length, true);
 }
 
 void copy_add(Copy *copy, const char *bytes, size_t length) {

@@ -20,22 +20,22 @@ typedef struct {
     size_t cost;
 } Quest;
 
-/* Whether a word of the label starts a word on the line, shortly before `offset`. */
-static bool is_labelled(const char *text, size_t offset, const char *label) {
+size_t label_words_before(const char *text, size_t offset, const char *label) {
     enum { REACH = 120, SHORTEST_WORD = 3 };
+    size_t count = 0;
     for (size_t length; *label; label += length + (length == 0)) {
         length = isalpha((unsigned char)*label) != 0;
         while (length > 0 && islower((unsigned char)label[length]))
             length++;
         for (size_t at = offset; length >= SHORTEST_WORD && offset - at < REACH; at--) {
             bool starts_word = at == 0 || !isalpha((unsigned char)text[at - 1]);
-            if (starts_word && strncasecmp(text + at, label, length) == 0)
-                return true;
-            if (at == 0 || text[at - 1] == '\n')
+            bool matches = starts_word && strncasecmp(text + at, label, length) == 0;
+            count += matches;
+            if (matches || at == 0 || text[at - 1] == '\n')
                 break;
         }
     }
-    return false;
+    return count;
 }
 
 static bool overlap(TextSpan a, TextSpan b) {
@@ -60,7 +60,8 @@ static size_t place_cost(const Quest *quest, TextSpan span, Fit fit, bool doubtf
             cost = i + hints->taken_in_row < hints->taken_count ? TAKEN_BEFORE : TAKEN_IN_ROW;
     if (hints->row)
         return cost + LINE * lines_between(quest->index, span, *hints->row) + fit + doubtful;
-    bool labelled = !hints->in_list && is_labelled(quest->reading->text, span.start, hints->label);
+    bool labelled =
+        !hints->in_list && label_words_before(quest->reading->text, span.start, hints->label) > 0;
     return cost + (size_t)(8 * fit + 4 * (span.start < hints->from) + 2 * doubtful + !labelled);
 }
 
@@ -157,17 +158,21 @@ static Fit fit_of_number(const Value *found, const char *number) {
     return fit;
 }
 
-static const char *number_doubt(const Reading *reading, const Value *found, const char *number,
+static const char *number_doubt(const Quest *quest, const Value *found, const char *number,
                                 Fit fit) {
+    const Reading *reading = quest->reading;
+    const char *likeliest = found->readings[0];
+    if (found->scale != SCALE_NONE && quest->hints.own_scale && !same_digits(likeliest, number))
+        likeliest = found->readings[found->likely];
     if (fit == FIT_BUT_SIGN || (*found->readings[0] == '-' && *number != '-'))
         return "sign_changed";
     /* Dollars and pounds have no decimal comma, so $1,234 needs no warning. */
     TextSpan priced = {found->span.start - (found->span.start < 3 ? found->span.start : 3),
                        found->span.end};
     bool has_point = span_has(reading, priced, "$", 1) || span_has(reading, priced, "\u00A3", 2);
-    bool ambiguous = found->likely > 1 ? !has_point || strchr(number, '.')
-                                       : !same_digits(found->readings[0], number);
-    bool is_part = found->doubtful && cuts_number(reading, found->span);
+    bool ambiguous =
+        found->likely > 1 ? !has_point || strchr(number, '.') : !same_digits(likeliest, number);
+    bool is_part = found->is_partial || (found->doubtful && cuts_number(reading, found->span));
     return ambiguous || is_part ? "ambiguous_number" : NULL;
 }
 
@@ -179,7 +184,7 @@ static void offer_numbers(Quest *quest) {
         Fit fit = fit_of_number(found, number);
         if (fit != FIT_NOT)
             offer(quest, found->span, fit, found->doubtful,
-                  number_doubt(quest->reading, found, number, fit));
+                  number_doubt(quest, found, number, fit));
     }
 }
 

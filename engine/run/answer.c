@@ -4,15 +4,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/aids/identifier.h"
 #include "engine/aids/quoted.h"
 
 bool answer_open(Answer *answer, const Grammar *grammar) {
-    *answer = (Answer){.matcher = matcher_new(grammar)};
-    return answer->matcher != NULL;
+    *answer = (Answer){.matcher = matcher_new(grammar), .before_identifier = matcher_new(grammar)};
+    return answer->matcher && answer->before_identifier;
 }
 
 void answer_close(Answer *answer) {
     matcher_free(answer->matcher);
+    matcher_free(answer->before_identifier);
     buffer_free(&answer->text);
     buffer_free(&answer->fields);
     buffer_free(&answer->cuts);
@@ -25,7 +27,8 @@ void answer_start(Answer *answer, const Reading *reading) {
     buffer_truncate(&answer->cuts, 0);
     answer->reading = reading;
     answer->following = FIELD_OTHER;
-    answer->held_length = answer->held_lead = 0;
+    answer->held_length = answer->held_lead = answer->identifier_start = 0;
+    answer->decimal_mark = 0;
     answer->next_odds = CERTAIN;
 }
 
@@ -45,6 +48,18 @@ static bool starts_value(const Answer *answer, char byte, Slot *slot) {
     return !is_space(byte) && byte != ']' && matcher_slot(answer->matcher, slot);
 }
 
+static unsigned number_facts(const Answer *answer, const Slot *slot) {
+    unsigned facts = answer->decimal_mark == '.'   ? MAY_BE_POINT | IS_POINT
+                     : answer->decimal_mark == ',' ? MAY_BE_COMMA | IS_COMMA
+                                                   : MAY_BE_POINT | MAY_BE_COMMA;
+    Units units = field_units(slot);
+    if (units == UNITS_WHOLE)
+        return facts | SCALES_BY_WORD | ASKS_WHOLE_UNITS;
+    if (units == UNITS_OWN || answer->reading->own_scale)
+        return facts | HAS_OWN_SCALE;
+    return facts | SCALES_BY_WORD | (units == UNITS_COUNT ? 0 : SCALES_BY_HEADING);
+}
+
 /* FIELD_OTHER also where the document has nothing to offer. */
 static FieldKind guided_kind(const Answer *answer, const Slot *slot, char first,
                              CandidateList *offered) {
@@ -55,7 +70,8 @@ static FieldKind guided_kind(const Answer *answer, const Slot *slot, char first,
     /* At the root a number ends with the turn, and a quote would have to end it sooner. */
     if (kind_is_number(kind) && first == '"' && slot->depth == 0)
         return FIELD_OTHER;
-    *offered = candidates_for(&answer->reading->candidates, kind, role);
+    *offered = candidates_for(&answer->reading->candidates, kind, role,
+                              kind_is_number(kind) ? number_facts(answer, slot) : 0);
     return kind == FIELD_COPY || offered->count > 0 ? kind : FIELD_OTHER;
 }
 
@@ -145,7 +161,11 @@ static bool end_guiding(Answer *answer, const Candidate *candidate, bool is_vali
     bool contested = candidate && candidate->origin == PROPOSED && is_valid;
     if (!candidate || (contested && field->odds.share >= SURE))
         return false;
-    if (is_number && is_valid && strcmp(candidate->spelling, candidate->value) != 0)
+    if (candidate->needs & (MAY_BE_POINT | MAY_BE_COMMA))
+        answer->decimal_mark = candidate->needs & MAY_BE_POINT ? '.' : ',';
+    bool is_changed = is_valid && strcmp(candidate->spelling, candidate->value) != 0;
+    if (is_number &&
+        ((is_changed && candidate->origin != SCALED) || candidate->origin == BY_HEADING))
         field->doubt = "ambiguous_number";
     if (candidate->origin == BY_LOCALE)
         field->doubt = "ambiguous_date";
@@ -204,11 +224,41 @@ static void add_to_candidate(Answer *answer, const char *bytes, size_t length) {
 
 static void start_field(Answer *answer, const Slot *slot, char first) {
     answer->following = guided_kind(answer, slot, first, &answer->offered);
-    Field field = {answer->next_odds, slot->is_enum, NULL, answer->following != FIELD_OTHER};
+    Field field = {answer->next_odds, slot->is_enum, NULL, answer->following != FIELD_OTHER,
+                   slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN};
+    if (answer->following == FIELD_COPY && field_keeps_prefix(slot)) {
+        matcher_copy(answer->before_identifier, answer->matcher);
+        answer->identifier_start = answer->text.length + 1;
+    }
     buffer_add(&answer->fields, &field, sizeof field);
     answer->next_odds = CERTAIN;
     if (answer->following == FIELD_COPY)
         answer->copy = (Copy){0};
+}
+
+/* Puts the document's "#" or series in front of the identifier that has just closed, if the schema
+ * takes that and then `after`, the rest of the model's token. */
+static void restore_prefix(Answer *answer, const char *after, size_t after_length) {
+    size_t start = answer->identifier_start, length = answer->text.length - start;
+    const char *value = answer->text.data + start;
+    Slot slot;
+    answer->identifier_start = 0;
+    if (length > MAX_SPELLING || !matcher_slot(answer->before_identifier, &slot))
+        return;
+    TextSpan prefix = identifier_prefix(answer->reading, value, length - 1, slot.key);
+    char whole[1 + MAX_PREFIX_BYTES + MAX_SPELLING] = "\"";
+    char *end = mempcpy(whole + 1, answer->reading->text + prefix.start, prefix.end - prefix.start);
+    size_t whole_length = (size_t)((char *)mempcpy(end, value, length) - whole);
+    if (prefix.end == prefix.start ||
+        !guide_takes(answer->before_identifier, whole, whole_length, after, after_length))
+        return;
+    matcher_copy(answer->matcher, answer->before_identifier);
+    buffer_truncate(&answer->text, start - 1);
+    put(answer, whole, whole_length);
+}
+
+size_t answer_settled_length(const Answer *answer) {
+    return answer->identifier_start ? answer->identifier_start : answer->text.length;
 }
 
 static void add_bytes(Answer *answer, const char *bytes, size_t length) {
@@ -227,6 +277,9 @@ static void add_bytes(Answer *answer, const char *bytes, size_t length) {
             return;
         }
         put(answer, &bytes[i], 1);
+        if (answer->identifier_start && !answer_failed(answer) &&
+            matcher_place(answer->matcher) != PLACE_STRING)
+            restore_prefix(answer, bytes + i + 1, length - i - 1);
     }
 }
 
@@ -307,6 +360,9 @@ bool answer_may_cut(const Answer *answer) {
 
 void answer_note_cut(Answer *answer, const char *bytes, size_t length) {
     char room[MAX_HELD];
+    /* A zero after the 3.75 of "3.75 million" would have changed nothing. */
+    if (length == 1 && *bytes == '0' && memchr(answer->held, '.', answer->held_length))
+        return;
     const char *text = with_held(answer, bytes, &length, room);
     if (text)
         matcher_refusal_pointer(answer->matcher, text, length, &answer->cuts);

@@ -25,6 +25,7 @@ typedef struct {
     bool listed;       /* by enum or const */
     const char *doubt; /* the warning that its conversion calls for, or NULL */
     bool guided;
+    bool own_scale; /* a number that is asked for in thousands, say, or as printed */
 } Field;
 
 enum { MAX_HELD = 4 * MAX_SPELLING };
@@ -42,6 +43,11 @@ typedef struct {
     size_t held_length;
     size_t held_lead; /* bytes before the digits of a number in quotes; otherwise 0 */
     Copy copy;
+    char decimal_mark; /* that an earlier number took where the document leaves it open, or 0 */
+    /* Within an identifier that may yet get its prefix: where its letters start in `text`, and the
+     * matcher before its quote. Otherwise the start is 0. */
+    size_t identifier_start;
+    Matcher *before_identifier;
     Odds next_odds; /* of tokens that lead up to the next value */
 } Answer;
 
@@ -62,6 +68,9 @@ Verdict answer_weigh(const Answer *answer, const char *bytes, size_t length);
 void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds);
 /* Of the tokens chosen so far for the value that is being written or led up to. */
 Odds answer_odds(const Answer *answer);
+
+/* How much of the text will not change any more. */
+size_t answer_settled_length(const Answer *answer);
 
 bool answer_is_in_number(const Answer *answer);
 /* A number at the root has no closing byte: it ends when the model writes something else. */

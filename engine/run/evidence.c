@@ -50,11 +50,13 @@ static bool was_cut(const Walk *walk) {
 
 static void set_span(const Walk *walk, TextSpan span, ExtractLeaf *leaf) {
     TextPosition start = text_position(walk->index, span.start);
+    TextShift before = reading_shift(walk->reading, span.start);
+    TextShift after = reading_shift(walk->reading, span.end);
     leaf->found = true;
-    leaf->start = start.code_point;
-    leaf->end = text_position(walk->index, span.end).code_point;
-    leaf->start_byte = span.start;
-    leaf->end_byte = span.end;
+    leaf->start = start.code_point + before.code_points;
+    leaf->end = text_position(walk->index, span.end).code_point + after.code_points;
+    leaf->start_byte = span.start + before.bytes;
+    leaf->end_byte = span.end + after.bytes;
     leaf->page = start.page;
     leaf->line = start.line;
 }
@@ -63,11 +65,12 @@ static bool has_text(const Json *value) {
     return (value->type == JSON_STRING || value->type == JSON_NUMBER) && value->length > 0;
 }
 
-static bool find(Walk *walk, const Json *value, const Context *context, Support *support) {
+static bool find(Walk *walk, const Json *value, const Context *context, bool own_scale,
+                 Support *support) {
     *support = value == context->anchor ? context->row : (Support){0};
     if (value == context->anchor || !has_text(value))
         return true;
-    Hints hints = {.label = context->label};
+    Hints hints = {.label = context->label, .own_scale = own_scale || walk->reading->own_scale};
     if (context->from) {
         size_t count = walk->taken.length / sizeof(TextSpan);
         hints.in_list = true;
@@ -95,7 +98,7 @@ static bool find_row(Walk *walk, const Json *item, Context *context) {
         Support support = {0};
         bool better = !best || (member->type == best->type ? member->length > best->length
                                                            : member->type == JSON_STRING);
-        if (better && !find(walk, member, context, &support))
+        if (better && !find(walk, member, context, false, &support))
             return false;
         if (support.found) {
             best = member;
@@ -117,7 +120,7 @@ static double confidence_of(Field field, bool warned) {
 
 static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *context) {
     Support support;
-    if (!find(walk, value, context, &support) ||
+    if (!find(walk, value, context, field.own_scale, &support) ||
         (support.found && context->from && !take(walk, support.span)))
         return false;
     ExtractLeaf *leaf = arena_alloc(walk->arena, 1, sizeof *leaf);

@@ -111,6 +111,7 @@ static bool prepare(Request *request, const Setting *setting, const ExtractReque
               : prompt_document(setting->tokenizer, text, length, &request->tokens, error)))
         return false;
     plan_answer(request, setting);
+    request->reading.own_scale = setting->own_scale;
     return request->done || !setting->grammar ||
            reading_make(&request->reading, setting->reader, setting->has_locale, text, length,
                         error);
@@ -158,8 +159,9 @@ Request *request_new(const Setting *setting, const ExtractRequestOptions *option
 bool request_copy_answer(Request *request, const Setting *setting, const Sampler *sampler) {
     const Buffer *text = &sampler->answer.text;
     buffer_truncate(&request->json, 0);
-    return setting->grammar ? json_compact(&request->json, text->data, text->length)
-                            : buffer_add(&request->json, text->data, text->length);
+    return setting->grammar
+               ? json_compact(&request->json, text->data, answer_settled_length(&sampler->answer))
+               : buffer_add(&request->json, text->data, text->length);
 }
 
 bool request_spend(Request *request, double seconds) {

@@ -15,6 +15,7 @@ typedef struct {
     const char *remedy; /* for a context that is too short */
     ValueReader *reader;
     bool has_locale, plain;
+    bool own_scale; /* as in a Reading */
     double min_confidence, timeout_seconds;
 } Setting;
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "engine/text/hyphens.h"
 #include "grammar/json.h"
 
 /* Text gathers until the next control token, and is then encoded in one piece, as a template's
@@ -64,11 +65,15 @@ static size_t no_break_length(const char *text, size_t length) {
 }
 
 /* Trimmed, as the templates do. What no reader can see must not change the answer: the kind of
- * line end, spaces before one, and whether a space may break. Other spaces stay, as they may be
+ * line end, spaces before one, and where a line may break. Other spaces stay, as they may be
  * all that tells which column a figure stands in. */
 static void add_message(Writer *w, const char *text, size_t length) {
     size_t start = w->text.length;
     for (size_t at = 0; at < length; at++) {
+        if (is_soft_hyphen(text, length, at)) {
+            buffer_add(&w->text, "-", soft_hyphen_is_printed(text, length, at++));
+            continue;
+        }
         size_t no_break = no_break_length(text + at, length - at);
         char byte = (char)(no_break ? ' ' : text[at] == '\r' ? '\n' : text[at]);
         if (no_break)

@@ -67,21 +67,21 @@ static const struct {
     {"₱", "PHP", 0},
     {"₦", "NGN", 0},
     {"KSh", "KES", BY_AMOUNT},
+    {"KD|K.D.|د.ك", "KWD", BY_AMOUNT},
+    {"د.ب", "BHD", BY_AMOUNT},
+    {"ر.ع", "OMR", BY_AMOUNT},
     {"R", "ZAR", BY_AMOUNT | IS_WORD},
 };
 
 static const char CODES_THAT_ARE_WORDS[] =
     "ALL AMD BAM BOB COP CUP GEL MAD MOP PEN PHP RON RUB SOS TOP TRY";
 
-static void add_signs(Lexicon *currencies) {
-    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
-        for (const char *names = SIGNS[i].names; *names;) {
-            char name[KEY_SIZE] = "";
-            size_t length = strcspn(names, "|");
-            memcpy(name, names, length);
-            lexicon_add(currencies, name, SIGNS[i].codes, SIGNS[i].flags);
-            names += length + (names[length] == '|');
-        }
+/* Currencies whose amounts are not written with two decimals. */
+static const char THREE_DECIMALS[] = "BHD JOD KWD LYD OMR TND";
+static const char NO_DECIMALS[] = "CLP COP HUF IDR IQD IRR ISK JPY KRW PYG UGX VND XAF XOF";
+
+static uint8_t decimals_of(const char *codes) {
+    return strstr(THREE_DECIMALS, codes) ? 3 : strstr(NO_DECIMALS, codes) ? 0 : 2;
 }
 
 /* "Canadian dollar" and "Canadian dollars". */
@@ -100,7 +100,8 @@ static void add_names(Lexicon *currencies, const char *code, const char *languag
 }
 
 bool currencies_load(Lexicon *currencies, const Locale *locale) {
-    add_signs(currencies);
+    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+        lexicon_add_all(currencies, SIGNS[i].names, SIGNS[i].codes, SIGNS[i].flags);
     UErrorCode status = U_ZERO_ERROR;
     UEnumeration *codes = ucurr_openISOCurrencies(UCURR_COMMON | UCURR_NON_DEPRECATED, &status);
     for (const char *code; (code = uenum_next(codes, NULL, &status));) {
@@ -160,8 +161,10 @@ static void collect_mentions(Search *search, Buffer *mentions) {
             continue;
         }
         buffer_add(mentions, &mention, sizeof mention);
-        for (; piece < mention.end; piece++)
+        for (; piece < mention.end; piece++) {
             piece->currency = !(mention.name->flags & IS_WORD);
+            piece->decimals = decimals_of(mention.name->codes);
+        }
     }
 }
 

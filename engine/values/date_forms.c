@@ -2,8 +2,9 @@
 #include "engine/values/date_forms.h"
 
 enum { FIRST_YEAR = 1600, LAST_YEAR = 2199, CENTURY_PIVOT = 50, MAX_GAP_PIECES = 7 };
+enum { BUDDHIST_OFFSET = 543, MINGUO_YEAR_ZERO = 1911, LEAP_YEAR = 2000 };
 
-static uint32_t real_day(uint32_t year, uint32_t month, uint32_t day) {
+uint32_t real_day(uint32_t year, uint32_t month, uint32_t day) {
     static const uint8_t LENGTHS[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (year < FIRST_YEAR || year > LAST_YEAR || month < 1 || month > 12 || day < 1)
         return 0;
@@ -11,10 +12,22 @@ static uint32_t real_day(uint32_t year, uint32_t month, uint32_t day) {
     return day <= LENGTHS[month - 1] + (uint32_t)leap_day ? year * 10000 + month * 100 + day : 0;
 }
 
+/* 1900 to 2099 in Thailand. */
+static bool is_buddhist_year(const Piece *piece) {
+    return piece_is_digits(piece, 4, 4) && piece->value >= 2443 && piece->value <= 2642;
+}
+
+/* 2011 to 2060 in Taiwan. */
+static bool is_minguo_year(const Piece *piece) {
+    return piece_is_digits(piece, 3, 3) && piece->value >= 100 && piece->value < 150;
+}
+
 /* The pivot is fixed so that a document reads the same in any year. 0 if this is no year. */
 static uint32_t year_of(const Piece *piece) {
     if (piece_is_digits(piece, 2, 2))
         return piece->value + (piece->value < CENTURY_PIVOT ? 2000 : 1900);
+    if (is_buddhist_year(piece))
+        return piece->value - BUDDHIST_OFFSET;
     return piece_is_digits(piece, 4, 4) ? piece->value : 0;
 }
 
@@ -36,6 +49,12 @@ static bool starts_amount_or_time(const Piece *digits) {
 
 static bool finish(DateForm *date, const Piece *end) {
     date->end = end;
+    date->short_year = !date->no_year;
+    for (const Piece *piece = date->first; piece < end; piece++) {
+        date->short_year &= !piece_is_digits(piece, 3, 8);
+        if (is_buddhist_year(piece) || is_minguo_year(piece))
+            date->era_year = piece->value;
+    }
     return date->days[DAY_FIRST] || date->days[MONTH_FIRST] || date->days[YEAR_FIRST];
 }
 
@@ -74,6 +93,19 @@ static bool parse_separated(const Piece *a, DateForm *date) {
     date->dotted = separator == '.';
     read_in_each_order(a, b, c, date);
     return finish(date, c + 1);
+}
+
+/* 113/05/20 */
+static bool parse_minguo(const Piece *year, DateForm *date) {
+    int32_t separator = year[1].first;
+    if (!is_minguo_year(year) ||
+        !(piece_is(year + 1, '/') || piece_is(year + 1, '.') || piece_is(year + 1, '-')) ||
+        !piece_is(year + 3, separator) || piece_is(year - 1, separator) ||
+        (piece_is(year + 5, separator) && year[6].kind == PIECE_DIGITS))
+        return false;
+    date->days[YEAR_FIRST] =
+        real_day(MINGUO_YEAR_ZERO + year->value, small_number(year + 2), small_number(year + 4));
+    return finish(date, year + 5);
 }
 
 /* 14 03 2025 */
@@ -128,7 +160,8 @@ static bool parse_with_units(const Piece *first, DateForm *date) {
     } ERAS[] = {{{U'令', U'和'}, 2018},
                 {{U'平', U'成'}, 1988},
                 {{U'昭', U'和'}, 1925},
-                {{U'民', U'國'}, 1911}};
+                {{U'民', U'國'}, MINGUO_YEAR_ZERO},
+                {{U'民', U'国'}, MINGUO_YEAR_ZERO}};
     const Piece *at = first;
     uint32_t year_zero = 0;
     for (size_t i = 0; i < sizeof ERAS / sizeof *ERAS; i++)
@@ -141,6 +174,8 @@ static bool parse_with_units(const Piece *first, DateForm *date) {
     const Piece *day = month ? take_with_unit(&at, U'日', U'일') : NULL;
     if (!day)
         return false;
+    if (!year_zero && is_minguo_year(year))
+        year_zero = MINGUO_YEAR_ZERO;
     date->days[YEAR_FIRST] =
         real_day(year_zero ? year_zero + year->value : year_of(year), month->value, day->value);
     return finish(date, at);
@@ -158,7 +193,7 @@ typedef struct {
 static bool is_filler(const Piece *piece) {
     return piece_is(piece, '.') || piece_is(piece, ',') || piece_is(piece, '-') ||
            piece_is(piece, '/') || piece_is(piece, '\'') ||
-           piece_is_word(piece, " the day of de del d ");
+           piece_is_word(piece, " the day of de del d พ ศ ");
 }
 
 static void pass_gap(Fields *fields) {
@@ -257,20 +292,61 @@ static bool parse_named(const Lexicon *months, const Piece *first, DateForm *dat
     return finish(date, fields.at);
 }
 
-bool date_form_parse(const Lexicon *months, const Piece *first, DateForm *date) {
+/* Short names of other languages are also English words, as in "2 set" and "3 out". */
+static bool is_plain_month(const Piece *word) {
+    return word->characters > 3 ||
+           (word->first < 'a' &&
+            piece_is_word(word, " jan feb mar apr may jun jul aug sep oct nov dec mai okt dez "));
+}
+
+/* "15 January", "Jan 15th" and "1月15日". They are doubtful, and their year is found later. */
+static bool parse_without_year(const Lexicon *months, const Piece *first, DateForm *date) {
+    Fields fields = {.months = months, .at = first};
+    const Piece *at = first, *month = take_with_unit(&at, U'月', U'월');
+    const Piece *day = month ? take_with_unit(&at, U'日', U'일') : NULL;
+    if (first[-1].kind == PIECE_WORD ||
+        (first[-2].kind == PIECE_DIGITS && first[-1].kind == PIECE_SYMBOL))
+        return false;
+    if (day) {
+        fields = (Fields){.at = at, .month = month->value, .day = day->value};
+    } else if (first->kind == PIECE_WORD) {
+        if (!is_plain_month(first) || !take_month(&fields))
+            return false;
+        pass_gap(&fields);
+        if (fields.loose || starts_amount_or_time(fields.at) || !take_day(&fields))
+            return false;
+    } else {
+        if (!take_day(&fields))
+            return false;
+        pass_gap(&fields);
+        if (fields.loose || month_starts_date(&fields) || !is_plain_month(fields.at) ||
+            !take_month(&fields))
+            return false;
+    }
+    date->no_year = date->doubtful = true;
+    date->days[YEAR_FIRST] = real_day(LEAP_YEAR, fields.month, fields.day);
+    return finish(date, fields.at);
+}
+
+bool date_form_parse(const Lexicon *months, const Piece *first, bool minguo, DateForm *date) {
     const DateForm empty = {.first = first};
     *date = empty;
-    if (first->kind == PIECE_WORD)
-        return parse_named(months, first, date);
-    if (first->kind != PIECE_DIGITS)
+    if (first->kind != PIECE_DIGITS && first->kind != PIECE_WORD)
         return first->kind == PIECE_SYMBOL && parse_with_units(first, date);
+    if (minguo && parse_minguo(first, date))
+        return true;
 
     static bool (*const IN_DIGITS[])(const Piece *, DateForm *) = {parse_separated, parse_spaced,
                                                                    parse_compact, parse_with_units};
-    for (size_t i = 0; i < sizeof IN_DIGITS / sizeof *IN_DIGITS; i++) {
+    for (size_t i = 0; first->kind == PIECE_DIGITS && i < sizeof IN_DIGITS / sizeof *IN_DIGITS;
+         i++) {
+        *date = empty;
         if (IN_DIGITS[i](first, date))
             return true;
-        *date = empty;
     }
-    return parse_named(months, first, date);
+    *date = empty;
+    if (parse_named(months, first, date))
+        return true;
+    *date = empty;
+    return parse_without_year(months, first, date);
 }

@@ -1,17 +1,41 @@
 /* Finds a document's dates, and settles the order of day and month. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unicode/uscript.h>
 
 #include "engine/values/date_forms.h"
 #include "engine/values/finder.h"
 
+static bool has_script(const Piece *piece, UScriptCode script) {
+    for (; piece->kind != PIECE_EDGE; piece++)
+        if (piece->first >= 0x80 && uscript_hasScript(piece->first, script))
+            return true;
+    return false;
+}
+
+/* A Thai document's "68" is the Buddhist year 2568. */
+static void count_in_buddhist_era(DateForm *date) {
+    enum { YEARS_AHEAD = 2500 - 543 - 1900 };
+    for (int order = DAY_FIRST; date->short_year && order < ORDER_UNKNOWN; order++) {
+        uint32_t day = date->days[order];
+        if (day / 1000000 == 19)
+            date->days[order] = real_day(day / 10000 + YEARS_AHEAD, day / 100 % 100, day % 100);
+    }
+}
+
 static void collect_forms(Search *search, Buffer *forms) {
+    const char *locale = search->reader->locale.name;
+    bool minguo = strstr(locale, "_TW") || has_script(search->pieces, USCRIPT_HAN);
+    bool thai = strstr(locale, "_TH") || has_script(search->pieces, USCRIPT_THAI);
     for (Piece *piece = search->pieces; piece->kind != PIECE_EDGE;) {
         DateForm date;
-        if (!date_form_parse(&search->reader->months, piece, &date)) {
+        if (!date_form_parse(&search->reader->months, piece, minguo, &date)) {
             piece++;
             continue;
         }
+        if (thai)
+            count_in_buddhist_era(&date);
         buffer_add(forms, &date, sizeof date);
         for (; piece < date.end; piece++)
             if (piece->kind == PIECE_DIGITS && !date.doubtful)
@@ -68,10 +92,16 @@ static bool has_decimal_commas(const Piece *piece) {
     return false;
 }
 
+static const char *spell_day(Search *search, uint32_t day) {
+    const char *text =
+        arena_printf(search->arena, "%04u-%02u-%02u", day / 10000, day / 100 % 100, day % 100);
+    search->failed |= !text;
+    return text;
+}
+
 static void add_day(Search *search, Readings *readings, uint32_t day, bool likely) {
-    char text[16];
-    snprintf(text, sizeof text, "%04u-%02u-%02u", day / 10000, day / 100 % 100, day % 100);
-    if (day)
+    const char *text = day ? spell_day(search, day) : NULL;
+    if (text)
         readings_add(search, readings, text, likely);
 }
 
@@ -98,6 +128,43 @@ static Readings read_date(Search *search, const DateForm *date, DateOrder shown,
     return readings;
 }
 
+static uint32_t day_of(const char *reading) {
+    uint32_t day = 0;
+    for (; *reading; reading++)
+        day = *reading == '-' ? day : day * 10 + (uint32_t)(*reading - '0');
+    return day;
+}
+
+static bool is_labelled_due(const Piece *first) {
+    enum { MAX_LABEL_PIECES = 8 };
+    for (const Piece *piece = first - 1;
+         piece > first - MAX_LABEL_PIECES && piece->kind != PIECE_BREAK; piece--)
+        if (piece_is_word(piece, " due payable fallig zahlbar echeance vencimiento scadenza "
+                                 "vencimento vervaldatum forfallodatum "))
+            return true;
+    return false;
+}
+
+/* A date without a year is the one nearest to the document's dated heading, or for a due date the
+ * next. Where the nearest is months away, the one on the other side is likely too. */
+static Readings read_yearless(Search *search, const DateForm *date, uint32_t heading,
+                              Value *value) {
+    enum { NEAR_MONTHS = 3 };
+    Readings readings = {0};
+    uint32_t month = date->days[YEAR_FIRST] / 100 % 100, day = date->days[YEAR_FIRST] % 100;
+    uint32_t year = heading / 10000 + (month * 100 + day < heading % 10000);
+    uint32_t next = real_day(year, month, day), last = real_day(year - 1, month, day);
+    uint32_t ahead = year * 12 + month - (heading / 10000 * 12 + heading / 100 % 100);
+    bool is_due = is_labelled_due(date->first) && ahead < 12 - NEAR_MONTHS;
+    bool is_open = !is_due && ahead > NEAR_MONTHS && ahead < 12 - NEAR_MONTHS;
+    bool forward = is_due || ahead < 6;
+    add_day(search, &readings, forward ? next : last, true);
+    add_day(search, &readings, forward ? last : next, is_open || readings.count == 0);
+    if (is_due && next && last)
+        value->misread = spell_day(search, last);
+    return readings;
+}
+
 ValueList dates_find(Search *search) {
     Buffer storage = {0}, values = {0};
     collect_forms(search, &storage);
@@ -106,11 +173,26 @@ ValueList dates_find(Search *search) {
 
     DateOrder shown = order_shown(search, forms, count);
     DateOrder with_dots = has_decimal_commas(search->pieces) ? DAY_FIRST : ORDER_UNKNOWN;
+    uint32_t heading = 0; /* the last full date, or before that the first */
+    for (size_t i = 0; i < count && !heading; i++) {
+        Readings first =
+            forms[i].doubtful ? (Readings){0} : read_date(search, &forms[i], shown, ORDER_UNKNOWN);
+        heading = first.count > 0 ? day_of(first.texts[0]) : 0;
+    }
     for (const DateForm *date = forms; count > 0; date++, count--) {
-        Readings readings =
-            read_date(search, date, shown, date->dotted ? with_dots : ORDER_UNKNOWN);
-        values_add(search, &values, (Value){.doubtful = date->doubtful}, &readings, date->first,
-                   date->end);
+        Value value = {.doubtful = date->doubtful};
+        Readings readings = {0};
+        if (!date->no_year)
+            readings = read_date(search, date, shown, date->dotted ? with_dots : ORDER_UNKNOWN);
+        else if (heading)
+            readings = read_yearless(search, date, heading, &value);
+        if (readings.count == 0)
+            continue;
+        uint32_t day = day_of(readings.texts[0]);
+        heading = date->doubtful ? heading : day;
+        if (date->era_year)
+            value.misread = spell_day(search, date->era_year * 10000 + day % 10000);
+        values_add(search, &values, value, &readings, date->first, date->end);
     }
     search->failed |= storage.failed;
     buffer_free(&storage);

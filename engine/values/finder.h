@@ -4,12 +4,13 @@
 
 #include "engine/values/lexicon.h"
 #include "engine/values/locale.h"
+#include "engine/values/number_forms.h"
 #include "engine/values/values.h"
 
 struct ValueReader {
     Locale locale;
     Lexicon months; /* flags: the month, from 1 */
-    Lexicon currencies;
+    Lexicon currencies, scales;
 };
 
 /* One document being searched. */
@@ -24,11 +25,26 @@ typedef struct {
 /* Each returns false when there is no memory. */
 bool months_load(Lexicon *months, const Locale *locale);
 bool currencies_load(Lexicon *currencies, const Locale *locale);
+bool scales_load(Lexicon *scales);
 
 /* In this order: dates and currencies claim their pieces, which numbers then take into account. */
 ValueList dates_find(Search *search);
 ValueList currencies_find(Search *search);
+void scales_mark_tables(Search *search);
 ValueList numbers_find(Search *search);
+ValueList partial_numbers_find(Search *search);
+ValueList partial_dates_find(Search *search);
+
+typedef struct {
+    int exponent;     /* 0 if there is no such word, or if it is unsure */
+    bool is_unsure;   /* as the "mil" of "5 mil", which is a thousand or a million */
+    const Piece *end; /* of the word */
+} ScaleWord;
+
+/* `cents` says that the number has two decimals. */
+ScaleWord scale_word_after(const Search *search, Digits digits, bool cents);
+/* The power of ten that a table's heading gives to the number, or 0. */
+int scale_of_table(Digits digits, const Surroundings *around);
 
 enum { MAX_READINGS = 16 };
 

@@ -23,6 +23,16 @@ void lexicon_add(Lexicon *lexicon, const char *name, const char *codes, unsigned
     buffer_free(&storage);
 }
 
+void lexicon_add_all(Lexicon *lexicon, const char *names, const char *codes, unsigned flags) {
+    while (*names) {
+        char name[KEY_SIZE] = "";
+        size_t length = strcspn(names, "|");
+        memcpy(name, names, length);
+        lexicon_add(lexicon, name, codes, flags);
+        names += length + (names[length] == '|');
+    }
+}
+
 void lexicon_add_utf16(Lexicon *lexicon, const UChar *name, int32_t length, const char *codes,
                        unsigned flags) {
     char text[KEY_SIZE];

@@ -22,6 +22,8 @@ typedef struct {
 
 /* `codes` is copied, and may be NULL. A name that is too long for a key is left out. */
 void lexicon_add(Lexicon *lexicon, const char *name, const char *codes, unsigned flags);
+/* The same for each name of a list like "dollar|dollars". */
+void lexicon_add_all(Lexicon *lexicon, const char *names, const char *codes, unsigned flags);
 void lexicon_add_utf16(Lexicon *lexicon, const UChar *name, int32_t length, const char *codes,
                        unsigned flags);
 /* False if memory ran out at any point. */

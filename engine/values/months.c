@@ -7,9 +7,9 @@
 
 /* Where two languages use a name differently, the earlier wins, and the locale wins over all. That
  * leaves Croatian, whose "listopad" is a month before the Polish and Czech one, to its locale. */
-static const char *const LANGUAGES[] = {"en", "de", "de_AT", "fr", "es", "it", "pt", "nl",
-                                        "sv", "da", "no",    "fi", "pl", "cs", "sk", "sl",
-                                        "hu", "ro", "ca",    "el", "tr", "ru", "uk", "bg"};
+static const char *const LANGUAGES[] = {"en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv",
+                                        "da", "no", "fi",    "pl", "cs", "sk", "sl", "hu", "ro",
+                                        "ca", "el", "tr",    "ru", "uk", "bg", "th"};
 
 /* In use, but not in ICU. */
 static const struct {

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-static bool has_fraction(Digits digits, char mark) {
+static bool has_fraction(Digits digits, int32_t mark) {
     return digits.end - digits.first >= 2 && piece_is(digits.end - 2, mark);
 }
 
-uint32_t digits_decimals(Digits digits, char mark) {
+uint32_t digits_decimals(Digits digits, int32_t mark) {
     return has_fraction(digits, mark) ? digits.end[-1].characters : 0;
 }
 
@@ -16,7 +16,7 @@ static int32_t separator_of(const Piece *piece) {
 }
 
 /* 1,234,567, or 12,34,567 as in India. */
-static bool is_well_grouped(const Piece *first, const Piece *last, char mark) {
+static bool is_well_grouped(const Piece *first, const Piece *last, int32_t mark) {
     int32_t separator = separator_of(first + 1);
     uint32_t size = separator == ',' && first + 2 < last && first[2].characters == 2 ? 2 : 3;
     if (separator == mark || first->first == '0' || first->characters > 3)
@@ -27,7 +27,7 @@ static bool is_well_grouped(const Piece *first, const Piece *last, char mark) {
     return true;
 }
 
-bool digits_fit(Digits digits, char mark) {
+bool digits_fit(Digits digits, int32_t mark) {
     size_t count = 0;
     for (const Piece *piece = digits.first; piece < digits.end; piece++) {
         count += piece->kind == PIECE_DIGITS ? piece->characters : 0;
@@ -40,8 +40,23 @@ bool digits_fit(Digits digits, char mark) {
     return last_whole == digits.first || is_well_grouped(digits.first, last_whole, mark);
 }
 
-void digits_write(Digits digits, char mark, bool negative, char text[MAX_NUMBER_DIGITS + 4]) {
-    char all[MAX_NUMBER_DIGITS + 3] = "0";
+/* Moves the decimal point to the right, and leaves no zero at the end of the decimals. */
+static void shift_point(char *number, int places) {
+    char *point = strchrnul(number, '.');
+    size_t decimals = *point ? strlen(point + 1) : 0;
+    for (; places > 0; places--, point++) {
+        *point = (char)(decimals > 0 ? point[1] : '0');
+        decimals -= decimals > 0;
+    }
+    while (decimals > 0 && point[decimals] == '0')
+        decimals--;
+    *point = '.';
+    point[decimals > 0 ? decimals + 1 : 0] = '\0';
+}
+
+void digits_write(Digits digits, int32_t mark, bool negative, int exponent,
+                  char text[NUMBER_SIZE]) {
+    char all[NUMBER_SIZE - 1] = "0";
     size_t length = 1;
     for (const Piece *piece = digits.first; piece < digits.end; piece++) {
         if (piece_is(piece, mark))
@@ -52,6 +67,8 @@ void digits_write(Digits digits, char mark, bool negative, char text[MAX_NUMBER_
                 all[length++] = (char)digit;
         }
     }
+    if (exponent > 0)
+        shift_point(all, exponent);
     const char *start = all;
     while (start[0] == '0' && start[1] && start[1] != '.')
         start++;
@@ -161,19 +178,25 @@ static bool joins(const Piece *piece, int step) {
     return time || (link && code && !piece[step].currency);
 }
 
-Surroundings surroundings_of(Digits digits, bool cents) {
+/* In brackets that fill a cell under a heading with a scale. */
+static bool is_table_figure(Digits digits) {
+    return digits.first->table_exponent && piece_is(digits.first - 1, '(') &&
+           digits.first[-2].kind == PIECE_SPACE && digits.first[-2].characters > 1;
+}
+
+Surroundings surroundings_of(Digits digits, const Piece *end, bool cents) {
     const Piece *before = digits.first - 1;
-    Surroundings around = {.first = digits.first, .end = past_no_cents(digits.end)};
-    around.percent = piece_is(past_space(digits.end, 1), '%');
-    around.priced = around.end != digits.end || past_currency(before, -1) != before ||
-                    past_currency(digits.end, 1) != digits.end;
+    Surroundings around = {.first = digits.first, .end = past_no_cents(end)};
+    around.percent = piece_is(past_space(end, 1), '%');
+    around.priced = around.end != end || past_currency(before, -1) != before ||
+                    past_currency(end, 1) != end || digits.end[-2].currency;
     around.in_code = (before->kind == PIECE_WORD && !before->currency) || joins(before, -1) ||
-                     joins(digits.end, 1) ||
-                     (digits.first->first == '0' && digits.first->characters > 1);
+                     joins(end, 1) || (digits.first->first == '0' && digits.first->characters > 1);
 
     read_leading_sign(&around);
     bool grouped = digits.end - digits.first > 1;
-    bool amount = !around.percent && (cents || around.priced || grouped);
+    bool amount = !around.percent && (cents || around.priced || grouped || end != digits.end ||
+                                      is_table_figure(digits));
     if (around.sign != SIGN_MINUS)
         read_trailing_sign(&around, amount);
     if (around.sign != SIGN_MINUS)

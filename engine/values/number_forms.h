@@ -3,20 +3,22 @@
 #define ENGINE_VALUES_NUMBER_FORMS_H
 
 #include "engine/values/pieces.h"
+#include "engine/values/values.h"
 
-enum { MAX_NUMBER_DIGITS = 40 };
+enum { NUMBER_SIZE = MAX_NUMBER_DIGITS + 20 }; /* with room for a sign and a scale */
 
 /* Digits with one separator between each group and the next, from `first` up to `end`. */
 typedef struct {
     const Piece *first, *end;
 } Digits;
 
-/* Whether the groups make a number if `mark`, '.' or ',', is the decimal one. */
-bool digits_fit(Digits digits, char mark);
+/* Whether the groups make a number if `mark` is the decimal one: '.', ',' or the sign in "18€50".
+ */
+bool digits_fit(Digits digits, int32_t mark);
 /* How many digits follow the decimal mark. */
-uint32_t digits_decimals(Digits digits, char mark);
-/* As JSON. They must fit. */
-void digits_write(Digits digits, char mark, bool negative, char text[MAX_NUMBER_DIGITS + 4]);
+uint32_t digits_decimals(Digits digits, int32_t mark);
+/* As JSON, multiplied by ten to the exponent. They must fit. */
+void digits_write(Digits digits, int32_t mark, bool negative, int exponent, char text[NUMBER_SIZE]);
 
 typedef enum {
     SIGN_PLUS,
@@ -32,7 +34,7 @@ typedef struct {
     bool in_code; /* or in a time */
 } Surroundings;
 
-/* `cents` says that the number has two decimals. */
-Surroundings surroundings_of(Digits digits, bool cents);
+/* `end` is past the digits and any scale word. `cents` says that the number has two decimals. */
+Surroundings surroundings_of(Digits digits, const Piece *end, bool cents);
 
 #endif

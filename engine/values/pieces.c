@@ -119,7 +119,8 @@ bool piece_add_key(const Piece *piece, char key[KEY_SIZE]) {
         return false;
     for (size_t offset = 0; offset < length && used + U8_MAX_LENGTH < KEY_SIZE;) {
         int32_t character = plain_character(next_character(text, length, &offset));
-        if (is_mark(character) || u_charType(character) == U_FORMAT_CHAR)
+        /* The marks of other scripts are vowels, which tell Thai months apart. */
+        if ((is_mark(character) && character < 0x370) || u_charType(character) == U_FORMAT_CHAR)
             continue;
         character = u_foldCase(without_accent(character), U_FOLD_CASE_DEFAULT);
         /* Turkish capitals lose the difference between the two i's. */

@@ -29,7 +29,9 @@ typedef struct {
     int32_t first;  /* the first character, as plain_character gives it */
     uint32_t value; /* of up to nine digits */
     PieceKind kind;
-    bool currency; /* a currency has claimed it */
+    bool currency;          /* a currency has claimed it */
+    uint8_t decimals;       /* that its currency's amounts are written with: 0, 2 or 3 */
+    uint8_t table_exponent; /* the power of ten that a heading above gives to figures */
 } Piece;
 
 /* The character at `*offset`, which moves past it; U+FFFD for broken UTF-8. */

@@ -14,7 +14,7 @@ ValueReader *value_reader_open(const char *locale, Error *error) {
     }
     if (locale_load(locale, &reader->locale, error)) {
         if (months_load(&reader->months, &reader->locale) &&
-            currencies_load(&reader->currencies, &reader->locale))
+            currencies_load(&reader->currencies, &reader->locale) && scales_load(&reader->scales))
             return reader;
         (void)fail_memory(error);
     }
@@ -27,6 +27,7 @@ void value_reader_close(ValueReader *reader) {
         return;
     lexicon_free(&reader->months);
     lexicon_free(&reader->currencies);
+    lexicon_free(&reader->scales);
     free(reader);
 }
 
@@ -37,7 +38,10 @@ bool values_find(const ValueReader *reader, const char *text, size_t length, Are
     if (search.pieces) {
         values->dates = dates_find(&search);
         values->currencies = currencies_find(&search);
+        scales_mark_tables(&search);
         values->numbers = numbers_find(&search);
+        values->partial_numbers = partial_numbers_find(&search);
+        values->partial_dates = partial_dates_find(&search);
     }
     bool complete = search.pieces && !search.failed;
     buffer_free(&storage);

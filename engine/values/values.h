@@ -10,9 +10,15 @@
 #include "grammar/base/arena.h"
 #include "grammar/base/error.h"
 
+typedef enum {
+    SCALE_NONE,
+    SCALE_WORD,    /* "2.5 million" */
+    SCALE_HEADING, /* a figure in a table headed "in thousands" */
+} Scale;
+
 typedef struct {
-    /* A number's span takes in its sign, brackets or "CR", and a currency only if it stands between
-     * those and the digits. */
+    /* A number's span takes in its sign, scale word, brackets or "CR", and a currency only if it
+     * stands between those and the digits. */
     TextSpan span;
 
     /* [count] What the text can mean, the likeliest first, without quotes: days as "2025-01-31",
@@ -29,6 +35,18 @@ typedef struct {
     bool doubtful;
     bool money;   /* a number with a currency beside it, two decimals or ",-" */
     bool percent; /* a number before "%" */
+
+    /* Of a number. Of two likely readings, the first has "." for its decimal mark. With a scale,
+     * each likely reading is repeated unscaled after the likely ones. */
+    Scale scale;
+    size_t digits_end; /* in the text, before any scale word */
+    bool is_settled;   /* the document's other amounts or its currency leave it one reading */
+    bool before_word;  /* that is no currency, and so may be a scale word of another language */
+    bool is_partial;   /* what follows the digits changes their value, in a way that is not known */
+
+    /* Of a date: NULL, or its day with a year that is easily written for it but wrong, as the
+     * 2568 of the Buddhist era. */
+    const char *misread;
 } Value;
 
 /* In order of their starts. Numbers overlap: "2 150.00" gives 2150.00, then 2 and 150.00, which are
@@ -40,6 +58,9 @@ typedef struct {
 
 typedef struct {
     ValueList dates, numbers, currencies;
+    /* Texts that are understood only in part. Each has one reading, which says what is known: a
+     * number's significant digits ("15" for "1½"), or a day with gaps ("2025-03-??"). */
+    ValueList partial_numbers, partial_dates;
 } Values;
 
 /* A locale's habits and the tables of names. Open one per job. Immutable, so threads may share it.
@@ -53,6 +74,11 @@ void value_reader_close(ValueReader *reader);
 /* The result lives in the arena. Fails only for lack of memory. */
 bool values_find(const ValueReader *reader, const char *text, size_t length, Arena *arena,
                  Values *values, Error *error);
+
+enum { MAX_NUMBER_DIGITS = 40 };
+
+/* The number's digits without leading and trailing zeros: "25" for both 0.25 and 2500. */
+void significant_digits(const char *number, size_t length, char digits[MAX_NUMBER_DIGITS + 1]);
 
 /* The index of the list's first value that starts at or after the offset. */
 size_t values_from(ValueList list, size_t offset);

@@ -110,3 +110,9 @@ void cues_of_amounts(const Page *page, ValueList numbers, unsigned *cues) {
             mark_sum(numbers, i, cues);
     }
 }
+
+unsigned cues_of_partial_amount(const Page *page, TextSpan span) {
+    Label label = page_label(page, span);
+    unsigned cues = label_cues(&label.before);
+    return cues & CUE_TOTAL ? ROLE_TOTAL : cues & CUE_TAX ? ROLE_TAX : 0;
+}

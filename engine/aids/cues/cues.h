@@ -24,6 +24,7 @@ enum {
     CUE_ADDRESS = 1 << 14, /* lines from the start of a postal address */
     CUE_TO_POSTCODE = 1 << 15,
     CUE_WHOLE_ADDRESS = 1 << 16,
+    CUE_DUE = 1 << 17, /* a date labelled as that of payment */
 };
 
 /* A role is the set of cues that speak for it. */
@@ -32,6 +33,7 @@ typedef enum {
     ROLE_TOTAL = CUE_TOTAL | CUE_FINAL | CUE_LARGEST | CUE_SUM,
     ROLE_TAX = CUE_TAX | CUE_SHARE,
     ROLE_ISSUE_DATE = CUE_PLAIN_DATE | CUE_ISSUED | CUE_FIRST_DATE,
+    ROLE_DUE_DATE = CUE_DUE,
     ROLE_DOCUMENT_NUMBER = CUE_NUMBER | CUE_FIRST_NUMBER,
     ROLE_ISSUER = CUE_NAME | CUE_LEGAL_FORM | CUE_ISSUER,
     ROLE_ADDRESS = CUE_ADDRESS | CUE_TO_POSTCODE | CUE_WHOLE_ADDRESS,
@@ -49,6 +51,10 @@ static inline void add_phrase(Buffer *phrases, TextSpan span, unsigned cues) {
 /* These fill in `cues`, which has a zero for each value. */
 void cues_of_amounts(const Page *page, ValueList numbers, unsigned *cues);
 void cues_of_dates(const Page *page, ValueList dates, unsigned *cues);
+
+/* The same for a text that is understood only in part, by its label alone. */
+unsigned cues_of_partial_amount(const Page *page, TextSpan span);
+unsigned cues_of_partial_date(const Page *page, TextSpan span);
 
 /* These add Phrases to the buffer. */
 void find_addresses(const Page *page, const Values *values, Buffer *phrases);

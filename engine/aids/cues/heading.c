@@ -14,9 +14,15 @@ static const char NOT_ITS_NUMBER[] =
     ANOTHER "| date|datum| total|betrag|summe| to | customer| client|kunde|klant| account|adress|"
             " address|empf";
 static const char ISSUED[] = DOCUMENT "| date|datum| issue| fecha| data | dato |発行日|日期";
+#define DUE " due |llig|zahlbar|chéance| verval| vencim| scadenza|forfall|rfall| payable|期限"
 static const char ANOTHER_DAY[] = ANOTHER
-    "| due |llig|zahlbar|chéance| verval| vencim| scadenza|forfall|rfall| pay| by | until|"
-    " bis | period|zeitraum|leistung| service| prestation| expir| valid| arriv| depart|期限";
+    "|" DUE "| pay| by | until| bis | period|zeitraum|leistung| service| prestation| expir| valid|"
+    " arriv| depart";
+
+static unsigned due_cue(const Label *label) {
+    return words_have(&label->before, DUE "| pay by") || words_have(&label->above, DUE) ? CUE_DUE
+                                                                                        : 0;
+}
 
 void cues_of_dates(const Page *page, ValueList dates, unsigned *cues) {
     unsigned first = CUE_FIRST_DATE;
@@ -24,12 +30,20 @@ void cues_of_dates(const Page *page, ValueList dates, unsigned *cues) {
         Label label = page_label(page, dates.items[i].span);
         bool issued = words_have(&label.before, ISSUED) ||
                       (words_have(&label.above, ISSUED) && !words_have(&label.above, ANOTHER_DAY));
+        cues[i] = due_cue(&label);
         if (dates.items[i].doubtful || words_have(&label.before, ANOTHER_DAY) ||
             (!issued && words_have(&label.above, ANOTHER_DAY)))
             continue;
-        cues[i] = CUE_PLAIN_DATE | first | (issued ? CUE_ISSUED : 0);
+        cues[i] |= CUE_PLAIN_DATE | first | (issued ? CUE_ISSUED : 0);
         first = 0;
     }
+}
+
+unsigned cues_of_partial_date(const Page *page, TextSpan span) {
+    Label label = page_label(page, span);
+    Words last = words_last(&label.before);
+    return words_have(&last, ISSUED) && !words_have(&label.before, ANOTHER_DAY) ? ROLE_ISSUE_DATE
+                                                                                : due_cue(&label);
 }
 
 /* Less a label that touches it, as in "No:1042". */

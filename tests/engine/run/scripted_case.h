@@ -81,6 +81,7 @@ static inline void run_case(void **state) {
         .remedy = "",
         .reader = value_reader_open(test->locale, &error),
         .has_locale = test->locale != NULL,
+        .own_scale = text_asks_for_scale(test->schema),
     };
     Request *request = request_new(
         &setting,

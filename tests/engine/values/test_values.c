@@ -213,6 +213,83 @@ static void signs_and_surroundings(void **state) {
     check(CASES, COUNT(CASES), NUMBERS);
 }
 
+static void marks_and_conventions(void **state) {
+    (void)state;
+    static const Case CASES[] = {
+        {"TOTAL 18€50", "[18€50] 18.50 $", NULL},
+        {"-1.018€05", "[-1.018€05] -1018.05 ~1018.05 $", NULL},
+        {"2€10.00 5€10€", "[2] 2 $; [10.00] 10.00 $; [5] 5 $; [10] 10 $", NULL},
+        {"Summe EUR   ,75", "[,75] 0.75 $", NULL},
+        {"-,75 €", "[-,75] -0.75 ~0.75 $", NULL},
+        {"a,,75\n5 ,10 ,15 ", "[75] 75; [5] 5; [,10] 0.10 $; [15] 15", NULL},
+        {"KWD 1.250", "[1.250] 1.250 ~1250 $", NULL},
+        {"Fee 2.500\nTotal 12.500 BHD", "[2.500] 2.500 ~2500 $; [12.500] 12.500 ~12500 $", "de"},
+        {"KWD 1,250", "[1,250] 1250|1.250 $", NULL},
+        {"Rp 60.125", "[60.125] 60125 ~60.125 $", NULL},
+        {"16,500\n13.000\n29,500",
+         "[16,500] 16500 ~16.500 $; [13.000] 13000 ~13.000 $; [29,500] 29500 ~29.500 $", NULL},
+        {"1.500 mg 2.500 mg 12.000 mg",
+         "[1.500] 1.500|1500; [2.500] 2.500|2500; [12.000] 12.000|12000", NULL},
+        {"0.250\n1.500\n12.000\n13.500\n0.750",
+         "[0.250] 0.250; [1.500] 1.500|1500; [12.000] 12.000|12000; [13.500] 13.500|13500; [0.750] "
+         "0.750",
+         NULL},
+    };
+    check(CASES, COUNT(CASES), NUMBERS);
+}
+
+static void scales(void **state) {
+    (void)state;
+    static const Case CASES[] = {
+        {"$2.5 million", "[2.5 million] 2500000 ~2.5 $", NULL},
+        {"1,2 Mio. €", "[1,2 Mio.] 1200000 ~1.2 $", NULL},
+        {"3,75 milliards", "[3,75 milliards] 3750000000 ~3.75 $", NULL},
+        {"2 mil millones", "[2 mil millones] 2000000000 ~2 $", NULL},
+        {"1,2345 тыс.", "[1,2345 тыс] 1234.5 ~1.2345 $", NULL},
+        {"($0.05 billion)", "[($0.05 billion)] -50000000 ~-0.05 ~50000000 $", NULL},
+        {"£5m, €10k, 7 M€", "[5m] 5000000 ~5 $; [10k] 10000 ~10 $; [7 M] 7000000 ~7 $", NULL},
+        {"250 TEUR", "[250 TEUR] 250000 ~250 $", NULL},
+        {"350万円", "[350万] 3500000 ~350 $", NULL},
+        {"Rs 2.5 Cr", "[2.5 Cr] 25000000 ~2.5 $", NULL},
+        {"Rs 12,500.00 Cr", "[12,500.00 Cr] -12500.00 ~12500.00 $", NULL},
+        {"5 m, 10k run, $4.99 B, 5 mil", "[5] 5; [10] 10; [4.99] 4.99 $; [5] 5", NULL},
+        {"100 Thousand Oaks Blvd, 12 Mia Lane", "[100] 100; [12] 12", NULL},
+        {"0 million", "[0 million] 0 $", NULL},
+        {"(in thousands)\n   2024\nSales   $ 48,215.5\nLoss   (310)\nMargin   12 %\nPer share   3",
+         "[2024] 2024; [48,215.5] 48215500 ~48215.5 $; [(310)] -310000 ~-310 ~310000 $; [12] 12 %; "
+         "[3] 3",
+         NULL},
+        {"in Mio. €\nUmsatz\t12,5\fSeite  2", "[12,5] 12500000 ~12.5 $; [2] 2", NULL},
+        {"Note  £m\nSales  7\nWe have 9 shops", "[7] 7000000 ~7 $; [9] 9", NULL},
+        {"Sold in thousands of shops\nSales  7", "[7] 7", NULL},
+    };
+    check(CASES, COUNT(CASES), NUMBERS);
+}
+
+static void other_years(void **state) {
+    (void)state;
+    static const Case CASES[] = {
+        {"15/03/2568", "[15/03/2568] 2025-03-15", NULL},
+        {"29/02/2567", "[29/02/2567] 2024-02-29", NULL},
+        {"15 มีนาคม พ.ศ. 2568", "[15 มีนาคม พ.ศ. 2568] 2025-03-15", NULL},
+        {"15 มี.ค. 68, 15 ม.ค. 68", "[15 มี.ค. 68] 2025-03-15; [15 ม.ค. 68] 2025-01-15", NULL},
+        {"日期:113/05/20", "[113/05/20] 2024-05-20", NULL},
+        {"113年5月20日", "[113年5月20日] 2024-05-20", NULL},
+        {"113.05.20", "[113.05.20] 2024-05-20", "zh-TW"},
+        {"Part 113/05/20", "", NULL},
+        {"18 Dec 2024\nDue: 15 January",
+         "[18 Dec 2024] 2024-12-18; [15 January] 2025-01-15 ~2024-01-15 ?", NULL},
+        {"Dec 30  Rent\n3 Jan 2025", "[Dec 30] 2024-12-30 ~2025-12-30 ?; [3 Jan 2025] 2025-01-03",
+         NULL},
+        {"2025-01-03, 5 July", "[2025-01-03] 2025-01-03; [5 July] 2024-07-05|2025-07-05 ?", NULL},
+        {"2025-01-03\nDue 5 July", "[2025-01-03] 2025-01-03; [5 July] 2025-07-05 ~2024-07-05 ?",
+         NULL},
+        {"2025-01-03, 2 set, 3 may go", "[2025-01-03] 2025-01-03", NULL},
+        {"15 January", "", NULL},
+    };
+    check(CASES, COUNT(CASES), DATES);
+}
+
 static void currencies(void **state) {
     (void)state;
     static const Case CASES[] = {
@@ -309,9 +386,10 @@ static void check_well_formed(ValueList list, Kind kind, size_t length, Arena *a
 static void any_text_gives_well_formed_values(void **state) {
     (void)state;
     static const char *const PARTS[] = {
-        "0",      "1",    "12", "123", "000", "2025", ".",  ",",      "'",  "-",   "/",  " ",
-        " ",      "\n",   "(",  ")",   "$",   "EUR",  "CR", "May",    "%",  "年",  "月", "日",
-        "\u200e", "\xE2", "٣",  "st",  "of",  ":",    "−",  "\u0301", "Rs", "\xFF"};
+        "0",    "1",  "12",      "123",  "000", "2025", ".",   ",",  "'",    "-",      "/",
+        " ",    " ",  "\n",      "(",    ")",   "$",    "EUR", "CR", "May",  "%",      "年",
+        "月",   "日", "\u200e",  "\xE2", "٣",   "st",   "of",  ":",  "−",    "\u0301", "Rs",
+        "\xFF", "€",  "million", "m",    "万",  "½",    "in",  "  ", "2568", "113",    "KWD"};
     ValueReader *reader = open_reader(NULL);
     uint32_t random = 1;
     for (int round = 0; round < 20000; round++) {
@@ -326,6 +404,7 @@ static void any_text_gives_well_formed_values(void **state) {
         assert_true(values_find(reader, text.data, text.length, &arena, &values, &error));
         check_well_formed(values.dates, DATES, text.length, &arena);
         check_well_formed(values.numbers, NUMBERS, text.length, &arena);
+        check_well_formed(values.partial_dates, DATES, text.length, &arena);
         check_well_formed(values.currencies, CURRENCIES, text.length, &arena);
         arena_free(&arena);
         buffer_free(&text);
@@ -357,6 +436,9 @@ int main(void) {
         cmocka_unit_test(order_of_day_and_month),
         cmocka_unit_test(grouping),
         cmocka_unit_test(signs_and_surroundings),
+        cmocka_unit_test(marks_and_conventions),
+        cmocka_unit_test(scales),
+        cmocka_unit_test(other_years),
         cmocka_unit_test(currencies),
         cmocka_unit_test(unknown_locales_are_refused),
         cmocka_unit_test(reads_back_what_icu_writes),
