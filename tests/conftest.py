@@ -1,6 +1,7 @@
 """Fixtures for every Python test: the built program, a real model, and a private environment."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -41,8 +42,9 @@ def smollm(program, tmp_path_factory):
         capture_output=True,
         text=True,
     )
-    out_of_reach = ("cannot reach the hub", "the hub answered HTTP", "HF_HUB_OFFLINE")
-    if pull.returncode == 3 and any(reason in pull.stderr for reason in out_of_reach):
+    # Any other answer of the hub could be to a wrong request of ours.
+    out_of_reach = r"cannot reach the hub|the hub answered HTTP (429|5\d\d)|HF_HUB_OFFLINE"
+    if pull.returncode == 3 and re.search(out_of_reach, pull.stderr):
         pytest.skip(pull.stderr.strip())
     assert pull.returncode == 0, pull.stderr
     return Path(pull.stdout.strip())

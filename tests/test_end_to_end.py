@@ -3,11 +3,27 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
-import jsonschema
-
-INVOICES = Path(__file__).resolve().parent.parent / "datasets/invoices"
+PROPERTIES = {
+    "vendor": {"type": "string"},
+    "invoice_number": {"type": "string"},
+    "date": {"type": "string", "format": "date"},
+    "total": {"type": "number"},
+}
+SCHEMA = {"type": "object", "properties": PROPERTIES, "required": list(PROPERTIES)}
+# The model prefers each right value by far more than the kernels of different CPUs round.
+INVOICES = {
+    "Harbour Lane Bakery\n\nInvoice number: 20417\nInvoice date: 14 March 2025\n"
+    "Total: EUR 1,284.57\n": ["Harbour Lane Bakery", "20417", "2025-03-14", 1284.57],
+    "Kestrel Books\n\nInvoice number: KB-7731\nInvoice date: 2024-11-02\nTotal: GBP 56.28\n": [
+        "Kestrel Books",
+        "KB-7731",
+        "2024-11-02",
+        56.28,
+    ],
+    "Northern Tool Hire\n\nInvoice number: A-9058\nInvoice date: July 9, 2023\n"
+    "Total: USD 731.45\n": ["Northern Tool Hire", "A-9058", "2023-07-09", 731.45],
+}
 
 
 def test_the_bare_command_uses_the_pulled_model(program, smollm, tmp_path):
@@ -18,12 +34,8 @@ def test_the_bare_command_uses_the_pulled_model(program, smollm, tmp_path):
         return done.stdout.decode()
 
     assert run("pull", "HuggingFaceTB/SmolLM2-135M-Instruct") == f"{smollm}\n"
-    document = (INVOICES / "docs/01-hash-number.txt").read_bytes()
-    value = json.loads(run("--schema", INVOICES / "schema.json", input=document))
-
-    schema = json.loads((INVOICES / "schema.json").read_text())
-    jsonschema.validate(value, schema, format_checker=jsonschema.FormatChecker())
-    # So small a model gets some fields wrong, but a broken engine would get none right.
-    golden = (INVOICES.parents[1] / "golden/invoices.jsonl").read_text("utf-8").splitlines()[0]
-    right = [key for key, wanted in json.loads(golden)["data"].items() if value[key] == wanted]
-    assert len(right) >= 2, value
+    schema = tmp_path / "schema.json"
+    schema.write_text(json.dumps(SCHEMA))
+    for text, values in INVOICES.items():
+        found = json.loads(run("--schema", schema, input=text.encode()))
+        assert found == dict(zip(PROPERTIES, values, strict=True))

@@ -1,13 +1,12 @@
 /* Writes a model's logits for a run of tokens, for comparison with other engines. USAGE says how.
- * Exits with 77 if this CPU cannot run the kernels that EXTRACT_KERNELS names. */
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "engine/run/batch.h"
-#include "kernels/cpu/kernels.h"
 
-enum { SKIPPED = 77, MOST_TOKENS = 1 << 18, MTP_DEPTH = 2 };
+enum { MOST_TOKENS = 1 << 18, MTP_DEPTH = 2 };
 
 static const char USAGE[] =
     "usage: logits MODEL TOKENS.i32 OUT.f32 [--floats] [--chunk N] [--threads N] [--cache FOLDER]\n"
@@ -122,8 +121,6 @@ int main(int argc, char **argv) {
         fputs(USAGE, stderr);
         return 2;
     }
-    if (!cpu_kernels(getenv("EXTRACT_KERNELS")))
-        return SKIPPED;
 
     Error error = {"cannot open the token file or the output"};
     FILE *in = fopen(argv[2], "rbe");

@@ -1,19 +1,33 @@
 """Every family, in both formats and every way of storing it, gives the logits of transformers."""
 
+import ctypes
 import json
+import re
 import shutil
 import struct
+from pathlib import Path
 
 import gguf
 import numpy as np
 import pytest
-from fixture_models import FIXTURES, NAMES, Checkpoint, Gguf, logits, mean_kl, reference
+from fixture_models import FIXTURES, NAMES, ROOT, Checkpoint, Gguf, logits, mean_kl, reference
 
 # Logits have a spread of 2. With float weights only the f16 KV cache rounds, which moves them by
 # up to 0.004; 8-bit weights and activations give a mean KL of up to 0.002.
 FLOAT_TOLERANCE = 0.01
 KL_TOLERANCE = 0.005
 FORMS = ["checkpoint", "model.gguf"]
+# What each set of kernels needs, as /proc/cpuinfo names it.
+AVX2 = {"avx2", "fma"}
+AVX512 = AVX2 | {"avx512f", "avx512bw", "avx512vl"}
+KERNELS = {
+    "reference": set(),
+    "avx2": AVX2,
+    "avxvnni": AVX2 | {"avx_vnni"},
+    "avx512": AVX512,
+    "avx512vnni": AVX512 | {"avx512_vnni"},
+    "amx": AVX512 | {"avx512_vnni", "amx_int8"},
+}
 
 
 @pytest.fixture
@@ -31,16 +45,28 @@ def test_every_family_has_a_fixture():
     assert families == {"qwen35", "qwen35moe", "qwen3", "qwen3moe", "qwen2", "llama"}
 
 
-@pytest.mark.parametrize("kernels", ["reference", "avx2", "avx512", "avx512vnni"])
+def test_every_set_of_kernels_is_listed():
+    sources = "".join(path.read_text() for path in (ROOT / "kernels").rglob("*.c"))
+    assert set(re.findall(r'CpuKernels \w+ = {\s*(?:.name = )?"(\w+)"', sources)) == set(KERNELS)
+
+
+def skip_unless_supported(kernels):
+    """The engine is not asked, so a fault in its own detection fails the test."""
+    if missing := KERNELS[kernels] - set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip(f"{kernels} kernels not tested: this CPU lacks {', '.join(sorted(missing))}")
+    arch_prctl, request_permission, tile_data = 158, 0x1023, 18
+    if kernels == "amx" and ctypes.CDLL(None).syscall(arch_prctl, request_permission, tile_data):
+        pytest.skip("amx kernels not tested: the operating system denies the tile registers")
+
+
+@pytest.mark.parametrize("kernels", KERNELS)
 @pytest.mark.parametrize("name", NAMES)
 def test_logits_match_transformers(name, kernels, check, tmp_path, monkeypatch):
+    skip_unless_supported(kernels)
     monkeypatch.setenv("EXTRACT_KERNELS", kernels)
     tokens, expected = reference(name)
     for form in FORMS:
-        try:
-            quantised = logits(FIXTURES / name / form, tokens, tmp_path, "--threads", "1")
-        except NotImplementedError as reason:
-            pytest.skip(str(reason))
+        quantised = logits(FIXTURES / name / form, tokens, tmp_path, "--threads", "1")
         assert mean_kl(expected, quantised) < KL_TOLERANCE
         check(name, FIXTURES / name / form)
 

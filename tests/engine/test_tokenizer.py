@@ -2,12 +2,10 @@
 
 import functools
 import json
-import os
 import random
 import struct
 import subprocess
 import unicodedata
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,11 +140,8 @@ def test_ids_of_smollm2(smollm):
 
 
 @pytest.mark.parametrize("kind", vocabularies.KINDS)
-def test_ids_of_public_documents(kind, tmp_path):
-    data = Path(os.environ.get("EXTRACT_SHARED", ROOT.parent / "shared")) / "data"
-    if not data.is_dir():
-        pytest.skip(f"{data} is absent; EXTRACT_SHARED names the folder that holds it")
-    texts = [path.read_text() for path in sorted(data.glob("*/docs/*.txt"))]
+def test_ids_of_long_prose(kind, tmp_path):
+    texts = [path.read_text("utf-8") for path in sorted(ROOT.glob("docs/*.md"))]
     assert texts
     description = describe(kind)
     assert_same_ids(as_checkpoint(description, tmp_path / "m"), description, texts)

@@ -15,7 +15,6 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 NAMES = sorted(path.parent.name for path in FIXTURES.glob("*/logits.npz"))
-KERNELS_MISSING = 77
 
 
 def helper(name: str) -> Path:
@@ -39,10 +38,7 @@ def run_logits(
 def logits(
     model: Path, tokens: np.ndarray, scratch: Path, *options: str, rows: int = 0
 ) -> np.ndarray:
-    """Raises NotImplementedError if this CPU lacks the kernels that EXTRACT_KERNELS names."""
     run = run_logits(model, tokens, scratch, *options)
-    if run.returncode == KERNELS_MISSING:
-        raise NotImplementedError(f"this CPU cannot run {os.environ['EXTRACT_KERNELS']} kernels")
     if run.returncode != 0:
         raise RuntimeError(run.stderr)
     return np.fromfile(scratch / "logits.f32", np.float32).reshape(rows or len(tokens), -1)
