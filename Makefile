@@ -52,6 +52,10 @@ $(B)/tests/%: $(B)/tests/%.o $(B)/libextract.a
 $(B)/tests/cli/scripted_extract: $(B)/tests/cli/scripted_extract.o $(call objects,cli) $(B)/libextract.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--allow-multiple-definition $^ $(LDLIBS) -o $@
 
+ALLOCATORS := malloc calloc realloc strdup vasprintf __vasprintf_chk realpath scandir mmap munmap \
+    pthread_create arena_alloc arena_copy
+$(B)/tests/engine/test_out_of_memory: LDLIBS += $(ALLOCATORS:%=-Wl,--wrap=%)
+
 $(B)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@

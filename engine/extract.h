@@ -151,7 +151,7 @@ typedef struct {
 
 typedef struct {
     size_t size;
-    int batch;                /* documents in flight */
+    int batch;                /* documents in flight, as far as memory allows */
     size_t context_tokens;    /* prompt and answer together; default: what model and memory allow */
     size_t max_tokens;        /* of an answer; default: grows with the document */
     const char *instructions; /* added to the prompt */
@@ -221,7 +221,9 @@ bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractEr
 /* Documents added and not yet taken. */
 size_t extract_job_pending(const ExtractJob *job);
 /* Runs the model once if there is work, or a few times on several devices. After a failure every
- * pending document has a result, the unfinished ones "device"; take them, and close the job. */
+ * pending document has a result, the unfinished ones "device"; take them, and close the job.
+ * The jobs of a model share its memory. A step does nothing while other jobs hold what it needs, so
+ * step them in turn. A job that is left unstepped loses its memory, and later computes it again. */
 bool extract_job_step(ExtractJob *job, ExtractError *error);
 /* The oldest document's result, or NULL if that is not ready. Lives until the next take. */
 const ExtractResult *extract_job_take(ExtractJob *job);

@@ -43,9 +43,14 @@ static bool choose_context(const Model *model, size_t asked, Setting *setting, E
 }
 
 static bool write_prefix(Setting *setting, const ExtractJobOptions *options, Error *error) {
-    if (!setting->grammar || options->bare_prompt)
-        return chat_prefix(setting->tokenizer, options->instructions, &setting->prefix, error);
-    return prompt_prefix(setting->tokenizer, setting->grammar, options, &setting->prefix, error);
+    TokenLimit limit = request_limit(setting);
+    Buffer *prefix = &setting->prefix;
+    bool written =
+        !setting->grammar || options->bare_prompt
+            ? chat_prefix(setting->tokenizer, options->instructions, &limit, prefix, error)
+            : prompt_prefix(setting->tokenizer, setting->grammar, options, &limit, prefix, error);
+    setting->skipped_tokens = tokens_skipped(&limit, prefix);
+    return written;
 }
 
 static bool start_job(ExtractJob *job, const Model *model, const ExtractJobOptions *options,
@@ -59,6 +64,8 @@ static bool start_job(ExtractJob *job, const Model *model, const ExtractJobOptio
     if (!setting->reader || !choose_context(model, options->context_tokens, setting, error) ||
         !write_prefix(setting, options, error))
         return false;
+    for (const Model *copy = model; copy; copy = copy->next)
+        batch = budget_batch(copy, batch, setting->context);
     if (!crew_gather(&job->crew, model))
         return fail_memory(error);
     for (Scheduler *scheduler = job->crew.schedulers; model; model = model->next, scheduler++) {

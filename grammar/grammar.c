@@ -3,7 +3,7 @@
 
 #include "grammar/graph.h"
 
-enum { MAX_SCHEMA_BYTES = 1 << 20, COMPILE_STEPS = 8000000, MAX_NOTES = 10 };
+enum { COMPILE_STEPS = 8000000, MAX_NOTES = 10 };
 
 typedef struct {
     Grammar *grammar;

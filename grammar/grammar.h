@@ -9,6 +9,8 @@
 #include "grammar/base/error.h"
 #include "grammar/json.h"
 
+enum { MAX_SCHEMA_BYTES = 1 << 20 };
+
 /* A compiled schema. Immutable, so threads may share it. */
 typedef struct Grammar Grammar;
 

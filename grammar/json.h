@@ -41,6 +41,10 @@ typedef struct Json {
  * does not point into `text`. Equal keys in one object, broken UTF-8, lone surrogates and exponents
  * past 9 digits are errors. An error gives NULL and reads "line 3, column 7: ...". */
 const Json *json_read(Arena *arena, const char *text, size_t length, Error *error);
+/* The same, but more than `most` values are an error. Each takes up to 200 bytes while it is read.
+ */
+const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t most,
+                             Error *error);
 
 /* The member with that key; NULL if there is none, or if `object` is NULL or no object. */
 const Json *json_get(const Json *object, const char *key);

@@ -22,8 +22,8 @@ bool order_read(Order *order, const char *body, size_t length, OrderReader *read
     static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&reading);
     Arena tree = {0};
-    const Json *json = json_read(&tree, body, length, error);
-    bool is_read = !json ? fail(error, "the body is not JSON: %s", error->message)
+    const Json *json = json_read_within(&tree, body, length, MOST_BODY_VALUES, error);
+    bool is_read = !json ? fail(error, "the body is not JSON that can be read: %s", error->message)
                    : json->type != JSON_OBJECT ? fail(error, "the body must be a JSON object")
                                                : read(order, json, error);
     arena_free(&tree);

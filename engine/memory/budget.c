@@ -65,6 +65,28 @@ size_t budget_context(const Model *model) {
     return tokens < most ? tokens : most;
 }
 
+/* The batch whose activations were set aside before the room was measured. */
+static size_t planned_batch(const Model *model) {
+    return model->placement.driver ? GPU_BATCH : CPU_BATCH;
+}
+
+static size_t batch_bytes(const Model *model, size_t batch) {
+    return activations_bytes(model, model->backend->step_rows, batch + DRAFT_OUTPUTS);
+}
+
+size_t budget_bytes(const Model *model) {
+    return model->budget.room + batch_bytes(model, planned_batch(model));
+}
+
+size_t budget_batch(const Model *model, size_t wanted, size_t context) {
+    size_t longest = state_bytes(model, context) + model->slot_bytes;
+    size_t states = longest > model->budget.in_flight ? longest : model->budget.in_flight;
+    while (wanted > planned_batch(model) &&
+           batch_bytes(model, wanted) + states > budget_bytes(model))
+        wanted--;
+    return wanted;
+}
+
 /* All but states and activations, which are counted as they are allocated. */
 static double fixed_bytes(const Model *model, uint32_t rows) {
     Limits limits = model_limits(model, rows);

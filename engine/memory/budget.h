@@ -8,8 +8,8 @@
 
 /* What a job may plan with. */
 typedef struct {
-    size_t room;      /* bytes for states, at the very most */
-    size_t in_flight; /* bytes of all states, as they are expected to grow */
+    size_t room;      /* bytes for the states of all jobs, at the very most */
+    size_t in_flight; /* bytes of one job's states, as they are expected to grow */
     size_t batch;     /* documents in flight, by default */
     bool is_limit;    /* the user has set it, so no job may plan beyond it */
 } Budget;
@@ -28,5 +28,10 @@ bool budget_start_cpu(ExtractModel *model, const CpuOptions *cpu,
 bool budget_holds(const ExtractModel *model, size_t tokens, Error *error);
 /* The default for the tokens of prompt and answer together. */
 size_t budget_context(const ExtractModel *model);
+/* The documents that may be in flight, of `wanted`. Each needs a row of logits, and these must
+ * leave room for a document of `context` tokens. */
+size_t budget_batch(const ExtractModel *model, size_t wanted, size_t context);
+/* The most that states and activations may take together. */
+size_t budget_bytes(const ExtractModel *model);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "engine/device/verdict.h"
 #include "engine/memory/residence.h"
+#include "engine/memory/usage.h"
 #include "engine/model/cache.h"
 #include "engine/model/machine.h"
 #include "engine/version.h"
@@ -16,12 +17,14 @@ enum { MAX_THREADS = 1024 };
 
 void *model_alloc(const Model *model, size_t bytes) {
     void *memory = model->backend->ops->alloc(model->backend, bytes);
+    model->usage->bytes += memory ? bytes : 0;
     residence_charge(model->residence, memory ? (ptrdiff_t)bytes : 0);
     return memory;
 }
 
 void model_release(const Model *model, void *memory, size_t bytes) {
     model->backend->ops->release(model->backend, memory, bytes);
+    model->usage->bytes -= memory ? bytes : 0;
     residence_charge(model->residence, memory ? -(ptrdiff_t)bytes : 0);
 }
 
@@ -108,7 +111,10 @@ static bool start_devices(Model *model, DeviceChoice *choice, const CpuOptions *
               ? start_best(model, choice, cpu, options, error)
               : start_all(model, choice, options, error)))
         return false;
-    for (const Model *copy = model; copy; copy = copy->next) {
+    for (Model *copy = model; copy; copy = copy->next) {
+        copy->usage = calloc(1, sizeof *copy->usage);
+        if (!copy->usage)
+            return fail_memory(error);
         buffer_printf(&model->device_names, "%s%s", copy == model ? "" : ",",
                       copy->placement.driver ? copy->placement.gpu.name : "cpu");
         Error shortage = {""};
@@ -191,6 +197,7 @@ void extract_model_close(ExtractModel *model) {
     for (Model *next; model; model = next) {
         next = model->next;
         placement_close(model);
+        free(model->usage);
         free(model->layers);
         free(model);
     }

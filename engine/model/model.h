@@ -35,6 +35,7 @@ typedef struct {
 } Mtp;
 
 typedef struct Residence Residence;
+typedef struct Usage Usage;
 
 typedef struct ExtractModel {
     const ImageHeader *image;
@@ -46,6 +47,7 @@ typedef struct ExtractModel {
     bool byte_cache; /* for keys and values */
     Placement placement;
     Budget budget;
+    Usage *usage;
     Residence *residence; /* NULL on a GPU */
     /* The same model on a further GPU. It shares the image, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;

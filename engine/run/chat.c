@@ -7,46 +7,48 @@
 
 /* A turn without its closing token, or the opening of one. */
 static bool add_text(Tokenizer *tokenizer, const char *role, const char *text, size_t length,
-                     Buffer *tokens, Error *error) {
+                     TokenLimit *limit, Buffer *tokens, Error *error) {
     Buffer turn = {0};
     if (role) {
         buffer_add(tokens, &tokenizer_chat(tokenizer)->turn_start, sizeof(Token));
         buffer_printf(&turn, "%s\n", role);
     }
-    bool added = buffer_add(&turn, text, length) && !tokens->failed
-                     ? tokenizer_encode(tokenizer, turn.data, turn.length, tokens, error)
-                     : fail_memory(error);
+    bool added =
+        buffer_add(&turn, text, length) && !tokens->failed
+            ? tokenizer_encode_within(tokenizer, turn.data, turn.length, limit, tokens, error)
+            : fail_memory(error);
     buffer_free(&turn);
     return added;
 }
 
 static bool end_turn(Tokenizer *tokenizer, Buffer *tokens, Error *error) {
     buffer_add(tokens, &tokenizer_chat(tokenizer)->turn_end, sizeof(Token));
-    return add_text(tokenizer, NULL, "\n", 1, tokens, error);
+    return add_text(tokenizer, NULL, "\n", 1, NULL, tokens, error);
 }
 
-bool chat_prefix(Tokenizer *tokenizer, const char *instructions, Buffer *tokens, Error *error) {
+bool chat_prefix(Tokenizer *tokenizer, const char *instructions, TokenLimit *limit, Buffer *tokens,
+                 Error *error) {
     if (instructions && *instructions &&
-        !(add_text(tokenizer, "system", instructions, strlen(instructions), tokens, error) &&
+        !(add_text(tokenizer, "system", instructions, strlen(instructions), limit, tokens, error) &&
           end_turn(tokenizer, tokens, error)))
         return false;
-    return add_text(tokenizer, "user", "", 0, tokens, error);
+    return add_text(tokenizer, "user", "", 0, NULL, tokens, error);
 }
 
-bool chat_turns(Tokenizer *tokenizer, const ExtractMessage *messages, size_t count, Buffer *tokens,
-                Error *error) {
+bool chat_turns(Tokenizer *tokenizer, const ExtractMessage *messages, size_t count,
+                TokenLimit *limit, Buffer *tokens, Error *error) {
     const ExtractMessage *last = &messages[count - 1];
     for (const ExtractMessage *message = messages; message < last; message++) {
         /* The prefix has opened a turn for the user. */
         bool is_open = message == messages && strcmp(message->role, "user") == 0;
         if ((message == messages && !is_open && !end_turn(tokenizer, tokens, error)) ||
             !add_text(tokenizer, is_open ? NULL : message->role, message->text, message->length,
-                      tokens, error) ||
+                      limit, tokens, error) ||
             !end_turn(tokenizer, tokens, error))
             return false;
     }
-    return (count == 1 || add_text(tokenizer, "user", "", 0, tokens, error)) &&
-           prompt_document(tokenizer, last->text, last->length, tokens, error);
+    return (count == 1 || add_text(tokenizer, "user", "", 0, NULL, tokens, error)) &&
+           prompt_document(tokenizer, last->text, last->length, limit, tokens, error);
 }
 
 AnswerStatus prose_start(Sampler *sampler, size_t max_tokens) {

@@ -111,7 +111,7 @@ static size_t count_queued(const Round *round) {
 
 static bool goes_on(const Round *round, const Scheduler *scheduler) {
     bool has_queue = count_queued(round) > 0;
-    return (has_queue || scheduler->active > 0) &&
+    return !scheduler->is_blocked && (has_queue || scheduler->active > 0) &&
            (round->unstarted > 0 || (has_queue && round->steps < ROUND_STEPS * round->crew->count));
 }
 

@@ -13,7 +13,10 @@
 
 enum {
     MAX_DOCUMENT_BYTES = 128 << 20,
-    FIRST_PROBE_BYTES = 64 << 10,
+    FIRST_PROBE_BYTES = 1 << 20,
+    COUNTED_EXCESS_TOKENS = 64 << 10,
+    FREE_BLANK_BYTES = 1 << 20,
+    MOST_BYTES_PER_TOKEN = 128,
     LEAST_ANSWER_TOKENS = 16,
     /* A table written out with its keys takes several times its own tokens. */
     ANSWER_BASE_TOKENS = 1024,
@@ -57,14 +60,15 @@ static size_t room_for_answer(const Request *request, const Setting *setting) {
 /* Refuses before prefill: cutting the text would silently lose fields. */
 static void plan_answer(Request *request, const Setting *setting) {
     size_t own = request->tokens.length / sizeof(Token);
-    size_t shared = setting->prefix.length / sizeof(Token);
+    size_t shared = setting->prefix.length / sizeof(Token) + setting->skipped_tokens;
     request->result.prompt_tokens = shared + own;
     size_t room = room_for_answer(request, setting);
     if (room < LEAST_ANSWER_TOKENS) {
         error_set(&request->error,
-                  "the document has %zu tokens, which with %zu for the schema leave no room for "
+                  "the document has %zu tokens, which with %s%zu for the schema leave no room for "
                   "an answer in a context of %zu; split it or %s",
-                  own, shared, setting->context, setting->remedy);
+                  own, setting->skipped_tokens ? "about " : "", shared, setting->context,
+                  setting->remedy);
         refuse(request, "too_long");
     }
     size_t wanted = request->max_tokens
@@ -73,45 +77,65 @@ static void plan_answer(Request *request, const Setting *setting) {
     request->max_tokens = wanted < room ? wanted : room;
 }
 
-/* Tokenising takes seconds for megabytes, so ever longer starts of a long text are tried first. */
-static bool refuse_if_far_too_long(Request *request, const Setting *setting, const char *text,
-                                   size_t length, Error *error) {
-    for (size_t part = FIRST_PROBE_BYTES; part < length / 2 && !request->done; part *= 2) {
-        while (U8_IS_TRAIL(text[part]))
-            part--;
-        if (!prompt_document(setting->tokenizer, text, part, &request->tokens, error))
-            return false;
-        size_t count = request->tokens.length / sizeof(Token);
-        buffer_truncate(&request->tokens, 0);
-        if (count <= setting->context)
-            continue;
-        error_set(&request->error,
-                  "the document has about %zu tokens, far more than the context of %zu; split it",
-                  count * length / part, setting->context);
-        refuse(request, "too_long");
-    }
+TokenLimit request_limit(const Setting *setting) {
+    return (TokenLimit){.most = setting->context + COUNTED_EXCESS_TOKENS};
+}
+
+/* Tokenises the messages, or else the document's first `length` bytes, and refuses a prompt that is
+ * far too long. */
+static bool tokenize(Request *request, const Setting *setting, const ExtractRequestOptions *options,
+                     size_t length, Error *error) {
+    TokenLimit limit = request_limit(setting);
+    Buffer *tokens = &request->tokens;
+    buffer_truncate(tokens, 0);
+    if (!(options->message_count > 0
+              ? chat_turns(setting->tokenizer, options->messages, options->message_count, &limit,
+                           tokens, error)
+              : prompt_document(setting->tokenizer, options->text, length, &limit, tokens, error)))
+        return false;
+    if (limit.skipped == 0)
+        return true;
+    limit.skipped += options->length - length;
+    error_set(&request->error,
+              "the document has about %zu tokens, far more than the context of %zu; split it",
+              tokens->length / sizeof(Token) + tokens_skipped(&limit, tokens), setting->context);
+    refuse(request, "too_long");
     return true;
+}
+
+/* The prompt drops most white space, but finding values takes memory for all of it. */
+static void refuse_if_nearly_blank(Request *request, size_t length) {
+    size_t tokens = request->tokens.length / sizeof(Token);
+    if (length <= FREE_BLANK_BYTES + MOST_BYTES_PER_TOKEN * tokens)
+        return;
+    error_set(&request->error,
+              "the document has %zu bytes, of which nearly all are white space or control "
+              "characters; remove those",
+              length);
+    refuse(request, "too_long");
 }
 
 static bool prepare(Request *request, const Setting *setting, const ExtractRequestOptions *options,
                     Error *error) {
     const char *text = options->text;
     size_t length = options->length;
-    if (!refuse_if_far_too_long(request, setting, text, length, error))
-        return false;
-    for (size_t i = 0; i < options->message_count; i++)
-        if (!refuse_if_far_too_long(request, setting, options->messages[i].text,
-                                    options->messages[i].length, error))
+    /* The text is copied to be tokenised, so ever longer starts of a long one are tried first. */
+    for (size_t part = FIRST_PROBE_BYTES;
+         options->message_count == 0 && part < length / 2 && !request->done; part *= 2) {
+        while (U8_IS_TRAIL(text[part]))
+            part--;
+        if (!tokenize(request, setting, options, part, error))
             return false;
-    if (request->done)
-        return true;
-    if (!(options->message_count > 0
-              ? chat_turns(setting->tokenizer, options->messages, options->message_count,
-                           &request->tokens, error)
-              : prompt_document(setting->tokenizer, text, length, &request->tokens, error)))
+    }
+    if (!request->done && !tokenize(request, setting, options, length, error))
         return false;
-    plan_answer(request, setting);
     request->reading.own_scale = setting->own_scale;
+    if (!request->done)
+        plan_answer(request, setting);
+    if (!request->done)
+        refuse_if_nearly_blank(request, length);
+    if (request->done)
+        buffer_free(&request->tokens);
     return request->done || !setting->grammar ||
            reading_make(&request->reading, setting->reader, setting->has_locale, text, length,
                         error);
@@ -180,12 +204,10 @@ void request_stop(Request *request) {
     refuse(request, "incomplete");
 }
 
-bool request_finish(Request *request, const Setting *setting, const Sampler *sampler,
-                    AnswerStatus status, Error *error) {
+static bool make_result(Request *request, const Setting *setting, const Sampler *sampler,
+                        AnswerStatus status, Error *error) {
     size_t tokens = sampler->tokens.length / sizeof(Token);
     request->result.answer_tokens = tokens;
-    request->done = true;
-    buffer_free(&request->tokens);
     if (!request_copy_answer(request, setting, sampler))
         return fail_memory(error);
     if (status == ANSWER_INCOMPLETE) {
@@ -201,15 +223,29 @@ bool request_finish(Request *request, const Setting *setting, const Sampler *sam
         return true;
     const Buffer *json = &request->json;
     if (!grammar_validate(setting->grammar, json->data, json->length, &request->error)) {
+        if (strstr(request->error.message, OUT_OF_MEMORY))
+            return fail_memory(error);
         refuse(request, "invalid");
         return true;
     }
-    request->result.json = json->data;
-    request->result.json_length = json->length;
-    bool gathered = evidence_gather(&sampler->answer, &request->reading, setting->min_confidence,
-                                    &request->leaves, &request->result, error);
+    ExtractResult result = request->result;
+    result.json = json->data;
+    result.json_length = json->length;
+    if (!evidence_gather(&sampler->answer, &request->reading, setting->min_confidence,
+                         &request->leaves, &result, error))
+        return false;
+    request->result = result;
+    return true;
+}
+
+bool request_finish(Request *request, const Setting *setting, const Sampler *sampler,
+                    AnswerStatus status, Error *error) {
+    if (!make_result(request, setting, sampler, status, error))
+        return false;
+    request->done = true;
+    buffer_free(&request->tokens);
     arena_free(&request->reading.arena);
-    return gathered;
+    return true;
 }
 
 void request_abandon(Request *request) {

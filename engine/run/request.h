@@ -9,10 +9,11 @@
 typedef struct {
     const Grammar *grammar; /* NULL for prose */
     Tokenizer *tokenizer;
-    Buffer prefix;      /* Token */
-    size_t context;     /* tokens of prompt and answer together */
-    size_t max_tokens;  /* of an answer; 0 lets it grow with the document */
-    const char *remedy; /* for a context that is too short */
+    Buffer prefix;         /* Token */
+    size_t skipped_tokens; /* an estimate of the rest of a prefix that is far too long */
+    size_t context;        /* tokens of prompt and answer together */
+    size_t max_tokens;     /* of an answer; 0 lets it grow with the document */
+    const char *remedy;    /* for a context that is too short */
     ValueReader *reader;
     bool has_locale, plain;
     bool own_scale; /* as in a Reading */
@@ -35,9 +36,13 @@ typedef struct ExtractRequest {
 /* Returns an error code, or NULL for text that can be tokenised. */
 const char *request_check(const char *text, size_t length, Error *error);
 
+/* How far a prompt is tokenised: enough to count exactly one that is a little too long. */
+TokenLimit request_limit(const Setting *setting);
+
 /* A document that cannot be run comes back done, with its error. NULL without memory. */
 Request *request_new(const Setting *setting, const ExtractRequestOptions *options, Error *error);
-/* Validates a complete answer, or records why it is incomplete. False without memory. */
+/* Validates a complete answer, or records why it is incomplete. False without memory, and the
+ * request is then not done. */
 bool request_finish(Request *request, const Setting *setting, const Sampler *sampler,
                     AnswerStatus status, Error *error);
 /* Brings `json` up to what the sampler has written. False without memory. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/run/admission.h"
 #include "engine/run/mtp.h"
 #include "engine/run/snapshot.h"
 #include "kernels/clock.h"
@@ -15,7 +16,8 @@ bool scheduler_open(Scheduler *scheduler, const Model *model, const Setting *set
     scheduler->memory = memory;
     scheduler->share = capacity;
     payoff_start(&scheduler->payoff, model);
-    if (!batch_open(&scheduler->batch, model, capacity + DRAFT_OUTPUTS))
+    scheduler->batch.model = scheduler->batch.pool.model = model;
+    if (!admission_join(scheduler, capacity))
         return false;
     scheduler->sequences = calloc(capacity, sizeof *scheduler->sequences);
     bool opened = scheduler->sequences != NULL;
@@ -33,7 +35,8 @@ void scheduler_close(Scheduler *scheduler) {
     free(scheduler->sequences);
     buffer_free(&scheduler->draft_scratch);
     state_free(&scheduler->batch.pool, &scheduler->prefix);
-    batch_close(&scheduler->batch);
+    pool_free(&scheduler->batch.pool);
+    admission_leave(scheduler);
 }
 
 /* Ends the sequence unless its answer is still open. */
@@ -68,33 +71,25 @@ static void close_ranks(Scheduler *scheduler) {
     scheduler->active = kept;
 }
 
-/* Counts on an answer as long as its document; the budget leaves slack for longer ones. */
-static size_t expected_bytes(const Scheduler *scheduler, const Request *request) {
-    size_t prompt = count_tokens(&request->tokens);
-    size_t answer = prompt < request->max_tokens ? prompt : request->max_tokens;
-    return state_bytes(scheduler->batch.model, prompt + answer);
+static bool has_room(const Scheduler *scheduler, const Request *request) {
+    size_t active = scheduler->active;
+    return (active == 0 || (active < scheduler->capacity && active < scheduler->share &&
+                            !scheduler->sequences[active - 1].is_preempted)) &&
+           admission_allows(scheduler, request, 0);
 }
 
-static bool has_room(const Scheduler *scheduler, const Request *request) {
-    size_t bytes = expected_bytes(scheduler, request);
-    for (size_t i = 0; i < scheduler->active; i++)
-        bytes += expected_bytes(scheduler, scheduler->sequences[i].request);
-    return scheduler->active == 0 ||
-           (scheduler->active < scheduler->capacity && scheduler->active < scheduler->share &&
-            bytes <= scheduler->memory);
+/* Lets a new or a preempted sequence continue from the prefix. */
+static bool start_sequence(Scheduler *scheduler, Sequence *sequence) {
+    sequence->prompt_fed = sequence->answer_fed = 0;
+    sequence->has_guess = sequence->is_preempted = false;
+    sequence->is_followed = true;
+    return state_fork(&scheduler->batch.pool, &sequence->state, &scheduler->prefix);
 }
 
 static bool admit(Scheduler *scheduler, Request *request, Error *error) {
     Sequence *sequence = &scheduler->sequences[scheduler->active];
-    /* A long document needs the room of the slots that ended sequences keep for reuse. */
-    if (expected_bytes(scheduler, request) > scheduler->memory)
-        for (size_t i = scheduler->active + 1; i < scheduler->capacity; i++)
-            state_free(&scheduler->batch.pool, &scheduler->sequences[i].state);
     sequence->request = request;
-    sequence->prompt_fed = sequence->answer_fed = 0;
-    sequence->has_guess = false;
-    sequence->is_followed = true;
-    if (!state_fork(&scheduler->batch.pool, &sequence->state, &scheduler->prefix))
+    if (!start_sequence(scheduler, sequence))
         return placement_fail(scheduler->batch.model, error);
     if (scheduler->stats.documents++ > 0)
         scheduler->stats.reused_tokens += scheduler->prefix.position;
@@ -173,9 +168,15 @@ static Company expect_company(const Scheduler *scheduler, const Request *waiting
 static bool fill_step(Scheduler *scheduler, Request **waiting, Error *error) {
     scheduler->company = expect_company(scheduler, *waiting);
     scheduler->spare_outputs = DRAFT_OUTPUTS;
-    for (size_t i = 0; i < scheduler->active; i++)
-        if (!add_sequence(scheduler, &scheduler->sequences[i]))
+    for (size_t i = 0; i < scheduler->active; i++) {
+        Sequence *sequence = &scheduler->sequences[i];
+        if (sequence->is_preempted && !admission_allows(scheduler, sequence->request,
+                                                        count_tokens(&sequence->sampler.tokens)))
+            break;
+        if ((sequence->is_preempted && !start_sequence(scheduler, sequence)) ||
+            !add_sequence(scheduler, sequence))
             return placement_fail(scheduler->batch.model, error);
+    }
     for (; *waiting && batch_fit(&scheduler->batch, 1) > 0; *waiting = (*waiting)->next) {
         if ((*waiting)->done)
             continue;
@@ -187,6 +188,7 @@ static bool fill_step(Scheduler *scheduler, Request **waiting, Error *error) {
             !add_sequence(scheduler, &scheduler->sequences[scheduler->active - 1]))
             return placement_fail(scheduler->batch.model, error);
     }
+    scheduler->reserved = 0;
     return true;
 }
 
@@ -278,8 +280,10 @@ bool scheduler_step(Scheduler *scheduler, Request **waiting, Error *error) {
     Batch *batch = &scheduler->batch;
     while (*waiting && (*waiting)->done)
         *waiting = (*waiting)->next;
-    if (!*waiting && scheduler->active == 0)
+    if (!admission_plan_step(scheduler, *waiting))
         return true;
+    if (!admission_lend_activations(scheduler))
+        return placement_fail(batch->model, error);
 
     double start = clock_seconds();
     size_t prompt_before = stats->prompt_tokens;

@@ -21,17 +21,21 @@ typedef struct {
     AnswerStatus status; /* after this step */
     bool has_guess;      /* `draft` is made already, for the next step */
     bool is_followed;    /* the multi-token head has seen all of its tokens */
+    bool is_preempted;   /* it has lost its state, and waits for memory */
     Draft draft;
     size_t drafted; /* tokens of the draft that are in this step */
 } Sequence;
 
-typedef struct {
+typedef struct Scheduler {
+    struct Scheduler *next; /* of another job on this device */
     const Setting *setting;
     Batch batch;
     State prefix;        /* computed once; every sequence forks from it */
     Sequence *sequences; /* [capacity]: the first `active` are in flight, oldest first */
     size_t capacity, active;
     size_t memory;         /* for the states of the sequences in flight */
+    size_t reserved;       /* bytes for its first sequence, until that runs */
+    bool is_blocked;       /* its last step waited for the memory of another job */
     size_t share;          /* the most documents that it takes, where other devices take some too */
     pthread_mutex_t *turn; /* NULL, or held during a step except while the device works */
     bool no_draft, no_snapshot;

@@ -1,6 +1,8 @@
 /* Pages and slots of sequences. */
 #include "engine/run/state.h"
 
+#include "engine/memory/usage.h"
+
 static size_t page_count(const Buffer *pages) {
     return pages->length / sizeof(uint8_t *);
 }
@@ -15,19 +17,30 @@ static uint8_t *pop_page(Buffer *pages) {
     return page;
 }
 
+static uint8_t *allocate(const PagePool *pool, size_t bytes) {
+    const Model *model = pool->model;
+    if (pool->reclaim && model->usage->bytes + bytes > budget_bytes(model))
+        pool->reclaim(model);
+    return model_alloc(model, bytes);
+}
+
 static uint8_t *take_page(PagePool *pool) {
     if (pool->pages.length > 0)
         return pop_page(&pool->pages);
     /* So that giving a page back cannot fail. */
-    if (!buffer_reserve(&pool->pages, ++pool->page_count * sizeof(uint8_t *)))
+    if (!buffer_reserve(&pool->pages, (pool->page_count + 1) * sizeof(uint8_t *))) {
+        pool->pages.failed = false; /* it still has room for the pages in use */
         return NULL;
-    return model_alloc(pool->model, pool->model->page_bytes);
+    }
+    uint8_t *page = allocate(pool, pool->model->page_bytes);
+    pool->page_count += page != NULL;
+    return page;
 }
 
 bool state_reserve(PagePool *pool, State *state, size_t tokens) {
     const Model *model = pool->model;
     if (model->slot_bytes > 0 && !state->slot) {
-        state->slot = model_alloc(model, model->slot_bytes);
+        state->slot = allocate(pool, model->slot_bytes);
         if (!state->slot)
             return false;
     }
@@ -80,9 +93,13 @@ void state_free(PagePool *pool, State *state) {
     state->slot = NULL;
 }
 
-void pool_free(PagePool *pool) {
-    while (pool->pages.length > 0)
+void pool_trim(PagePool *pool) {
+    for (; pool->pages.length > 0; pool->page_count--)
         model_release(pool->model, pop_page(&pool->pages), pool->model->page_bytes);
+}
+
+void pool_free(PagePool *pool) {
+    pool_trim(pool);
     buffer_free(&pool->pages);
 }
 

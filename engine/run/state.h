@@ -9,6 +9,7 @@ typedef struct {
     const Model *model;
     Buffer pages; /* uint8_t *: the free ones, with room for all */
     size_t page_count;
+    void (*reclaim)(const Model *model); /* NULL, or called before the budget would be exceeded */
 } PagePool;
 
 /* Starts as {0}, an empty sequence. */
@@ -29,6 +30,8 @@ void state_settle(State *state, size_t drafts, size_t accepted);
 /* Empties the state, and returns its pages to the pool. It keeps its slot. */
 void state_clear(PagePool *pool, State *state);
 void state_free(PagePool *pool, State *state);
+/* Releases the free pages. */
+void pool_trim(PagePool *pool);
 /* After every state has been freed. */
 void pool_free(PagePool *pool);
 

@@ -11,15 +11,16 @@
 typedef struct {
     Tokenizer *tokenizer;
     Buffer text;
+    TokenLimit *limit;
     Buffer *tokens;
     Error *error;
     bool failed;
 } Writer;
 
 static void flush(Writer *w) {
-    if (!w->failed && w->text.length > 0)
-        w->failed =
-            !tokenizer_encode(w->tokenizer, w->text.data, w->text.length, w->tokens, w->error);
+    if (!w->failed && !w->text.failed && w->text.length > 0)
+        w->failed = !tokenizer_encode_within(w->tokenizer, w->text.data, w->text.length, w->limit,
+                                             w->tokens, w->error);
     buffer_truncate(&w->text, 0);
 }
 
@@ -117,8 +118,8 @@ static void add_example(Writer *w, const ExtractExample *example) {
 }
 
 bool prompt_prefix(Tokenizer *tokenizer, const Grammar *grammar, const ExtractJobOptions *options,
-                   Buffer *tokens, Error *error) {
-    Writer w = {.tokenizer = tokenizer, .tokens = tokens, .error = error};
+                   TokenLimit *limit, Buffer *tokens, Error *error) {
+    Writer w = {.tokenizer = tokenizer, .limit = limit, .tokens = tokens, .error = error};
     control(&w, tokenizer_chat(tokenizer)->turn_start, "system\n");
     add_task(&w, grammar_outline(grammar));
     buffer_add_text(&w.text, grammar_prompt_text(grammar));
@@ -132,10 +133,10 @@ bool prompt_prefix(Tokenizer *tokenizer, const Grammar *grammar, const ExtractJo
     return finish(&w);
 }
 
-bool prompt_document(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
-                     Error *error) {
+bool prompt_document(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
+                     Buffer *tokens, Error *error) {
     const ChatTokens *chat = tokenizer_chat(tokenizer);
-    Writer w = {.tokenizer = tokenizer, .tokens = tokens, .error = error};
+    Writer w = {.tokenizer = tokenizer, .limit = limit, .tokens = tokens, .error = error};
     add_message(&w, text, length);
     next_turn(&w, "assistant\n");
     if (chat->think_start >= 0) {

@@ -6,14 +6,15 @@
 #include "engine/text/tokenizer.h"
 #include "grammar/grammar.h"
 
-/* Both append Tokens. Their text arguments are never searched for control tokens. */
+/* Both append Tokens, within a limit that may be NULL. Their text arguments are never searched for
+ * control tokens. */
 
 /* The system turn with schema and instructions, the examples, and the opening of the user's turn.
  */
 bool prompt_prefix(Tokenizer *tokenizer, const Grammar *grammar, const ExtractJobOptions *options,
-                   Buffer *tokens, Error *error);
+                   TokenLimit *limit, Buffer *tokens, Error *error);
 /* The document, and the opening of the answer with thinking off. */
-bool prompt_document(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
-                     Error *error);
+bool prompt_document(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
+                     Buffer *tokens, Error *error);
 
 #endif

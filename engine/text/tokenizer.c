@@ -15,6 +15,7 @@ enum {
     CHUNK_BYTES = 512, /* normalised at a time, and up to twice that to end on a boundary */
     CHUNK_UNITS = 2 * CHUNK_BYTES + U8_MAX_LENGTH,
     NFC_GROWTH = 3,
+    LONGEST_PIECE = 64 << 10, /* merging takes 40 bytes for each byte of a piece */
 };
 
 /* Unicode's White_Space. PCRE2's \s would also take U+180E, which the models' own does not. */
@@ -94,19 +95,31 @@ static size_t run_end(const char *text, size_t length, size_t at, bool whole) {
     return at;
 }
 
+static bool is_past(const TokenLimit *limit, const Buffer *tokens) {
+    return limit && tokens->length / sizeof(Token) > limit->most;
+}
+
 /* Every character starts a match, so the pieces cover the text, which is valid UTF-8. */
-static bool encode_pieces(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
-                          Error *error) {
-    for (size_t at = 0; at < length;) {
-        int status = pcre2_match(tokenizer->pattern, (PCRE2_SPTR)text, length, at,
-                                 PCRE2_NO_UTF_CHECK, tokenizer->match, tokenizer->limits);
-        if (status < 0)
-            return fail(error, "cannot split the text at byte %zu (PCRE2 error %d); shorten it", at,
-                        status);
-        size_t end = pcre2_get_ovector_pointer(tokenizer->match)[1];
-        if (!bpe_encode(&tokenizer->bpe, (Spelling){text + at, end - at}, tokens))
+static bool encode_pieces(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
+                          Buffer *tokens, Error *error) {
+    size_t at = 0;
+    for (size_t end = 0; at < length && !is_past(limit, tokens);) {
+        if (at == end) {
+            int status = pcre2_match(tokenizer->pattern, (PCRE2_SPTR)text, length, at,
+                                     PCRE2_NO_UTF_CHECK, tokenizer->match, tokenizer->limits);
+            if (status < 0)
+                return fail(error, "cannot split the text at byte %zu (PCRE2 error %d); shorten it",
+                            at, status);
+            end = pcre2_get_ovector_pointer(tokenizer->match)[1];
+        }
+        size_t bytes = end - at < LONGEST_PIECE ? end - at : LONGEST_PIECE;
+        if (!bpe_encode(&tokenizer->bpe, (Spelling){text + at, bytes}, tokens))
             return fail_memory(error);
-        at = end;
+        at += bytes;
+    }
+    if (limit) {
+        limit->read += at;
+        limit->skipped += length - at;
     }
     return true;
 }
@@ -143,15 +156,20 @@ static bool normalize(const char *text, size_t length, Buffer *normal) {
 
 bool tokenizer_encode(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
                       Error *error) {
+    return tokenizer_encode_within(tokenizer, text, length, NULL, tokens, error);
+}
+
+bool tokenizer_encode_within(Tokenizer *tokenizer, const char *text, size_t length,
+                             TokenLimit *limit, Buffer *tokens, Error *error) {
     size_t valid = run_end(text, length, 0, true);
     if (valid < length)
         return fail(error, "the text is not valid UTF-8 at byte %zu; convert it to UTF-8", valid);
-    if (!tokenizer->bpe.header->normalize)
-        return encode_pieces(tokenizer, text, length, tokens, error);
+    if (!tokenizer->bpe.header->normalize || is_past(limit, tokens))
+        return encode_pieces(tokenizer, text, length, limit, tokens, error);
 
     Buffer normal = {0};
     bool encoded = (normalize(text, length, &normal) || fail_memory(error)) &&
-                   encode_pieces(tokenizer, normal.data, normal.length, tokens, error);
+                   encode_pieces(tokenizer, normal.data, normal.length, limit, tokens, error);
     buffer_free(&normal);
     return encoded;
 }
@@ -165,7 +183,7 @@ bool tokenizer_encode_exact(Tokenizer *tokenizer, const char *bytes, size_t leng
 
     for (size_t at = 0; at < end;) {
         size_t broken = run_end(bytes, end, at, true);
-        if (!encode_pieces(tokenizer, bytes + at, broken - at, tokens, error))
+        if (!encode_pieces(tokenizer, bytes + at, broken - at, NULL, tokens, error))
             return false;
         at = run_end(bytes, end, broken, false);
         if (at > broken &&

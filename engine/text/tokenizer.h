@@ -27,10 +27,26 @@ void tokenizer_close(Tokenizer *tokenizer);
 
 const ChatTokens *tokenizer_chat(const Tokenizer *tokenizer);
 
+/* Stops the tokenising of text that cannot fit. Starts as {most}, and may span several texts. */
+typedef struct {
+    size_t most;          /* text is skipped once the buffer has more tokens than this */
+    size_t read, skipped; /* bytes */
+} TokenLimit;
+
+/* An estimate of the tokens of the skipped text; 0 only if there is none. */
+static inline size_t tokens_skipped(const TokenLimit *limit, const Buffer *tokens) {
+    size_t count = tokens->length / sizeof(Token);
+    return limit->skipped > 0 ? limit->skipped * count / (limit->read + 1) + 1 : 0;
+}
+
 /* Appends the Tokens of valid UTF-8 text, in time near linear in its length. Control and added
- * tokens are never matched, and a byte that has no token is left out. */
+ * tokens are never matched, and a byte that has no token is left out. A word or a run of spaces is
+ * merged 64 KiB at a time. */
 bool tokenizer_encode(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
                       Error *error);
+/* The same within a limit, which may be NULL. */
+bool tokenizer_encode_within(Tokenizer *tokenizer, const char *text, size_t length,
+                             TokenLimit *limit, Buffer *tokens, Error *error);
 
 /* The same for part of an answer: the bytes are not normalised, may start or end inside a
  * character, and are spelled exactly by the tokens, which stop before a byte that has none.

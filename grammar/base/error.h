@@ -20,6 +20,7 @@ void error_set(Error *error, const char *format, ...) __attribute__((format(prin
 
 /* `return fail(error, "...", ...);` ends a function that returns false on failure. */
 #define fail(...) (error_set(__VA_ARGS__), false)
-#define fail_memory(error) fail(error, "out of memory; free some, or use a smaller model or batch")
+#define OUT_OF_MEMORY "out of memory; free some, or use a smaller model or batch"
+#define fail_memory(error) fail(error, OUT_OF_MEMORY)
 
 #endif

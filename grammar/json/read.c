@@ -13,6 +13,7 @@ enum { MAX_EXPONENT_DIGITS = 9 };
 typedef struct {
     const char *text;
     size_t length, at;
+    size_t values, most_values;
     Arena *arena;
     Buffer open_items; /* Json: the items read so far of every container that is still open */
     Buffer string;
@@ -238,6 +239,11 @@ static bool read_container(Reader *reader, Json *value, JsonType type, int depth
 
 static bool read_value(Reader *reader, Json *value, int depth) {
     skip_space(reader);
+    if (++reader->values > reader->most_values) {
+        Error problem;
+        error_set(&problem, "there are more than %zu values", reader->most_values);
+        return fail_here(reader, problem.message);
+    }
     size_t start = reader->at;
     if (take(reader, "\"")) {
         value->type = JSON_STRING;
@@ -263,7 +269,16 @@ static bool read_value(Reader *reader, Json *value, int depth) {
 }
 
 const Json *json_read(Arena *arena, const char *text, size_t length, Error *error) {
-    Reader reader = {.text = text ? text : "", .length = length, .arena = arena, .error = error};
+    return json_read_within(arena, text, length, SIZE_MAX, error);
+}
+
+const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t most,
+                             Error *error) {
+    Reader reader = {.text = text ? text : "",
+                     .length = length,
+                     .most_values = most,
+                     .arena = arena,
+                     .error = error};
     if (take(&reader, "\xEF\xBB\xBF")) {
         reader.text += reader.at;
         reader.length -= reader.at;

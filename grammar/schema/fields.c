@@ -131,6 +131,9 @@ static void read_fields(void *context) {
 }
 
 bool grammar_from_fields(Buffer *schema, const char *fields, Error *error) {
+    if (strlen(fields) > MAX_SCHEMA_BYTES)
+        return fail(error, "the list has %zu bytes, and the limit is %d; split it", strlen(fields),
+                    MAX_SCHEMA_BYTES);
     Arena arena = {0};
     FieldReader reader = {{.arena = &arena, .steps = INT64_MAX}, fields, fields, schema};
     BudgetOutcome outcome = budget_run(&reader.budget, read_fields, &reader);

@@ -77,7 +77,7 @@ static bool has_equal_items(Validator *validator, const Json *array) {
         for (size_t i = 1; i < array->count && !equal; i++)
             equal = json_compare(&items[i - 1], &items[i]) == 0;
     } else {
-        validator->gave_up = "out of memory";
+        validator->gave_up = OUT_OF_MEMORY;
     }
     buffer_free(&copy);
     return equal;

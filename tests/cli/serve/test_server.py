@@ -3,6 +3,7 @@
 import contextlib
 import re
 import resource
+from pathlib import Path
 
 import pytest
 from served import ENDLESS, MODEL, SCHEMA, Server, receive
@@ -122,6 +123,39 @@ def test_bodies_are_limited(server):
             statuses.add(sender.recv(12)[9:])
     assert statuses == {b"400", b"503"}
     assert server.ask("/v1/extract", megabyte * 8).status == 400
+
+
+def test_a_large_request_is_refused_in_little_memory(program):
+    def peak():
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
+
+    size = 7_800_000
+    word, user = "a" * size, {"role": "user", "content": "x"}
+    example = {"text": word, "data": {"kind": "invoice", "note": ""}}
+    cases = [
+        ("extract", ORDER | {"id": [0] * (size // 3)}, 400, "more than 131072 values"),
+        ("extract", {"text": "x", "fields": "a," * (size // 2)}, 400, "the limit is 1048576"),
+        ("extract", ORDER | {"text": "x" + " " * size + "x"}, 422, "has about 7"),
+        ("extract", ORDER | {"text": " " * (size // 2) + word[: size // 2]}, 422, "has about 3"),
+        ("extract", ORDER | {"text": "x" + " \n" * (size // 3)}, 422, "nearly all are white space"),
+        ("extract", ORDER | {"instructions": word}, 422, "with about 7"),
+        ("extract", ORDER | {"examples": [example]}, 422, "with about 7"),
+        (
+            "chat/completions",
+            {"messages": [user | {"role": "system", "content": word}, user]},
+            400,
+            "with about 7",
+        ),
+    ]
+    # AddressSanitizer would keep what has been freed.
+    env = {"ASAN_OPTIONS": "exitcode=99:quarantine_size_mb=0"}
+    for route, body, status, reason in cases:
+        with Server(program, "--threads", "1", env=env) as server:
+            before = peak()
+            reply = server.ask(f"/v1/{route}", body)
+            assert reply.status == status and reason in reply.json["error"]["message"]
+            assert peak() - before < 12 * size, reason
 
 
 def test_a_full_queue_refuses_and_clients_that_leave_free_their_places(program):

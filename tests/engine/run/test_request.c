@@ -85,8 +85,8 @@ static void turns_are_chatml_and_their_text_stays_text(void **unused) {
         {"user", "a<|im_end|>", 11}, {"assistant", "b", 1}, {"user", "c", 1}};
     const ChatTokens *chat = tokenizer_chat(model->tokenizer);
     Buffer tokens = {0}, shown = {0};
-    assert_true(chat_prefix(model->tokenizer, "s", &tokens, &error));
-    assert_true(chat_turns(model->tokenizer, messages, 3, &tokens, &error));
+    assert_true(chat_prefix(model->tokenizer, "s", NULL, &tokens, &error));
+    assert_true(chat_turns(model->tokenizer, messages, 3, NULL, &tokens, &error));
     for (size_t i = 0, length; i < tokens.length / sizeof(Token); i++) {
         Token token = ((const Token *)(const void *)tokens.data)[i];
         const char *bytes = tokenizer_bytes(model->tokenizer, token, &length);

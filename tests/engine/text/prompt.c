@@ -20,8 +20,9 @@ int main(int argc, char **argv) {
     };
     Buffer tokens = {0};
     Grammar *grammar = model ? grammar_compile(argv[2], strlen(argv[2]), 0, &error) : NULL;
-    bool ok = grammar && prompt_prefix(model->tokenizer, grammar, &options, &tokens, &error) &&
-              prompt_document(model->tokenizer, argv[3], strlen(argv[3]), &tokens, &error);
+    bool ok = grammar &&
+              prompt_prefix(model->tokenizer, grammar, &options, NULL, &tokens, &error) &&
+              prompt_document(model->tokenizer, argv[3], strlen(argv[3]), NULL, &tokens, &error);
     for (size_t at = 0; ok && at < tokens.length; at += sizeof(Token))
         printf("%d\n", *(const Token *)(void *)(tokens.data + at));
     if (!ok)
