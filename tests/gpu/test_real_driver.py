@@ -68,12 +68,11 @@ def test_a_card_that_is_newer_than_the_driver(machine):
 
 
 @COMPILING
-def test_no_kernel_spills_registers(machine):
+def test_every_kernel_keeps_its_values_in_registers(machine):
     kernels = load_kernels(machine)
-    assert {width for width, _, _ in kernels.values()} == {
-        machine.devices()["ze:0"]["sub_group_width"]
-    }
-    assert {name: spilled for name, (_, spilled, _) in kernels.items() if spilled} == {}
+    width = machine.devices()["ze:0"]["sub_group_width"]
+    assert "several_dot" in kernels
+    assert kernels == {name: [width, 0, 0] for name in kernels}
 
 
 @COMPILING

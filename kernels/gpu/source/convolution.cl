@@ -73,8 +73,8 @@ KERNEL(HEAD_THREADS) convolve(ConvolveArguments a) {
     Channels head = head_channels(a.shape, item);
     float4 x[HEAD_SLABS] = {0};
     float4 squares = 0;
-    UNROLL
-    for (uint first = 0; first < HEAD_SLABS; first += CONVOLVE_BATCH) {
+    UNROLL_LONG(batch, HEAD_SLABS / CONVOLVE_BATCH, {
+        uint first = batch * CONVOLVE_BATCH;
         if (first * SLAB >= head.size)
             continue;
         add_taps(&a, item, row, first * SLAB, x + first);
@@ -83,7 +83,7 @@ KERNEL(HEAD_THREADS) convolve(ConvolveArguments a) {
             x[i] *= sigmoid4(x[i]);
             squares += i * SLAB < head.size ? x[i] * x[i] : 0;
         }
-    }
+    })
     float factor = inverse_root(lanes_sum(sum4(squares), 1, OCTET) + 1e-6f);
     if (item.head < a.shape.key_heads)
         factor *= inverse_root((float)head.size);

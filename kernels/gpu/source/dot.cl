@@ -41,8 +41,7 @@ INLINE int4 dot_pair(private const uint2 *levels, uint4 codes, int4 dots) {
 INLINE void dot_slab(Format format, Walk walk, uint slab, uint tokens, private float4 *sums) {
     Packed packed = fetch_share(format, walk.tile, slab, walk.share);
     int4 dots[SEVERAL_TOKENS] = {0};
-    UNROLL
-    for (uint pair = 0; pair < 2; pair++) {
+    UNROLL_LONG(pair, 2, {
         uint2 levels[8];
         UNROLL
         for (uint i = 0; i < 8; i++)
@@ -63,7 +62,7 @@ INLINE void dot_slab(Format format, Walk walk, uint slab, uint tokens, private f
             sums[t] += line.offset * (format.groups == 2 ? x[1 + pair] : x.w);
             dots[t] = 0;
         }
-    }
+    })
 }
 
 INLINE void fetch_slab_early(Format format, Walk walk, uint slab) {

@@ -45,6 +45,19 @@ INLINE Packed fetch_strip(Format format, Place place, uint s, uint slab) {
                        lane_share(place.rows[s]));
 }
 
+/* With Debian 12's compiler, a choice between the two spills registers. So at its width, floats
+ * replace a strip that was unpacked from zeros. */
+INLINE Strip unpack_strip(Format format, global const uchar *tile, uint slab, Packed packed,
+                          Share share) {
+    if (SG > 8)
+        return format.bits == FLOAT_BITS ? strip_of_floats(tile, slab, share)
+                                         : strip_of_codes(format, packed, share);
+    Strip strip = strip_of_codes(format, packed, share);
+    if (format.bits == FLOAT_BITS)
+        strip = strip_of_floats(tile, slab, share);
+    return strip;
+}
+
 INLINE void fetch_stage_early(Format format, Place place, uint s, uint first) {
     uint end = slab_offsets(format, place.end - 1).y + slab_bytes(format);
     uint offset = slab_offsets(format, first).y + lane() * LINE_BYTES;
@@ -79,14 +92,11 @@ INLINE void multiply_slabs(Format first_format, Format second_format, Place plac
         uint end = least(STAGE_SLABS, place.end - first);
         NO_UNROLL for (uint i = 0; i < end; i++) {
             Strip strips[2];
-            UNROLL
-            for (uint s = 0; s < 2; s++) {
+            UNROLL_LONG(s, 2, {
                 Share share = lane_share(place.rows[s]);
-                strips[s] = formats[s].bits == FLOAT_BITS
-                                ? strip_of_floats(place.tiles[s], first + i, share)
-                                : strip_of_codes(formats[s], packed[s], share);
+                strips[s] = unpack_strip(formats[s], place.tiles[s], first + i, packed[s], share);
                 packed[s] = fetch_strip(formats[s], place, s, first + i + 1);
-            }
+            })
             local const uint4 *panels = stages + now * stage_chunks + STAGE_CHUNKS(tokens, i);
             UNROLL
             for (uint g = 0; g < groups; g++) {
@@ -148,8 +158,7 @@ INLINE void store_partial(private const ProductArguments *a, Block block, Place 
 INLINE void finish_sums(private const ProductArguments *a, Task task, Place place, uint tokens,
                         private Sums (*sums)[MAX_GROUPS]) {
     Part part = part_at(a, task.part);
-    UNROLL
-    for (uint g = 0; g < tokens / TOKEN_GROUP; g++) {
+    UNROLL_LONG(g, tokens / TOKEN_GROUP, {
         UNROLL
         for (uint t = 0; t < LANE_TOKENS; t++) {
             uint index = g * TOKEN_GROUP + lane_token(t);
@@ -165,7 +174,7 @@ INLINE void finish_sums(private const ProductArguments *a, Task task, Place plac
                 store_sums(part, a->mode == PRODUCT_ADD, token, place.rows[1], second, LANE_ROWS);
             }
         }
-    }
+    })
 }
 
 INLINE Place find_place(private const ProductArguments *a, uint tokens, Task task,

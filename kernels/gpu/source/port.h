@@ -29,6 +29,7 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define SG_ATTRIBUTE
 #define SPECIALIZE_WIDELY 1
 #define UNROLL_TURNS UNROLL
+#define UNROLL_LONG(i, count, ...) UNROLL for (uint i = 0; i < (count); i++) __VA_ARGS__
 
 #define thread_id() ((uint)__nvvm_read_ptx_sreg_tid_x())
 #define sub_group() (thread_id() / SG)
@@ -170,6 +171,18 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 #define SG_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(SG)))
 #define SPECIALIZE_WIDELY 0 /* a lane's branches are spread over four times the codes */
 #define UNROLL_TURNS NO_UNROLL
+
+/* A loop of up to four iterations with a long body. Debian 12's compiler ignores the hint on those,
+ * and then keeps the arrays that they index in memory. So the preprocessor repeats the body. */
+#define UNROLL_LONG(i, count, ...)                                                                 \
+    ITERATION(i, 0, count, __VA_ARGS__) ITERATION(i, 1, count, __VA_ARGS__)                        \
+    ITERATION(i, 2, count, __VA_ARGS__) ITERATION(i, 3, count, __VA_ARGS__)
+#define ITERATION(i, value, count, ...)                                                            \
+    if ((value) < (count))                                                                         \
+        do {                                                                                       \
+            const uint i = value;                                                                  \
+            __VA_ARGS__                                                                            \
+        } while (0);
 
 #define sub_group() get_sub_group_id()
 #define lane() get_sub_group_local_id()
