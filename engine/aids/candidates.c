@@ -123,6 +123,11 @@ static void add_scaled(Lister *lister, FieldKind kind, const Value *number, size
         add(lister, kind, spelling, scaled, origin);
         add_plain_number(lister, kind, unscaled, scaled, origin);
     }
+    lister->needs = needs | MAY_SCALE;
+    if (by_word) {
+        add(lister, kind, spelling, scaled, MUST_SCALE);
+        add_plain_number(lister, kind, unscaled, scaled, MUST_SCALE);
+    }
     lister->needs = needs;
 }
 
@@ -292,6 +297,14 @@ static CandidateList sorted(Lister *lister, Buffer *buffer) {
             items[kept++] = items[i];
         else
             items[kept - 1].cues |= items[i].cues;
+    /* The 2.5 of "2.5 million" and "2.5 billion" stands for neither. */
+    for (size_t i = kept; i-- > 1;)
+        if (items[i].origin == SCALED && items[i - 1].origin == SCALED &&
+            (items[i].needs & ~NEVER) == items[i - 1].needs &&
+            strcmp(items[i].spelling, items[i - 1].spelling) == 0) {
+            items[i].needs |= NEVER;
+            items[i - 1].needs |= NEVER;
+        }
     buffer_free(buffer);
     return (CandidateList){.items = items, .count = kept};
 }

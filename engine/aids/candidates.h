@@ -15,6 +15,7 @@ typedef enum {
     SCALED,       /* by its word, or by its table's heading where the schema asks for that */
     BY_HEADING,   /* scaled by its table's heading, where the schema does not say */
     UNSCALED,     /* where neither of those applies */
+    MUST_SCALE,   /* where the schema refuses the digits alone, as an integer does 3.75 */
     BY_LOCALE,    /* a date that the model read the other way */
     PROPOSED,     /* converted unless the model is sure of it as JSON, as it may be of 1.759 */
     GUESSED,      /* the likeliest of the currencies that share a sign */
@@ -32,6 +33,8 @@ enum {
     ASKS_WHOLE_UNITS = 1 << 6,
     HAS_OWN_SCALE = 1 << 7, /* such as millions, to which the model must convert */
     IS_NO_AMOUNT = 1 << 8,
+    MAY_SCALE = 1 << 9,
+    NEVER = 1 << 10,
 };
 
 /* Strings have their quotes. Those of FIELD_COPY are only the phrases that have cues, and are

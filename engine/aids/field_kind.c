@@ -36,16 +36,29 @@ static const char *const KEEPING[] = {"with", "include", "includes", "including"
 static const char *const DROPPING[] = {"after", "strip",   "stripped", "remove",   "removed",
                                        "omit",  "omitted", "exclude",  "excluded", "excluding",
                                        "drop",  "dropped", "ignore",   "ignoring", NULL};
-static const char *const ONLY_DIGITS[] = {"digits only", "only the digits", "only digits",
-                                          "numeric part", NULL};
-static const char *const SCALES[] = {"thousand", "million",    "billion", "lakh",
-                                     "crore",    "tausend",    "millier", "\"scale\"",
-                                     "_scale\"", "multiplier", NULL};
-static const char *const SCALE_NAMES[] = {
-    "thousand", "thousands", "million", "millions", "billion", "billions", "k",      "m",  "mm",
-    "mn",       "mio",       "bn",      "lakh",     "lakhs",   "crore",    "crores", "cr", NULL};
-static const char *const WHOLE_UNITS[] = {"in whole",   "in full",  "full amount", "full number",
-                                          "full value", "in units", "in actual",   NULL};
+static const char *const DENIALS[] = {"not", "never", "without", "don", NULL};
+static const char *const NO_PREFIX[] = {
+    "digits only", "only the digits", "only digits",  "last ",   "numeric part", "no prefix",
+    "no #",        "no leading",      "not included", "removed", "stripped",     "omitted",
+    NULL};
+/* Stems, and whole words, that speak of a scale. */
+static const char *const SCALE_STEMS[] = {
+    "thousand", "million", "millón", "millon",  "milion",    "miljo",    "milhõ",      "billion",
+    "milliard", "lakh",    "crore",  "tausend", "millier",   "$m",       "$k",         "$b",
+    "€m",       "£m",      "m€",     "k€",      "t€",        "'000",     "万",         "億",
+    "亿",       "千円",    "млн",    "тыс",     "\"scale\"", "_scale\"", "multiplier", NULL};
+static const char *const SCALE_WORDS[] = {"mn",   "mio",  "mln",  "mrd",  "bn",   "tsd",  "teur",
+                                          "keur", "meur", "kusd", "musd", "msek", "tsek", NULL};
+static const char *const SCALE_LETTERS[] = {"k", "m", "mm", "b", "cr", NULL};
+static const char *const WHOLE_UNITS[] = {
+    "in whole",  "in full",       "full amount",      "full number",  "full value",
+    "in actual", "not thousands", "not in thousands", "not millions", "not in millions",
+    NULL};
+static const char *const MONEY_NAMES[] = {
+    "revenue", "revenues",    "sales", "income", "profit",  "loss",     "salary", "budget",
+    "assets",  "liabilities", "debt",  "loan",   "capital", "expenses", "umsatz", NULL};
+static const char *const RATIO_NAMES[] = {"per",    "eps",  "ratio", "margin", "years",
+                                          "months", "term", "age",   NULL};
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define DOCUMENT "invoice", "receipt", "bill", "document"
@@ -131,41 +144,54 @@ static bool is_denied(const char *text, const char *at) {
     return is_led_by(text, at, NEGATIONS);
 }
 
-/* Whether the text has one of the phrases with, or else without, one of the words before it. */
-static bool has_phrase(const char *text, const char *const *phrases, const char *const *words,
-                       bool with) {
+static bool says(const Slot *slot, const char *const *phrases) {
     for (; *phrases; phrases++)
-        for (const char *at = text; (at = strcasestr(at, *phrases)); at++)
-            if (is_led_by(text, at, words) == with)
+        for (const char *at = slot->description; (at = strcasestr(at, *phrases)); at++)
+            if (!is_denied(slot->description, at))
                 return true;
     return false;
 }
 
-static bool says(const Slot *slot, const char *const *phrases) {
-    return has_phrase(slot->description, phrases, NEGATIONS, false);
-}
-
-bool field_keeps_prefix(const Slot *slot) {
+PrefixRule field_prefix_rule(const Slot *slot) {
     const char *text = slot->description;
-    bool is_asked = has_phrase(text, PREFIXES, KEEPING, true) ||
-                    (says(slot, AS_PRINTED) && is_named(slot, IDENTIFIER_NAMES, WORDS("of")));
-    return is_asked && !slot->is_enum && !has_phrase(text, PREFIXES, NEGATIONS, true) &&
-           !has_phrase(text, PREFIXES, DROPPING, true) && !says(slot, ONLY_DIGITS) &&
-           !says(slot, WORDS("removed", "stripped", "omitted"));
+    bool is_asked = false, is_refused = slot->is_enum;
+    for (const char *const *mention = PREFIXES; *mention; mention++)
+        for (const char *at = text; (at = strcasestr(at, *mention)); at++) {
+            bool denies = is_led_by(text, at, DENIALS), drops = is_led_by(text, at, DROPPING);
+            is_refused |= denies != drops;
+            is_asked |= denies || is_led_by(text, at, KEEPING);
+        }
+    if (is_refused || says(slot, NO_PREFIX))
+        return PREFIX_UNSAID;
+    if (is_asked)
+        return PREFIX_ASKED;
+    return says(slot, AS_PRINTED) && is_named(slot, IDENTIFIER_NAMES,
+                                              WORDS("of", "postal", "zip", "pin", "phone", "fax"))
+               ? PREFIX_AS_PRINTED
+               : PREFIX_UNSAID;
 }
 
 bool text_asks_for_scale(const char *text) {
-    return has_phrase(text, SCALES, NEGATIONS, false);
+    for (const char *const *stem = SCALE_STEMS; *stem; stem++)
+        for (const char *at = text; (at = strcasestr(at, *stem)); at++) {
+            const char *rest = at + strlen(*stem);
+            rest += strspn(rest, "s' -");
+            if (!is_denied(text, at) && strncasecmp(rest, "eparator", strlen("eparator")) != 0)
+                return true;
+        }
+    return name_has(text, SCALE_WORDS);
 }
 
 Units field_units(const Slot *slot) {
+    if (name_has(slot->key, SCALE_LETTERS) || text_asks_for_scale(slot->key) ||
+        text_asks_for_scale(slot->description) || says(slot, AS_PRINTED) ||
+        strcasestr(slot->description, "not multipl") || strcasestr(slot->description, "not scale"))
+        return UNITS_OWN;
     if (says(slot, WHOLE_UNITS))
         return UNITS_WHOLE;
-    if (name_has(slot->key, SCALE_NAMES) || says(slot, SCALES) || says(slot, AS_PRINTED))
-        return UNITS_OWN;
-    if (has_phrase(slot->description, SCALES, NEGATIONS, true))
-        return UNITS_WHOLE;
-    return name_has(slot->key, COUNT_NAMES) ? UNITS_COUNT : UNITS_UNSAID;
+    bool is_money =
+        is_named(slot, AMOUNT_NAMES, COUNT_NAMES) || is_named(slot, MONEY_NAMES, COUNT_NAMES);
+    return is_money && !name_has(slot->key, RATIO_NAMES) ? UNITS_MONEY : UNITS_UNSAID;
 }
 
 static bool spells_out_a_format(const Slot *slot) {
@@ -207,8 +233,8 @@ static FieldKind string_kind(const Slot *slot, Role role) {
         (slot->has_pattern || says(slot, AS_CODE)))
         return FIELD_CURRENCY;
     bool is_phrase = role & (ROLE_ISSUER | ROLE_ADDRESS | ROLE_DOCUMENT_NUMBER);
-    return is_phrase || says(slot, AS_PRINTED) || field_keeps_prefix(slot) ? FIELD_COPY
-                                                                           : FIELD_OTHER;
+    return is_phrase || says(slot, AS_PRINTED) || field_prefix_rule(slot) ? FIELD_COPY
+                                                                          : FIELD_OTHER;
 }
 
 FieldKind field_kind(const Slot *slot, Role role, char first) {

@@ -26,12 +26,14 @@ FieldKind field_kind(const Slot *slot, Role role, char first);
 /* Only a field whose whole name says so has a role: "total" does, and "line_total" does not. */
 Role field_role(const Slot *slot);
 
-/* Whether the field is an identifier that is asked for as printed, or with its prefix. */
-bool field_keeps_prefix(const Slot *slot);
+/* How the schema asks for an identifier. */
+typedef enum { PREFIX_UNSAID, PREFIX_AS_PRINTED, PREFIX_ASKED } PrefixRule;
+
+PrefixRule field_prefix_rule(const Slot *slot);
 
 typedef enum {
     UNITS_UNSAID,
-    UNITS_COUNT, /* of things, or a rate: no table's heading scales it */
+    UNITS_MONEY, /* by its name, so that the digits alone can only mean the scaled amount */
     UNITS_WHOLE, /* "in whole dollars", "not in thousands" */
     UNITS_OWN,   /* "in millions", or "as printed" */
 } Units;

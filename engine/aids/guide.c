@@ -7,7 +7,7 @@
 static const float START_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 3};
 static const float END_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 4, [GAP_NONE] = 6};
 static const float COST_NULL = 1; /* small models often give null for a value that is there */
-static const float COST_SIGN = 2;
+static const float COST_SIGN = 2, COST_UNSCALED = 2;
 /* A small model that changes a word's case goes on to spell it from memory. */
 static const float COST_CASE = 1.5F;
 /* Of punctuation that the document lacks. Otherwise a model that balks at the next letter is led
@@ -62,6 +62,8 @@ float guide_null_cost(CandidateList list) {
 }
 
 static float candidate_cost(CandidateList list, const Candidate *candidate) {
+    if (candidate->origin == UNSCALED && list.facts & MAY_SCALE)
+        return cue_cost(list, candidate->cues) + COST_UNSCALED;
     return cue_cost(list, candidate->cues) + (candidate->origin == SIGN_CHANGED ? COST_SIGN
                                               : candidate->origin == GUESSED ? COST_UNSUPPORTED / 2
                                                                              : 0);

@@ -7,8 +7,8 @@
 enum { MAX_PREFIX_BYTES = 24 };
 
 /* The "#" of "#1042" or the "INV-" of "INV-1042" for the value 1042. Empty if the likeliest place
- * of the value has none, or if equally likely places disagree. `label` is the field's name. */
+ * of the value has none, or if equally likely places disagree. */
 TextSpan identifier_prefix(const Reading *reading, const char *value, size_t length,
-                           const char *label);
+                           const Slot *slot);
 
 #endif

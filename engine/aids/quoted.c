@@ -67,6 +67,22 @@ static size_t respell(const char *digits, size_t count, bool is_whole, char out[
     return is_plain_number(out, length) ? length : 0;
 }
 
+/* Whether the digits after an unfinished number's last comma can become its decimals or a group. */
+static bool can_finish(Matcher *matcher, const char *digits, size_t count, const Quoted *quoted) {
+    const char *comma = memrchr(digits, ',', count);
+    size_t run = comma ? (size_t)(digits + count - comma) - 1 : 3;
+    if (run >= 3)
+        return true;
+    char decimals[] = ".0", group[] = "000";
+    memcpy(group, comma + 1, run);
+    decimals[1] = group[0];
+    return guide_takes(matcher, quoted->bare, quoted->bare_length, group, 3) ||
+           (memchr(digits, ',', count) == comma &&
+            guide_takes(matcher, quoted->bare, quoted->bare_length, decimals, 2) &&
+            (run < 2 || guide_takes(matcher, quoted->bare, quoted->bare_length,
+                                    (char[]){'.', group[0], group[1]}, 3)));
+}
+
 Quoted quoted_follow(CandidateList numbers, CandidateList currencies, Matcher *matcher,
                      const char *text, size_t length) {
     Quoted quoted = {.result = MATCH_OK};
@@ -85,9 +101,10 @@ Quoted quoted_follow(CandidateList numbers, CandidateList currencies, Matcher *m
     quoted.cost = progress.cost;
     quoted.bare_length = respell(digits, count, quote != NULL, quoted.bare);
     if (progress.track == TRACK_LOST)
-        quoted.result = quoted.bare_length > 0
-                            ? matcher_test(matcher, quoted.bare, quoted.bare_length)
-                            : MATCH_REJECTED;
+        quoted.result =
+            quoted.bare_length > 0 && (quote || can_finish(matcher, digits, count, &quoted))
+                ? matcher_test(matcher, quoted.bare, quoted.bare_length)
+                : MATCH_REJECTED;
     if (!quote || quoted.result != MATCH_OK)
         return quoted;
     quoted.end = quoted.lead + count + 1;

@@ -54,10 +54,10 @@ static unsigned number_facts(const Answer *answer, const Slot *slot) {
                                                    : MAY_BE_POINT | MAY_BE_COMMA;
     Units units = field_units(slot);
     if (units == UNITS_WHOLE)
-        return facts | SCALES_BY_WORD | ASKS_WHOLE_UNITS;
+        return facts | MAY_SCALE | SCALES_BY_WORD | ASKS_WHOLE_UNITS;
     if (units == UNITS_OWN || answer->reading->own_scale)
         return facts | HAS_OWN_SCALE;
-    return facts | SCALES_BY_WORD | (units == UNITS_COUNT ? 0 : SCALES_BY_HEADING);
+    return facts | MAY_SCALE | (units == UNITS_MONEY ? SCALES_BY_WORD | SCALES_BY_HEADING : 0);
 }
 
 /* FIELD_OTHER also where the document has nothing to offer. */
@@ -226,7 +226,7 @@ static void start_field(Answer *answer, const Slot *slot, char first) {
     answer->following = guided_kind(answer, slot, first, &answer->offered);
     Field field = {answer->next_odds, slot->is_enum, NULL, answer->following != FIELD_OTHER,
                    slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN};
-    if (answer->following == FIELD_COPY && field_keeps_prefix(slot)) {
+    if (answer->following == FIELD_COPY && field_prefix_rule(slot)) {
         matcher_copy(answer->before_identifier, answer->matcher);
         answer->identifier_start = answer->text.length + 1;
     }
@@ -245,7 +245,7 @@ static void restore_prefix(Answer *answer, const char *after, size_t after_lengt
     answer->identifier_start = 0;
     if (length > MAX_SPELLING || !matcher_slot(answer->before_identifier, &slot))
         return;
-    TextSpan prefix = identifier_prefix(answer->reading, value, length - 1, slot.key);
+    TextSpan prefix = identifier_prefix(answer->reading, value, length - 1, &slot);
     char whole[1 + MAX_PREFIX_BYTES + MAX_SPELLING] = "\"";
     char *end = mempcpy(whole + 1, answer->reading->text + prefix.start, prefix.end - prefix.start);
     size_t whole_length = (size_t)((char *)mempcpy(end, value, length) - whole);

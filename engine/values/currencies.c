@@ -68,6 +68,9 @@ static const struct {
     {"₦", "NGN", 0},
     {"KSh", "KES", BY_AMOUNT},
     {"KD|K.D.|د.ك", "KWD", BY_AMOUNT},
+    {"RO|R.O.", "OMR", BY_AMOUNT | IS_WORD},
+    {"BD", "BHD", BY_AMOUNT | IS_WORD},
+    {"JD", "JOD", BY_AMOUNT | IS_WORD},
     {"د.ب", "BHD", BY_AMOUNT},
     {"ر.ع", "OMR", BY_AMOUNT},
     {"R", "ZAR", BY_AMOUNT | IS_WORD},
@@ -76,9 +79,10 @@ static const struct {
 static const char CODES_THAT_ARE_WORDS[] =
     "ALL AMD BAM BOB COP CUP GEL MAD MOP PEN PHP RON RUB SOS TOP TRY";
 
-/* Currencies whose amounts are not written with two decimals. */
+/* Currencies whose amounts are not written with two decimals. Yen and won are left out, since their
+ * rates of exchange have three. */
 static const char THREE_DECIMALS[] = "BHD JOD KWD LYD OMR TND";
-static const char NO_DECIMALS[] = "CLP COP HUF IDR IQD IRR ISK JPY KRW PYG UGX VND XAF XOF";
+static const char NO_DECIMALS[] = "CLP COP HUF IDR IQD IRR ISK PYG UGX VND XAF XOF";
 
 static uint8_t decimals_of(const char *codes) {
     return strstr(THREE_DECIMALS, codes) ? 3 : strstr(NO_DECIMALS, codes) ? 0 : 2;

@@ -16,10 +16,10 @@ static bool has_script(const Piece *piece, UScriptCode script) {
 
 /* A Thai document's "68" is the Buddhist year 2568. */
 static void count_in_buddhist_era(DateForm *date) {
-    enum { YEARS_AHEAD = 2500 - 543 - 1900 };
+    enum { YEARS_AHEAD = 2500 - 543 - 1900, LAST_SHORT_YEAR = 80 };
     for (int order = DAY_FIRST; date->short_year && order < ORDER_UNKNOWN; order++) {
         uint32_t day = date->days[order];
-        if (day / 1000000 == 19)
+        if (day / 1000000 == 19 && day / 10000 % 100 < LAST_SHORT_YEAR)
             date->days[order] = real_day(day / 10000 + YEARS_AHEAD, day / 100 % 100, day % 100);
     }
 }
@@ -135,14 +135,17 @@ static uint32_t day_of(const char *reading) {
     return day;
 }
 
+/* "Due date: 15 January", but not "past due" or "due to rain". */
 static bool is_labelled_due(const Piece *first) {
     enum { MAX_LABEL_PIECES = 8 };
-    for (const Piece *piece = first - 1;
-         piece > first - MAX_LABEL_PIECES && piece->kind != PIECE_BREAK; piece--)
-        if (piece_is_word(piece, " due payable fallig zahlbar echeance vencimiento scadenza "
-                                 "vencimento vervaldatum forfallodatum "))
-            return true;
-    return false;
+    const Piece *piece = first - 1;
+    while (piece > first - MAX_LABEL_PIECES &&
+           (piece->kind == PIECE_SPACE || piece_is(piece, ':') ||
+            piece_is_word(piece, " date on by am bis le el il ")))
+        piece--;
+    return piece_is_word(piece, " due payable fallig zahlbar echeance vencimiento scadenza "
+                                "vencimento vervaldatum forfallodatum ") &&
+           !piece_is_word(piece - 2, " past was were war ");
 }
 
 /* A date without a year is the one nearest to the document's dated heading, or for a due date the
@@ -160,7 +163,7 @@ static Readings read_yearless(Search *search, const DateForm *date, uint32_t hea
     bool forward = is_due || ahead < 6;
     add_day(search, &readings, forward ? next : last, true);
     add_day(search, &readings, forward ? last : next, is_open || readings.count == 0);
-    if (is_due && next && last)
+    if (is_due && next && last && ahead <= NEAR_MONTHS && year > heading / 10000)
         value->misread = spell_day(search, last);
     return readings;
 }
@@ -179,13 +182,15 @@ ValueList dates_find(Search *search) {
             forms[i].doubtful ? (Readings){0} : read_date(search, &forms[i], shown, ORDER_UNKNOWN);
         heading = first.count > 0 ? day_of(first.texts[0]) : 0;
     }
+    uint32_t issued = heading;
     for (const DateForm *date = forms; count > 0; date++, count--) {
         Value value = {.doubtful = date->doubtful};
         Readings readings = {0};
         if (!date->no_year)
             readings = read_date(search, date, shown, date->dotted ? with_dots : ORDER_UNKNOWN);
         else if (heading)
-            readings = read_yearless(search, date, heading, &value);
+            readings = read_yearless(search, date, is_labelled_due(date->first) ? issued : heading,
+                                     &value);
         if (readings.count == 0)
             continue;
         uint32_t day = day_of(readings.texts[0]);

@@ -5,7 +5,7 @@
 #include "engine/values/pieces.h"
 #include "engine/values/values.h"
 
-enum { NUMBER_SIZE = MAX_NUMBER_DIGITS + 20 }; /* with room for a sign and a scale */
+enum { NUMBER_SIZE = MAX_NUMBER_DIGITS + 24 }; /* with room for a sign and a scale */
 
 /* Digits with one separator between each group and the next, from `first` up to `end`. */
 typedef struct {

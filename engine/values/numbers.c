@@ -199,11 +199,11 @@ static Convention find_convention(const Search *search, const Number *numbers, s
         whole_prices += currency && currency->decimals == 0;
         if (first[2].value % 100 == 0 && !is_before_word(number)) {
             round++;
-            has_tens |= first->characters > 1 || piece_is(first + 1, ',');
+            has_tens |= (first->characters > 1 && first[2].value == 0) || piece_is(first + 1, ',');
         }
     }
     for (const Piece *piece = search->pieces; round > 0 && piece->kind != PIECE_EDGE; piece++)
-        round = piece->currency && piece->decimals == 3 ? 0 : round;
+        round = piece->decimals == 3 ? 0 : round;
     convention.no_cents =
         whole_prices > fractions || (round >= LEAST_ROUND && round > 2 * fractions && has_tens);
     if (convention.has_mills && !convention.mark)
@@ -252,13 +252,23 @@ static bool has_more(const Number *number) {
     return next->kind == PIECE_SYMBOL && u_charType(next->first) == U_OTHER_NUMBER;
 }
 
-static void add_value(Search *search, Buffer *values, const Number *number, Convention convention) {
+/* As 2 does in "between 2 and 3 million". */
+static bool starts_scaled_range(const Number *number, const Number *next) {
+    const Piece *link = number->digits.end + piece_is_one_space(number->digits.end);
+    return next && next->word.exponent && !number->word.exponent &&
+           next->digits.first - link <= 3 &&
+           (piece_is(link, '-') || piece_is_word(link, " and to or und bis et a y e tot "));
+}
+
+static void add_value(Search *search, Buffer *values, const Number *number, const Number *next,
+                      Convention convention) {
     const Piece *last = number->digits.end - 1;
     char own = own_mark(number, convention), settled = (char)(own ? own : convention.mark);
     int exponent = number->word.exponent;
     if (!exponent && !number->cents && !number->doubtful)
         exponent = scale_of_table(number->digits, &number->around);
-    bool is_partial = number->word.is_unsure || has_more(number);
+    bool is_partial =
+        number->word.is_unsure || has_more(number) || starts_scaled_range(number, next);
     bool negative = number->around.sign == SIGN_MINUS;
 
     Readings readings = {0};
@@ -294,7 +304,7 @@ ValueList numbers_find(Search *search) {
 
     Convention convention = find_convention(search, numbers, count);
     for (size_t i = 0; i < count; i++)
-        add_value(search, &values, &numbers[i], convention);
+        add_value(search, &values, &numbers[i], i + 1 < count ? &numbers[i + 1] : NULL, convention);
     search->failed |= collection.numbers.failed;
     buffer_free(&collection.numbers);
     return values_keep(search, &values);

@@ -199,7 +199,7 @@ static void each_allocation_may_fail(void **state) {
     attempt(trial, MOST_ALLOCATIONS, expected); /* fills the cache */
     attempt(trial, -1, expected);
     /* Any record serves for comparison, but only a value takes the run through its evidence. */
-    if (!*expected || (trial->runs && *expected != '{'))
+    if (*expected != '{')
         fail_msg("with enough memory it gave \"%s\"", expected);
     long count = allocations, tried = 0, refused = 0;
     assert_in_range(count, 1, MOST_ALLOCATIONS);

@@ -254,6 +254,13 @@ static void scales(void **state) {
         {"Rs 12,500.00 Cr", "[12,500.00 Cr] -12500.00 ~12500.00 $", NULL},
         {"5 m, 10k run, $4.99 B, 5 mil", "[5] 5; [10] 10; [4.99] 4.99 $; [5] 5", NULL},
         {"100 Thousand Oaks Blvd, 12 Mia Lane", "[100] 100; [12] 12", NULL},
+        {"25千克 100兆 2 mille-feuille 34 Mia", "[25] 25; [100] 100; [2] 2; [34] 34", NULL},
+        {"3千億円, 1.2 lakh crore",
+         "[3千億] 300000000000 ~3 $; [1.2 lakh crore] 1200000000000 ~1.2 $", NULL},
+        {"₹1,25,000 Cr", "[1,25,000 Cr] -125000 ~125000 $", NULL},
+        {"Tel (000) 12\nTotal  135", "[000] 0 ?; [12] 12; [135] 135", NULL},
+        {"(in thousands)\nPer share:\n  Basic  2\nMargin (%)  3\nTax  4\n   5",
+         "[2] 2; [3] 3; [4] 4000 ~4 $; [5] 5", NULL},
         {"0 million", "[0 million] 0 $", NULL},
         {"(in thousands)\n   2024\nSales   $ 48,215.5\nLoss   (310)\nMargin   12 %\nPer share   3",
          "[2024] 2024; [48,215.5] 48215500 ~48215.5 $; [(310)] -310000 ~-310 ~310000 $; [12] 12 %; "
