@@ -47,6 +47,9 @@ class Machine:
             patch.setenv("ZE_TEST_FAULT", "compile")
             patch.delenv("ZE_TEST_FAULTY_DEVICE", raising=False)
             self.run(*(words or ["devices", "--test"]), program=program, status=1 if program else 3)
+        self.pass_verdicts()
+
+    def pass_verdicts(self):
         for verdict in self.kernels.glob("*.test"):
             verdict.write_text("passed\n")
 

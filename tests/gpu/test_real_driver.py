@@ -76,18 +76,15 @@ def test_every_kernel_keeps_its_values_in_registers(machine):
 
 
 @COMPILING
-def test_the_self_test_runs_to_its_end_and_keeps_auto_off_the_card(machine):
+def test_the_self_test_then_a_models_steps_then_a_reset(machine):
+    """One test, since the steps need the self-test's verdict and that takes seconds."""
     load_kernels(machine)
     run = machine.extract()
     assert "running on the CPU: ze:0 failed its self-test at 'product" in run.stderr
     assert "data" in run.records[0]
     assert sum(launches(run)) > 500
 
-
-@COMPILING
-def test_a_model_takes_its_steps_until_the_card_is_reset(machine):
-    load_kernels(machine)
-    machine.trust()
+    machine.pass_verdicts()
     bench = "bench", "--model", machine.model, "--device", "ze", "--prompt", 40, "--gen", TOKENS
     batches = launches(machine.run(*bench))
     steps = [count for count in batches if count > 10]
