@@ -31,14 +31,14 @@ endif
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(B)/%.o,$(call sources,$(1)))
-ROOMS := cli engine grammar kernels tests
+ROOMS := base cli engine extraction grammar kernels tests
 CORES := $(shell nproc)
 # For the targets that first install packages, and so must start the build afresh.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(CORES))
 
 all: $(B)/extract
 
-$(B)/libextract.a: $(call objects,engine grammar kernels)
+$(B)/libextract.a: $(call objects,base engine extraction grammar kernels)
 	$(RM) $@ && $(AR) rcs $@ $^
 
 $(B)/extract: $(call objects,cli) $(B)/libextract.a
@@ -54,7 +54,7 @@ $(B)/tests/cli/scripted_extract: $(B)/tests/cli/scripted_extract.o $(call object
 
 ALLOCATORS := malloc calloc realloc strdup vasprintf __vasprintf_chk realpath scandir mmap munmap \
     pthread_create arena_alloc arena_copy
-$(B)/tests/engine/test_out_of_memory: LDLIBS += $(ALLOCATORS:%=-Wl,--wrap=%)
+$(B)/tests/extraction/test_out_of_memory: LDLIBS += $(ALLOCATORS:%=-Wl,--wrap=%)
 
 $(B)/%.o: %.c | libraries
 	@mkdir -p $(@D)
@@ -62,7 +62,7 @@ $(B)/%.o: %.c | libraries
 
 $(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js
 
-include cli/package/rules.mk
+include packaging/rules.mk
 
 libraries:
 	@(pkg-config --exists $(PACKAGES) $(OPENED_PACKAGES) && \
@@ -97,7 +97,7 @@ build/fuzz/kernels/x86/%.o: ALL_CFLAGS += -fno-sanitize=all
 schema-benchmark: $(B)/tests/grammar/judge
 	@python3 tests/tools/schema_benchmark.py $< $(SCHEMAS) $(OPTIONS)
 
-search-benchmark: $(B)/tests/engine/run/search_time
+search-benchmark: $(B)/tests/extraction/search_time
 	@$< $(MODEL) < tests/cases/cases.jsonl
 
 kill-test: all

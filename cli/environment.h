@@ -7,8 +7,8 @@
 
 #include <sys/types.h>
 
-#include "grammar/base/arena.h"
-#include "grammar/base/error.h"
+#include "base/arena.h"
+#include "base/error.h"
 
 /* An environment variable, or NULL if it is unset or empty. */
 const char *setting(const char *variable);

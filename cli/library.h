@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "grammar/base/error.h"
+#include "base/error.h"
 
 /* Over a list of functions, these declare a table of pointers to them, and list their names. */
 #define LIBRARY_POINTER(prefix, name) __typeof__ (&prefix##name)(name);

@@ -7,7 +7,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/output/output.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 static const Command commands[] = {
     {COMMAND_MAIN, "", "--schema FILE [OPTION]... [FILE|FOLDER]...",

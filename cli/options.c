@@ -36,9 +36,9 @@ enum {
     ANSWERERS = JOBS | COMMAND_SERVE,
     RUNNERS = ANSWERERS | COMMAND_BENCH,
     READERS = JOBS | COMMAND_SCORE,
-    MOST_TOKENS = 1 << 24,
-    MOST_BATCH = 512,
-    MOST_SHARDS = 1000000,
+    MAX_TOKENS = 1 << 24,
+    MAX_BATCH = 512,
+    MAX_SHARDS = 1000000,
 };
 
 #define HEADING(text)                                                                              \
@@ -73,9 +73,9 @@ static const Option table[] = {
     COUNT(COMMAND_EVAL, "--repeat", 1000, repeat, "run N times and compare the runs"),
 
     HEADING("Benchmark"),
-    COUNT(COMMAND_BENCH, "--prompt", MOST_TOKENS, prompt_tokens, "prompt tokens (default 512)"),
-    COUNT(COMMAND_BENCH, "--gen", MOST_TOKENS, generated_tokens, "generated tokens (default 64)"),
-    COUNT(COMMAND_BENCH, "--batch", MOST_BATCH, batch, "sequences at once (default 1)"),
+    COUNT(COMMAND_BENCH, "--prompt", MAX_TOKENS, prompt_tokens, "prompt tokens (default 512)"),
+    COUNT(COMMAND_BENCH, "--gen", MAX_TOKENS, generated_tokens, "generated tokens (default 64)"),
+    COUNT(COMMAND_BENCH, "--batch", MAX_BATCH, batch, "sequences at once (default 1)"),
     COUNT(COMMAND_BENCH, "--repeat", 1000, repeat, "report the median of N runs (default 5)"),
     FLAG(COMMAND_BENCH, "--sweep", sweep, "also other prompt lengths and batches"),
 
@@ -107,7 +107,7 @@ static const Option table[] = {
 
     HEADING("Long jobs"),
     FLAG(COMMAND_MAIN, "--resume", resume, "keep what earlier runs into --output finished"),
-    {COMMAND_MAIN, KIND_SHARD, "--shard", "I/N", offsetof(Options, shard), MOST_SHARDS,
+    {COMMAND_MAIN, KIND_SHARD, "--shard", "I/N", offsetof(Options, shard), MAX_SHARDS,
      "take every Nth document, from the Ith"},
 
     HEADING("Server"),
@@ -124,9 +124,9 @@ static const Option table[] = {
          "auto (the default), cpu, ze[:N], cuda[:N], or a list"),
     COUNT(RUNNERS, "--threads", 1024, threads, "threads for generation (default: usable cores)"),
     COUNT(RUNNERS, "--threads-batch", 1024, threads_batch, "threads for prompts"),
-    COUNT(ANSWERERS, "--batch", MOST_BATCH, batch, "documents in flight"),
-    COUNT(ANSWERERS, "--ctx-size", MOST_TOKENS, context_tokens, "most tokens of prompt and answer"),
-    COUNT(ANSWERERS, "--max-tokens", MOST_TOKENS, max_tokens, "most tokens of an answer"),
+    COUNT(ANSWERERS, "--batch", MAX_BATCH, batch, "documents in flight"),
+    COUNT(ANSWERERS, "--ctx-size", MAX_TOKENS, context_tokens, "most tokens of prompt and answer"),
+    COUNT(ANSWERERS, "--max-tokens", MAX_TOKENS, max_tokens, "most tokens of an answer"),
     {ANSWERERS, KIND_SECONDS, "--timeout", "SECONDS", offsetof(Options, timeout), 0,
      "fail a document that takes longer"},
     {RUNNERS, KIND_SIZE, "--memory", "SIZE", offsetof(Options, memory), 0,

@@ -8,7 +8,7 @@
 #include "cli/job/runner.h"
 
 /* Documents that need no model wait in line behind a slow one; this keeps memory flat. */
-enum { MOST_WAITING = 1024 };
+enum { MAX_WAITING = 1024 };
 
 typedef struct {
     Document *document;
@@ -21,7 +21,7 @@ typedef struct {
     DocumentReader *reader;
     Runner *runner;
     Journal *journal;
-    Turn waiting[MOST_WAITING]; /* a ring, oldest at `first` */
+    Turn waiting[MAX_WAITING]; /* a ring, oldest at `first` */
     size_t first, count;
     bool input_ended;
     RecordSink *sink;
@@ -48,7 +48,7 @@ static bool start_turn(Pipeline *pipeline, Turn *turn, Error *error) {
 }
 
 static bool fill_job(Pipeline *pipeline, Error *error) {
-    while (!pipeline->input_ended && pipeline->count < MOST_WAITING &&
+    while (!pipeline->input_ended && pipeline->count < MAX_WAITING &&
            pipeline->runner->has_room(pipeline->runner)) {
         /* A slow producer must not hold up the answers to what it has already sent. */
         bool may_wait = pipeline->count == 0;
@@ -57,7 +57,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
         pipeline->input_ended = fetch == FETCH_END;
         if (fetch != FETCH_ITEM)
             break;
-        Turn *turn = &pipeline->waiting[(pipeline->first + pipeline->count++) % MOST_WAITING];
+        Turn *turn = &pipeline->waiting[(pipeline->first + pipeline->count++) % MAX_WAITING];
         *turn = (Turn){.document = document};
         if (!start_turn(pipeline, turn, error))
             return false;
@@ -68,7 +68,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
 static void drop_oldest(Pipeline *pipeline) {
     document_free(pipeline->waiting[pipeline->first].document);
     buffer_free(&pipeline->waiting[pipeline->first].record);
-    pipeline->first = (pipeline->first + 1) % MOST_WAITING;
+    pipeline->first = (pipeline->first + 1) % MAX_WAITING;
     pipeline->count--;
 }
 

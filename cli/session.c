@@ -56,7 +56,6 @@ Status session_plan_job(Session *session) {
         (options->examples && !examples_read(options, &session->arena, &session->examples, &error)))
         return stop(STATUS_USAGE, &error);
     session->job = (ExtractJobOptions){
-        .size = sizeof session->job,
         .batch = options->batch,
         .no_draft = options->no_draft,
         .context_tokens = (size_t)options->context_tokens,
@@ -107,7 +106,6 @@ Status session_load_model(Session *session) {
 
     char *cache = options->no_cache ? NULL : own_cache_folder();
     ExtractModelOptions wanted = {
-        .size = sizeof wanted,
         .device = options->device,
         .cache_dir = cache,
         .threads = options->threads,

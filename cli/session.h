@@ -3,7 +3,7 @@
 #define CLI_SESSION_H
 
 #include "cli/options.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 /* Starts as {.options = ...}. */
 typedef struct {

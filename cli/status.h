@@ -4,9 +4,9 @@
 
 #include <stddef.h>
 
-#include "grammar/base/arena.h"
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

@@ -30,19 +30,19 @@ static void write_site(Buffer *out, Site site) {
         buffer_add_text(out, "the root");
 }
 
-static bool explain(const Budget *budget, Site site, Error *error) {
+static bool explain(const WorkLimit *limit, Site site, Error *error) {
     Buffer place = {0};
     buffer_reserve(&place, 0);
     if (site.schema) {
         write_site(&place, site);
         buffer_add_text(&place, ": ");
     }
-    if (budget->outcome == BUDGET_NO_MEMORY || place.failed)
+    if (limit->outcome == WORK_NO_MEMORY || place.failed)
         (void)fail_memory(error);
-    else if (budget->outcome == BUDGET_SPENT)
+    else if (limit->outcome == WORK_SPENT)
         error_set(error, "%sthe schema combines into too many cases; simplify it", place.data);
     else
-        error_set(error, "%s%s", place.data, budget->problem.message);
+        error_set(error, "%s%s", place.data, limit->problem.message);
     buffer_free(&place);
     return false;
 }
@@ -61,8 +61,8 @@ static bool write_notes(Buffer *out, const Document *document) {
 }
 
 static bool fill(Grammar *grammar, const char *json, size_t length, unsigned flags, Error *error) {
-    Budget budget = {.arena = &grammar->arena, .steps = COMPILE_STEPS};
-    Compilation compilation = {.grammar = grammar, .flags = flags, .document.budget = &budget};
+    WorkLimit limit = {.arena = &grammar->arena, .steps = COMPILE_STEPS};
+    Compilation compilation = {.grammar = grammar, .flags = flags, .document.limit = &limit};
     if (length > MAX_SCHEMA_BYTES)
         return fail(error, "the schema has %zu bytes, and the limit is %d; split it", length,
                     MAX_SCHEMA_BYTES);
@@ -72,11 +72,11 @@ static bool fill(Grammar *grammar, const char *json, size_t length, unsigned fla
     compilation.scratch = pattern_scratch_new();
     if (!compilation.scratch)
         return fail_memory(error);
-    BudgetOutcome outcome = budget_run(&budget, compile, &compilation);
+    WorkLimitOutcome outcome = work_run(&limit, compile, &compilation);
     pattern_scratch_free(compilation.scratch);
     grammar->patterns = compilation.document.patterns;
-    if (outcome != BUDGET_DONE)
-        return explain(&budget, compilation.document.site, error);
+    if (outcome != WORK_DONE)
+        return explain(&limit, compilation.document.site, error);
     grammar->schema = compilation.document.root;
     return (schema_write_prompt(&grammar->prompt_text, grammar->schema->source) &&
             write_notes(&grammar->notes, &compilation.document)) ||
@@ -119,4 +119,8 @@ bool grammar_validate(const Grammar *grammar, const char *json, size_t length, E
     bool valid = value && schema_validate(grammar->schema, value, error);
     arena_free(&arena);
     return valid;
+}
+
+bool grammar_validate_value(const Grammar *grammar, const Json *value, Error *error) {
+    return schema_validate(grammar->schema, value, error);
 }

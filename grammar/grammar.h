@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
-#include "grammar/json.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/json.h"
 
 enum { MAX_SCHEMA_BYTES = 1 << 20 };
 
@@ -44,6 +44,8 @@ bool grammar_from_fields(Buffer *schema, const char *fields, Error *error);
 
 /* Checks a JSON text against the schema, by code that does not share the matcher. */
 bool grammar_validate(const Grammar *grammar, const char *json, size_t length, Error *error);
+/* The same for a text that has been parsed. */
+bool grammar_validate_value(const Grammar *grammar, const Json *value, Error *error);
 
 /* The state of one output. Allocates nothing after matcher_new. For one thread at a time. */
 typedef struct Matcher Matcher;

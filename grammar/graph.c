@@ -1,7 +1,7 @@
 /* What the compiler and the matcher must work out alike. */
 #include "grammar/graph.h"
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
 bool array_can_finish(const ArrayRule *array, size_t count, size_t contained) {
     if (count > array->size.most || contained > array->contained.most)

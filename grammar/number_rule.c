@@ -130,14 +130,14 @@ static Side make_side(const NumberRange *range, int sign) {
     return side;
 }
 
-const NumberRule *number_rule_new(Budget *budget, const NumberRange *range) {
-    NumberRule *rule = budget_alloc(budget, 1, sizeof *rule);
+const NumberRule *number_rule_new(WorkLimit *limit, const NumberRange *range) {
+    NumberRule *rule = work_alloc(limit, 1, sizeof *rule);
     const Decimal one = decimal_from_text("1", 1);
     rule->range = *range;
     rule->is_free = !range->lower.present && !range->upper.present && !range->non_steps.count &&
                     (range->step.sign == 0 ||
                      (range->plain_integer && decimal_compare(&range->step, &one) == 0));
-    budget_spend(budget, MAX_SKIPPED_MULTIPLES * range->non_steps.count);
+    work_spend(limit, MAX_SKIPPED_MULTIPLES * range->non_steps.count);
     rule->positive = make_side(range, 1);
     rule->negative = make_side(range, -1);
     return rule;

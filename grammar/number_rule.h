@@ -17,7 +17,7 @@ bool number_range_admits(const NumberRange *range, const Decimal *number);
 
 typedef struct NumberRule NumberRule;
 
-const NumberRule *number_rule_new(Budget *budget, const NumberRange *range);
+const NumberRule *number_rule_new(WorkLimit *limit, const NumberRange *range);
 /* Whether it allows a number that can be written with MAX_DIGITS digits around the point. */
 bool number_rule_has_values(const NumberRule *rule);
 /* The text is the start of a JSON number within our bounds on digits. An exponent is allowed only

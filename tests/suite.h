@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Both define `fail`. In a test it is cmocka's. */
-#include "grammar/base/error.h"
+#include "base/error.h"
 #undef fail
 #include <cmocka.h>
 

@@ -68,7 +68,6 @@ static Status measure_all(const Session *session) {
     } sweep[] = {{1, 1}, {4, 1}, {16, 1}, {1, 4}, {1, 16}};
     const Options *options = session->options;
     const ExtractBenchOptions asked = {
-        .size = sizeof asked,
         .prompt_tokens = options->prompt_tokens ? options->prompt_tokens : 512,
         .generated_tokens = options->generated_tokens ? options->generated_tokens : 64,
         .batch = options->batch ? options->batch : 1,

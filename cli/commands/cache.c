@@ -6,7 +6,7 @@
 #include "cli/environment.h"
 #include "cli/output/output.h"
 #include "cli/output/text.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 typedef struct {
     Buffer text;

@@ -7,7 +7,7 @@
 #include "cli/environment.h"
 #include "cli/output/output.h"
 #include "cli/output/text.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 typedef struct {
     const Options *options;
@@ -122,10 +122,8 @@ Status command_devices(const Options *options) {
     if (options->test && !options->json)
         print_heading(&listing);
     char *cache = options->no_cache ? NULL : own_cache_folder();
-    ExtractModelOptions wanted = {.size = sizeof wanted,
-                                  .device = options->device,
-                                  .cache_dir = cache,
-                                  .activity = progress_activity};
+    ExtractModelOptions wanted = {
+        .device = options->device, .cache_dir = cache, .activity = progress_activity};
     Error error;
     bool listed = extract_devices_visit(&wanted, options->test, print_device, &listing, &error);
     free(cache);

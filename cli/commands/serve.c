@@ -11,7 +11,7 @@
 #include "cli/serve/http/daemon.h"
 #include "cli/session.h"
 
-static Desk *_Atomic open_desk;
+static Inference *_Atomic running_inference;
 
 static void set_ending(void (*handler)(int)) {
     const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
@@ -23,7 +23,7 @@ static void set_ending(void (*handler)(int)) {
 static void finish_work(int number) {
     (void)number;
     set_ending(SIG_DFL);
-    desk_close(open_desk);
+    inference_close(running_inference);
 }
 
 static Status serve(Session *session, Listener *listener) {
@@ -36,19 +36,19 @@ static Status serve(Session *session, Listener *listener) {
         .model = session_model_info(session),
         .model_name = must(hub_model_name(&session->arena, session->model_path)),
         .started = time(NULL),
-        .desk = desk_new(session->model),
+        .inference = inference_new(session->model),
     };
     snprintf(server.fingerprint, sizeof server.fingerprint, "%016" PRIx64, fingerprint);
     signal(SIGPIPE, SIG_IGN);
     Daemon *daemon = daemon_start(&server, listener, &error);
     if (daemon) {
-        open_desk = server.desk;
+        running_inference = server.inference;
         set_ending(finish_work);
         note("serving %s at %s", server.model_name, listener->url);
-        desk_run(server.desk);
+        inference_run(server.inference);
         daemon_stop(daemon, &server);
     }
-    desk_free(server.desk);
+    inference_free(server.inference);
     return daemon ? STATUS_OK : stop(STATUS_SYSTEM, &error);
 }
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/buffer.h"
 #include "engine/files/companion.h"
-#include "grammar/base/buffer.h"
 
 static const char USUAL_QUANT[] = "Q4_K_M";
 

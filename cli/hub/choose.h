@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
 #include "cli/hub/name.h"
-#include "grammar/base/error.h"
 
 typedef struct {
     const char *path; /* within the repository */

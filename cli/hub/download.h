@@ -7,9 +7,9 @@
 #ifndef CLI_HUB_DOWNLOAD_H
 #define CLI_HUB_DOWNLOAD_H
 
+#include "base/arena.h"
 #include "cli/hub/choose.h"
 #include "cli/hub/http.h"
-#include "grammar/base/arena.h"
 
 typedef struct {
     Http *http;

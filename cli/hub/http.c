@@ -9,9 +9,9 @@
 
 #include "cli/curl.h"
 #include "cli/hub/folders.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
-enum { LEAST_PATIENCE_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10 };
+enum { MIN_PATIENCE_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10 };
 
 struct Http {
     Curl calls;
@@ -117,8 +117,8 @@ static void configure(Http *http) {
     const char *timeout = setting("HF_HUB_DOWNLOAD_TIMEOUT");
     long patience = timeout ? strtol(timeout, NULL, 10) : 0;
     http->calls.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
-                            patience > LEAST_PATIENCE_SECONDS ? patience
-                                                              : (long)LEAST_PATIENCE_SECONDS);
+                            patience > MIN_PATIENCE_SECONDS ? patience
+                                                            : (long)MIN_PATIENCE_SECONDS);
     http->calls.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     http->calls.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     http->calls.easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);

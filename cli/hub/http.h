@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+#include "base/error.h"
 #include "cli/hub/retry.h"
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
 
 typedef struct Http Http;
 

@@ -4,9 +4,9 @@
 
 #include <stdbool.h>
 
-#include "grammar/base/arena.h"
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 /* What `pull` fetches when it is given no name. */
 #define HUB_RECOMMENDED_MODEL "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"

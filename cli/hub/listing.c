@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grammar/json.h"
+#include "base/json.h"
 
 enum { MAX_REPLY_BYTES = 32 << 20, MAX_PAGES = 100, SHA256_DIGITS = 64 };
 

@@ -2,9 +2,9 @@
 #ifndef CLI_HUB_LISTING_H
 #define CLI_HUB_LISTING_H
 
+#include "base/arena.h"
 #include "cli/hub/choose.h"
 #include "cli/hub/http.h"
-#include "grammar/base/arena.h"
 
 typedef struct {
     char commit[COMMIT_DIGITS + 1];

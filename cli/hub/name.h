@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "grammar/base/error.h"
+#include "base/error.h"
 
 enum { HUB_NAME_SIZE = 256, COMMIT_DIGITS = 40 };
 

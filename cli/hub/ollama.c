@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cli/environment.h"
 #include "cli/hub/name.h"
-#include "grammar/json.h"
 
 #define DEFAULT_HOST "registry.ollama.ai/"
 #define DEFAULT_NAMESPACE "library/"

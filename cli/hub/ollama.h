@@ -2,8 +2,8 @@
 #ifndef CLI_HUB_OLLAMA_H
 #define CLI_HUB_OLLAMA_H
 
-#include "grammar/base/arena.h"
-#include "grammar/base/error.h"
+#include "base/arena.h"
+#include "base/error.h"
 
 /* Sets `*path` to the GGUF file of `[[host/]namespace/]model[:tag]`, or to NULL if Ollama has no
  * such model. Fails, and only then writes `error`, if it has one that cannot be used. */

@@ -14,7 +14,7 @@
 #include "cli/hub/ollama.h"
 #include "cli/hub/resolve.h"
 #include "cli/status.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 /* Says how much there is to fetch, and refuses at once what could only fail later. */
 static bool plan_download(const Repo *repo, const Listing *listing, Error *error) {

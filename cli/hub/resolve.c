@@ -7,11 +7,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "cli/hub/choose.h"
 #include "cli/hub/folders.h"
 #include "cli/hub/hub.h"
 #include "cli/hub/ollama.h"
-#include "grammar/base/buffer.h"
 
 /* Adds a RepoFile for each file below the folder. Links to missing blobs are no files. */
 static void list_snapshot(Arena *arena, char *snapshot, Buffer *files) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <time.h>
 
-#include "grammar/base/error.h"
+#include "base/error.h"
 
 /* What one reply says about the next request. Starts as {0}. */
 typedef struct {

@@ -42,8 +42,8 @@ static bool is_pdf(const Buffer *bytes) {
 
 /* tesseract takes anything that is no image for a list of files to open, so this must be sure. */
 static bool is_image(const Buffer *bytes) {
-    enum { SHORTEST_IMAGE = 32 };
-    return bytes->length >= SHORTEST_IMAGE &&
+    enum { MIN_IMAGE_BYTES = 32 };
+    return bytes->length >= MIN_IMAGE_BYTES &&
            (has_bytes(bytes, 0, "\x89PNG\r\n\x1A\n", 8) || has_bytes(bytes, 0, "\xFF\xD8\xFF", 3) ||
             has_bytes(bytes, 0, "II*\0", 4) || has_bytes(bytes, 0, "MM\0*", 4) ||
             has_bytes(bytes, 0, "GIF87a", 6) || has_bytes(bytes, 0, "GIF89a", 6) ||
@@ -90,11 +90,11 @@ typedef struct {
 
 /* No more than what a scanner, a fax or a court prints on a page. */
 static bool could_be_stamp(const char *text, size_t length) {
-    enum { LONGEST_STAMP = 100 };
+    enum { MAX_STAMP_CHARACTERS = 100 };
     size_t characters = 0;
     for (size_t i = 0; i < length; i++)
         characters += (unsigned char)text[i] > ' ' && (text[i] & 0xC0) != 0x80;
-    return characters <= LONGEST_STAMP;
+    return characters <= MAX_STAMP_CHARACTERS;
 }
 
 /* For a page with little text. Beside any text, pictures count only if they fill a third of it. */

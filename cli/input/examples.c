@@ -6,7 +6,7 @@
 #include "cli/input/document.h"
 #include "cli/input/text/lines.h"
 #include "cli/output/output.h"
-#include "engine/extract.h"
+#include "extraction/extract.h"
 
 typedef struct {
     const Options *options;

@@ -9,14 +9,14 @@
 
 /* A row is: page num type width height ... x-ppi y-ppi size ratio. Its middle varies in length. */
 static double area_of_row(const char *row) {
-    enum { TYPE = 2, WIDTH, HEIGHT, LEAST_CELLS = 9, MOST_CELLS = 20 };
-    const char *cells[MOST_CELLS];
+    enum { TYPE = 2, WIDTH, HEIGHT, MIN_CELLS = 9, MAX_CELLS = 20 };
+    const char *cells[MAX_CELLS];
     size_t count = 0;
-    while (count < MOST_CELLS && *(row += strspn(row, " ")) && *row != '\n') {
+    while (count < MAX_CELLS && *(row += strspn(row, " ")) && *row != '\n') {
         cells[count++] = row;
         row += strcspn(row, " \n");
     }
-    if (count < LEAST_CELLS || strncmp(cells[TYPE], "mask", 4) == 0 ||
+    if (count < MIN_CELLS || strncmp(cells[TYPE], "mask", 4) == 0 ||
         strncmp(cells[TYPE], "smask", 5) == 0)
         return 0;
     double pixels = strtod(cells[WIDTH], NULL) * strtod(cells[HEIGHT], NULL);

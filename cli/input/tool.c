@@ -13,7 +13,7 @@
 #include "cli/input/text/stream.h"
 
 /* A damaged file can make a converter loop; it must not stop the night's work. */
-enum { MOST_CPU_SECONDS = 600 };
+enum { MAX_CPU_SECONDS = 600 };
 
 static void read_back(int file, Buffer *out) {
     char chunk[1 << 16];
@@ -41,8 +41,8 @@ static bool explain_failure(const char *program, int status, int messages, Error
         return fail(error, "%s was stopped: %s", program, strsignal(WTERMSIG(status)));
     Buffer words = {0};
     read_back(messages, &words);
-    enum { MOST_QUOTED = 400 };
-    char *tail = words.data + (words.length > MOST_QUOTED ? words.length - MOST_QUOTED : 0);
+    enum { MAX_QUOTED = 400 };
+    char *tail = words.data + (words.length > MAX_QUOTED ? words.length - MAX_QUOTED : 0);
     size_t length = strlen(tail);
     while (length > 0 && tail[length - 1] == '\n')
         tail[--length] = '\0';
@@ -75,16 +75,16 @@ static bool run_on_files(const char *const *command, const char *package, double
         return fail(error, "%s is not installed; install the package %s", command[0], package);
     if (problem)
         return fail(error, "cannot start %s: %s", command[0], strerror(problem));
-    prlimit(child, RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS + 1}, NULL);
-    prlimit(child, RLIMIT_FSIZE, &(struct rlimit){MOST_INPUT_BYTES, MOST_INPUT_BYTES}, NULL);
+    prlimit(child, RLIMIT_CPU, &(struct rlimit){MAX_CPU_SECONDS, MAX_CPU_SECONDS + 1}, NULL);
+    prlimit(child, RLIMIT_FSIZE, &(struct rlimit){MAX_INPUT_BYTES, MAX_INPUT_BYTES}, NULL);
 
     int status = 0;
     if (!wait_for(child, deadline, &status))
         return fail(error, "cannot wait for %s: %s", command[0], strerror(errno));
     if (status != 0)
         return explain_failure(command[0], status, files[STDERR_FILENO], error);
-    if (lseek(files[STDOUT_FILENO], 0, SEEK_END) >= MOST_INPUT_BYTES)
-        return fail(error, "%s gave more than %d MiB; split the file", command[0], MOST_INPUT_MIB);
+    if (lseek(files[STDOUT_FILENO], 0, SEEK_END) >= MAX_INPUT_BYTES)
+        return fail(error, "%s gave more than %d MiB; split the file", command[0], MAX_INPUT_MIB);
     read_back(files[STDOUT_FILENO], output);
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include "cli/output/output.h"
 
-enum { FIRST_SLOTS = 1 << 8, MOST_SLOTS_IN_MEMORY = 1 << 14, GROWTH = 4 };
+enum { FIRST_SLOTS = 1 << 8, MAX_SLOTS_IN_MEMORY = 1 << 14, GROWTH = 4 };
 
 typedef struct IndexSlot {
     uint64_t key, value;
@@ -42,7 +42,7 @@ static bool store(Index *index, Slot slot) {
 /* The table stays in memory where no temporary file can be made. */
 static bool grow(Index *index) {
     Index larger = {.slots = index->slots ? GROWTH * index->slots : FIRST_SLOTS};
-    larger.file = larger.slots > MOST_SLOTS_IN_MEMORY ? temporary_file() : -1;
+    larger.file = larger.slots > MAX_SLOTS_IN_MEMORY ? temporary_file() : -1;
     if (larger.file < 0)
         larger.memory = must(calloc(larger.slots, sizeof(Slot)));
     bool moved = larger.memory || ftruncate(larger.file, (off_t)(larger.slots * sizeof(Slot))) == 0;

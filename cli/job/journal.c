@@ -10,12 +10,12 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/json.h"
 #include "cli/job/carry_over.h"
 #include "cli/job/index.h"
 #include "cli/job/settings.h"
 #include "cli/job/signals.h"
 #include "cli/output/text.h"
-#include "grammar/json.h"
 
 #define VERSION "1"
 

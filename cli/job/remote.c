@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/job/link.h"
+#include "cli/job/http_client.h"
 #include "cli/job/runner.h"
 #include "cli/job/settings.h"
 #include "cli/output/record.h"
@@ -22,7 +22,7 @@ typedef struct Errand {
 
 typedef struct {
     Runner runner;
-    Link *link;
+    HttpClient *client;
     Buffer opening; /* of every request's body */
     Errand *oldest, **end;
     size_t count, unfinished, under_way;
@@ -57,7 +57,7 @@ static void send_waiting(Remote *remote) {
     for (Errand *errand = remote->oldest; errand && remote->under_way < remote->window;
          errand = errand->next) {
         if (!errand->is_done && !errand->exchange.handle) {
-            link_send(remote->link, &errand->exchange, "/v1/extract");
+            client_send(remote->client, &errand->exchange, "/v1/extract");
             remote->under_way++;
         }
     }
@@ -66,13 +66,13 @@ static void send_waiting(Remote *remote) {
 static bool settle(Remote *remote, Errand *errand, Error *error) {
     Exchange *exchange = &errand->exchange;
     remote->under_way--;
-    if (link_was_put_off(remote->link, exchange)) {
+    if (client_was_put_off(remote->client, exchange)) {
         remote->window = remote->under_way > 0 ? remote->under_way : 1;
         remote->paused_until = clock_now() + PAUSE_SECONDS;
         return true;
     }
     if (exchange->status != 200 && exchange->status != 422 && exchange->status != 413)
-        return link_explain(remote->link, exchange, error);
+        return client_explain(remote->client, exchange, error);
     errand->is_done = true;
     remote->unfinished--;
     remote->window += remote->window < remote->widest;
@@ -84,10 +84,10 @@ static bool step(Runner *runner, Error *error) {
     Remote *remote = (Remote *)runner;
     send_waiting(remote);
     bool may_wait = remote->unfinished > 0;
-    for (Exchange *exchange; (exchange = link_next(remote->link, may_wait)); may_wait = false)
+    for (Exchange *exchange; (exchange = client_next(remote->client, may_wait)); may_wait = false)
         if (!settle(remote, (Errand *)exchange, error))
             return false;
-    return link_is_alive(remote->link, error);
+    return client_is_alive(remote->client, error);
 }
 
 static void drop_oldest(Remote *remote) {
@@ -95,7 +95,7 @@ static void drop_oldest(Remote *remote) {
     remote->oldest = errand->next;
     if (--remote->count == 0)
         remote->end = &remote->oldest;
-    link_drop(remote->link, &errand->exchange);
+    client_drop(remote->client, &errand->exchange);
     free(errand);
 }
 
@@ -106,7 +106,7 @@ static bool take(Runner *runner, const Document *document, Buffer *record) {
     Exchange *exchange = &remote->oldest->exchange;
     if (exchange->status == 413) {
         Error why;
-        link_explain(remote->link, exchange, &why);
+        client_explain(remote->client, exchange, &why);
         record_write(record, document,
                      &(ExtractResult){.error_code = "too_long", .error_message = why.message},
                      false);
@@ -121,7 +121,7 @@ static void close_remote(Runner *runner) {
     Remote *remote = (Remote *)runner;
     while (remote->oldest)
         drop_oldest(remote);
-    link_close(remote->link);
+    client_close(remote->client);
     buffer_free(&remote->opening);
     free(remote);
 }
@@ -142,13 +142,13 @@ static void write_opening(Buffer *out, const Session *session) {
 }
 
 Runner *runner_open_remote(const Session *session, Error *error) {
-    Link *link = link_open(session->options, error);
-    if (!link)
+    HttpClient *client = client_open(session->options, error);
+    if (!client)
         return NULL;
     size_t window = session->options->batch ? (size_t)session->options->batch : DEFAULT_WINDOW;
     Remote *remote = must(malloc(sizeof *remote));
     *remote = (Remote){{has_room, add, step, take, close_remote, NULL},
-                       link,
+                       client,
                        .end = &remote->oldest,
                        .window = window,
                        .widest = window};

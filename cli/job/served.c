@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "cli/environment.h"
 #include "cli/hub/hub.h"
-#include "cli/job/link.h"
-#include "grammar/json.h"
+#include "cli/job/http_client.h"
 
 enum { PAUSE_MICROSECONDS = 250000 };
 
@@ -56,26 +56,26 @@ static bool check_wanted(Session *session, Error *error) {
                            session->model_path, wanted);
 }
 
-static bool ask_for_models(Link *link, Exchange *exchange, Error *error) {
+static bool ask_for_models(HttpClient *client, Exchange *exchange, Error *error) {
     for (;; usleep(PAUSE_MICROSECONDS)) {
-        link_send(link, exchange, "/v1/models");
-        while (!link_next(link, true))
-            if (!link_is_alive(link, error))
+        client_send(client, exchange, "/v1/models");
+        while (!client_next(client, true))
+            if (!client_is_alive(client, error))
                 return false;
-        if (!link_was_put_off(link, exchange))
+        if (!client_was_put_off(client, exchange))
             return true;
     }
 }
 
 bool served_model_find(Session *session, Error *error) {
-    Link *link = link_open(session->options, error);
-    if (!link)
+    HttpClient *client = client_open(session->options, error);
+    if (!client)
         return false;
     Exchange exchange = {0};
-    bool is_found = ask_for_models(link, &exchange, error) &&
+    bool is_found = ask_for_models(client, &exchange, error) &&
                     ((exchange.status == 200 && read_model(session, &exchange.response, error)) ||
-                     link_explain(link, &exchange, error));
-    link_drop(link, &exchange);
-    link_close(link);
+                     client_explain(client, &exchange, error));
+    client_drop(client, &exchange);
+    client_close(client);
     return is_found && check_wanted(session, error);
 }

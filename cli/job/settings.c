@@ -1,8 +1,8 @@
 /* One spelling of a job's options, for journals, clients and servers to tell jobs apart by. */
 #include "cli/job/settings.h"
 
+#include "base/json.h"
 #include "cli/output/text.h"
-#include "grammar/json.h"
 
 void settings_write(Buffer *out, const ExtractJobOptions *job) {
     buffer_printf(out, ",\"plain\":%s,\"min_confidence\":%.17g,\"instructions\":",

@@ -8,9 +8,9 @@
 #include "cli/status.h"
 
 /* Each of eval's three outputs has a lock, and a new or a partial file. */
-enum { MOST_UNFINISHED = 6 };
+enum { MAX_UNFINISHED = 6 };
 
-static const char *_Atomic last_words, *_Atomic unfinished_files[MOST_UNFINISHED];
+static const char *_Atomic last_words, *_Atomic unfinished_files[MAX_UNFINISHED];
 static const char *line_eraser = "";
 
 static void say(const char *text) {
@@ -19,7 +19,7 @@ static void say(const char *text) {
 }
 
 static void end_tidily(int number) {
-    for (size_t i = 0; i < MOST_UNFINISHED; i++) {
+    for (size_t i = 0; i < MAX_UNFINISHED; i++) {
         const char *path = unfinished_files[i];
         if (path)
             unlink(path);
@@ -47,7 +47,7 @@ void signals_say(const char *line) {
 }
 
 static void replace_unfinished(const char *old, const char *path) {
-    for (size_t i = 0; i < MOST_UNFINISHED; i++) {
+    for (size_t i = 0; i < MAX_UNFINISHED; i++) {
         if (unfinished_files[i] == old) {
             unfinished_files[i] = path;
             return;

@@ -2,9 +2,9 @@
 #ifndef CLI_OUTPUT_RECORD_H
 #define CLI_OUTPUT_RECORD_H
 
+#include "base/json.h"
 #include "cli/input/document.h"
-#include "engine/extract.h"
-#include "grammar/json.h"
+#include "extraction/extract.h"
 
 typedef struct {
     const Json *whole;

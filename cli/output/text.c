@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "base/json.h"
+#include "base/utf8.h"
 #include "cli/status.h"
-#include "grammar/base/utf8.h"
-#include "grammar/json.h"
 
 void text_write_json(Buffer *out, const char *text) {
     if (!text) {

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_TEXT_H
 #define CLI_OUTPUT_TEXT_H
 
-#include "grammar/base/buffer.h"
+#include "base/buffer.h"
 
 /* As a JSON string, or null for NULL. A byte that is not UTF-8 is spelled "\xE9", with a literal
  * backslash, which keeps two such file names apart. */

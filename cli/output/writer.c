@@ -5,7 +5,7 @@
 
 static WriterForm choose_form(const Options *options) {
     if (option_is(options->format, "csv"))
-        return WRITE_SHEET;
+        return WRITE_CSV;
     if (option_is(options->format, "html"))
         return WRITE_PAGE;
     if (options->argument_count == 0 && !options->files_from && !documents_are_rows(options) &&
@@ -17,14 +17,14 @@ static WriterForm choose_form(const Options *options) {
 Status writer_open(Writer *writer, const Options *options, const Buffer *schema_text) {
     Error error;
     writer->form = choose_form(options);
-    if (options->rows && writer->form != WRITE_SHEET) {
+    if (options->rows && writer->form != WRITE_CSV) {
         note("--rows needs --format csv");
         return STATUS_USAGE;
     }
-    if (writer->form == WRITE_SHEET) {
-        if (!sheet_open(&writer->sheet, schema_text, options->rows, options->evidence, &error))
+    if (writer->form == WRITE_CSV) {
+        if (!csv_writer_open(&writer->csv, schema_text, options->rows, options->evidence, &error))
             return stop(STATUS_USAGE, &error);
-        sheet_write_header(&writer->sheet, &writer->pending);
+        csv_writer_write_header(&writer->csv, &writer->pending);
     }
     if (writer->form == WRITE_ARRAY)
         buffer_add_text(&writer->pending, "[");
@@ -57,7 +57,7 @@ static void add_misfit(Writer *writer, const Json *id) {
                            .error_message = "the value has a part that the schema's properties do "
                                             "not name; name it there, or use --format jsonl"};
     note_failure(writer, &misfit);
-    sheet_write_record(&writer->sheet, &misfit, &writer->pending);
+    csv_writer_write_record(&writer->csv, &misfit, &writer->pending);
     writer->misfits++;
 }
 
@@ -87,8 +87,8 @@ bool writer_add(Writer *writer, const Record *record, Error *error) {
                                             .text = record->document->text.data,
                                             .text_length = record->document->text.length});
         return true;
-    case WRITE_SHEET:
-        if (!sheet_write_record(&writer->sheet, record, out))
+    case WRITE_CSV:
+        if (!csv_writer_write_record(&writer->csv, record, out))
             add_misfit(writer, record->id);
         break;
     }
@@ -107,7 +107,7 @@ bool writer_finish(Writer *writer, Error *error) {
 
 void writer_close(Writer *writer) {
     output_close(&writer->output);
-    sheet_close(&writer->sheet);
+    csv_writer_close(&writer->csv);
     page_free(&writer->page);
     buffer_free(&writer->pending);
 }

@@ -2,11 +2,11 @@
 #ifndef CLI_OUTPUT_WRITER_H
 #define CLI_OUTPUT_WRITER_H
 
-#include "cli/output/csv/sheet.h"
+#include "cli/output/csv/csv_writer.h"
 #include "cli/output/html/page.h"
 #include "cli/output/output.h"
 
-typedef enum { WRITE_VALUE, WRITE_LINES, WRITE_ARRAY, WRITE_SHEET, WRITE_PAGE } WriterForm;
+typedef enum { WRITE_VALUE, WRITE_LINES, WRITE_ARRAY, WRITE_CSV, WRITE_PAGE } WriterForm;
 
 /* Starts as {0}. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     Output output;
     Buffer pending;
     size_t count;
-    Sheet sheet;
+    CsvWriter csv;
     Page page;
     size_t misfits; /* values that did not fit the sheet, and were written as errors */
 } Writer;

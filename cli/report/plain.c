@@ -1,10 +1,10 @@
 /* The report for a person at a terminal. */
 #include <string.h>
 
+#include "base/utf8.h"
 #include "cli/report/report.h"
-#include "grammar/base/utf8.h"
 
-enum { MOST_MISTAKES_LISTED = 20 };
+enum { MAX_MISTAKES_LISTED = 20 };
 
 static int width_of(const char *text) {
     return (int)utf8_count(text, strlen(text));
@@ -44,7 +44,7 @@ static void write_mistakes(const Scorecard *card, Buffer *out) {
     for (size_t i = 0; i < card->golden->label_count; i++) {
         const Entry *entry = &card->entries[i];
         for (size_t j = 0; j < (entry->record.data ? entry->verdict_count : 1); j++) {
-            if (entry->verdicts[j].outcome == OUTCOME_RIGHT || ++count > MOST_MISTAKES_LISTED)
+            if (entry->verdicts[j].outcome == OUTCOME_RIGHT || ++count > MAX_MISTAKES_LISTED)
                 continue;
             buffer_printf(out, "%s  %s: ", count == 1 ? "Mistakes:\n" : "",
                           card->golden->labels[i].id);
@@ -52,8 +52,8 @@ static void write_mistakes(const Scorecard *card, Buffer *out) {
             buffer_add_text(out, "\n");
         }
     }
-    if (count > MOST_MISTAKES_LISTED)
-        buffer_printf(out, "  and %zu more; --json lists all\n", count - MOST_MISTAKES_LISTED);
+    if (count > MAX_MISTAKES_LISTED)
+        buffer_printf(out, "  and %zu more; --json lists all\n", count - MAX_MISTAKES_LISTED);
     buffer_add_text(out, count > 0 ? "\n" : "");
 }
 

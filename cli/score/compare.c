@@ -72,7 +72,7 @@ static Likeness compare_spelled_number(const Golden *golden, const Value *want, 
     }
     int habit = choose_habit(golden->speller.number_habit, want->field->number_habits);
     bool has_comma = strchr(text->json->text, ',');
-    if (golden->is_own_sheet && text == want && !has_comma)
+    if (golden->is_own_csv && text == want && !has_comma)
         habit = HABIT_POINT;
     /* With nothing to say otherwise, 1.234 is what it is in JSON. */
     if (habit == HABIT_UNKNOWN && same[HABIT_POINT] && !has_comma)

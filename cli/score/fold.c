@@ -6,7 +6,7 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
 enum { SOFT_HYPHEN = 0xAD };
 

@@ -8,7 +8,7 @@
 
 #include "cli/input/text/lines.h"
 #include "cli/input/text/table.h"
-#include "cli/output/csv/sheet.h"
+#include "cli/output/csv/csv_writer.h"
 
 typedef struct {
     Golden *golden;
@@ -106,7 +106,7 @@ static bool read_json_label(void *context, const Json *value, size_t line, Error
 
 /* Undoes the guard that keeps a text from running as a formula. */
 static const char *unguarded(const char *cell) {
-    return cell + (*cell == '\'' && sheet_needs_guard(cell + 1));
+    return cell + (*cell == '\'' && csv_writer_needs_guard(cell + 1));
 }
 
 static void write_cell(Buffer *out, const char *cell) {
@@ -139,9 +139,9 @@ static bool read_csv_label(Golden *golden, const Table *table, const TableRow *r
     buffer_add_text(&text, "{");
     for (size_t column = 0; column < table_column_count(table); column++) {
         const char *name = unguarded(table_column_name(table, column));
-        if (!*name || sheet_is_own_column(name))
+        if (!*name || csv_writer_is_own_column(name))
             continue;
-        if (strncmp(name, "data.", 5) == 0 && sheet_is_own_column(name + 5))
+        if (strncmp(name, "data.", 5) == 0 && csv_writer_is_own_column(name + 5))
             name += 5;
         buffer_add_text(&text, text.length > 1 ? "," : "");
         json_write_string(&text, name, strlen(name));
@@ -170,7 +170,7 @@ static bool read_csv(Golden *golden, Stream *stream, Error *error) {
         return fail(error, "it does not start with {\"id\":...,\"data\":...}, and as CSV: %s",
                     error->message);
     /* A spreadsheet that writes decimal commas saves it with another delimiter. */
-    golden->is_own_sheet =
+    golden->is_own_csv =
         table_delimiter(table) == ',' && table_find_column(table, "error_message") != SIZE_MAX;
     TableRow row;
     Fetch fetch;

@@ -2,9 +2,9 @@
 #ifndef CLI_SCORE_GOLDEN_H
 #define CLI_SCORE_GOLDEN_H
 
+#include "base/json.h"
 #include "cli/options.h"
 #include "cli/score/spelling.h"
-#include "grammar/json.h"
 
 /* A place that the golden file labels, in any document: "total", "items[].price". The items of an
  * array belong to the array's field. */
@@ -39,8 +39,8 @@ typedef struct {
     void *field_tree;
     Speller speller;
     bool strict;
-    bool from_cells;   /* CSV: every value is text or null, under a key such as "address.city" */
-    bool is_own_sheet; /* as --format csv writes it, with numbers as in JSON */
+    bool from_cells; /* CSV: every value is text or null, under a key such as "address.city" */
+    bool is_own_csv; /* as --format csv writes it, with numbers as in JSON */
 } Golden;
 
 /* Reads options->golden: CSV if it does not start with a bracket, else JSON. */

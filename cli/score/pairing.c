@@ -9,8 +9,8 @@
 #include "cli/score/assign.h"
 
 /* The Hungarian method takes up to cubic time. */
-enum { FEWEST_JOINED = 256, MOST_ASSIGNED = 2000 };
-enum { MOST_GREEDY_JOINS = 6, MOST_PROPOSALS_PER_KEY = 8 };
+enum { FEWEST_JOINED = 256, MAX_ASSIGNED = 2000 };
+enum { MAX_GREEDY_JOINS = 6, MAX_PROPOSALS_PER_KEY = 8 };
 enum { WANT, GOT, SIDES };
 #define UNPAIRED SIZE_MAX
 
@@ -163,7 +163,7 @@ static void propose_pairs(Buffer *proposals, const Key *keys, size_t count) {
     for (size_t start = 0, middle, end; start < count; start = end) {
         for (middle = end = start; end < count && keys[end].hash == keys[start].hash; end++)
             middle += keys[end].side == WANT;
-        size_t gots = end - middle, tries = gots <= MOST_PROPOSALS_PER_KEY ? gots : 1;
+        size_t gots = end - middle, tries = gots <= MAX_PROPOSALS_PER_KEY ? gots : 1;
         for (size_t i = 0; i < middle - start; i++) {
             for (size_t j = 0; j < tries; j++) {
                 Proposal pair = {keys[start + i].place, keys[middle + (i + j) % gots].place, 0};
@@ -232,7 +232,7 @@ static size_t larger(size_t a, size_t b) {
  * Too many to assign keep their order. */
 static size_t *order_rest(const Pairing *pairing, const Side *want, const Side *got) {
     size_t size = larger(want->count, got->count), *order = must(calloc(size + 1, sizeof *order));
-    if (size > MOST_ASSIGNED) {
+    if (size > MAX_ASSIGNED) {
         for (size_t j = 0; j < size; j++)
             order[j] = j;
         return order;
@@ -264,7 +264,7 @@ void pairing_find(const Pairing *pairing, size_t *want_of) {
     for (Join kind = JOIN_IDENTICAL; kind < JOIN_GREEDY; kind++)
         if (larger(want->count, got->count) >= FEWEST_JOINED)
             join(pairing, sides, kind);
-    for (int i = 0; i < MOST_GREEDY_JOINS && larger(want->count, got->count) > MOST_ASSIGNED; i++) {
+    for (int i = 0; i < MAX_GREEDY_JOINS && larger(want->count, got->count) > MAX_ASSIGNED; i++) {
         size_t unpaired = want->count;
         join(pairing, sides, JOIN_GREEDY);
         if (want->count == unpaired)

@@ -9,11 +9,11 @@
 #include <unicode/unum.h>
 #include <unicode/ustring.h>
 
+#include "base/utf8.h"
 #include "cli/score/fold.h"
-#include "engine/extract.h"
-#include "grammar/base/utf8.h"
+#include "extraction/extract.h"
 
-enum { LONGEST_DATE_OR_NUMBER = 64 };
+enum { MAX_DATE_OR_NUMBER_BYTES = 64 };
 
 /* Gives the locale's habit for dates. */
 static int learn_months(const char *names[2][12], Arena *arena, const char *locale) {
@@ -39,7 +39,7 @@ static int learn_months(const char *names[2][12], Arena *arena, const char *loca
 
 bool speller_open(Speller *speller, Arena *arena, const char *locale, Error *error) {
     *speller = (Speller){.date_habit = HABIT_UNKNOWN, .number_habit = HABIT_UNKNOWN};
-    ExtractJobOptions wanted = {.size = sizeof wanted, .locale = locale};
+    ExtractJobOptions wanted = {.locale = locale};
     if (!extract_job_check(NULL, &wanted, error))
         return false;
     learn_months(speller->months, arena, "en");
@@ -197,7 +197,7 @@ static const char *read_magnitude(Arena *arena, const char *text, bool negative,
 }
 
 static void read_number(Arena *arena, Spelling *spelling) {
-    char plain[LONGEST_DATE_OR_NUMBER + 1];
+    char plain[MAX_DATE_OR_NUMBER_BYTES + 1];
     size_t length = 0;
     for (size_t at = 0; at < spelling->folded_length;) {
         int32_t c = utf8_next(spelling->folded, spelling->folded_length, &at);
@@ -233,7 +233,7 @@ Spelling spelling_read(const Speller *speller, Arena *arena, const char *text, s
     Spelling spelling = {0};
     spelling.folded = fold_text(arena, text, length, &spelling.folded_length);
     spelling.words = words_read(arena, spelling.folded, spelling.folded_length);
-    if (spelling.folded_length <= LONGEST_DATE_OR_NUMBER && !memchr(text, 0, length)) {
+    if (spelling.folded_length <= MAX_DATE_OR_NUMBER_BYTES && !memchr(text, 0, length)) {
         read_day(speller, &spelling);
         read_number(arena, &spelling);
     }

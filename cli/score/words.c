@@ -6,10 +6,10 @@
 #include <unicode/uchar.h>
 #include <xxhash.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
 /* A NUL in a text is a letter, so the place before and after the text has a code of its own. */
-enum { EDGE = -1, SHORTEST_PHONE_NUMBER = 6 };
+enum { EDGE = -1, MIN_PHONE_DIGITS = 6 };
 
 /* The characters from `start` up to `end`. */
 typedef struct {
@@ -100,7 +100,7 @@ static bool is_area_code(const Words *words, size_t open, size_t close) {
     int32_t c;
     for (size_t at = close + 1; u_isdigit(c = code_at(words, at)) || is_among(c, " -"); at++)
         digits += u_isdigit(c) != 0;
-    return digits >= SHORTEST_PHONE_NUMBER;
+    return digits >= MIN_PHONE_DIGITS;
 }
 
 static bool holds_only_words(const Words *words, size_t open, size_t close) {

@@ -1,37 +1,35 @@
-/* Opens jobs as orders need them, and closes them to make room. */
+/* Opens jobs as requests need them, and closes them to make room. */
 #include "cli/serve/jobs.h"
 
 OpenJob *jobs_find(Jobs *jobs, const Buffer *key) {
-    for (OpenJob *place = jobs->places; place < jobs->places + MOST_JOBS; place++)
+    for (OpenJob *place = jobs->places; place < jobs->places + MAX_JOBS; place++)
         if (place->job &&
             bytes_compare(place->key.data, place->key.length, key->data, key->length) == 0)
             return place;
     return NULL;
 }
 
-OpenJob *jobs_choose_place(Jobs *jobs) {
-    OpenJob *idle = NULL, *oldest = jobs->places;
-    for (OpenJob *place = jobs->places; place < jobs->places + MOST_JOBS; place++) {
+OpenJob *jobs_find_idle(Jobs *jobs) {
+    OpenJob *idle = NULL;
+    for (OpenJob *place = jobs->places; place < jobs->places + MAX_JOBS; place++)
         if (!job_is_busy(place) && (!idle || place->used < idle->used))
             idle = place;
-        if (place->opened < oldest->opened)
-            oldest = place;
-    }
-    return idle ? idle : oldest;
+    return idle;
 }
 
-bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Order *order, Error *error) {
+bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Request *request,
+               Error *error) {
     ExtractSchema *schema = NULL;
-    if (order->schema.length > 0 &&
-        !(schema = extract_schema_compile(order->schema.data, order->schema.length, 0, error)))
+    if (request->schema.length > 0 &&
+        !(schema = extract_schema_compile(request->schema.data, request->schema.length, 0, error)))
         return fail(error, "the schema cannot be used: %s", error->message);
-    if (extract_job_check(schema, &order->job, error)) {
+    if (extract_job_check(schema, &request->job, error)) {
         jobs_close(jobs, place);
-        place->job = extract_job_open(model, schema, &order->job, error);
+        place->job = extract_job_open(model, schema, &request->job, error);
         if (place->job) {
             place->schema = schema;
-            place->opened = place->used = clock_now();
-            order_write_key(order, &place->key);
+            place->used = clock_now();
+            request_write_key(request, &place->key);
             return true;
         }
     }
@@ -63,7 +61,7 @@ void jobs_close(Jobs *jobs, OpenJob *place) {
 
 ExtractStats jobs_stats(const Jobs *jobs) {
     ExtractStats sum = jobs->closed;
-    for (size_t i = 0; i < MOST_JOBS; i++)
+    for (size_t i = 0; i < MAX_JOBS; i++)
         add_stats(&sum, &jobs->places[i]);
     return sum;
 }

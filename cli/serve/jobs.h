@@ -2,28 +2,28 @@
 #ifndef CLI_SERVE_JOBS_H
 #define CLI_SERVE_JOBS_H
 
-#include "cli/serve/order.h"
+#include "cli/serve/request.h"
 
 /* A free place is {0}. */
 typedef struct {
     Buffer key;
     ExtractSchema *schema;
     ExtractJob *job;
-    double opened, used; /* by clock_now */
+    double used; /* by clock_now */
 } OpenJob;
 
 typedef struct {
-    OpenJob places[MOST_JOBS];
+    OpenJob places[MAX_JOBS];
     ExtractStats closed; /* of earlier jobs */
 } Jobs;
 
 /* NULL if none has that key. */
 OpenJob *jobs_find(Jobs *jobs, const Buffer *key);
-/* The place for a new job: a free one, or the idle job used longest ago, or else the oldest job,
- * which is to be left to run out. */
-OpenJob *jobs_choose_place(Jobs *jobs);
+/* The place for a new job: a free one, or the idle job used longest ago; NULL if all are busy. */
+OpenJob *jobs_find_idle(Jobs *jobs);
 /* Replaces what is in the place, unless the schema or the options cannot be used. */
-bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Order *order, Error *error);
+bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Request *request,
+               Error *error);
 void jobs_close(Jobs *jobs, OpenJob *place);
 /* The counts and times of all jobs so far. */
 ExtractStats jobs_stats(const Jobs *jobs);

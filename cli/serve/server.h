@@ -2,7 +2,7 @@
 #ifndef CLI_SERVE_SERVER_H
 #define CLI_SERVE_SERVER_H
 
-#include "cli/serve/desk.h"
+#include "cli/serve/inference.h"
 
 enum { HTTP_STATUSES = 600 };
 
@@ -12,7 +12,7 @@ typedef struct {
     const char *model_name;
     char fingerprint[17];
     long long started; /* in seconds since 1970 */
-    Desk *desk;
+    Inference *inference;
 
     atomic_size_t held_bytes, open_calls;
     atomic_size_t responses[HTTP_STATUSES];

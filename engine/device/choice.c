@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/cache/disk_cache.h"
 #include "engine/model/machine.h"
-#include "engine/model/shelf.h"
 #include "kernels/gpu/ze/ze.h"
 
 /* The integrated GPUs that are sold as Arc have 7 Xe cores or more; UHD Graphics has 1 or 2. */
@@ -141,10 +141,10 @@ void gpu_announce(const Gpu *gpu, const char *doing, const ExtractModelOptions *
 }
 
 Driver *gpu_open(const Gpu *gpu, const char *cache_dir, Error *error) {
-    ShelfPath folder = {""};
+    CachePath folder = {""};
     if (cache_dir) {
-        shelf_make_room(cache_dir, SHELF_KERNELS, 0);
-        folder = shelf_folder(cache_dir, SHELF_KERNELS);
+        disk_cache_make_room(cache_dir, CACHE_KERNELS, 0);
+        folder = disk_cache_folder(cache_dir, CACHE_KERNELS);
     }
     char problem[GPU_TEXT];
     Driver *driver = gpu->is.api->open(&gpu->is, cache_dir ? folder.text : NULL, problem);

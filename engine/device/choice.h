@@ -2,8 +2,8 @@
 #ifndef ENGINE_DEVICE_CHOICE_H
 #define ENGINE_DEVICE_CHOICE_H
 
-#include "engine/extract.h"
-#include "grammar/base/error.h"
+#include "base/error.h"
+#include "engine/public.h"
 #include "kernels/gpu/driver.h"
 
 enum { VENDORS = 2, MAX_GPUS = 32, DEVICE_NAME = 16 };

@@ -40,8 +40,8 @@ static Limits step_limits(const Model *model, uint32_t rows, size_t most, size_t
 
 /* Experts on the host need a room on the device, which takes one layer's at a time. */
 static size_t fixed_bytes(const Model *model, size_t host_layers) {
-    UploadBytes away = upload_expert_bytes(model->image, host_layers);
-    return upload_bytes(model->image).total - away.total + away.largest + DRIVER_BYTES;
+    UploadBytes away = upload_expert_bytes(model->packed, host_layers);
+    return upload_bytes(model->packed).total - away.total + away.largest + DRIVER_BYTES;
 }
 
 static size_t taken_bytes(const Model *model) {
@@ -67,8 +67,8 @@ static void plan_host_experts(Model *model, size_t memory) {
 static bool check_fit(const Model *model, size_t memory, Error *error) {
     const Placement *place = &model->placement;
     const Gpu *gpu = &place->gpu;
-    UploadBytes weights = upload_bytes(model->image);
-    UploadBytes away = upload_expert_bytes(model->image, place->upload.host_layers);
+    UploadBytes weights = upload_bytes(model->packed);
+    UploadBytes away = upload_expert_bytes(model->packed, place->upload.host_layers);
     size_t needed = taken_bytes(model) + least_states(model);
     bool is_limited = memory < gpu->is.memory;
     if (needed > memory)
@@ -125,7 +125,7 @@ void placement_notice(const Model *model, Error *notice) {
         error_set(notice,
                   "the model does not fit %s whole, so %zu MiB of experts stay in host memory and "
                   "cross the bus as they are needed; many documents in one run share that cost",
-                  place->gpu.name, mib_up(upload_expert_bytes(model->image, layers).total));
+                  place->gpu.name, mib_up(upload_expert_bytes(model->packed, layers).total));
 }
 
 bool placement_open(Model *model, Error *error) {
@@ -134,8 +134,8 @@ bool placement_open(Model *model, Error *error) {
     if (!place->driver)
         return false;
     model->backend = gpu_backend_open(place->driver, &place->limits);
-    if (model->backend && upload_image(&place->upload, model->image, model->backend,
-                                       place->gpu.is.largest_allocation))
+    if (model->backend && upload_weights(&place->upload, model->packed, model->backend,
+                                         place->gpu.is.largest_allocation))
         return true;
     if (driver_failed(place->driver))
         placement_fail(model, error);
@@ -143,7 +143,7 @@ bool placement_open(Model *model, Error *error) {
         error_set(error,
                   "%s ran out of memory for %zu MiB of weights, though its driver called %zu MiB "
                   "free; close programs that use the GPU, or use a smaller model or --device cpu",
-                  place->gpu.name, mib_up(upload_bytes(model->image).total),
+                  place->gpu.name, mib_up(upload_bytes(model->packed).total),
                   place->gpu.is.memory >> 20);
     placement_close(model);
     return false;

@@ -4,7 +4,6 @@
 #include "engine/device/verdict.h"
 #include "engine/model/machine.h"
 #include "engine/model/model.h"
-#include "engine/version.h"
 #include "kernels/cpu/kernels.h"
 
 typedef struct {
@@ -83,8 +82,8 @@ bool extract_devices_visit(const ExtractModelOptions *options, bool test,
                            void (*visit)(void *context, const ExtractDevice *device), void *context,
                            ExtractError *error) {
     Survey survey = {.test = test, .visit = visit, .context = context};
-    if (!options_copy(&survey.options, sizeof survey.options, options, error))
-        return false;
+    if (options)
+        survey.options = *options;
     DeviceChoice choice = {.is_automatic = true};
     if (survey.options.device && !device_choose(survey.options.device, &choice, error))
         return false;

@@ -12,48 +12,48 @@ typedef struct {
     bool on_host; /* then the back end owns it */
 } Block;
 
-static size_t tensor_count(const ImageHeader *image) {
-    return (size_t)stored_layers(&image->shape) * TENSOR_ROLES;
+static size_t tensor_count(const PackedHeader *packed) {
+    return (size_t)stored_layers(&packed->shape) * TENSOR_ROLES;
 }
 
 /* Tensors lie in the order of the directory, and each ends where the next starts. */
-static size_t tensor_bytes(const ImageHeader *image, size_t index) {
-    uint64_t offset = image->tensors[index].offset;
-    while (offset && ++index < tensor_count(image))
-        if (image->tensors[index].offset)
-            return image->tensors[index].offset - offset;
-    return offset ? image->size - offset : 0;
+static size_t tensor_bytes(const PackedHeader *packed, size_t index) {
+    uint64_t offset = packed->tensors[index].offset;
+    while (offset && ++index < tensor_count(packed))
+        if (packed->tensors[index].offset)
+            return packed->tensors[index].offset - offset;
+    return offset ? packed->size - offset : 0;
 }
 
-UploadBytes upload_bytes(const ImageHeader *image) {
+UploadBytes upload_bytes(const PackedHeader *packed) {
     UploadBytes sum = {0};
-    for (size_t i = 0; i < tensor_count(image); i++) {
-        size_t bytes = tensor_bytes(image, i);
+    for (size_t i = 0; i < tensor_count(packed); i++) {
+        size_t bytes = tensor_bytes(packed, i);
         sum.total += bytes;
         sum.largest = bytes > sum.largest ? bytes : sum.largest;
     }
     return sum;
 }
 
-UploadBytes upload_expert_bytes(const ImageHeader *image, size_t layers) {
+UploadBytes upload_expert_bytes(const PackedHeader *packed, size_t layers) {
     UploadBytes sum = {0};
-    for (size_t layer = stored_layers(&image->shape) - layers; layers > 0; layer++, layers--) {
+    for (size_t layer = stored_layers(&packed->shape) - layers; layers > 0; layer++, layers--) {
         size_t bytes = 0;
         for (TensorRole role = TENSOR_EXPERT_GATE; role <= TENSOR_EXPERT_DOWN; role++)
-            bytes += tensor_bytes(image, layer * TENSOR_ROLES + role);
+            bytes += tensor_bytes(packed, layer * TENSOR_ROLES + role);
         sum.total += bytes;
         sum.largest = bytes > sum.largest ? bytes : sum.largest;
     }
     return sum;
 }
 
-static bool stays_on_host(const Upload *upload, const ImageHeader *image, size_t index) {
+static bool stays_on_host(const Upload *upload, const PackedHeader *packed, size_t index) {
     TensorRole role = index % TENSOR_ROLES;
     return role >= TENSOR_EXPERT_GATE && role <= TENSOR_EXPERT_DOWN &&
-           index / TENSOR_ROLES + upload->host_layers >= stored_layers(&image->shape);
+           index / TENSOR_ROLES + upload->host_layers >= stored_layers(&packed->shape);
 }
 
-static bool add_block(Upload *upload, const ImageHeader *image, Backend *b, Block block) {
+static bool add_block(Upload *upload, const PackedHeader *packed, Backend *b, Block block) {
     if (!buffer_reserve(&upload->blocks, sizeof block))
         return false;
     block.memory = block.on_host ? gpu_host_experts(b, block.bytes) : b->ops->alloc(b, block.bytes);
@@ -61,30 +61,30 @@ static bool add_block(Upload *upload, const ImageHeader *image, Backend *b, Bloc
         return false;
     buffer_add(&upload->blocks, &block, sizeof block);
     if (block.on_host) {
-        memcpy(block.memory, (const uint8_t *)image + block.offset, block.bytes);
+        memcpy(block.memory, (const uint8_t *)packed + block.offset, block.bytes);
         return true;
     }
-    b->ops->write(b, block.memory, (const uint8_t *)image + block.offset, block.bytes);
+    b->ops->write(b, block.memory, (const uint8_t *)packed + block.offset, block.bytes);
     return b->ops->read(b, block.memory, 1) != NULL;
 }
 
-bool upload_image(Upload *upload, const ImageHeader *image, Backend *backend, size_t cap) {
+bool upload_weights(Upload *upload, const PackedHeader *packed, Backend *backend, size_t cap) {
     size_t most = cap < USUAL_BLOCK_BYTES ? cap : USUAL_BLOCK_BYTES;
     Block block = {0};
-    for (size_t i = 0; i < tensor_count(image); i++) {
-        size_t bytes = tensor_bytes(image, i);
-        bool on_host = stays_on_host(upload, image, i);
+    for (size_t i = 0; i < tensor_count(packed); i++) {
+        size_t bytes = tensor_bytes(packed, i);
+        bool on_host = stays_on_host(upload, packed, i);
         bool is_full = on_host != block.on_host || (!on_host && block.bytes + bytes > most);
         if (bytes > 0 && block.bytes > 0 && is_full) {
-            if (!add_block(upload, image, backend, block))
+            if (!add_block(upload, packed, backend, block))
                 return false;
             block.bytes = 0;
         }
         if (block.bytes == 0)
-            block = (Block){image->tensors[i].offset, .on_host = on_host};
+            block = (Block){packed->tensors[i].offset, .on_host = on_host};
         block.bytes += bytes;
     }
-    return add_block(upload, image, backend, block);
+    return add_block(upload, packed, backend, block);
 }
 
 static size_t block_count(const Upload *upload) {
@@ -99,11 +99,11 @@ void upload_free(Upload *upload, Backend *backend) {
     buffer_free(&upload->blocks);
 }
 
-const uint8_t *upload_address(const Upload *upload, const ImageHeader *image,
-                              const ImageTensor *tensor) {
+const uint8_t *upload_address(const Upload *upload, const PackedHeader *packed,
+                              const PackedTensor *tensor) {
     const Block *blocks = (const void *)upload->blocks.data;
     for (size_t i = 0; i < block_count(upload); i++)
         if (tensor->offset - blocks[i].offset < blocks[i].bytes)
             return blocks[i].memory + (tensor->offset - blocks[i].offset);
-    return tensor->offset ? (const uint8_t *)image + tensor->offset : NULL;
+    return tensor->offset ? (const uint8_t *)packed + tensor->offset : NULL;
 }

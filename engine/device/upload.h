@@ -2,7 +2,7 @@
 #ifndef ENGINE_DEVICE_UPLOAD_H
 #define ENGINE_DEVICE_UPLOAD_H
 
-#include "engine/model/image.h"
+#include "engine/model/packed.h"
 #include "kernels/backend.h"
 
 /* Starts as {0}, which stands for tensors that are read from the image itself. */
@@ -15,17 +15,17 @@ typedef struct {
     size_t total, largest; /* of a tensor, which cannot be split over allocations */
 } UploadBytes;
 
-UploadBytes upload_bytes(const ImageHeader *image);
+UploadBytes upload_bytes(const PackedHeader *packed);
 /* Of the experts of the last `layers`: in all, and of the layer with the most. */
-UploadBytes upload_expert_bytes(const ImageHeader *image, size_t layers);
+UploadBytes upload_expert_bytes(const PackedHeader *packed, size_t layers);
 
 /* Copies the tensors, into allocations of at most `cap` bytes. False if there is no memory for
  * them, or the device has failed; free it all the same. */
-bool upload_image(Upload *upload, const ImageHeader *image, Backend *backend, size_t cap);
+bool upload_weights(Upload *upload, const PackedHeader *packed, Backend *backend, size_t cap);
 void upload_free(Upload *upload, Backend *backend);
 
 /* Where the back end finds a tensor; NULL for one that the layer lacks. */
-const uint8_t *upload_address(const Upload *upload, const ImageHeader *image,
-                              const ImageTensor *tensor);
+const uint8_t *upload_address(const Upload *upload, const PackedHeader *packed,
+                              const PackedTensor *tensor);
 
 #endif

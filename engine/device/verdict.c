@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/model/build_id.h"
-#include "engine/model/shelf.h"
+#include "engine/cache/build_id.h"
+#include "engine/cache/disk_cache.h"
 
 static const char *const LINES[] = {"", "begun\n", "begun again\n", "failed\n", "passed\n"};
 
@@ -22,9 +22,9 @@ static int open_verdict(const Gpu *gpu, const char *cache_dir, int flags) {
         snprintf(text, sizeof text, "%s\n%s\n%s", gpu->name, gpu->is.name, gpu->is.driver_version);
     uint64_t key = XXH3_64bits_withSeed(text, (size_t)length, build_id());
     if (flags & O_CREAT)
-        shelf_make_room(cache_dir, SHELF_KERNELS, 0);
+        disk_cache_make_room(cache_dir, CACHE_KERNELS, 0);
     int file =
-        open(shelf_path(cache_dir, SHELF_KERNELS, key, "test").text, flags | O_CLOEXEC, 0600);
+        open(disk_cache_path(cache_dir, CACHE_KERNELS, key, "test").text, flags | O_CLOEXEC, 0600);
     if (file >= 0)
         flock(file, flags & O_CREAT ? LOCK_EX : LOCK_SH);
     return file;

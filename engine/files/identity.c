@@ -4,9 +4,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/extract.h"
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/source.h"
+#include "engine/public.h"
 
 enum { SAMPLE_BYTES = 16384 };
 

@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+#include "base/error.h"
 #include "engine/files/types/matrix.h"
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
 
 enum { MAX_LAYERS = 256, MAX_EXPERTS = 1024 };
 

@@ -2,10 +2,10 @@
 #ifndef ENGINE_FILES_STORE_H
 #define ENGINE_FILES_STORE_H
 
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
 #include "engine/files/types/weight_type.h"
-#include "grammar/base/arena.h"
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
 
 enum { MAX_RANK = 4, NAME_BYTES = 160 };
 

@@ -1,7 +1,7 @@
 /* The budget on the CPU. A GPU's is made in engine/device/placement.c. */
 #include "engine/memory/budget.h"
 
-#include "engine/memory/residence.h"
+#include "engine/memory/expert_cache.h"
 #include "engine/model/forward.h"
 #include "engine/model/machine.h"
 #include "engine/run/state.h"
@@ -90,7 +90,7 @@ size_t budget_batch(const Model *model, size_t wanted, size_t context) {
 /* All but states and activations, which are counted as they are allocated. */
 static double fixed_bytes(const Model *model, uint32_t rows) {
     Limits limits = model_limits(model, rows);
-    return (double)(model->image->size + cpu_backend_bytes(&limits)) + PROCESS_BYTES;
+    return (double)(model->packed->size + cpu_backend_bytes(&limits)) + PROCESS_BYTES;
 }
 
 static double needed_bytes(const Model *model, uint32_t rows, size_t batch) {
@@ -140,7 +140,7 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
                       Error *notice, Error *error) {
     double total =
         options->memory ? (double)options->memory : SHARE_OF_FREE * (double)machine_memory();
-    double yield = (double)residence_yield(model);
+    double yield = (double)expert_cache_yield(model);
     double spare = total - needed_bytes(model, STEP_ROWS, CPU_BATCH);
     double lacking = least_room(model) - (spare + yield);
     if (lacking > 0 && options->memory)
@@ -160,7 +160,7 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
     model->backend = cpu_backend_open(cpu, &limits);
     if (!model->backend)
         return fail_memory(error);
-    model->residence =
-        residence_open(model, total - fixed_bytes(model, rows), options->mlock, error);
-    return model->residence != NULL;
+    model->expert_cache =
+        expert_cache_open(model, total - fixed_bytes(model, rows), options->mlock, error);
+    return model->expert_cache != NULL;
 }

@@ -2,8 +2,8 @@
 #ifndef ENGINE_MEMORY_BUDGET_H
 #define ENGINE_MEMORY_BUDGET_H
 
-#include "engine/extract.h"
-#include "grammar/base/error.h"
+#include "base/error.h"
+#include "engine/public.h"
 #include "kernels/cpu/cpu.h"
 
 /* What a job may plan with. */

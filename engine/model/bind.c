@@ -4,14 +4,14 @@
 #include "engine/model/model.h"
 
 static Matrix matrix(const Model *model, size_t layer, TensorRole role) {
-    const ImageTensor *tensor = image_tensor(model->image, layer, role);
-    return (Matrix){upload_address(&model->placement.upload, model->image, tensor), tensor->rows,
+    const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
+    return (Matrix){upload_address(&model->placement.upload, model->packed, tensor), tensor->rows,
                     tensor->columns, tensor->format};
 }
 
 static const float *vector(const Model *model, size_t layer, TensorRole role) {
-    return (const void *)upload_address(&model->placement.upload, model->image,
-                                        image_tensor(model->image, layer, role));
+    return (const void *)upload_address(&model->placement.upload, model->packed,
+                                        packed_tensor(model->packed, layer, role));
 }
 
 static void bind_attention(Model *model, size_t index, Layer *layer) {
@@ -101,7 +101,7 @@ static void bind_mtp(Model *model, size_t index) {
 }
 
 bool model_bind(Model *model, Error *error) {
-    const ModelShape *shape = model->shape = &model->image->shape;
+    const ModelShape *shape = model->shape = &model->packed->shape;
     if (shape->experts_used > MAX_EXPERTS_USED)
         return fail(error, "the model uses %u experts for each token, and at most %d are supported",
                     shape->experts_used, MAX_EXPERTS_USED);

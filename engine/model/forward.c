@@ -1,7 +1,7 @@
 /* The forward pass of every family. */
 #include "engine/model/forward.h"
 
-#include "engine/memory/residence.h"
+#include "engine/memory/expert_cache.h"
 #include "kernels/carve.h"
 
 static size_t carve_activations(const Model *model, size_t rows, size_t outputs, Activations *a) {
@@ -78,14 +78,14 @@ static void read_ahead(const Model *model, const Activations *a, const Layer *la
     b->ops->norm(b, a->normed, a->x, later->ffn_norm, model->shape->width, model->shape->epsilon);
     b->ops->project(b, &(Projection){&later->router, a->router}, 1, a->normed);
     b->ops->route(b, &later->experts, a->routes, a->router);
-    residence_expect(model->residence, later, a->routes, rows);
+    expert_cache_expect(model->expert_cache, later, a->routes, rows);
 }
 
 /* Adds to the `rows` of a->x. */
 static void feed_forward(const Model *model, const Activations *a, const Layer *layer,
                          size_t rows) {
     Backend *b = model->backend;
-    const Layer *later = residence_next(model->residence, layer);
+    const Layer *later = expert_cache_next(model->expert_cache, layer);
     if (later)
         read_ahead(model, a, later, rows);
     b->ops->norm(b, a->normed, a->x, layer->ffn_norm, model->shape->width, model->shape->epsilon);
@@ -94,7 +94,7 @@ static void feed_forward(const Model *model, const Activations *a, const Layer *
         const Projection gates[] = {{&layer->router, a->router}, {&layer->shared_gate, a->shared}};
         b->ops->project(b, gates, shared ? 2 : 1, a->normed);
         b->ops->route(b, &layer->experts, a->routes, a->router);
-        Experts experts = residence_fetch(model->residence, layer, a->routes, rows);
+        Experts experts = expert_cache_fetch(model->expert_cache, layer, a->routes, rows);
         b->ops->experts_add(b, &experts, a->x, a->routes, a->normed);
     }
     if (layer->up.rows > 0) {
@@ -114,7 +114,7 @@ static void pick_tokens(const Model *model, const Activations *a, const float *n
 void forward(const Model *model, const Activations *a, const Step *step) {
     const ModelShape *shape = model->shape;
     Backend *b = model->backend;
-    residence_settle(model->residence);
+    expert_cache_settle(model->expert_cache);
     b->ops->load_step(b, step);
     b->ops->embed(b, a->x, &model->embedding);
     b->ops->rope_angles(b, a->angles, shape->rope_size, shape->rope_theta);

@@ -4,28 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/clock.h"
 #include "engine/device/verdict.h"
-#include "engine/memory/residence.h"
-#include "engine/memory/usage.h"
-#include "engine/model/cache.h"
+#include "engine/memory/expert_cache.h"
 #include "engine/model/machine.h"
-#include "engine/version.h"
-#include "kernels/clock.h"
+#include "engine/model/packed_cache.h"
 #include "kernels/cpu/cpu.h"
 
 enum { MAX_THREADS = 1024 };
 
 void *model_alloc(const Model *model, size_t bytes) {
     void *memory = model->backend->ops->alloc(model->backend, bytes);
-    model->usage->bytes += memory ? bytes : 0;
-    residence_charge(model->residence, memory ? (ptrdiff_t)bytes : 0);
+    expert_cache_charge(model->expert_cache, memory ? (ptrdiff_t)bytes : 0);
     return memory;
 }
 
 void model_release(const Model *model, void *memory, size_t bytes) {
     model->backend->ops->release(model->backend, memory, bytes);
-    model->usage->bytes -= memory ? bytes : 0;
-    residence_charge(model->residence, memory ? -(ptrdiff_t)bytes : 0);
+    expert_cache_charge(model->expert_cache, memory ? -(ptrdiff_t)bytes : 0);
 }
 
 static bool choose_cpu(const ExtractModelOptions *options, CpuOptions *cpu, Error *error) {
@@ -93,7 +89,7 @@ static bool start_all(Model *model, const DeviceChoice *choice, const ExtractMod
             copy = copy->next = malloc(sizeof *copy);
             if (!copy)
                 return fail_memory(error);
-            *copy = (Model){.image = model->image,
+            *copy = (Model){.packed = model->packed,
                             .tokenizer = model->tokenizer,
                             .byte_cache = model->byte_cache,
                             .cache_dir = model->cache_dir};
@@ -112,9 +108,6 @@ static bool start_devices(Model *model, DeviceChoice *choice, const CpuOptions *
               : start_all(model, choice, options, error)))
         return false;
     for (Model *copy = model; copy; copy = copy->next) {
-        copy->usage = calloc(1, sizeof *copy->usage);
-        if (!copy->usage)
-            return fail_memory(error);
         buffer_printf(&model->device_names, "%s%s", copy == model ? "" : ",",
                       copy->placement.driver ? copy->placement.gpu.name : "cpu");
         Error shortage = {""};
@@ -127,14 +120,14 @@ static bool start_devices(Model *model, DeviceChoice *choice, const CpuOptions *
 
 static bool load(Model *model, const char *path, const PackOptions *pack, const char *cache_dir,
                  Error *error) {
-    const ImageHeader *image =
-        image_load(path, cache_dir, pack, &model->image_file, &model->notice, error);
-    model->image = image;
-    if (!image || !model_bind(model, error))
+    const PackedHeader *packed =
+        packed_load(path, cache_dir, pack, &model->packed_file, &model->notice, error);
+    model->packed = packed;
+    if (!packed || !model_bind(model, error))
         return false;
     model->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
-    model->tokenizer =
-        tokenizer_open((const char *)image + image->tokenizer_offset, image->tokenizer_size, error);
+    model->tokenizer = tokenizer_open((const char *)packed + packed->tokenizer_offset,
+                                      packed->tokenizer_size, error);
     return model->tokenizer != NULL;
 }
 
@@ -167,7 +160,7 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
         .threads = cpu.threads,
         .threads_batch = cpu.prompt_threads,
         .context_tokens = model->shape->context,
-        .weight_bytes = model->image->size,
+        .weight_bytes = model->packed->size,
         .load_seconds = clock_seconds() - start,
     };
     return model;
@@ -175,10 +168,7 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
 
 ExtractModel *extract_model_open(const char *path, const ExtractModelOptions *options,
                                  ExtractError *error) {
-    ExtractModelOptions known;
-    return options_copy(&known, sizeof known, options, error)
-               ? model_open(path, &known, false, error)
-               : NULL;
+    return model_open(path, options ? options : &(ExtractModelOptions){0}, false, error);
 }
 
 const ExtractModelInfo *extract_model_info(const ExtractModel *model) {
@@ -190,14 +180,13 @@ void extract_model_close(ExtractModel *model) {
         return;
     if (model->tokenizer)
         tokenizer_close(model->tokenizer);
-    residence_close(model->residence);
-    image_unload(model->image, model->image_file);
+    expert_cache_close(model->expert_cache);
+    packed_unload(model->packed, model->packed_file);
     free(model->cache_dir);
     buffer_free(&model->device_names);
     for (Model *next; model; model = next) {
         next = model->next;
         placement_close(model);
-        free(model->usage);
         free(model->layers);
         free(model);
     }

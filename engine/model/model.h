@@ -3,9 +3,9 @@
 #define ENGINE_MODEL_MODEL_H
 
 #include "engine/device/placement.h"
-#include "engine/extract.h"
 #include "engine/memory/budget.h"
-#include "engine/model/image.h"
+#include "engine/model/packed.h"
+#include "engine/public.h"
 #include "engine/text/tokenizer.h"
 #include "kernels/backend.h"
 
@@ -34,12 +34,12 @@ typedef struct {
     Matrix from_token, from_state;
 } Mtp;
 
-typedef struct Residence Residence;
-typedef struct Usage Usage;
+typedef struct ExpertCache ExpertCache;
+typedef struct Queue Queue;
 
 typedef struct ExtractModel {
-    const ImageHeader *image;
-    int image_file; /* that it maps, or -1 */
+    const PackedHeader *packed;
+    int packed_file; /* that it maps, or -1 */
     const ModelShape *shape;
     Backend *backend;
     Tokenizer *tokenizer;
@@ -47,8 +47,8 @@ typedef struct ExtractModel {
     bool byte_cache; /* for keys and values */
     Placement placement;
     Budget budget;
-    Usage *usage;
-    Residence *residence; /* NULL on a GPU */
+    Queue *queue;              /* of all devices, while a job is open; NULL in the further copies */
+    ExpertCache *expert_cache; /* NULL on a GPU */
     /* The same model on a further GPU. It shares the image, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;
 

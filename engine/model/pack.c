@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/model/image.h"
+#include "engine/model/packed.h"
 #include "kernels/cpu/parallel.h"
 
 /* What a tensor's tasks have come across. */
@@ -97,7 +97,7 @@ static bool pack_convolution(const Source *source, uint32_t layer, size_t count,
 
 /* Each expert's matrix goes `stride` bytes after the one before. */
 static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
-                        const ImageTensor *tensor, Team *team, uint8_t *out, size_t stride,
+                        const PackedTensor *tensor, Team *team, uint8_t *out, size_t stride,
                         Error *error) {
     if (role == TENSOR_DELTA_CONV)
         return pack_convolution(source, layer, tensor->columns, (void *)out, error);
@@ -120,18 +120,18 @@ static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
     return seen.weight || source_refuse(source, &work.source, "only zeros", error);
 }
 
-static bool pack_tensors(const Source *source, const ImageHeader *image, const PackOptions *options,
-                         Team *team, uint8_t *out, Error *error) {
-    for (uint32_t layer = 0; layer < stored_layers(&image->shape); layer++) {
+static bool pack_tensors(const Source *source, const PackedHeader *packed,
+                         const PackOptions *options, Team *team, uint8_t *out, Error *error) {
+    for (uint32_t layer = 0; layer < stored_layers(&packed->shape); layer++) {
         for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
-            const ImageTensor *tensor = image_tensor(image, layer, role);
+            const PackedTensor *tensor = packed_tensor(packed, layer, role);
             if (tensor->offset == 0)
                 continue;
             if (options->progress)
                 options->progress(options->progress_context,
-                                  (double)tensor->offset / (double)image->size);
+                                  (double)tensor->offset / (double)packed->size);
             if (!pack_tensor(source, layer, role, tensor, team, out + tensor->offset,
-                             image_copy_bytes(tensor), error))
+                             packed_copy_bytes(tensor), error))
                 return false;
         }
     }
@@ -139,11 +139,11 @@ static bool pack_tensors(const Source *source, const ImageHeader *image, const P
 }
 
 /* Packs the head's tensors over one another, only to see whether that fails. */
-static bool try_mtp(const Source *source, const ImageTensor *tensors, int threads, bool *sound,
+static bool try_mtp(const Source *source, const PackedTensor *tensors, int threads, bool *sound,
                     Error *cause) {
     size_t largest = 1;
     for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
-        size_t bytes = image_copy_bytes(&tensors[role]);
+        size_t bytes = packed_copy_bytes(&tensors[role]);
         largest = bytes > largest ? bytes : largest;
     }
     uint8_t *scratch = calloc(largest, 1);
@@ -159,13 +159,14 @@ static bool try_mtp(const Source *source, const ImageTensor *tensors, int thread
     return tried;
 }
 
-bool image_check_mtp(Source *source, const PackOptions *options, Error *notice, Error *error) {
+bool packed_check_mtp(Source *source, const PackOptions *options, Error *notice, Error *error) {
     const ModelShape *shape = source_shape(source);
     if (!shape->has_mtp)
         return true;
-    ImageTensor tensors[TENSOR_ROLES] = {0};
+    PackedTensor tensors[TENSOR_ROLES] = {0};
     Error cause;
-    bool sound = image_describe_layer(source, shape->layers, options->keep_floats, tensors, &cause);
+    bool sound =
+        packed_describe_layer(source, shape->layers, options->keep_floats, tensors, &cause);
     if (sound && !try_mtp(source, tensors, options->threads, &sound, &cause))
         return fail_memory(error);
     if (!sound) {
@@ -175,8 +176,8 @@ bool image_check_mtp(Source *source, const PackOptions *options, Error *notice, 
     return true;
 }
 
-bool image_fill(const Source *source, const Buffer *head, const PackOptions *options, uint8_t *out,
-                Error *error) {
+bool packed_fill(const Source *source, const Buffer *head, const PackOptions *options, uint8_t *out,
+                 Error *error) {
     Team *team = team_open(options->threads);
     if (!team)
         return fail_memory(error);

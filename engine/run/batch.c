@@ -6,6 +6,7 @@
 
 bool batch_open(Batch *batch, const Model *model, size_t outputs) {
     batch->model = model;
+    batch->lock = NULL;
     batch->pool = (PagePool){.model = model};
     batch_begin(batch);
     return activations_alloc(model, outputs, &batch->activations);
@@ -66,10 +67,21 @@ bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output) {
     return true;
 }
 
-const Pick *batch_run(Batch *batch) {
+typedef void ForwardPass(const Model *model, const Activations *a, const Step *step);
+
+static const Pick *run_pass(Batch *batch, ForwardPass *pass, size_t picks) {
     Backend *b = batch->model->backend;
-    forward(batch->model, &batch->activations, &batch->step);
-    return b->ops->read(b, batch->activations.picks, batch->step.output_count * sizeof(Pick));
+    if (batch->lock)
+        pthread_mutex_unlock(batch->lock);
+    pass(batch->model, &batch->activations, &batch->step);
+    const Pick *picked = b->ops->read(b, batch->activations.picks, picks * sizeof(Pick));
+    if (batch->lock)
+        pthread_mutex_lock(batch->lock);
+    return picked;
+}
+
+const Pick *batch_run(Batch *batch) {
+    return run_pass(batch, forward, batch->step.output_count);
 }
 
 const float *batch_logits(const Batch *batch, size_t output) {
@@ -91,9 +103,7 @@ void batch_follow_row(Batch *batch, size_t row, Token next, bool guesses) {
 }
 
 const Pick *batch_follow(Batch *batch) {
-    Backend *b = batch->model->backend;
-    forward_follow(batch->model, &batch->activations, &batch->step);
-    return b->ops->read(b, batch->activations.picks, sizeof(Pick));
+    return run_pass(batch, forward_follow, 1);
 }
 
 /* The row is added as the main model's would be, and taken back. */
@@ -108,7 +118,5 @@ bool batch_add_guess(Batch *batch, State *state, size_t depth, Token token) {
 }
 
 const Pick *batch_guess(Batch *batch) {
-    Backend *b = batch->model->backend;
-    forward_guess(batch->model, &batch->activations, &batch->step);
-    return b->ops->read(b, batch->activations.picks, batch->step.output_count * sizeof(Pick));
+    return run_pass(batch, forward_guess, batch->step.output_count);
 }

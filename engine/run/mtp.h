@@ -1,15 +1,17 @@
-/* Drafts from the model's multi-token head, for answers that the document says nothing about.
+/* Drafts from the model's multi-token head, for sequences whose callers offer none.
  * The calls do nothing in a model without one, and fail only with the device or its memory. */
 #ifndef ENGINE_RUN_MTP_H
 #define ENGINE_RUN_MTP_H
 
-#include "engine/run/scheduler.h"
+#include "engine/run/draft_stats.h"
+#include "engine/run/running.h"
 
-/* After a step of the prefix. Every job does this, since they share the prefix's snapshot. */
-bool mtp_follow_prefix(Scheduler *scheduler);
+/* After a step that brought a prefix to `position`. It is done with or without drafts, since the
+ * disk cache of prefixes serves both. */
+bool mtp_follow_prefix(Batch *batch, const Buffer *prefix, size_t position);
 /* After a step's sequences have been sampled, and before any has ended. */
-bool mtp_follow_step(Scheduler *scheduler);
+bool mtp_follow_step(Running *running, DraftStats *stats, StepLoad load);
 /* After a sequence has been sampled: books its draft, if the head made it. */
-void mtp_settle(Scheduler *scheduler, const Sequence *sequence, size_t accepted);
+void mtp_settle(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load);
 
 #endif

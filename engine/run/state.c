@@ -1,8 +1,6 @@
 /* Pages and slots of sequences. */
 #include "engine/run/state.h"
 
-#include "engine/memory/usage.h"
-
 static size_t page_count(const Buffer *pages) {
     return pages->length / sizeof(uint8_t *);
 }
@@ -17,11 +15,17 @@ static uint8_t *pop_page(Buffer *pages) {
     return page;
 }
 
-static uint8_t *allocate(const PagePool *pool, size_t bytes) {
-    const Model *model = pool->model;
-    if (pool->reclaim && model->usage->bytes + bytes > budget_bytes(model))
-        pool->reclaim(model);
-    return model_alloc(model, bytes);
+static uint8_t *allocate(PagePool *pool, size_t bytes) {
+    if (pool->reclaim && pool->bytes + bytes > pool->limit)
+        pool->reclaim(pool->reclaim_context);
+    uint8_t *memory = model_alloc(pool->model, bytes);
+    pool->bytes += memory ? bytes : 0;
+    return memory;
+}
+
+static void release(PagePool *pool, uint8_t *memory, size_t bytes) {
+    model_release(pool->model, memory, bytes);
+    pool->bytes -= memory ? bytes : 0;
 }
 
 static uint8_t *take_page(PagePool *pool) {
@@ -89,13 +93,13 @@ void state_clear(PagePool *pool, State *state) {
 void state_free(PagePool *pool, State *state) {
     state_clear(pool, state);
     buffer_free(&state->pages);
-    model_release(pool->model, state->slot, pool->model->slot_bytes);
+    release(pool, state->slot, pool->model->slot_bytes);
     state->slot = NULL;
 }
 
 void pool_trim(PagePool *pool) {
     for (; pool->pages.length > 0; pool->page_count--)
-        model_release(pool->model, pop_page(&pool->pages), pool->model->page_bytes);
+        release(pool, pop_page(&pool->pages), pool->model->page_bytes);
 }
 
 void pool_free(PagePool *pool) {

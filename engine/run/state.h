@@ -9,7 +9,9 @@ typedef struct {
     const Model *model;
     Buffer pages; /* uint8_t *: the free ones, with room for all */
     size_t page_count;
-    void (*reclaim)(const Model *model); /* NULL, or called before the budget would be exceeded */
+    size_t bytes, limit;            /* of its pages and of its states' slots */
+    void (*reclaim)(void *context); /* NULL, or called before the limit would be exceeded */
+    void *reclaim_context;
 } PagePool;
 
 /* Starts as {0}, an empty sequence. */

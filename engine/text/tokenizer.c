@@ -7,15 +7,15 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
+#include "base/utf8.h"
 #include "engine/text/tokenizer_bpe.h"
-#include "grammar/base/utf8.h"
 
 enum {
     EXACT_RESERVE = 1024,
     CHUNK_BYTES = 512, /* normalised at a time, and up to twice that to end on a boundary */
     CHUNK_UNITS = 2 * CHUNK_BYTES + U8_MAX_LENGTH,
     NFC_GROWTH = 3,
-    LONGEST_PIECE = 64 << 10, /* merging takes 40 bytes for each byte of a piece */
+    MAX_PIECE_BYTES = 64 << 10, /* merging takes 40 bytes for each byte of a piece */
 };
 
 /* Unicode's White_Space. PCRE2's \s would also take U+180E, which the models' own does not. */
@@ -112,7 +112,7 @@ static bool encode_pieces(Tokenizer *tokenizer, const char *text, size_t length,
                             at, status);
             end = pcre2_get_ovector_pointer(tokenizer->match)[1];
         }
-        size_t bytes = end - at < LONGEST_PIECE ? end - at : LONGEST_PIECE;
+        size_t bytes = end - at < MAX_PIECE_BYTES ? end - at : MAX_PIECE_BYTES;
         if (!bpe_encode(&tokenizer->bpe, (Spelling){text + at, bytes}, tokens))
             return fail_memory(error);
         at += bytes;

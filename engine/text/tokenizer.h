@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "grammar/base/buffer.h"
-#include "grammar/base/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 typedef int32_t Token;
 

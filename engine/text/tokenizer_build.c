@@ -3,9 +3,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/arena.h"
+#include "base/utf8.h"
 #include "engine/text/tokenizer_tables.h"
-#include "grammar/base/arena.h"
-#include "grammar/base/utf8.h"
 
 enum { MAX_MERGES = 1 << 24, MAX_TOKEN_BYTES = 1 << 30, ALPHABET_END = 256 + 68 };
 

@@ -76,7 +76,7 @@ struct Term {
 };
 
 typedef struct {
-    Budget *budget;
+    WorkLimit *limit;
     Site *site;
     bool open_objects, needs_pcre;
     PatternScratch *scratch;

@@ -28,9 +28,9 @@ static const Shape *string_shape(Compiler *compiler, const Schema *schema) {
     Shape *shape = shape_copy(compiler, compiler->any[JSON_STRING]);
     shape->size = schema->length;
     if (schema->format)
-        list_add(compiler->budget, &shape->string.conditions, {schema->format, false});
+        list_add(compiler->limit, &shape->string.conditions, {schema->format, false});
     if (schema->pattern)
-        list_add(compiler->budget, &shape->string.conditions, {schema->pattern, false});
+        list_add(compiler->limit, &shape->string.conditions, {schema->pattern, false});
     return shape;
 }
 
@@ -41,7 +41,7 @@ static const Shape *array_shape(Compiler *compiler, const Schema *schema) {
     Shape *shape = shape_copy(compiler, compiler->any[JSON_ARRAY]);
     shape->size = schema->item_count;
     for (size_t i = 0; i < schema->prefix_items.count; i++)
-        list_add(compiler->budget, &shape->array.prefix,
+        list_add(compiler->limit, &shape->array.prefix,
                  term_of_schema(compiler, schema->prefix_items.items[i]));
     shape->array.rest = term_of_schema(compiler, schema->items);
     shape->array.unique = schema->unique_items;
@@ -59,8 +59,8 @@ static const Shape *split_keys(Compiler *compiler, ValueSet keys, Extra inside, 
     inside.keys = term_of_set(compiler, set_intersect(compiler, strings, keys));
     outside.keys = term_of_set(compiler, set_subtract(compiler, strings, inside.keys->set));
     shape->object.extras.count = 0;
-    list_add(compiler->budget, &shape->object.extras, inside);
-    list_add(compiler->budget, &shape->object.extras, outside);
+    list_add(compiler->limit, &shape->object.extras, inside);
+    list_add(compiler->limit, &shape->object.extras, outside);
     return shape;
 }
 
@@ -69,7 +69,7 @@ static const Shape *patterned_object(Compiler *compiler, const Schema *schema) {
     for (size_t i = 0; i < schema->pattern_properties.count; i++) {
         const Member *member = &schema->pattern_properties.items[i];
         Shape *keys = shape_copy(compiler, compiler->any[JSON_STRING]);
-        list_add(compiler->budget, &keys->string.conditions, {member->pattern, false});
+        list_add(compiler->limit, &keys->string.conditions, {member->pattern, false});
         Extra inside = {.value = term_of_schema(compiler, member->schema), .wanted = true};
         shape = shape_intersect(compiler, shape,
                                 split_keys(compiler, set_of(compiler, keys), inside,
@@ -81,9 +81,9 @@ static const Shape *patterned_object(Compiler *compiler, const Schema *schema) {
 /* Lists the key unless it is listed, with what `like` says of it. */
 static Property *list_key(Compiler *compiler, Shape *shape, const Shape *like, const char *key,
                           size_t length) {
-    void **slot = table_slot(compiler->budget, shape->object.by_key, key, length);
+    void **slot = table_slot(compiler->limit, shape->object.by_key, key, length);
     if (!*slot) {
-        list_add(compiler->budget, &shape->object.properties,
+        list_add(compiler->limit, &shape->object.properties,
                  shape_property(compiler, like, key, length));
         *slot = &shape->object.properties.items[shape->object.properties.count - 1];
     }
@@ -101,7 +101,7 @@ static const Shape *object_shape(Compiler *compiler, const Schema *schema) {
         Extra extra = patterned->object.extras.items[i];
         if (!extra.wanted && schema->additional_properties)
             extra = (Extra){extra.keys, term_of_schema(compiler, schema->additional_properties), 1};
-        list_add(compiler->budget, &unlisted->object.extras, extra);
+        list_add(compiler->limit, &unlisted->object.extras, extra);
     }
 
     Shape *shape = shape_copy(compiler, unlisted);
@@ -110,8 +110,8 @@ static const Shape *object_shape(Compiler *compiler, const Schema *schema) {
     /* Room for all at once, as the table points into the list. */
     size_t room = shape->object.properties.capacity =
         schema->properties.count + schema->required.count;
-    shape->object.properties.items = budget_alloc(compiler->budget, room, sizeof(Property));
-    shape->object.by_key = budget_alloc(compiler->budget, 1, sizeof(Table));
+    shape->object.properties.items = work_alloc(compiler->limit, room, sizeof(Property));
+    shape->object.by_key = work_alloc(compiler->limit, 1, sizeof(Table));
     for (size_t i = 0; i < schema->properties.count; i++) {
         const Member *member = &schema->properties.items[i];
         Property *property = list_key(compiler, shape, patterned, member->key, member->key_length);
@@ -130,7 +130,7 @@ static const Shape *object_shape(Compiler *compiler, const Schema *schema) {
 ValueSet expand_constant(Compiler *compiler, const Json *value) {
     ValueSet set = {0};
     if (value->type != JSON_ARRAY && value->type != JSON_OBJECT) {
-        list_add(compiler->budget, &set.scalars, value);
+        list_add(compiler->limit, &set.scalars, value);
         return set;
     }
     Shape *shape = shape_copy(compiler, compiler->any[value->type]);
@@ -138,16 +138,16 @@ ValueSet expand_constant(Compiler *compiler, const Json *value) {
         const Json *item = &value->items[i];
         Term *term = term_of_constant(compiler, item);
         if (value->type == JSON_ARRAY)
-            list_add(compiler->budget, &shape->array.prefix, term);
+            list_add(compiler->limit, &shape->array.prefix, term);
         else
-            list_add(compiler->budget, &shape->object.properties,
+            list_add(compiler->limit, &shape->object.properties,
                      {item->key, item->key_length, term, true, true, true});
     }
     if (value->type == JSON_ARRAY) {
         shape->size = (Span){value->count, value->count};
     } else {
         shape->object.extras.count = 0;
-        list_add(compiler->budget, &shape->object.extras,
+        list_add(compiler->limit, &shape->object.extras,
                  {compiler->any_string, compiler->nothing, true});
         shape_index_keys(compiler, shape);
     }
@@ -164,7 +164,7 @@ static ValueSet expand_own(Compiler *compiler, const Schema *schema) {
     Values words = compiler->anything->set.scalars;
     for (size_t i = 0; i < words.count; i++) {
         if (schema->types & type_of_value(words.items[i]))
-            list_add(compiler->budget, &set.scalars, words.items[i]);
+            list_add(compiler->limit, &set.scalars, words.items[i]);
     }
     if (schema->types & TYPE_INTEGER)
         set_add(compiler, &set, number_shape(compiler, schema));
@@ -193,7 +193,7 @@ static ValueSet unite(Compiler *compiler, ValueSet a, ValueSet b) {
     ValueSet both = {0};
     set_add_all(compiler, &both, a);
     set_add_all(compiler, &both, b);
-    values_sort(compiler->budget, &both.scalars);
+    values_sort(compiler->limit, &both.scalars);
     return both;
 }
 
@@ -215,7 +215,7 @@ static ValueSet apply_branches(Compiler *compiler, ValueSet set, Schemas branche
         }
         set_add_all(compiler, &all, part);
     }
-    values_sort(compiler->budget, &all.scalars);
+    values_sort(compiler->limit, &all.scalars);
     return branches.count > 0 ? all : set;
 }
 

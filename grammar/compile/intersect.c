@@ -39,10 +39,10 @@ static Decimal least_common_multiple(Compiler *compiler, Decimal a, Decimal b) {
     uint64_t product = 0, divisor = greatest_common_divisor(own, other);
     if (divisor == 0 || __builtin_mul_overflow(own / divisor, other, &product) ||
         product >= UINT64_C(1000000000000000000))
-        budget_refuse(compiler->budget, "the values of \"multipleOf\" combine to over %d digits",
-                      DECIMAL_MAX_STEP_DIGITS);
+        work_refuse(compiler->limit, "the values of \"multipleOf\" combine to over %d digits",
+                    MAX_STEP_DIGITS);
     char *text =
-        budget_printf(compiler->budget, "%" PRIu64 "e%" PRId64, product, a.exponent - a.count);
+        work_printf(compiler->limit, "%" PRIu64 "e%" PRId64, product, a.exponent - a.count);
     return decimal_from_text(text, strlen(text));
 }
 
@@ -52,7 +52,7 @@ static void narrow_number(Compiler *compiler, NumberRange *range, const NumberRa
     range->plain_integer |= other->plain_integer;
     range->step = least_common_multiple(compiler, range->step, other->step);
     for (size_t i = 0; i < other->non_steps.count; i++)
-        list_add(compiler->budget, &range->non_steps, other->non_steps.items[i]);
+        list_add(compiler->limit, &range->non_steps, other->non_steps.items[i]);
 }
 
 /* False if a pattern must both match and not match. */
@@ -64,21 +64,21 @@ static bool narrow_string(Compiler *compiler, Shape *shape, const Shape *other) 
         while (same < conditions->count && conditions->items[same].pattern != condition.pattern)
             same++;
         if (same == conditions->count)
-            list_add(compiler->budget, conditions, condition);
+            list_add(compiler->limit, conditions, condition);
         else if (conditions->items[same].negated != condition.negated)
             return false;
     }
     for (size_t i = 0; i < other->string.excluded.count; i++)
-        list_add(compiler->budget, &shape->string.excluded, other->string.excluded.items[i]);
+        list_add(compiler->limit, &shape->string.excluded, other->string.excluded.items[i]);
     if (other->string.excluded.count > 0)
-        values_sort(compiler->budget, &shape->string.excluded);
+        values_sort(compiler->limit, &shape->string.excluded);
     return true;
 }
 
 static void narrow_array(Compiler *compiler, Shape *shape, const Shape *a, const Shape *b) {
     shape->array.prefix.count = 0;
     for (size_t i = 0; i < a->array.prefix.count || i < b->array.prefix.count; i++)
-        list_add(compiler->budget, &shape->array.prefix,
+        list_add(compiler->limit, &shape->array.prefix,
                  term_and(compiler, shape_item(a, i), shape_item(b, i)));
     shape->array.rest = term_and(compiler, a->array.rest, b->array.rest);
     shape->array.unique |= b->array.unique;
@@ -95,7 +95,7 @@ static void narrow_array(Compiler *compiler, Shape *shape, const Shape *a, const
 }
 
 static void add_shared_property(Compiler *compiler, Shape *shape, Property a, Property b) {
-    list_add(compiler->budget, &shape->object.properties,
+    list_add(compiler->limit, &shape->object.properties,
              {a.key, a.key_length, term_and(compiler, a.value, b.value), a.required || b.required,
               a.declared || b.declared, a.wanted || b.wanted});
 }
@@ -147,20 +147,20 @@ static void narrow_object(Compiler *compiler, Shape *shape, const Shape *a, cons
                              ? left.keys
                              : term_and(compiler, left.keys, right.keys);
             if (!term_is_empty(compiler, keys))
-                list_add(compiler->budget, &shape->object.extras,
+                list_add(compiler->limit, &shape->object.extras,
                          {keys, term_and(compiler, left.value, right.value),
                           left.wanted || right.wanted});
         }
     }
     if (shape->object.extras.count > MAX_KEY_CLASSES)
-        budget_refuse(compiler->budget,
-                      "the patterns of \"patternProperties\" overlap in more than %d ways; anchor "
-                      "them with ^ and $",
-                      MAX_KEY_CLASSES);
+        work_refuse(compiler->limit,
+                    "the patterns of \"patternProperties\" overlap in more than %d ways; anchor "
+                    "them with ^ and $",
+                    MAX_KEY_CLASSES);
 }
 
 const Shape *shape_intersect(Compiler *compiler, const Shape *a, const Shape *b) {
-    budget_spend(compiler->budget, 1);
+    work_spend(compiler->limit, 1);
     if (!a || !b || a->type != b->type)
         return NULL;
     if (a == b || b == compiler->any[b->type])
@@ -191,14 +191,14 @@ ValueSet set_intersect(Compiler *compiler, ValueSet a, ValueSet b) {
     ValueSet shared = {0};
     for (size_t i = 0; i < a.scalars.count; i++) {
         if (set_admits(compiler, b, a.scalars.items[i]))
-            list_add(compiler->budget, &shared.scalars, a.scalars.items[i]);
+            list_add(compiler->limit, &shared.scalars, a.scalars.items[i]);
     }
     for (size_t i = 0; i < b.scalars.count; i++) {
         if (!values_have(&a.scalars, b.scalars.items[i]) &&
             set_admits(compiler, a, b.scalars.items[i]))
-            list_add(compiler->budget, &shared.scalars, b.scalars.items[i]);
+            list_add(compiler->limit, &shared.scalars, b.scalars.items[i]);
     }
-    values_sort(compiler->budget, &shared.scalars);
+    values_sort(compiler->limit, &shared.scalars);
     for (size_t i = 0; i < a.shapes.count; i++) {
         for (size_t j = 0; j < b.shapes.count; j++)
             set_add(compiler, &shared,

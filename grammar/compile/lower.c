@@ -23,10 +23,10 @@ static void describe(Node *node, const Term *term) {
 /* The node gets its rules later, when graph_compile comes to it. */
 static const Node *node_of(Compiler *compiler, Term *term, bool distinct) {
     if (!term->nodes[distinct]) {
-        Node *node = budget_alloc(compiler->budget, 1, sizeof *node);
+        Node *node = work_alloc(compiler->limit, 1, sizeof *node);
         *node = (Node){.term = term, .distinct = distinct};
         describe(node, term);
-        list_add(compiler->budget, &compiler->nodes, node);
+        list_add(compiler->limit, &compiler->nodes, node);
         term->nodes[distinct] = node;
     }
     return term->nodes[distinct];
@@ -49,7 +49,7 @@ static Rule *lower_array(Compiler *compiler, const Shape *shape) {
                 plain = term_and(compiler, plain, term_not(compiler, contains));
         }
         list_add(
-            compiler->budget, &array->positions,
+            compiler->limit, &array->positions,
             {node_of(compiler, plain, array->unique), node_of(compiler, counted, array->unique)});
     }
     return rule;
@@ -73,10 +73,9 @@ static Term *unlisted_keys(Compiler *compiler, const Shape *shape) {
     for (size_t i = 0; i < shape->object.properties.count; i++) {
         const Property *property = &shape->object.properties.items[i];
         Json key = {.type = JSON_STRING, .text = property->key, .length = property->key_length};
-        list_add(compiler->budget, &listed.scalars,
-                 budget_copy(compiler->budget, &key, sizeof key));
+        list_add(compiler->limit, &listed.scalars, work_copy(compiler->limit, &key, sizeof key));
     }
-    values_sort(compiler->budget, &listed.scalars);
+    values_sort(compiler->limit, &listed.scalars);
     return term_not(compiler, term_of_set(compiler, listed));
 }
 
@@ -88,7 +87,7 @@ static Rule *lower_object(Compiler *compiler, const Shape *shape) {
     for (size_t i = 0; i < shape->object.properties.count; i++) {
         const Property *property = &shape->object.properties.items[i];
         Term *value = closed && !property->wanted ? compiler->nothing : property->value;
-        list_add(compiler->budget, &object->properties,
+        list_add(compiler->limit, &object->properties,
                  {node_of(compiler, value, false), property->key, property->key_length,
                   .required = property->required});
     }
@@ -98,7 +97,7 @@ static Rule *lower_object(Compiler *compiler, const Shape *shape) {
         if ((closed && !extra->wanted) || term_is_empty(compiler, extra->value))
             continue;
         unlisted = unlisted ? unlisted : unlisted_keys(compiler, shape);
-        list_add(compiler->budget, &object->extras,
+        list_add(compiler->limit, &object->extras,
                  {node_of(compiler, term_and(compiler, extra->keys, unlisted), true),
                   node_of(compiler, extra->value, false)});
     }
@@ -109,7 +108,7 @@ static Rule *lower_object(Compiler *compiler, const Shape *shape) {
 }
 
 static Rule *lower_shape(Compiler *compiler, const Shape *shape) {
-    void **slot = table_slot_at(compiler->budget, &compiler->rules, shape);
+    void **slot = table_slot_at(compiler->limit, &compiler->rules, shape);
     if (!*slot) {
         Rule *rule = shape->type == JSON_OBJECT  ? lower_object(compiler, shape)
                      : shape->type == JSON_ARRAY ? lower_array(compiler, shape)
@@ -128,23 +127,23 @@ static void lower_node(Compiler *compiler, Node *node) {
     for (size_t i = 0; i < set.shapes.count; i++) {
         /* Only among literals can the matcher steer clear of the values that are used up. */
         if (!node->distinct || !spell_out(compiler, set.shapes.items[i], &scalars))
-            list_add(compiler->budget, &node->rules, lower_shape(compiler, set.shapes.items[i]));
+            list_add(compiler->limit, &node->rules, lower_shape(compiler, set.shapes.items[i]));
     }
     if (scalars.count == 0)
         return;
     if (scalars.count > set.scalars.count)
-        values_sort(compiler->budget, &scalars);
-    void **slot = table_slot(compiler->budget, &compiler->rules,
+        values_sort(compiler->limit, &scalars);
+    void **slot = table_slot(compiler->limit, &compiler->rules,
                              (const void *[]){scalars.items, NULL}, 2 * sizeof(void *));
     if (!*slot)
         *slot = lower_scalars(compiler, scalars);
-    list_add(compiler->budget, &node->rules, *slot);
+    list_add(compiler->limit, &node->rules, *slot);
 }
 
 void graph_compile(Grammar *grammar, Document *document, PatternScratch *scratch,
                    bool open_objects) {
     Compiler compiler = {
-        .budget = document->budget,
+        .limit = document->limit,
         .site = &document->site,
         .open_objects = open_objects,
         .scratch = scratch,

@@ -2,27 +2,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 #include "grammar/compile/compiler.h"
 
 enum { MAX_SPELLED_VALUES = 128, MAX_SPELLED_BYTES = 256, MAX_SPELLED_EXPONENT = 15 };
 
 Rule *rule_new(Compiler *compiler, RuleKind kind, unsigned types) {
-    Rule *rule = budget_alloc(compiler->budget, 1, sizeof *rule);
+    Rule *rule = work_alloc(compiler->limit, 1, sizeof *rule);
     rule->kind = kind;
     rule->types = types;
     return rule;
 }
 
 Literal literal_of(Compiler *compiler, const Json *scalar) {
-    budget_spend(compiler->budget, 4 + scalar->length / 4);
+    work_spend(compiler->limit, 4 + scalar->length / 4);
     Buffer text = {0};
     bool written = json_write(&text, scalar);
     Literal literal = {.length = text.length, .hash = hash_scalar(scalar)};
-    literal.text = written ? arena_copy(compiler->budget->arena, text.data, text.length) : NULL;
+    literal.text = written ? arena_copy(compiler->limit->arena, text.data, text.length) : NULL;
     buffer_free(&text);
     if (!literal.text)
-        budget_stop(compiler->budget, BUDGET_NO_MEMORY);
+        work_stop(compiler->limit, WORK_NO_MEMORY);
     return literal;
 }
 
@@ -38,7 +38,7 @@ void literals_sort(Literals *literals) {
 Rule *lower_scalars(Compiler *compiler, Values scalars) {
     Rule *rule = rule_new(compiler, RULE_LITERALS, 0);
     for (size_t i = 0; i < scalars.count; i++) {
-        list_add(compiler->budget, &rule->literals, literal_of(compiler, scalars.items[i]));
+        list_add(compiler->limit, &rule->literals, literal_of(compiler, scalars.items[i]));
         rule->types |= type_of_value(scalars.items[i]);
     }
     literals_sort(&rule->literals);
@@ -58,11 +58,11 @@ static void lower_string(Compiler *compiler, const Shape *shape, StringRule *str
     for (size_t i = 0; i < conditions.count; i++) {
         Condition condition = conditions.items[i];
         if (condition.pattern->format) {
-            list_add(compiler->budget, &formats->string.conditions, condition);
+            list_add(compiler->limit, &formats->string.conditions, condition);
             if (!condition.negated)
                 string->format = condition.pattern->format->name;
         } else if (!covered || condition.pattern->irregular) {
-            list_add(compiler->budget, &string->by_pcre, condition);
+            list_add(compiler->limit, &string->by_pcre, condition);
             pattern_speed_up(condition.pattern);
             compiler->needs_pcre = true;
         }
@@ -70,7 +70,7 @@ static void lower_string(Compiler *compiler, const Shape *shape, StringRule *str
     if (!covered && formats->string.conditions.count > 0) {
         string->automaton = shape_automaton(compiler, formats);
         if (!string->automaton)
-            budget_stop(compiler->budget, BUDGET_SPENT);
+            work_stop(compiler->limit, WORK_SPENT);
     }
 }
 
@@ -78,7 +78,7 @@ Rule *lower_scalar_shape(Compiler *compiler, const Shape *shape) {
     if (shape->type == JSON_NUMBER) {
         Rule *rule = rule_new(compiler, RULE_NUMBER,
                               TYPE_INTEGER | (shape->number.plain_integer ? 0 : TYPE_NUMBER));
-        rule->number = number_rule_new(compiler->budget, &shape->number);
+        rule->number = number_rule_new(compiler->limit, &shape->number);
         rule->satisfiable = number_rule_has_values(rule->number);
         return rule;
     }
@@ -101,11 +101,11 @@ typedef struct {
 
 /* False once there are too many. */
 static bool try_value(Speller *speller, JsonType type, const char *text, size_t length) {
-    Budget *budget = speller->compiler->budget;
-    Json *value = budget_alloc(budget, 1, sizeof *value);
-    *value = (Json){.type = type, .text = budget_copy(budget, text, length), .length = length};
+    WorkLimit *limit = speller->compiler->limit;
+    Json *value = work_alloc(limit, 1, sizeof *value);
+    *value = (Json){.type = type, .text = work_copy(limit, text, length), .length = length};
     if (shape_admits(speller->compiler, speller->shape, value))
-        list_add(budget, &speller->found, value);
+        list_add(limit, &speller->found, value);
     return ++speller->tried <= MAX_SPELLED_VALUES;
 }
 
@@ -116,7 +116,7 @@ static bool spell_strings(Speller *speller, uint32_t state, size_t bytes, size_t
         !automaton_can_finish(automaton, state, size.least > count ? size.least - count : 0,
                               size.most - count))
         return true;
-    budget_spend(speller->compiler->budget, automaton->interval_count);
+    work_spend(speller->compiler->limit, automaton->interval_count);
     if (bytes > MAX_SPELLED_BYTES || (automaton->shortest[state] == 0 && count >= size.least &&
                                       !try_value(speller, JSON_STRING, speller->text, bytes)))
         return false;
@@ -149,7 +149,7 @@ static bool spell_integers(Speller *speller, const NumberRange *range) {
         range->upper.value.exponent > MAX_SPELLED_EXPONENT)
         return false;
     for (long long i = whole_part(&range->lower.value); i <= whole_part(&range->upper.value); i++) {
-        const char *text = budget_printf(speller->compiler->budget, "%lld", i);
+        const char *text = work_printf(speller->compiler->limit, "%lld", i);
         if (!try_value(speller, JSON_NUMBER, text, strlen(text)))
             return false;
     }
@@ -164,6 +164,6 @@ bool spell_out(Compiler *compiler, const Shape *shape, Values *values) {
                    ? spell_strings(&speller, AUTOMATON_START, 0, 0)
                    : shape->type == JSON_NUMBER && spell_integers(&speller, &shape->number);
     for (size_t i = 0; few && i < speller.found.count; i++)
-        list_add(compiler->budget, values, speller.found.items[i]);
+        list_add(compiler->limit, values, speller.found.items[i]);
     return few;
 }

@@ -49,8 +49,8 @@ static bool admit_rules(Compiler *compiler, Node *node, size_t total) {
     size_t before = node->rules.count;
     for (size_t i = before; i < total; i++) {
         Rule *rule = node->rules.items[i];
-        budget_spend(compiler->budget,
-                     1 + (rule->kind == RULE_OBJECT ? rule->object.properties.count / 8 : 0));
+        work_spend(compiler->limit,
+                   1 + (rule->kind == RULE_OBJECT ? rule->object.properties.count / 8 : 0));
         if (rule->kind == RULE_ARRAY && !rule->satisfiable)
             rule->satisfiable = array_is_satisfiable(&rule->array);
         if (rule->kind == RULE_OBJECT && !rule->satisfiable)
@@ -87,7 +87,7 @@ static void finish_object(Compiler *compiler, ObjectRule *object) {
             compiler,
             &(Json){.type = JSON_STRING, .text = property->key, .length = property->key_length});
         key.property = i;
-        list_add(compiler->budget, &object->keys, key);
+        list_add(compiler->limit, &object->keys, key);
     }
     literals_sort(&object->keys);
 }
@@ -99,9 +99,9 @@ typedef struct {
 
 static void visit(Compiler *compiler, Walk *walk, const Node *node) {
     for (size_t i = 0; i < node->rules.count; i++) {
-        void **seen = table_slot_at(compiler->budget, &walk->seen, node->rules.items[i]);
+        void **seen = table_slot_at(compiler->limit, &walk->seen, node->rules.items[i]);
         if (!*seen)
-            list_add(compiler->budget, &walk->rules, node->rules.items[i]);
+            list_add(compiler->limit, &walk->rules, node->rules.items[i]);
         *seen = walk;
     }
 }
@@ -126,11 +126,11 @@ static Outline finish_reachable(Compiler *compiler, const Node *root) {
         Rule *rule = walk.rules.items[r];
         if (rule->unsupported.schema) {
             *compiler->site = rule->unsupported;
-            budget_refuse(compiler->budget,
-                          "this cannot be enforced while writing, as it demands %s; use anyOf, or "
-                          "tell the cases apart by a required key or a \"const\"",
-                          rule->kind == RULE_OBJECT ? "some key that the schema does not list"
-                                                    : "equal items, or several kinds of items");
+            work_refuse(compiler->limit,
+                        "this cannot be enforced while writing, as it demands %s; use anyOf, or "
+                        "tell the cases apart by a required key or a \"const\"",
+                        rule->kind == RULE_OBJECT ? "some key that the schema does not list"
+                                                  : "equal items, or several kinds of items");
         }
         for (size_t i = 0; rule->kind == RULE_ARRAY && i < rule->array.positions.count; i++) {
             visit(compiler, &walk, rule->array.positions.items[i].plain);
@@ -170,28 +170,28 @@ static noreturn void refuse_unsatisfiable(Compiler *compiler, const Node *node) 
         node = part;
     *compiler->site = (Site){node->term->site.schema, NULL};
     if (depth == MAX_BLAME_DEPTH)
-        budget_refuse(compiler->budget, "no value satisfies the schema, as \"required\" or "
-                                        "\"minItems\" makes it contain itself without end");
+        work_refuse(compiler->limit, "no value satisfies the schema, as \"required\" or "
+                                     "\"minItems\" makes it contain itself without end");
     const Json *source = compiler->site->schema->source;
     const char *keywords = "";
     for (size_t i = 0; source && i < source->count; i++) {
         if (schema_is_constraint(source->items[i].key))
-            keywords = budget_printf(compiler->budget, "%s%s\"%s\"", keywords,
-                                     *keywords ? ", " : "; check ", source->items[i].key);
+            keywords = work_printf(compiler->limit, "%s%s\"%s\"", keywords,
+                                   *keywords ? ", " : "; check ", source->items[i].key);
     }
-    budget_refuse(compiler->budget, "no value satisfies the schema%s", keywords);
+    work_refuse(compiler->limit, "no value satisfies the schema%s", keywords);
 }
 
 Outline graph_prune(Compiler *compiler, const Node *root) {
     size_t count = compiler->nodes.count;
-    size_t *totals = budget_alloc(compiler->budget, count, sizeof *totals);
+    size_t *totals = work_alloc(compiler->limit, count, sizeof *totals);
     for (size_t i = 0; i < count; i++) {
         totals[i] = compiler->nodes.items[i]->rules.count;
         compiler->nodes.items[i]->rules.count = 0;
     }
     for (bool changed = true; changed;) {
         changed = false;
-        budget_spend(compiler->budget, count / 8);
+        work_spend(compiler->limit, count / 8);
         for (size_t i = count; i-- > 0;)
             changed |= admit_rules(compiler, compiler->nodes.items[i], totals[i]);
     }
@@ -229,6 +229,6 @@ void note_barren_schemas(Compiler *compiler, Document *document) {
         const char *remark = types ? "allows only null, as its keywords rule out all else"
                                    : "allows no value, as its keywords contradict each other";
         if (!(types & ~(unsigned)TYPE_NULL))
-            list_add(compiler->budget, &document->notes, {{term->site.schema, NULL}, remark});
+            list_add(compiler->limit, &document->notes, {{term->site.schema, NULL}, remark});
     }
 }

@@ -1,11 +1,11 @@
 /* Questions about single shapes, and collecting them into sets. */
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 #include "grammar/compile/compiler.h"
 
 enum { MAX_ALTERNATIVES = 512, FEW_PROPERTIES = 16 };
 
 Shape *shape_copy(Compiler *compiler, const Shape *like) {
-    Shape *shape = budget_copy(compiler->budget, like, sizeof *like);
+    Shape *shape = work_copy(compiler->limit, like, sizeof *like);
     if (shape->type == JSON_NUMBER)
         shape->number.non_steps.capacity = 0;
     if (shape->type == JSON_STRING)
@@ -19,7 +19,7 @@ Shape *shape_copy(Compiler *compiler, const Shape *like) {
 
 const Shape *shape_with_property(Compiler *compiler, Property property) {
     Shape *object = shape_copy(compiler, compiler->any[JSON_OBJECT]);
-    list_add(compiler->budget, &object->object.properties, property);
+    list_add(compiler->limit, &object->object.properties, property);
     return object;
 }
 
@@ -27,10 +27,10 @@ void shape_index_keys(Compiler *compiler, Shape *object) {
     object->object.by_key = NULL;
     if (object->object.properties.count <= FEW_PROPERTIES)
         return;
-    Table *table = budget_alloc(compiler->budget, 1, sizeof *table);
+    Table *table = work_alloc(compiler->limit, 1, sizeof *table);
     for (size_t i = 0; i < object->object.properties.count; i++) {
         Property *property = &object->object.properties.items[i];
-        *table_slot(compiler->budget, table, property->key, property->key_length) = property;
+        *table_slot(compiler->limit, table, property->key, property->key_length) = property;
     }
     object->object.by_key = table;
 }
@@ -64,17 +64,17 @@ Term *shape_item(const Shape *array, size_t index) {
 }
 
 static bool meets(Compiler *compiler, Condition condition, const Json *string) {
-    budget_spend(compiler->budget, 8 + string->length);
+    work_spend(compiler->limit, 8 + string->length);
     PatternVerdict verdict =
         pattern_search(condition.pattern, compiler->scratch, string->text, string->length);
     if (verdict == PATTERN_GAVE_UP)
-        budget_refuse(compiler->budget, "a pattern backtracks too much on \"%s\"; simplify it",
-                      string->text);
+        work_refuse(compiler->limit, "a pattern backtracks too much on \"%s\"; simplify it",
+                    string->text);
     return (verdict == PATTERN_YES) != condition.negated;
 }
 
 bool shape_admits(Compiler *compiler, const Shape *shape, const Json *scalar) {
-    budget_spend(compiler->budget, 1);
+    work_spend(compiler->limit, 1);
     if (shape->type != scalar->type)
         return false;
     if (shape->type == JSON_NUMBER) {
@@ -96,18 +96,18 @@ const Automaton *shape_automaton(Compiler *compiler, const Shape *string) {
     Conditions conditions = string->string.conditions;
     Values excluded = string->string.excluded;
     LIST(uintptr_t) key = {0};
-    list_add(compiler->budget, &key, string->size.least > 0);
+    list_add(compiler->limit, &key, string->size.least > 0);
     for (size_t i = 0; i < conditions.count; i++)
-        list_add(compiler->budget, &key,
+        list_add(compiler->limit, &key,
                  (uintptr_t)conditions.items[i].pattern + conditions.items[i].negated);
     for (size_t i = 0; i < excluded.count; i++)
-        list_add(compiler->budget, &key, (uintptr_t)excluded.items[i]);
+        list_add(compiler->limit, &key, (uintptr_t)excluded.items[i]);
     void **slot =
-        table_slot(compiler->budget, &compiler->automata, key.items, key.count * sizeof(uintptr_t));
+        table_slot(compiler->limit, &compiler->automata, key.items, key.count * sizeof(uintptr_t));
     if (!*slot) {
         const Automaton *automaton =
-            automaton_build(compiler->budget, conditions, excluded, string->size.least > 0);
-        *slot = budget_copy(compiler->budget, &automaton, sizeof(Automaton *));
+            automaton_build(compiler->limit, conditions, excluded, string->size.least > 0);
+        *slot = work_copy(compiler->limit, &automaton, sizeof(Automaton *));
     }
     return *(const Automaton **)*slot;
 }
@@ -149,7 +149,7 @@ bool shape_is_empty(Compiler *compiler, const Shape *shape) {
 }
 
 void set_add(Compiler *compiler, ValueSet *set, const Shape *shape) {
-    budget_spend(compiler->budget, set->shapes.count / 16);
+    work_spend(compiler->limit, set->shapes.count / 16);
     for (size_t i = 0; i < set->shapes.count; i++) {
         if (set->shapes.items[i] == shape)
             return;
@@ -157,16 +157,16 @@ void set_add(Compiler *compiler, ValueSet *set, const Shape *shape) {
     if (!shape)
         return;
     if (set->shapes.count == MAX_ALTERNATIVES)
-        budget_refuse(compiler->budget,
-                      "one value has more than %d alternatives, as each condition or dependency "
-                      "doubles them; use fewer, or tell branches apart by a required \"const\"",
-                      MAX_ALTERNATIVES);
-    list_add(compiler->budget, &set->shapes, shape);
+        work_refuse(compiler->limit,
+                    "one value has more than %d alternatives, as each condition or dependency "
+                    "doubles them; use fewer, or tell branches apart by a required \"const\"",
+                    MAX_ALTERNATIVES);
+    list_add(compiler->limit, &set->shapes, shape);
 }
 
 void set_add_all(Compiler *compiler, ValueSet *set, ValueSet more) {
     for (size_t i = 0; i < more.scalars.count; i++)
-        list_add(compiler->budget, &set->scalars, more.scalars.items[i]);
+        list_add(compiler->limit, &set->scalars, more.scalars.items[i]);
     for (size_t i = 0; i < more.shapes.count; i++)
         set_add(compiler, set, more.shapes.items[i]);
 }
@@ -178,7 +178,7 @@ ValueSet set_of(Compiler *compiler, const Shape *shape) {
 }
 
 bool set_admits(Compiler *compiler, ValueSet set, const Json *scalar) {
-    budget_spend(compiler->budget, 1);
+    work_spend(compiler->limit, 1);
     for (size_t i = 0; i < set.shapes.count; i++) {
         if (shape_admits(compiler, set.shapes.items[i], scalar))
             return true;

@@ -53,7 +53,7 @@ static void cut_number(Cutter *cutter, const NumberRange *b) {
     }
     if (b->step.sign) {
         Shape *breaks = blank(cutter, JSON_NUMBER);
-        list_add(cutter->compiler->budget, &breaks->number.non_steps, b->step);
+        list_add(cutter->compiler->limit, &breaks->number.non_steps, b->step);
         cut(cutter, breaks, NULL);
     }
     for (size_t i = 0; i < b->non_steps.count; i++) {
@@ -64,15 +64,15 @@ static void cut_number(Cutter *cutter, const NumberRange *b) {
 }
 
 static void cut_string(Cutter *cutter, const Shape *b) {
-    Budget *budget = cutter->compiler->budget;
+    WorkLimit *limit = cutter->compiler->limit;
     for (size_t i = 0; i < b->string.excluded.count; i++) {
         if (shape_admits(cutter->compiler, cutter->rest, b->string.excluded.items[i]))
-            list_add(budget, &cutter->pieces->scalars, b->string.excluded.items[i]);
+            list_add(limit, &cutter->pieces->scalars, b->string.excluded.items[i]);
     }
     for (size_t i = 0; i < b->string.conditions.count; i++) {
         Condition condition = b->string.conditions.items[i];
         Shape *breaks = blank(cutter, JSON_STRING);
-        list_add(budget, &breaks->string.conditions, {condition.pattern, !condition.negated});
+        list_add(limit, &breaks->string.conditions, {condition.pattern, !condition.negated});
         cut(cutter, breaks, NULL);
     }
 }
@@ -93,7 +93,7 @@ static void cut_array(Cutter *cutter, const Shape *a, const Shape *b) {
         Shape *breaks = blank(cutter, JSON_ARRAY);
         breaks->size.least = i + 1;
         for (size_t j = 0; j <= i; j++)
-            list_add(compiler->budget, &breaks->array.prefix,
+            list_add(compiler->limit, &breaks->array.prefix,
                      j < i ? compiler->anything : term_not(compiler, shape_item(b, i)));
         cut(cutter, breaks, NULL);
     }
@@ -191,7 +191,7 @@ static void subtract_scalars(Compiler *compiler, const Shape *a, Values scalars,
             continue;
         if (a->type == JSON_STRING) {
             others = others ? others : blank(&cutter, JSON_STRING);
-            list_add(compiler->budget, &others->string.excluded, scalar);
+            list_add(compiler->limit, &others->string.excluded, scalar);
         } else {
             /* The numbers come in ascending order, so only what lies above one needs more cuts. */
             Shape *below = blank(&cutter, JSON_NUMBER), *above = blank(&cutter, JSON_NUMBER);
@@ -219,9 +219,9 @@ ValueSet set_subtract(Compiler *compiler, ValueSet a, ValueSet b) {
     for (size_t source = 0; source < 2; source++) {
         for (size_t i = 0; i < sources[source]->count; i++) {
             if (!set_admits(compiler, b, sources[source]->items[i]))
-                list_add(compiler->budget, &left.scalars, sources[source]->items[i]);
+                list_add(compiler->limit, &left.scalars, sources[source]->items[i]);
         }
     }
-    values_sort(compiler->budget, &left.scalars);
+    values_sort(compiler->limit, &left.scalars);
     return left;
 }

@@ -4,7 +4,7 @@
 enum { MAX_EXPANSION_DEPTH = 400, MAX_PROBE_DEPTH = 4 };
 
 static Term *new_term(Compiler *compiler, TermKind kind) {
-    Term *term = budget_alloc(compiler->budget, 1, sizeof *term);
+    Term *term = work_alloc(compiler->limit, 1, sizeof *term);
     term->kind = kind;
     term->site = *compiler->site;
     return term;
@@ -23,16 +23,16 @@ void terms_init(Compiler *compiler, size_t schema_count) {
         {.type = JSON_BOOLEAN, .text = "false", .length = 5},
         {.type = JSON_BOOLEAN, .truth = true, .text = "true", .length = 4},
     };
-    Budget *budget = compiler->budget;
-    compiler->schema_terms = budget_alloc(budget, schema_count, sizeof(Term *));
+    WorkLimit *limit = compiler->limit;
+    compiler->schema_terms = work_alloc(limit, schema_count, sizeof(Term *));
     Term *anything = compiler->anything = term_of_set(compiler, (ValueSet){0});
     compiler->nothing = term_of_set(compiler, (ValueSet){0});
     anything->negation = compiler->nothing;
     compiler->nothing->negation = anything;
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        list_add(budget, &anything->set.scalars, &words[i]);
+        list_add(limit, &anything->set.scalars, &words[i]);
     for (JsonType type = JSON_NUMBER; type <= JSON_OBJECT; type++) {
-        Shape *shape = budget_alloc(budget, 1, sizeof *shape);
+        Shape *shape = work_alloc(limit, 1, sizeof *shape);
         shape->type = type;
         shape->size.most = UNLIMITED;
         if (type == JSON_STRING)
@@ -40,7 +40,7 @@ void terms_init(Compiler *compiler, size_t schema_count) {
         if (type == JSON_ARRAY)
             shape->array.rest = anything;
         if (type == JSON_OBJECT)
-            list_add(budget, &shape->object.extras, {compiler->any_string, anything, false});
+            list_add(limit, &shape->object.extras, {compiler->any_string, anything, false});
         compiler->any[type] = shape;
         set_add(compiler, &anything->set, shape);
     }
@@ -67,7 +67,7 @@ Term *term_not(Compiler *compiler, Term *term) {
     if (!term->negation) {
         term->negation = new_term(compiler, TERM_NOT);
         term->negation->negation = term;
-        list_add(compiler->budget, &term->negation->parts, term);
+        list_add(compiler->limit, &term->negation->parts, term);
     }
     return term->negation;
 }
@@ -87,11 +87,11 @@ Term *term_and(Compiler *compiler, Term *a, Term *b) {
             if (part->negation && part->negation->search == compiler->search)
                 return compiler->nothing;
             if (part->search != compiler->search)
-                list_add(compiler->budget, &all->parts, part);
+                list_add(compiler->limit, &all->parts, part);
             part->search = compiler->search;
         }
     }
-    void **known = table_slot(compiler->budget, &compiler->intersections, all->parts.items,
+    void **known = table_slot(compiler->limit, &compiler->intersections, all->parts.items,
                               all->parts.count * sizeof(Term *));
     if (!*known)
         *known = all;
@@ -119,7 +119,7 @@ ValueSet term_expand(Compiler *compiler, Term *term) {
     if (term->state == EXPANDED)
         return term->set;
     if (term->state == EXPANDING || ++compiler->depth > MAX_EXPANSION_DEPTH)
-        budget_stop(compiler->budget, BUDGET_SPENT);
+        work_stop(compiler->limit, WORK_SPENT);
     Site outer = *compiler->site;
     *compiler->site = term->site;
     term->state = EXPANDING;
@@ -143,14 +143,14 @@ static bool can_expand(Compiler *compiler, Term *term, int depth) {
     if (term->state != UNEXPANDED || term->search == compiler->search)
         return term->state != EXPANDING;
     term->search = compiler->search;
-    budget_spend(compiler->budget, 1);
+    work_spend(compiler->limit, 1);
     for (size_t i = 0; i < term->parts.count; i++) {
         if (depth > MAX_EXPANSION_DEPTH || !can_expand(compiler, term->parts.items[i], depth + 1))
             return false;
     }
     if (term->kind != TERM_SCHEMA)
         return true;
-    Schemas below = schema_in_place(compiler->budget, term->site.schema);
+    Schemas below = schema_in_place(compiler->limit, term->site.schema);
     for (size_t i = 0; i < below.count; i++) {
         if (!can_expand(compiler, term_of_schema(compiler, below.items[i]), depth + 1))
             return false;

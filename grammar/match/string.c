@@ -1,7 +1,7 @@
 /* Matches strings and keys: decodes UTF-8 and escapes a byte at a time, and asks the rules. */
 #include <unicode/utf16.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 #include "grammar/match/state.h"
 
 /* What a byte has made known. */

@@ -9,7 +9,7 @@
 enum { MAX_STATES = 20000, MAX_CLASSES = 4096, BUILD_STEPS = 1500000, LONG_LENGTH = 63 };
 
 typedef struct {
-    Budget budget; /* of its own, as running out is no reason to refuse the schema */
+    WorkLimit limit; /* of its own, as running out is no reason to refuse the schema */
     Conditions conditions;
     Values excluded;
     bool with_lengths;
@@ -27,11 +27,11 @@ static void find_intervals(Builder *builder) {
     for (size_t i = 0; i < builder->formulas.sets.count; i++) {
         const CharSet *set = builder->formulas.sets.items[i];
         for (size_t j = 0; j < set->count; j++) {
-            list_add(&builder->budget, &starts, set->items[j].first);
-            list_add(&builder->budget, &starts, set->items[j].last + 1);
+            list_add(&builder->limit, &starts, set->items[j].first);
+            list_add(&builder->limit, &starts, set->items[j].last + 1);
         }
     }
-    list_add(&builder->budget, &starts, LAST_CODE_POINT + 1);
+    list_add(&builder->limit, &starts, LAST_CODE_POINT + 1);
     qsort(starts.items, starts.count, sizeof(uint32_t), compare_code_points);
     size_t last = 0;
     for (size_t i = 1; i < starts.count; i++) {
@@ -46,23 +46,23 @@ static void find_intervals(Builder *builder) {
 static void find_classes(Builder *builder) {
     Automaton *automaton = &builder->automaton;
     Formulas *formulas = &builder->formulas;
-    uint16_t *classes = budget_alloc(&builder->budget, automaton->interval_count, sizeof *classes);
-    bool *held = budget_alloc(&builder->budget, formulas->sets.count, sizeof *held);
+    uint16_t *classes = work_alloc(&builder->limit, automaton->interval_count, sizeof *classes);
+    bool *held = work_alloc(&builder->limit, formulas->sets.count, sizeof *held);
     Table first_alike = {0};
     for (size_t i = 0; i < automaton->interval_count; i++) {
-        budget_spend(&builder->budget, formulas->sets.count);
+        work_spend(&builder->limit, formulas->sets.count);
         for (size_t j = 0; j < formulas->sets.count; j++)
             held[j] = charset_has(formulas->sets.items[j], automaton->interval_starts[i]);
-        void **alike = table_slot(&builder->budget, &first_alike, held, formulas->sets.count);
+        void **alike = table_slot(&builder->limit, &first_alike, held, formulas->sets.count);
         if (!*alike) {
             *alike = &classes[i];
             classes[i] = (uint16_t)formulas->classes.count;
-            list_add(&builder->budget, &formulas->classes, automaton->interval_starts[i]);
+            list_add(&builder->limit, &formulas->classes, automaton->interval_starts[i]);
         }
         classes[i] = *(const uint16_t *)*alike;
     }
     if (formulas->classes.count > MAX_CLASSES)
-        budget_stop(&builder->budget, BUDGET_SPENT);
+        work_stop(&builder->limit, WORK_SPENT);
     automaton->interval_classes = classes;
     automaton->class_count = formulas->classes.count;
     for (uint32_t c = 0; c < 128; c++)
@@ -74,7 +74,7 @@ static void measure(Builder *builder, uint16_t *shortest, uint64_t *lengths) {
     const Automaton *automaton = &builder->automaton;
     for (bool changed = true; changed;) {
         changed = false;
-        budget_spend(&builder->budget, automaton->state_count * automaton->class_count / 32);
+        work_spend(&builder->limit, automaton->state_count * automaton->class_count / 32);
         for (size_t state = automaton->state_count; state-- > 1;) {
             const uint16_t *next = automaton->next + state * automaton->class_count;
             int nearest = AUTOMATON_NEVER;
@@ -96,12 +96,12 @@ static void measure(Builder *builder, uint16_t *shortest, uint64_t *lengths) {
 }
 
 static void explore(Builder *builder, Formula *start) {
-    Budget *budget = &builder->budget;
+    WorkLimit *limit = &builder->limit;
     Formulas *formulas = &builder->formulas;
     LIST(Formula *) states = {0};
     LIST(uint16_t) next = {0};
-    list_add(budget, &states, formulas->never);
-    list_add(budget, &states, start);
+    list_add(limit, &states, formulas->never);
+    list_add(limit, &states, start);
     start->state = start == formulas->never ? 0 : AUTOMATON_START;
     for (size_t state = 0; state < states.count; state++) {
         for (size_t class = 0; class < formulas->classes.count; class ++) {
@@ -110,18 +110,18 @@ static void explore(Builder *builder, Formula *start) {
                 after = formulas->never;
             if (after->state == 0 && after != formulas->never) {
                 after->state = states.count;
-                list_add(budget, &states, after);
+                list_add(limit, &states, after);
             }
-            list_add(budget, &next, (uint16_t)after->state);
+            list_add(limit, &next, (uint16_t)after->state);
         }
         if (states.count > MAX_STATES)
-            budget_stop(budget, BUDGET_SPENT);
+            work_stop(limit, WORK_SPENT);
     }
     builder->automaton.state_count = states.count;
     builder->automaton.next = next.items;
 
-    uint16_t *shortest = budget_alloc(budget, states.count, sizeof *shortest);
-    uint64_t *lengths = budget_alloc(budget, states.count, sizeof *lengths);
+    uint16_t *shortest = work_alloc(limit, states.count, sizeof *shortest);
+    uint64_t *lengths = work_alloc(limit, states.count, sizeof *lengths);
     for (size_t state = 0; state < states.count; state++) {
         shortest[state] = states.items[state]->accepts_end ? 0 : AUTOMATON_NEVER;
         lengths[state] = states.items[state]->accepts_end;
@@ -132,7 +132,7 @@ static void explore(Builder *builder, Formula *start) {
 static void build(void *context) {
     Builder *builder = context;
     Formulas *formulas = &builder->formulas;
-    formulas_init(formulas, &builder->budget);
+    formulas_init(formulas, &builder->limit);
     Formula *start = formulas->always;
     for (size_t i = 0; i < builder->conditions.count; i++) {
         Condition condition = builder->conditions.items[i];
@@ -166,22 +166,22 @@ static const Automaton *keep(Arena *arena, Automaton kept, bool with_lengths) {
     return whole ? arena_copy(arena, &kept, sizeof kept) : NULL;
 }
 
-const Automaton *automaton_build(Budget *budget, Conditions conditions, Values excluded,
+const Automaton *automaton_build(WorkLimit *limit, Conditions conditions, Values excluded,
                                  bool with_lengths) {
     Arena scratch = {0};
     Builder builder = {
-        .budget = {.arena = &scratch, .steps = BUILD_STEPS},
+        .limit = {.arena = &scratch, .steps = BUILD_STEPS},
         .conditions = conditions,
         .excluded = excluded,
         .with_lengths = with_lengths,
     };
-    BudgetOutcome outcome = budget_run(&builder.budget, build, &builder);
+    WorkLimitOutcome outcome = work_run(&builder.limit, build, &builder);
     const Automaton *automaton =
-        outcome == BUDGET_DONE ? keep(budget->arena, builder.automaton, with_lengths) : NULL;
+        outcome == WORK_DONE ? keep(limit->arena, builder.automaton, with_lengths) : NULL;
     arena_free(&scratch);
-    if (!automaton && outcome != BUDGET_SPENT)
-        budget_stop(budget, BUDGET_NO_MEMORY);
-    budget_spend(budget, (size_t)(BUILD_STEPS - builder.budget.steps) / 2);
+    if (!automaton && outcome != WORK_SPENT)
+        work_stop(limit, WORK_NO_MEMORY);
+    work_spend(limit, (size_t)(BUILD_STEPS - builder.limit.steps) / 2);
     return automaton;
 }
 

@@ -6,7 +6,7 @@
 #ifndef GRAMMAR_PATTERN_AUTOMATON_H
 #define GRAMMAR_PATTERN_AUTOMATON_H
 
-#include "grammar/json.h"
+#include "base/json.h"
 #include "grammar/pattern/pattern.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 /* Accepts the strings that meet all conditions and are not excluded; more than those if a pattern
  * is irregular. NULL if it would be too large. `with_lengths` is needed for a least length. */
-const Automaton *automaton_build(Budget *budget, Conditions conditions, Values excluded,
+const Automaton *automaton_build(WorkLimit *limit, Conditions conditions, Values excluded,
                                  bool with_lengths);
 
 /* The interval that holds the code point. */

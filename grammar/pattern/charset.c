@@ -9,18 +9,18 @@
 
 enum { MAX_PROPERTY_NAME = 80, MAX_ICU_RANGES = 2048, ICU_STEPS = 2000 };
 
-void charset_add(Budget *budget, CharSet *set, uint32_t first, uint32_t last) {
-    list_add(budget, set, {first, last});
+void charset_add(WorkLimit *limit, CharSet *set, uint32_t first, uint32_t last) {
+    list_add(limit, set, {first, last});
 }
 
-static void add_all(Budget *budget, CharSet *set, CharRange *ranges, size_t count, bool negated) {
+static void add_all(WorkLimit *limit, CharSet *set, CharRange *ranges, size_t count, bool negated) {
     CharSet part = {ranges, count, count};
-    charset_finish(budget, &part, negated);
+    charset_finish(limit, &part, negated);
     for (size_t i = 0; i < part.count; i++)
-        list_add(budget, set, part.items[i]);
+        list_add(limit, set, part.items[i]);
 }
 
-void charset_add_shorthand(Budget *budget, CharSet *set, char letter) {
+void charset_add_shorthand(WorkLimit *limit, CharSet *set, char letter) {
     CharRange digits[] = {{'0', '9'}};
     CharRange word[] = {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}};
     CharRange line_ends[] = {{'\n', '\n'}, {'\r', '\r'}, {0x2028, 0x2029}};
@@ -28,19 +28,19 @@ void charset_add_shorthand(Budget *budget, CharSet *set, char letter) {
                           {0x2000, 0x200A}, {0x2028, 0x2029}, {0x202F, 0x202F}, {0x205F, 0x205F},
                           {0x3000, 0x3000}, {0xFEFF, 0xFEFF}};
     if (letter == '.')
-        add_all(budget, set, line_ends, sizeof line_ends / sizeof *line_ends, true);
+        add_all(limit, set, line_ends, sizeof line_ends / sizeof *line_ends, true);
     else if (tolower(letter) == 'd')
-        add_all(budget, set, digits, 1, letter == 'D');
+        add_all(limit, set, digits, 1, letter == 'D');
     else if (tolower(letter) == 'w')
-        add_all(budget, set, word, sizeof word / sizeof *word, letter == 'W');
+        add_all(limit, set, word, sizeof word / sizeof *word, letter == 'W');
     else
-        add_all(budget, set, spaces, sizeof spaces / sizeof *spaces, letter == 'S');
+        add_all(limit, set, spaces, sizeof spaces / sizeof *spaces, letter == 'S');
 }
 
 /* Closes `icu_set` before anything that can jump away. */
-static void add_icu_set(Budget *budget, CharSet *set, USet *icu_set, bool negated) {
+static void add_icu_set(WorkLimit *limit, CharSet *set, USet *icu_set, bool negated) {
     if (!icu_set)
-        budget_stop(budget, BUDGET_NO_MEMORY);
+        work_stop(limit, WORK_NO_MEMORY);
     CharRange ranges[MAX_ICU_RANGES];
     uset_removeAllStrings(icu_set);
     int32_t count = uset_getItemCount(icu_set);
@@ -52,32 +52,32 @@ static void add_icu_set(Budget *budget, CharSet *set, USet *icu_set, bool negate
     }
     uset_close(icu_set);
     if (count > MAX_ICU_RANGES)
-        budget_stop(budget, BUDGET_SPENT);
-    add_all(budget, set, ranges, (size_t)count, negated);
+        work_stop(limit, WORK_SPENT);
+    add_all(limit, set, ranges, (size_t)count, negated);
 }
 
-void charset_add_property(Budget *budget, CharSet *set, const char *name, bool negated) {
-    budget_spend(budget, ICU_STEPS);
+void charset_add_property(WorkLimit *limit, CharSet *set, const char *name, bool negated) {
+    work_spend(limit, ICU_STEPS);
     UChar text[MAX_PROPERTY_NAME];
     int32_t length = 0;
     UErrorCode status = U_ZERO_ERROR;
-    u_strFromUTF8(text, MAX_PROPERTY_NAME, &length, budget_printf(budget, "\\p{%s}", name), -1,
+    u_strFromUTF8(text, MAX_PROPERTY_NAME, &length, work_printf(limit, "\\p{%s}", name), -1,
                   &status);
     USet *icu_set = U_SUCCESS(status) ? uset_openPattern(text, length, &status) : NULL;
     if (U_FAILURE(status))
-        budget_refuse(budget, "Unicode has no property \"%s\"", name);
-    add_icu_set(budget, set, icu_set, negated);
+        work_refuse(limit, "Unicode has no property \"%s\"", name);
+    add_icu_set(limit, set, icu_set, negated);
 }
 
-void charset_add_cases(Budget *budget, CharSet *set) {
+void charset_add_cases(WorkLimit *limit, CharSet *set) {
     for (size_t i = 0; i < set->count; i++)
-        budget_spend(budget, 1 + (set->items[i].last - set->items[i].first) / 4);
+        work_spend(limit, 1 + (set->items[i].last - set->items[i].first) / 4);
     USet *icu_set = uset_openEmpty();
     for (size_t i = 0; icu_set && i < set->count; i++)
         uset_addRange(icu_set, (UChar32)set->items[i].first, (UChar32)set->items[i].last);
     if (icu_set)
         uset_closeOver(icu_set, USET_CASE_INSENSITIVE);
-    add_icu_set(budget, set, icu_set, false);
+    add_icu_set(limit, set, icu_set, false);
 }
 
 static int compare_ranges(const void *left, const void *right) {
@@ -86,22 +86,22 @@ static int compare_ranges(const void *left, const void *right) {
 }
 
 /* Appends to an ascending set, leaving out surrogates and joining what touches. */
-static void append(Budget *budget, CharSet *set, uint32_t first, uint32_t last) {
+static void append(WorkLimit *limit, CharSet *set, uint32_t first, uint32_t last) {
     if (first <= LAST_SURROGATE && last >= FIRST_SURROGATE) {
         if (first < FIRST_SURROGATE)
-            append(budget, set, first, FIRST_SURROGATE - 1);
+            append(limit, set, first, FIRST_SURROGATE - 1);
         first = LAST_SURROGATE + 1;
     }
     if (first > last)
         return;
     CharRange *previous = set->count > 0 ? &set->items[set->count - 1] : NULL;
     if (!previous || first > previous->last + 1)
-        charset_add(budget, set, first, last);
+        charset_add(limit, set, first, last);
     else if (last > previous->last)
         previous->last = last;
 }
 
-void charset_finish(Budget *budget, CharSet *set, bool negated) {
+void charset_finish(WorkLimit *limit, CharSet *set, bool negated) {
     if (set->count > 1)
         qsort(set->items, set->count, sizeof(CharRange), compare_ranges);
     CharSet finished = {0};
@@ -111,14 +111,13 @@ void charset_finish(Budget *budget, CharSet *set, bool negated) {
         if (range.last < uncovered)
             continue;
         if (!negated)
-            append(budget, &finished, range.first > uncovered ? range.first : uncovered,
-                   range.last);
+            append(limit, &finished, range.first > uncovered ? range.first : uncovered, range.last);
         else if (range.first > uncovered)
-            append(budget, &finished, uncovered, range.first - 1);
+            append(limit, &finished, uncovered, range.first - 1);
         uncovered = range.last + 1;
     }
     if (negated)
-        append(budget, &finished, uncovered, LAST_CODE_POINT);
+        append(limit, &finished, uncovered, LAST_CODE_POINT);
     *set = finished;
 }
 

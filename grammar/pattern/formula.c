@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
 enum { MAX_STEPS = 50000, MAX_DEPTH = 200 };
 
@@ -21,7 +21,7 @@ typedef struct Step {
 } Step;
 
 static Formula *new_formula(Formulas *formulas, FormulaKind kind, bool accepts_end) {
-    Formula *formula = budget_alloc(formulas->budget, 1, sizeof *formula);
+    Formula *formula = work_alloc(formulas->limit, 1, sizeof *formula);
     *formula = (Formula){.kind = kind, .id = formulas->next_id++, .accepts_end = accepts_end};
     return formula;
 }
@@ -34,9 +34,9 @@ static int compare_ids(const void *left, const void *right) {
 static void push_operand(Formulas *formulas, FormulaKind kind, Formula *operand) {
     if (operand->kind == kind) {
         for (size_t i = 0; i < operand->count; i++)
-            list_add(formulas->budget, &formulas->operands, operand->parts[i]);
+            list_add(formulas->limit, &formulas->operands, operand->parts[i]);
     } else if (operand != (kind == FORMULA_AND ? formulas->always : formulas->never)) {
-        list_add(formulas->budget, &formulas->operands, operand);
+        list_add(formulas->limit, &formulas->operands, operand);
     }
 }
 
@@ -46,7 +46,7 @@ static Formula *join(Formulas *formulas, FormulaKind kind, size_t base) {
     formulas->operands.count = base;
     if (pushed == 0)
         return kind == FORMULA_AND ? formulas->always : formulas->never;
-    budget_spend(formulas->budget, pushed);
+    work_spend(formulas->limit, pushed);
     Formula **parts = formulas->operands.items + base;
     qsort(parts, pushed, sizeof(Formula *), compare_ids);
     for (size_t i = 0; i < pushed; i++) {
@@ -60,13 +60,13 @@ static Formula *join(Formulas *formulas, FormulaKind kind, size_t base) {
         return parts[0];
 
     size_t bytes = count * sizeof(Formula *);
-    void **slot = table_slot(formulas->budget, &formulas->known, parts, bytes);
+    void **slot = table_slot(formulas->limit, &formulas->known, parts, bytes);
     if (!*slot)
-        *slot = budget_alloc(formulas->budget, 2, sizeof(Formula *));
+        *slot = work_alloc(formulas->limit, 2, sizeof(Formula *));
     Formula **known = (Formula **)*slot + (kind == FORMULA_AND);
     if (!*known) {
         *known = new_formula(formulas, kind, kind == FORMULA_AND ? accepting == count : accepting);
-        (*known)->parts = budget_copy(formulas->budget, parts, bytes);
+        (*known)->parts = work_copy(formulas->limit, parts, bytes);
         (*known)->count = count;
     }
     return *known;
@@ -84,10 +84,10 @@ Formula *formula_not(Formulas *formulas, Formula *formula) {
         return formula->parts[0];
     if (formula == formulas->never || formula == formulas->always)
         return formula == formulas->never ? formulas->always : formulas->never;
-    void **slot = table_slot_at(formulas->budget, &formulas->known, formula);
+    void **slot = table_slot_at(formulas->limit, &formulas->known, formula);
     if (!*slot) {
         Formula *negation = new_formula(formulas, FORMULA_NOT, !formula->accepts_end);
-        negation->parts = budget_copy(formulas->budget, &formula, sizeof(Formula *));
+        negation->parts = work_copy(formulas->limit, &formula, sizeof(Formula *));
         negation->count = 1;
         *slot = negation;
     }
@@ -96,18 +96,18 @@ Formula *formula_not(Formulas *formulas, Formula *formula) {
 
 static Step *new_step(Formulas *formulas, RegexKind kind, Step *next, Step *other) {
     if (++formulas->step_count > MAX_STEPS)
-        budget_stop(formulas->budget, BUDGET_SPENT);
-    Step *step = budget_alloc(formulas->budget, 1, sizeof *step);
+        work_stop(formulas->limit, WORK_SPENT);
+    Step *step = work_alloc(formulas->limit, 1, sizeof *step);
     *step = (Step){.kind = kind, .next = next, .other = other};
     return step;
 }
 
 static Step *set_step(Formulas *formulas, const CharSet *set, Step *next) {
-    void **slot = table_slot(formulas->budget, &formulas->known_sets, set->items,
+    void **slot = table_slot(formulas->limit, &formulas->known_sets, set->items,
                              set->count * sizeof(CharRange));
     Step *step = new_step(formulas, REGEX_SET, next, NULL);
     if (!*slot)
-        list_add(formulas->budget, &formulas->sets, set);
+        list_add(formulas->limit, &formulas->sets, set);
     *slot = step;
     step->set = set;
     step->own = new_formula(formulas, FORMULA_STEP, false);
@@ -144,8 +144,8 @@ static Step *assertion_step(Formulas *formulas, const Regex *regex, Step *next) 
     if (regex->kind == REGEX_LOOK_AHEAD)
         step->other = steps_of(formulas, regex->inner, formulas->accept, false);
     if (regex->kind == REGEX_WORD_BOUNDARY && !formulas->word_character) {
-        CharSet *word = budget_alloc(formulas->budget, 1, sizeof *word);
-        charset_add_shorthand(formulas->budget, word, 'w');
+        CharSet *word = work_alloc(formulas->limit, 1, sizeof *word);
+        charset_add_shorthand(formulas->limit, word, 'w');
         formulas->word_character = set_step(formulas, word, formulas->accept);
     }
     return step;
@@ -153,7 +153,7 @@ static Step *assertion_step(Formulas *formulas, const Regex *regex, Step *next) 
 
 /* The first step of the regex followed by `next`. `loosely` passes over every look. */
 static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool loosely) {
-    budget_spend(formulas->budget, 1);
+    work_spend(formulas->limit, 1);
     Step *first = NULL;
     switch (regex->kind) {
     case REGEX_SET:
@@ -185,7 +185,7 @@ static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool l
 
 static void descend(Formulas *formulas) {
     if (++formulas->depth > MAX_DEPTH)
-        budget_stop(formulas->budget, BUDGET_SPENT);
+        work_stop(formulas->limit, WORK_SPENT);
 }
 
 static Formula *formula_from(Formulas *formulas, Step *first, Context context);
@@ -213,7 +213,7 @@ static Formula *formula_of_assertion(Formulas *formulas, Step *step, Context con
 
 static void reach(Formulas *formulas, Step *step) {
     if (step->search != formulas->search)
-        list_add(formulas->budget, &formulas->reached, step);
+        list_add(formulas->limit, &formulas->reached, step);
     step->search = formulas->search;
 }
 
@@ -229,7 +229,7 @@ static Formula *formula_from(Formulas *formulas, Step *first, Context context) {
             reach(formulas, step->other);
         }
     }
-    budget_spend(formulas->budget, formulas->reached.count - start);
+    work_spend(formulas->limit, formulas->reached.count - start);
     /* Assertions start searches of their own, so they wait until this one is over. */
     for (size_t i = start; i < formulas->reached.count; i++) {
         Step *step = formulas->reached.items[i];
@@ -258,12 +258,12 @@ Formula *formula_after(Formulas *formulas, Formula *formula, size_t class) {
     if (formula->count == 0)
         return formula->kind == FORMULA_ALWAYS ? formula : formulas->never;
     if (!formula->after)
-        formula->after = budget_alloc(formulas->budget, formulas->classes.count, sizeof(Formula *));
+        formula->after = work_alloc(formulas->limit, formulas->classes.count, sizeof(Formula *));
     if (formula->after[class])
         return formula->after[class];
 
     descend(formulas);
-    budget_spend(formulas->budget, 1 + formula->count / 4);
+    work_spend(formulas->limit, 1 + formula->count / 4);
     if (formula->kind == FORMULA_NOT) {
         formula->after[class] =
             formula_not(formulas, formula_after(formulas, formula->parts[0], class));
@@ -288,21 +288,21 @@ Formula *formula_of_text(Formulas *formulas, const char *text, size_t length) {
     Step *first = NULL, **link = &first;
     for (size_t at = 0; at < length; link = &(*link)->next) {
         uint32_t character = (uint32_t)utf8_next(text, length, &at);
-        CharSet *set = budget_alloc(formulas->budget, 1, sizeof *set);
-        charset_add(formulas->budget, set, character, character);
+        CharSet *set = work_alloc(formulas->limit, 1, sizeof *set);
+        charset_add(formulas->limit, set, character, character);
         *link = set_step(formulas, set, NULL);
     }
     *link = new_step(formulas, REGEX_END, formulas->accept, NULL);
     return formula_from(formulas, first, AT_START);
 }
 
-void formulas_init(Formulas *formulas, Budget *budget) {
-    *formulas = (Formulas){.budget = budget};
+void formulas_init(Formulas *formulas, WorkLimit *limit) {
+    *formulas = (Formulas){.limit = limit};
     formulas->never = new_formula(formulas, FORMULA_NEVER, false);
     formulas->always = new_formula(formulas, FORMULA_ALWAYS, true);
     formulas->end = new_formula(formulas, FORMULA_END, true);
     formulas->accept = new_step(formulas, REGEX_SEQUENCE, NULL, NULL);
     formulas->accept->own = formulas->always;
-    charset_finish(budget, &formulas->anything, true);
-    list_add(budget, &formulas->sets, &formulas->anything);
+    charset_finish(limit, &formulas->anything, true);
+    list_add(limit, &formulas->sets, &formulas->anything);
 }

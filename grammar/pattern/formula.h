@@ -30,7 +30,7 @@ typedef struct Formula {
 } Formula;
 
 typedef struct {
-    Budget *budget;
+    WorkLimit *limit;
     /* Every set that a step tests. From these the caller makes `classes` before formula_after: one
      * code point to stand for each group that no set tells apart. */
     LIST(const CharSet *) sets;
@@ -46,7 +46,7 @@ typedef struct {
     int depth;
 } Formulas;
 
-void formulas_init(Formulas *formulas, Budget *budget);
+void formulas_init(Formulas *formulas, WorkLimit *limit);
 /* The pattern matches somewhere. For an irregular one, this holds for other strings too. */
 Formula *formula_of_pattern(Formulas *formulas, const Pattern *pattern);
 /* The string is this text. */

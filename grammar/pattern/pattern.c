@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grammar/base/buffer.h"
-#include "grammar/base/utf8.h"
+#include "base/buffer.h"
+#include "base/utf8.h"
 
-enum { MATCH_LIMIT = 2000000, HEAP_LIMIT_KIB = 65536 };
+enum { MAX_MATCH_STEPS = 2000000, MAX_HEAP_KIB = 65536 };
 
 struct PatternScratch {
     pcre2_match_data *data;
@@ -131,7 +131,7 @@ static void write_regex(Writer *writer, const Regex *regex) {
     }
 }
 
-static void compile_code(Budget *budget, Pattern *pattern) {
+static void compile_code(WorkLimit *limit, Pattern *pattern) {
     /* PCRE2 10.42's shortcuts at the start miss matches, as of (?:(?=b)\b1*\b){1,3}b in "b". */
     const uint32_t options =
         PCRE2_UTF | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF | PCRE2_NO_START_OPTIMIZE;
@@ -154,34 +154,34 @@ static void compile_code(Budget *budget, Pattern *pattern) {
     if (!pattern->code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(code, message, sizeof message);
-        budget_refuse(budget, "PCRE2 cannot run it (%s); simplify it", (const char *)message);
+        work_refuse(limit, "PCRE2 cannot run it (%s); simplify it", (const char *)message);
     }
     pcre2_pattern_info(pattern->code, PCRE2_INFO_SIZE, &length);
-    budget_spend(budget, length / 4);
+    work_spend(limit, length / 4);
 }
 
-static const Pattern *compile(Budget *budget, Patterns *owner, const char *text, size_t length,
+static const Pattern *compile(WorkLimit *limit, Patterns *owner, const char *text, size_t length,
                               const Format *format) {
-    void **slot = format ? table_slot_at(budget, &owner->by_text, format)
-                         : table_slot(budget, &owner->by_text, text, length);
+    void **slot = format ? table_slot_at(limit, &owner->by_text, format)
+                         : table_slot(limit, &owner->by_text, text, length);
     if (*slot)
         return *slot;
-    Pattern *pattern = budget_alloc(budget, 1, sizeof *pattern);
+    Pattern *pattern = work_alloc(limit, 1, sizeof *pattern);
     pattern->format = format;
-    pattern->regex = regex_parse(budget, text, length, &pattern->irregular);
-    list_add(budget, &owner->all, pattern);
+    pattern->regex = regex_parse(limit, text, length, &pattern->irregular);
+    list_add(limit, &owner->all, pattern);
     if (!format || !format->check)
-        compile_code(budget, pattern);
+        compile_code(limit, pattern);
     *slot = pattern;
     return pattern;
 }
 
-const Pattern *pattern_compile(Budget *budget, Patterns *owner, const char *text, size_t length) {
-    return compile(budget, owner, text, length, NULL);
+const Pattern *pattern_compile(WorkLimit *limit, Patterns *owner, const char *text, size_t length) {
+    return compile(limit, owner, text, length, NULL);
 }
 
-const Pattern *pattern_of_format(Budget *budget, Patterns *owner, const Format *format) {
-    return compile(budget, owner, format->regex, strlen(format->regex), format);
+const Pattern *pattern_of_format(WorkLimit *limit, Patterns *owner, const Format *format) {
+    return compile(limit, owner, format->regex, strlen(format->regex), format);
 }
 
 void pattern_speed_up(const Pattern *pattern) {
@@ -204,8 +204,8 @@ PatternScratch *pattern_scratch_new(void) {
         pattern_scratch_free(scratch);
         return NULL;
     }
-    pcre2_set_match_limit(scratch->context, MATCH_LIMIT);
-    pcre2_set_heap_limit(scratch->context, HEAP_LIMIT_KIB);
+    pcre2_set_match_limit(scratch->context, MAX_MATCH_STEPS);
+    pcre2_set_heap_limit(scratch->context, MAX_HEAP_KIB);
     return scratch;
 }
 

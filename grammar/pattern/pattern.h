@@ -29,8 +29,8 @@ typedef struct {
 } Patterns;
 
 /* A NUL follows the text. Refuses what is malformed. */
-const Pattern *pattern_compile(Budget *budget, Patterns *owner, const char *text, size_t length);
-const Pattern *pattern_of_format(Budget *budget, Patterns *owner, const Format *format);
+const Pattern *pattern_compile(WorkLimit *limit, Patterns *owner, const char *text, size_t length);
+const Pattern *pattern_of_format(WorkLimit *limit, Patterns *owner, const Format *format);
 /* Compiles it to machine code, where PCRE2 can, for a pattern that will be run at every step. */
 void pattern_speed_up(const Pattern *pattern);
 /* Call it before freeing the arena. */

@@ -6,12 +6,12 @@
 #include <string.h>
 #include <unicode/utf16.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
 enum { MAX_GROUP_DEPTH = 48, MAX_COUNT = 65535, NOT_ONE_CHARACTER = -1 };
 
 typedef struct {
-    Budget *budget;
+    WorkLimit *limit;
     const char *at, *end; /* a NUL stands at `end` */
     LIST(const char *) group_names;
     int depth;
@@ -31,7 +31,7 @@ static bool take(Parser *parser, const char *word) {
 
 static int32_t take_character(Parser *parser) {
     if (parser->at == parser->end)
-        budget_refuse(parser->budget, "it ends inside an escape or a [class]");
+        work_refuse(parser->limit, "it ends inside an escape or a [class]");
     size_t used = 0;
     int32_t character = utf8_next(parser->at, (size_t)(parser->end - parser->at), &used);
     parser->at += used;
@@ -41,17 +41,17 @@ static int32_t take_character(Parser *parser) {
 static const char *take_name(Parser *parser, char closer) {
     const char *start = parser->at, *end = strchr(start, closer);
     if (!end)
-        budget_refuse(parser->budget, "a name lacks its closing '%c'", closer);
+        work_refuse(parser->limit, "a name lacks its closing '%c'", closer);
     parser->at = end + 1;
-    return budget_copy(parser->budget, start, (size_t)(end - start));
+    return work_copy(parser->limit, start, (size_t)(end - start));
 }
 
 static int32_t take_hex(Parser *parser, size_t digits) {
     if (digits == 0 || digits > 6 || strspn(parser->at, "0123456789abcdefABCDEF") < digits)
-        budget_refuse(parser->budget, "a \\x or \\u escape lacks its hexadecimal digits");
-    long value = strtol(budget_copy(parser->budget, parser->at, digits), NULL, 16);
+        work_refuse(parser->limit, "a \\x or \\u escape lacks its hexadecimal digits");
+    long value = strtol(work_copy(parser->limit, parser->at, digits), NULL, 16);
     if (value > LAST_CODE_POINT)
-        budget_refuse(parser->budget, "an escape lies beyond Unicode");
+        work_refuse(parser->limit, "an escape lies beyond Unicode");
     parser->at += digits;
     return (int32_t)value;
 }
@@ -60,13 +60,13 @@ static int take_count(Parser *parser) {
     char *end = NULL;
     long count = strtol(parser->at, &end, 10);
     if (count > MAX_COUNT)
-        budget_refuse(parser->budget, "a count is above %d; use maxLength", MAX_COUNT);
+        work_refuse(parser->limit, "a count is above %d; use maxLength", MAX_COUNT);
     parser->at = end;
     return (int)count;
 }
 
 static Regex *new_regex(Parser *parser, RegexKind kind) {
-    Regex *regex = budget_alloc(parser->budget, 1, sizeof *regex);
+    Regex *regex = work_alloc(parser->limit, 1, sizeof *regex);
     regex->kind = kind;
     parser->irregular |= kind == REGEX_LOOK_BEHIND || kind == REGEX_BACK_REFERENCE;
     return regex;
@@ -96,11 +96,11 @@ static int32_t parse_escape(Parser *parser, CharSet *set) {
     if (letter >= 0x80 || !isalnum(letter))
         return letter;
     if (strchr("dDwWsS", letter)) {
-        charset_add_shorthand(parser->budget, &parser->shorthands, (char)letter);
+        charset_add_shorthand(parser->limit, &parser->shorthands, (char)letter);
         return NOT_ONE_CHARACTER;
     }
     if (tolower(letter) == 'p' && take(parser, "{")) {
-        charset_add_property(parser->budget, set, take_name(parser, '}'), letter == 'P');
+        charset_add_property(parser->limit, set, take_name(parser, '}'), letter == 'P');
         return NOT_ONE_CHARACTER;
     }
     if (letter == 'x')
@@ -111,7 +111,7 @@ static int32_t parse_escape(Parser *parser, CharSet *set) {
         return *parser->at++ % 32;
     const char *known = strchr(letters, letter);
     if (!known || (letter == '0' && isdigit((unsigned char)*parser->at)))
-        budget_refuse(parser->budget, "ECMA-262 has no escape \\%c here", letter);
+        work_refuse(parser->limit, "ECMA-262 has no escape \\%c here", letter);
     return meanings[known - letters];
 }
 
@@ -121,14 +121,14 @@ static int32_t parse_character(Parser *parser, CharSet *set) {
 
 static void add_character(Parser *parser, CharSet *set, int32_t character) {
     if (character != NOT_ONE_CHARACTER)
-        charset_add(parser->budget, set, (uint32_t)character, (uint32_t)character);
+        charset_add(parser->limit, set, (uint32_t)character, (uint32_t)character);
 }
 
 static void parse_class_item(Parser *parser, CharSet *set) {
     if (parser->at[0] == '[' && parser->at[1] == ':') {
         const char *after = parser->at + 2 + strspn(parser->at + 2, "abcdeghilmnoprstuwx");
         if (after > parser->at + 2 && strncmp(after, ":]", 2) == 0)
-            budget_refuse(parser->budget, "ECMA-262 has no [:name:] classes; write a range");
+            work_refuse(parser->limit, "ECMA-262 has no [:name:] classes; write a range");
     }
     int32_t first = parse_character(parser, set);
     if (parser->at[0] != '-' || parser->at[1] == ']') {
@@ -143,9 +143,9 @@ static void parse_class_item(Parser *parser, CharSet *set) {
         add_character(parser, set, '-');
         add_character(parser, set, last);
     } else if (first <= last) {
-        charset_add(parser->budget, set, (uint32_t)first, (uint32_t)last);
+        charset_add(parser->limit, set, (uint32_t)first, (uint32_t)last);
     } else {
-        budget_refuse(parser->budget, "a range in a [class] runs backwards");
+        work_refuse(parser->limit, "a range in a [class] runs backwards");
     }
 }
 
@@ -153,7 +153,7 @@ static const Regex *parse_set(Parser *parser) {
     Regex *regex = new_regex(parser, REGEX_SET);
     bool negated = false, is_dot = take(parser, ".");
     if (is_dot) {
-        charset_add_shorthand(parser->budget, &regex->set, '.');
+        charset_add_shorthand(parser->limit, &regex->set, '.');
     } else if (take(parser, "[")) {
         negated = take(parser, "^");
         while (!take(parser, "]"))
@@ -162,11 +162,11 @@ static const Regex *parse_set(Parser *parser) {
         add_character(parser, &regex->set, parse_character(parser, &regex->set));
     }
     if (parser->ignore_case && !is_dot)
-        charset_add_cases(parser->budget, &regex->set);
+        charset_add_cases(parser->limit, &regex->set);
     for (size_t i = 0; i < parser->shorthands.count; i++)
-        list_add(parser->budget, &regex->set, parser->shorthands.items[i]);
+        list_add(parser->limit, &regex->set, parser->shorthands.items[i]);
     parser->shorthands.count = 0;
-    charset_finish(parser->budget, &regex->set, negated);
+    charset_finish(parser->limit, &regex->set, negated);
     return regex;
 }
 
@@ -179,17 +179,16 @@ static const Regex *parse_group(Parser *parser) {
     } else if (!take(parser, "?:")) {
         const char *name = take(parser, "?<") || take(parser, "?P<") ? take_name(parser, '>') : "";
         if (*parser->at == '?')
-            budget_refuse(parser->budget, "ECMA-262 has no group that starts \"(%.2s\"",
-                          parser->at);
-        list_add(parser->budget, &parser->group_names, name);
+            work_refuse(parser->limit, "ECMA-262 has no group that starts \"(%.2s\"", parser->at);
+        list_add(parser->limit, &parser->group_names, name);
         group = new_regex(parser, REGEX_CAPTURE);
     }
     if (++parser->depth > MAX_GROUP_DEPTH)
-        budget_refuse(parser->budget, "groups are nested more than %d deep", MAX_GROUP_DEPTH);
+        work_refuse(parser->limit, "groups are nested more than %d deep", MAX_GROUP_DEPTH);
     const Regex *inner = parse_choice(parser);
     parser->depth--;
     if (!take(parser, ")"))
-        budget_refuse(parser->budget, "a '(' is never closed");
+        work_refuse(parser->limit, "a '(' is never closed");
     if (!group)
         return inner;
     group->inner = inner;
@@ -199,14 +198,14 @@ static const Regex *parse_group(Parser *parser) {
 static const Regex *parse_named_reference(Parser *parser) {
     Regex *reference = new_regex(parser, REGEX_BACK_REFERENCE);
     const char *name = take_name(parser, '>');
-    budget_spend(parser->budget, parser->group_names.count);
+    work_spend(parser->limit, parser->group_names.count);
     for (size_t i = 0; i < parser->group_names.count; i++) {
         if (*name && strcmp(parser->group_names.items[i], name) == 0) {
             reference->group = (int)i + 1;
             return reference;
         }
     }
-    budget_refuse(parser->budget, "no earlier group is named \"%s\"", name);
+    work_refuse(parser->limit, "no earlier group is named \"%s\"", name);
 }
 
 static const Regex *parse_atom(Parser *parser) {
@@ -230,7 +229,7 @@ static const Regex *parse_atom(Parser *parser) {
         return reference;
     }
     if (*parser->at == '*' || *parser->at == '+' || *parser->at == '?')
-        budget_refuse(parser->budget, "'%c' has nothing to repeat", *parser->at);
+        work_refuse(parser->limit, "'%c' has nothing to repeat", *parser->at);
     return parse_set(parser);
 }
 
@@ -240,7 +239,7 @@ static bool parse_counts(Parser *parser, int *least, int *most) {
     if (!take(parser, "{"))
         return false;
     if (parser->at[0] == ',' && isdigit((unsigned char)parser->at[1]))
-        budget_refuse(parser->budget, "{,n} means different things to different tools; use {0,n}");
+        work_refuse(parser->limit, "{,n} means different things to different tools; use {0,n}");
     if (isdigit((unsigned char)*parser->at)) {
         *least = *most = take_count(parser);
         if (take(parser, ","))
@@ -262,7 +261,7 @@ static const Regex *parse_repeat(Parser *parser) {
     else if (!take(parser, "*") && !parse_counts(parser, &least, &most))
         return atom;
     if (most != REGEX_UNBOUNDED && most < least)
-        budget_refuse(parser->budget, "the counts in {%d,%d} run backwards", least, most);
+        work_refuse(parser->limit, "the counts in {%d,%d} run backwards", least, most);
     Regex *repeat = new_regex(parser, REGEX_REPEAT);
     repeat->inner = atom;
     repeat->least = least;
@@ -276,20 +275,20 @@ static const Regex *parse_choice(Parser *parser) {
     do {
         Regex *sequence = new_regex(parser, REGEX_SEQUENCE);
         while (parser->at < parser->end && *parser->at != '|' && *parser->at != ')')
-            list_add(parser->budget, &sequence->parts, parse_repeat(parser));
-        list_add(parser->budget, &choice->parts, sequence);
+            list_add(parser->limit, &sequence->parts, parse_repeat(parser));
+        list_add(parser->limit, &choice->parts, sequence);
     } while (take(parser, "|"));
     return choice;
 }
 
-const Regex *regex_parse(Budget *budget, const char *text, size_t length, bool *irregular) {
-    Parser parser = {.budget = budget, .at = text, .end = text + length};
+const Regex *regex_parse(WorkLimit *limit, const char *text, size_t length, bool *irregular) {
+    Parser parser = {.limit = limit, .at = text, .end = text + length};
     parser.ignore_case = take(&parser, "(?i)");
     const Regex *regex = parse_choice(&parser);
     if (parser.at < parser.end)
-        budget_refuse(budget, "a ')' closes nothing");
+        work_refuse(limit, "a ')' closes nothing");
     if (parser.ignore_case && parser.irregular)
-        budget_refuse(budget, "(?i) cannot stand with a look-behind or back-reference");
+        work_refuse(limit, "(?i) cannot stand with a look-behind or back-reference");
     *irregular = parser.irregular;
     return regex;
 }

@@ -32,6 +32,6 @@ typedef struct Regex {
 
 /* Refuses what is malformed. Also reads four spellings that Python's schemas carry: a leading
  * (?i), (?P<name>...), \A and \Z. Sets *irregular for a look-behind or back-reference. */
-const Regex *regex_parse(Budget *budget, const char *text, size_t length, bool *irregular);
+const Regex *regex_parse(WorkLimit *limit, const char *text, size_t length, bool *irregular);
 
 #endif

@@ -2,13 +2,13 @@
 #include <string.h>
 #include <strings.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 #include "grammar/schema/schema.h"
 
 enum { MAX_FIELD_DEPTH = 16 };
 
 typedef struct {
-    Budget budget;
+    WorkLimit limit;
     const char *text, *at;
     Buffer *out;
 } FieldReader;
@@ -36,10 +36,10 @@ static Word take_word(FieldReader *reader, const char *what) {
     while (word.length > 0 && strchr(spaces, word.text[word.length - 1]))
         word.length--;
     if (word.length == 0)
-        budget_refuse(&reader->budget, "expected %s", what);
+        work_refuse(&reader->limit, "expected %s", what);
     for (size_t at = 0; at < word.length;) {
         if (utf8_next(word.text, word.length, &at) < 0)
-            budget_refuse(&reader->budget, "this is not UTF-8");
+            work_refuse(&reader->limit, "this is not UTF-8");
     }
     reader->at += word.length;
     return word;
@@ -55,7 +55,7 @@ static void write_scalar(FieldReader *reader, Word word, bool nullable) {
         {"float", "number"},    {"decimal", "number"}, {"integer", "integer"}, {"int", "integer"},
         {"boolean", "boolean"}, {"bool", "boolean"},
     };
-    const char *name = budget_copy(&reader->budget, word.text, word.length);
+    const char *name = work_copy(&reader->limit, word.text, word.length);
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         if (strcasecmp(name, types[i][0]) == 0) {
             write_type(reader, types[i][1], nullable);
@@ -66,10 +66,10 @@ static void write_scalar(FieldReader *reader, Word word, bool nullable) {
     const Format *format = format_find(strcmp(name, "datetime") == 0 ? "date-time" : name);
     if (!format) {
         reader->at = word.text;
-        budget_refuse(&reader->budget,
-                      "\"%s\" is no type; use string, number, integer, boolean, {fields}, or a "
-                      "format such as date, time, date-time, email or uri",
-                      name);
+        work_refuse(&reader->limit,
+                    "\"%s\" is no type; use string, number, integer, boolean, {fields}, or a "
+                    "format such as date, time, date-time, email or uri",
+                    name);
     }
     write_type(reader, "string", nullable);
     buffer_printf(reader->out, ",\"format\":\"%s\"}", format->name);
@@ -78,10 +78,10 @@ static void write_scalar(FieldReader *reader, Word word, bool nullable) {
 /* Reads what follows a name. An item is never null: a list that lacks it is just shorter. */
 static void write_value(FieldReader *reader, bool nullable, int depth) {
     if (depth > MAX_FIELD_DEPTH)
-        budget_refuse(&reader->budget, "fields are nested more than %d deep", MAX_FIELD_DEPTH);
+        work_refuse(&reader->limit, "fields are nested more than %d deep", MAX_FIELD_DEPTH);
     if (take(reader, '[')) {
         if (!take(reader, ']'))
-            budget_refuse(&reader->budget, "expected ']', as in items[]:{name, qty:integer}");
+            work_refuse(&reader->limit, "expected ']', as in items[]:{name, qty:integer}");
         write_type(reader, "array", nullable);
         buffer_add_text(reader->out, ",\"items\":");
         write_value(reader, false, depth + 1);
@@ -91,7 +91,7 @@ static void write_value(FieldReader *reader, bool nullable, int depth) {
     } else if (take(reader, '{')) {
         write_object(reader, nullable, depth + 1);
         if (!take(reader, '}'))
-            budget_refuse(&reader->budget, "expected ',' or '}'");
+            work_refuse(&reader->limit, "expected ',' or '}'");
     } else {
         write_scalar(reader, take_word(reader, "a type, or fields in braces"), nullable);
     }
@@ -104,12 +104,12 @@ static void write_object(FieldReader *reader, bool nullable, int depth) {
     buffer_add_text(reader->out, ",\"properties\":{");
     do {
         Word name = take_word(reader, "the name of a field");
-        void **slot = table_slot(&reader->budget, &seen, name.text, name.length);
+        void **slot = table_slot(&reader->limit, &seen, name.text, name.length);
         if (*slot)
-            budget_refuse(&reader->budget, "\"%.*s\" is there twice", (int)name.length, name.text);
+            work_refuse(&reader->limit, "\"%.*s\" is there twice", (int)name.length, name.text);
         *slot = reader;
         buffer_add_text(reader->out, names.count > 0 ? "," : "");
-        list_add(&reader->budget, &names, name);
+        list_add(&reader->limit, &names, name);
         json_write_string(reader->out, name.text, name.length);
         buffer_add_text(reader->out, ":");
         write_value(reader, true, depth);
@@ -126,8 +126,8 @@ static void read_fields(void *context) {
     FieldReader *reader = context;
     write_object(reader, false, 0);
     if (!take(reader, '\0'))
-        budget_refuse(&reader->budget, "expected ',' between fields, as in "
-                                       "'vendor, tags[], items[]:{name, qty:integer}'");
+        work_refuse(&reader->limit, "expected ',' between fields, as in "
+                                    "'vendor, tags[], items[]:{name, qty:integer}'");
 }
 
 bool grammar_from_fields(Buffer *schema, const char *fields, Error *error) {
@@ -136,11 +136,11 @@ bool grammar_from_fields(Buffer *schema, const char *fields, Error *error) {
                     MAX_SCHEMA_BYTES);
     Arena arena = {0};
     FieldReader reader = {{.arena = &arena, .steps = INT64_MAX}, fields, fields, schema};
-    BudgetOutcome outcome = budget_run(&reader.budget, read_fields, &reader);
+    WorkLimitOutcome outcome = work_run(&reader.limit, read_fields, &reader);
     arena_free(&arena);
-    if (outcome == BUDGET_REFUSED)
+    if (outcome == WORK_REFUSED)
         return fail(error, "character %zu: %s",
                     utf8_count(fields, (size_t)(reader.at - fields)) + 1,
-                    reader.budget.problem.message);
-    return (outcome == BUDGET_DONE && !schema->failed) || fail_memory(error);
+                    reader.limit.problem.message);
+    return (outcome == WORK_DONE && !schema->failed) || fail_memory(error);
 }

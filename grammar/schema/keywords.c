@@ -12,20 +12,20 @@ static void expect(Reader *reader, const Json *value, JsonType type) {
     static const char *const names[] = {"null",     "true or false", "a number",
                                         "a string", "a list",        "an object"};
     if (value->type != type)
-        budget_refuse(reader->budget, "expected %s", names[type]);
+        work_refuse(reader->limit, "expected %s", names[type]);
 }
 
 static void note_without_effect(Reader *reader, const Schema *schema, const Json *value) {
     const char *remark = schema_is_constraint(value->key)
                              ? "has no effect there"
                              : "is no JSON Schema keyword and has no effect";
-    list_add(reader->budget, &reader->document->notes, {{schema, value->key}, remark});
+    list_add(reader->limit, &reader->document->notes, {{schema, value->key}, remark});
 }
 
 static void refuse(Reader *reader, Schema *schema, const Json *value) {
     (void)schema;
-    budget_refuse(reader->budget, "this keyword cannot be enforced; %s",
-                  value->key[0] == '$' ? "use \"$ref\"" : "rewrite it for draft 4 or later");
+    work_refuse(reader->limit, "this keyword cannot be enforced; %s",
+                value->key[0] == '$' ? "use \"$ref\"" : "rewrite it for draft 4 or later");
 }
 
 /* Any value */
@@ -37,8 +37,8 @@ static unsigned type_named(Reader *reader, const Json *name) {
         if (json_is_text(name, names[i]))
             return 1U << i == TYPE_NUMBER ? TYPE_NUMBER | TYPE_INTEGER : 1U << i;
     }
-    budget_refuse(reader->budget, "expected \"string\", \"number\", \"integer\", \"boolean\", "
-                                  "\"null\", \"array\" or \"object\", or a list of them");
+    work_refuse(reader->limit, "expected \"string\", \"number\", \"integer\", \"boolean\", "
+                               "\"null\", \"array\" or \"object\", or a list of them");
 }
 
 static void read_type(Reader *reader, Schema *schema, const Json *value) {
@@ -55,9 +55,9 @@ static void read_values(Reader *reader, Schema *schema, const Json *value) {
     for (size_t i = 0; i < (is_list ? value->count : 1); i++) {
         const Json *item = is_list ? &value->items[i] : value;
         if (!schema->has_values || values_have(&schema->values, item))
-            list_add(reader->budget, &values, item);
+            list_add(reader->limit, &values, item);
     }
-    values_sort(reader->budget, &values);
+    values_sort(reader->limit, &values);
     schema->values = values;
     schema->has_values = true;
 }
@@ -69,20 +69,20 @@ static void read_flag(Reader *reader, Schema *schema, const Json *value) {
 
 static void read_reference(Reader *reader, Schema *schema, const Json *value) {
     expect(reader, value, JSON_STRING);
-    list_add(reader->budget, &schema->all_of, reader_resolve(reader, schema, value->text));
+    list_add(reader->limit, &schema->all_of, reader_resolve(reader, schema, value->text));
 }
 
 static void read_list(Reader *reader, Schemas *list, const Json *value) {
     expect(reader, value, JSON_ARRAY);
     for (size_t i = 0; i < value->count; i++)
-        list_add(reader->budget, list, reader_use(reader, &value->items[i]));
+        list_add(reader->limit, list, reader_use(reader, &value->items[i]));
 }
 
 static void read_branches(Reader *reader, Schema *schema, const Json *value) {
     Schemas *choices = is(value, "anyOf") ? &schema->any_of : &schema->one_of;
     read_list(reader, is(value, "allOf") ? &schema->all_of : choices, value);
     if (value->count == 0)
-        budget_refuse(reader->budget, "the list is empty; add a schema or remove the keyword");
+        work_refuse(reader->limit, "the list is empty; add a schema or remove the keyword");
 }
 
 static void read_subschema(Reader *reader, Schema *schema, const Json *value) {
@@ -115,7 +115,7 @@ static void read_count(Reader *reader, Schema *schema, const Json *value) {
     expect(reader, value, JSON_NUMBER);
     Decimal number = decimal_from_text(value->text, value->length);
     if (number.sign < 0 || !decimal_is_integer(&number))
-        budget_refuse(reader->budget, "expected a whole number that is not negative");
+        work_refuse(reader->limit, "expected a whole number that is not negative");
     size_t count = 0;
     for (int64_t i = 0; i < number.exponent && count <= UINT32_MAX; i++)
         count = count * 10 + (size_t)decimal_digit(&number, i);
@@ -154,9 +154,9 @@ static void read_limit(Reader *reader, Schema *schema, const Json *value) {
 static void read_multiple(Reader *reader, Schema *schema, const Json *value) {
     expect(reader, value, JSON_NUMBER);
     schema->step_size = decimal_from_text(value->text, value->length);
-    if (schema->step_size.sign <= 0 || schema->step_size.count > DECIMAL_MAX_STEP_DIGITS)
-        budget_refuse(reader->budget, "expected a positive number of at most %d digits",
-                      DECIMAL_MAX_STEP_DIGITS);
+    if (schema->step_size.sign <= 0 || schema->step_size.count > MAX_STEP_DIGITS)
+        work_refuse(reader->limit, "expected a positive number of at most %d digits",
+                    MAX_STEP_DIGITS);
 }
 
 /* Strings */
@@ -164,7 +164,7 @@ static void read_multiple(Reader *reader, Schema *schema, const Json *value) {
 static void read_pattern(Reader *reader, Schema *schema, const Json *value) {
     expect(reader, value, JSON_STRING);
     schema->pattern =
-        pattern_compile(reader->budget, &reader->document->patterns, value->text, value->length);
+        pattern_compile(reader->limit, &reader->document->patterns, value->text, value->length);
 }
 
 /* OpenAPI's formats for integers. */
@@ -196,7 +196,7 @@ static void read_format(Reader *reader, Schema *schema, const Json *value) {
     expect(reader, value, JSON_STRING);
     const Format *format = format_find(value->text);
     if (format && (schema->types & TYPE_STRING)) {
-        schema->format = pattern_of_format(reader->budget, &reader->document->patterns, format);
+        schema->format = pattern_of_format(reader->limit, &reader->document->patterns, format);
         if (format->max_length > 0 && format->max_length < schema->length.most)
             schema->length.most = format->max_length;
         return;
@@ -212,10 +212,10 @@ static void read_format(Reader *reader, Schema *schema, const Json *value) {
     }
     /* Zod writes out the pattern of each format of its own beside the name. */
     if ((schema->types & TYPE_STRING) && !json_get(schema->source, "pattern"))
-        budget_refuse(reader->budget,
-                      "the format \"%s\" cannot be enforced; add a \"pattern\" for it, or move it "
-                      "to the \"description\"",
-                      value->text);
+        work_refuse(reader->limit,
+                    "the format \"%s\" cannot be enforced; add a \"pattern\" for it, or move it "
+                    "to the \"description\"",
+                    value->text);
     note_without_effect(reader, schema, value);
 }
 
@@ -225,7 +225,7 @@ static void read_items(Reader *reader, Schema *schema, const Json *value) {
     const Json *items = json_get(schema->source, "items");
     bool has_old_tuple = items && items->type == JSON_ARRAY;
     if (is(value, "prefixItems") && has_old_tuple)
-        budget_refuse(reader->budget, "\"items\" is a list too; keep one of them");
+        work_refuse(reader->limit, "\"items\" is a list too; keep one of them");
     if (is(value, "prefixItems") || (value == items && has_old_tuple))
         read_list(reader, &schema->prefix_items, value);
     else if (value == items || has_old_tuple)
@@ -247,9 +247,9 @@ static void read_properties(Reader *reader, Schema *schema, const Json *value) {
         const Json *item = &value->items[i];
         Member member = {item->key, item->key_length, NULL, reader_use(reader, item)};
         if (!by_name)
-            member.pattern = pattern_compile(reader->budget, &reader->document->patterns, item->key,
+            member.pattern = pattern_compile(reader->limit, &reader->document->patterns, item->key,
                                              item->key_length);
-        list_add(reader->budget, by_name ? &schema->properties : &schema->pattern_properties,
+        list_add(reader->limit, by_name ? &schema->properties : &schema->pattern_properties,
                  member);
     }
 }
@@ -258,11 +258,11 @@ static void read_required(Reader *reader, Schema *schema, const Json *value) {
     bool is_list = value->type == JSON_ARRAY;
     for (size_t i = 0; is_list && i < value->count; i++) {
         is_list = value->items[i].type == JSON_STRING;
-        list_add(reader->budget, &schema->required, &value->items[i]);
+        list_add(reader->limit, &schema->required, &value->items[i]);
     }
     if (!is_list)
-        budget_refuse(reader->budget,
-                      "expected a list of keys, in the schema of the object that has them");
+        work_refuse(reader->limit,
+                    "expected a list of keys, in the schema of the object that has them");
 }
 
 static void read_dependents(Reader *reader, Schema *schema, const Json *value) {
@@ -277,7 +277,7 @@ static void read_dependents(Reader *reader, Schema *schema, const Json *value) {
         } else {
             member.schema = reader_use(reader, item);
         }
-        list_add(reader->budget, &schema->dependents, member);
+        list_add(reader->limit, &schema->dependents, member);
     }
 }
 
@@ -285,8 +285,8 @@ static void read_dependents(Reader *reader, Schema *schema, const Json *value) {
 static void read_discriminator(Reader *reader, Schema *schema, const Json *value) {
     const Json *name = value->type == JSON_STRING ? value : json_get(value, "propertyName");
     if (!name || name->type != JSON_STRING)
-        budget_refuse(reader->budget, "expected an object with a \"propertyName\"");
-    list_add(reader->budget, &schema->required, name);
+        work_refuse(reader->limit, "expected an object with a \"propertyName\"");
+    list_add(reader->limit, &schema->required, name);
     schema->discriminator = name;
 }
 

@@ -7,7 +7,7 @@
 
 Schema *reader_new_schema(Reader *reader, const Schema *parent, const char *path) {
     const Span any = {0, UNLIMITED};
-    Schema *schema = budget_alloc(reader->budget, 1, sizeof *schema);
+    Schema *schema = work_alloc(reader->limit, 1, sizeof *schema);
     *schema = (Schema){
         .id = reader->document->schema_count++,
         .parent = parent,
@@ -49,7 +49,7 @@ static size_t scheme_length(const char *uri) {
 }
 
 /* RFC 3986, section 5.2, for a reference whose fragment is left off. */
-static const char *join_uri(Budget *budget, const char *base, const char *reference) {
+static const char *join_uri(WorkLimit *limit, const char *base, const char *reference) {
     int length = (int)strcspn(reference, "#");
     if (length == 0)
         return base;
@@ -57,22 +57,22 @@ static const char *join_uri(Budget *budget, const char *base, const char *refere
     if (strncmp(base + scheme, "//", 2) == 0)
         origin += 2 + strcspn(base + scheme + 2, "/");
     if (scheme_length(reference) > 0)
-        return budget_copy(budget, reference, (size_t)length);
+        return work_copy(limit, reference, (size_t)length);
     if (strncmp(reference, "//", 2) == 0)
-        return budget_printf(budget, "%.*s%.*s", (int)scheme, base, length, reference);
+        return work_printf(limit, "%.*s%.*s", (int)scheme, base, length, reference);
 
     const char *slash = reference[0] == '/' ? NULL : strrchr(base + origin, '/');
     size_t kept = slash ? (size_t)(slash + 1 - base) : origin;
     const char *joint = !slash && reference[0] != '/' && origin > scheme ? "/" : "";
-    char *uri = budget_printf(budget, "%.*s%s%.*s", (int)kept, base, joint, length, reference);
+    char *uri = work_printf(limit, "%.*s%s%.*s", (int)kept, base, joint, length, reference);
     remove_dot_segments(uri + origin);
     return uri;
 }
 
 /* The first schema to claim a URI keeps it. */
 static void claim_uri(Reader *reader, Schema *schema, const char *anchor) {
-    const char *uri = budget_printf(reader->budget, "%s#%s", schema->base_uri, anchor);
-    void **slot = table_slot(reader->budget, &reader->by_uri, uri, strlen(uri));
+    const char *uri = work_printf(reader->limit, "%s#%s", schema->base_uri, anchor);
+    void **slot = table_slot(reader->limit, &reader->by_uri, uri, strlen(uri));
     if (!*slot)
         *slot = schema;
 }
@@ -90,7 +90,7 @@ static void claim_uris(Reader *reader, Schema *schema) {
                          json_get(schema->source, "$ref");
     if (id && !hidden_by_ref) {
         const char *fragment = strchr(id, '#');
-        schema->base_uri = join_uri(reader->budget, schema->base_uri, id);
+        schema->base_uri = join_uri(reader->limit, schema->base_uri, id);
         claim_uri(reader, schema, fragment ? fragment + 1 : "");
     }
     if (!schema->parent)
@@ -111,13 +111,13 @@ static void locate_children(Reader *reader, const Schema *schema, const Json *va
     for (size_t i = 0; i < value->count; i++) {
         const Json *item = &value->items[i];
         reader_locate(reader, item, schema, value->key,
-                      item->key ? item->key : budget_printf(reader->budget, "%zu", i));
+                      item->key ? item->key : work_printf(reader->limit, "%zu", i));
     }
 }
 
 Schema *reader_locate(Reader *reader, const Json *json, const Schema *parent, const char *path,
                       const char *step) {
-    void **slot = table_slot_at(reader->budget, &reader->located, json);
+    void **slot = table_slot_at(reader->limit, &reader->located, json);
     if (*slot)
         return *slot;
     Schema *schema = reader_new_schema(reader, parent, path);
@@ -134,20 +134,20 @@ Schema *reader_locate(Reader *reader, const Json *json, const Schema *parent, co
 }
 
 Schema *reader_use(Reader *reader, const Json *json) {
-    Schema *schema = *table_slot_at(reader->budget, &reader->located, json);
+    Schema *schema = *table_slot_at(reader->limit, &reader->located, json);
     if (json->type != JSON_OBJECT && json->type != JSON_BOOLEAN) {
         if (schema && schema->step)
             reader->document->site = (Site){schema, NULL};
-        budget_refuse(reader->budget, "expected a schema, such as {\"type\": \"string\"}");
+        work_refuse(reader->limit, "expected a schema, such as {\"type\": \"string\"}");
     }
     if (!schema->queued)
-        list_add(reader->budget, &reader->queue, schema);
+        list_add(reader->limit, &reader->queue, schema);
     schema->queued = true;
     return schema;
 }
 
-static char *decode_percents(Budget *budget, const char *text) {
-    char *decoded = budget_copy(budget, text, strlen(text)), *out = decoded;
+static char *decode_percents(WorkLimit *limit, const char *text) {
+    char *decoded = work_copy(limit, text, strlen(text)), *out = decoded;
     for (; *text; text++) {
         if (*text == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
             *out++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
@@ -161,13 +161,14 @@ static char *decode_percents(Budget *budget, const char *text) {
 }
 
 /* The child that one step of a JSON pointer names, or NULL. */
-static const Json *follow_step(Budget *budget, const Json *json, const char *step, size_t length) {
+static const Json *follow_step(WorkLimit *limit, const Json *json, const char *step,
+                               size_t length) {
     if (json->type == JSON_ARRAY) {
         size_t index = strtoul(step, NULL, 10);
         bool is_index = length > 0 && strspn(step, "0123456789") == length;
         return is_index && index < json->count ? &json->items[index] : NULL;
     }
-    char *key = budget_alloc(budget, length + 1, 1), *out = key;
+    char *key = work_alloc(limit, length + 1, 1), *out = key;
     for (size_t i = 0; i < length; i++) {
         if (step[i] == '~' && (step[i + 1] == '0' || step[i + 1] == '1'))
             *out++ = step[++i] == '0' ? '~' : '/';
@@ -181,30 +182,30 @@ static Schema *follow_pointer(Reader *reader, Schema *resource, const char *poin
     const Json *json = resource->source;
     for (const char *at = pointer; json && *at;) {
         size_t length = strcspn(++at, "/");
-        json = follow_step(reader->budget, json, at, length);
+        json = follow_step(reader->limit, json, at, length);
         at += length;
     }
     return json ? reader_locate(reader, json, resource, pointer + 1, NULL) : NULL;
 }
 
 Schema *reader_resolve(Reader *reader, const Schema *from, const char *reference) {
-    Budget *budget = reader->budget;
+    WorkLimit *limit = reader->limit;
     const char *hash = strchr(reference, '#');
-    const char *fragment = decode_percents(budget, hash ? hash + 1 : "");
-    const char *uri = budget_printf(budget, "%s#", join_uri(budget, from->base_uri, reference));
+    const char *fragment = decode_percents(limit, hash ? hash + 1 : "");
+    const char *uri = work_printf(limit, "%s#", join_uri(limit, from->base_uri, reference));
     Schema *target = table_get(&reader->by_uri, uri, strlen(uri));
     if (!target)
-        budget_refuse(budget,
-                      "\"%s\" is in another document, and those are never fetched; copy it into "
-                      "\"$defs\"",
-                      reference);
+        work_refuse(limit,
+                    "\"%s\" is in another document, and those are never fetched; copy it into "
+                    "\"$defs\"",
+                    reference);
     if (*fragment == '/') {
         target = follow_pointer(reader, target, fragment);
     } else {
-        uri = budget_printf(budget, "%s%s", uri, fragment);
+        uri = work_printf(limit, "%s%s", uri, fragment);
         target = table_get(&reader->by_uri, uri, strlen(uri));
     }
     if (!target)
-        budget_refuse(budget, "nothing in the schema is at \"%s\"", reference);
+        work_refuse(limit, "nothing in the schema is at \"%s\"", reference);
     return reader_use(reader, target->source);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     Document *document;
-    Budget *budget;
+    WorkLimit *limit;
     int draft;     /* 4, 6, 7, 2019 or 2020; 0 if the schema does not say */
     Table located; /* Json address to Schema */
     Table by_uri;  /* of resources and anchors */

@@ -7,7 +7,7 @@
  * False if it evaluates them all. */
 static bool gather_evaluated(Reader *reader, const Schema *schema, bool of_keys, Schema *rest,
                              Schema *anything) {
-    budget_spend(reader->budget, 1);
+    work_spend(reader->limit, 1);
     const Schema *own = of_keys ? schema->unevaluated_properties : schema->unevaluated_items;
     if ((of_keys ? schema->additional_properties : schema->items) ||
         (own && schema != rest->parent))
@@ -18,18 +18,18 @@ static bool gather_evaluated(Reader *reader, const Schema *schema, bool of_keys,
     }
     if (schema->any_of.count || schema->one_of.count || schema->condition ||
         (of_keys ? schema->dependents.count > 0 : schema->contains != NULL))
-        budget_refuse(reader->budget,
-                      "it cannot be enforced together with anyOf, oneOf, if, contains or "
-                      "dependencies; close each branch by itself");
+        work_refuse(reader->limit,
+                    "it cannot be enforced together with anyOf, oneOf, if, contains or "
+                    "dependencies; close each branch by itself");
     while (!of_keys && rest->prefix_items.count < schema->prefix_items.count)
-        list_add(reader->budget, &rest->prefix_items, anything);
+        list_add(reader->limit, &rest->prefix_items, anything);
     for (size_t i = 0; of_keys && i < schema->properties.count; i++) {
         const Member *member = &schema->properties.items[i];
-        list_add(reader->budget, &rest->properties,
+        list_add(reader->limit, &rest->properties,
                  {member->key, member->key_length, NULL, anything});
     }
     for (size_t i = 0; of_keys && i < schema->pattern_properties.count; i++)
-        list_add(reader->budget, &rest->pattern_properties,
+        list_add(reader->limit, &rest->pattern_properties,
                  {.pattern = schema->pattern_properties.items[i].pattern, .schema = anything});
     return true;
 }
@@ -44,12 +44,12 @@ static void restate_unevaluated(Reader *reader, Schema *schema, bool of_keys) {
         rest->additional_properties = schema->unevaluated_properties;
     else
         rest->items = schema->unevaluated_items;
-    list_add(reader->budget, &schema->all_of, rest);
+    list_add(reader->limit, &schema->all_of, rest);
 }
 
 /* The first values that the schema lists for that key, or with NULL for itself. May be NULL. */
 static const Values *listed_values(Reader *reader, const Schema *schema, const Json *key) {
-    budget_spend(reader->budget, 1 + schema->properties.count / 8);
+    work_spend(reader->limit, 1 + schema->properties.count / 8);
     const Values *values = !key && schema->has_values ? &schema->values : NULL;
     for (size_t i = 0; key && !values && i < schema->properties.count; i++) {
         if (json_is_text(key, schema->properties.items[i].key))
@@ -65,7 +65,7 @@ static const Values *listed_values(Reader *reader, const Schema *schema, const J
 
 static void add_text(Reader *reader, Values *values, const char *text, size_t length) {
     Json value = {.type = JSON_STRING, .text = text, .length = length};
-    list_add(reader->budget, values, budget_copy(reader->budget, &value, sizeof value));
+    list_add(reader->limit, values, work_copy(reader->limit, &value, sizeof value));
 }
 
 /* The tags that stand for a reference: its keys in the mapping, or else its own name. */
@@ -74,13 +74,13 @@ static Values tags_of(Reader *reader, const Json *mapping, const char *reference
     Values tags = {0};
     for (size_t i = 0; mapping && mapping->type == JSON_OBJECT && i < mapping->count; i++) {
         const Json *entry = &mapping->items[i];
-        budget_spend(reader->budget, 1);
+        work_spend(reader->limit, 1);
         if (json_is_text(entry, reference) || json_is_text(entry, name))
             add_text(reader, &tags, entry->key, entry->key_length);
     }
     if (tags.count == 0)
         add_text(reader, &tags, name, strlen(name));
-    values_sort(reader->budget, &tags);
+    values_sort(reader->limit, &tags);
     return tags;
 }
 
@@ -100,9 +100,9 @@ static void restate_discriminator(Reader *reader, const Schema *schema, Schemas 
         tag->has_values = true;
         tag->values = tags;
         Schema *tagged = reader_new_schema(reader, schema, "discriminator");
-        list_add(reader->budget, &tagged->all_of, branches.items[i]);
-        list_add(reader->budget, &tagged->properties, {key->text, key->length, NULL, tag});
-        list_add(reader->budget, &tagged->required, key);
+        list_add(reader->limit, &tagged->all_of, branches.items[i]);
+        list_add(reader->limit, &tagged->properties, {key->text, key->length, NULL, tag});
+        list_add(reader->limit, &tagged->required, key);
         branches.items[i] = tagged;
     }
 }

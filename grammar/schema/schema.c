@@ -23,10 +23,10 @@ static int compare_values(const void *left, const void *right) {
     return json_compare(*(const Json *const *)left, *(const Json *const *)right);
 }
 
-void values_sort(Budget *budget, Values *values) {
+void values_sort(WorkLimit *limit, Values *values) {
     if (values->count < 2)
         return;
-    budget_spend(budget, 4 * values->count);
+    work_spend(limit, 4 * values->count);
     qsort(values->items, values->count, sizeof(Json *), compare_values);
     size_t last = 0;
     for (size_t i = 1; i < values->count; i++) {
@@ -50,20 +50,20 @@ unsigned type_of_value(const Json *value) {
     return decimal_is_integer(&number) ? TYPE_INTEGER : TYPE_NUMBER;
 }
 
-Schemas schema_in_place(Budget *budget, const Schema *schema) {
+Schemas schema_in_place(WorkLimit *limit, const Schema *schema) {
     Schemas all = {0};
     const Schemas *lists[] = {&schema->all_of, &schema->any_of, &schema->one_of};
     for (size_t i = 0; i < 3; i++) {
         for (size_t j = 0; j < lists[i]->count; j++)
-            list_add(budget, &all, lists[i]->items[j]);
+            list_add(limit, &all, lists[i]->items[j]);
     }
     for (size_t i = 0; i < schema->dependents.count; i++)
-        list_add(budget, &all, schema->dependents.items[i].schema);
+        list_add(limit, &all, schema->dependents.items[i].schema);
     Schema *singles[] = {schema->negated, schema->condition, schema->then, schema->otherwise,
                          schema->property_names};
     for (size_t i = 0; i < 5; i++) {
         if (singles[i])
-            list_add(budget, &all, singles[i]);
+            list_add(limit, &all, singles[i]);
     }
     return all;
 }
@@ -71,10 +71,10 @@ Schemas schema_in_place(Budget *budget, const Schema *schema) {
 /* Refuses loops and long chains of references, so that later recursion is bounded. */
 static void measure_in_place(Reader *reader, Schema *schema, int above) {
     if (schema->in_place_depth == BEING_MEASURED)
-        budget_refuse(reader->budget, "references go round in a circle and describe no value");
+        work_refuse(reader->limit, "references go round in a circle and describe no value");
     if (schema->in_place_depth == 0 && above <= MAX_IN_PLACE_DEPTH) {
         schema->in_place_depth = BEING_MEASURED;
-        Schemas below = schema_in_place(reader->budget, schema);
+        Schemas below = schema_in_place(reader->limit, schema);
         int deepest = 0;
         for (size_t i = 0; i < below.count; i++) {
             reader->document->site =
@@ -86,8 +86,8 @@ static void measure_in_place(Reader *reader, Schema *schema, int above) {
         schema->in_place_depth = deepest + 1;
     }
     if (above + schema->in_place_depth > MAX_IN_PLACE_DEPTH)
-        budget_refuse(reader->budget, "references and combinations are chained more than %d deep",
-                      MAX_IN_PLACE_DEPTH);
+        work_refuse(reader->limit, "references and combinations are chained more than %d deep",
+                    MAX_IN_PLACE_DEPTH);
 }
 
 static int draft_of(Reader *reader, const Json *root) {
@@ -101,17 +101,17 @@ static int draft_of(Reader *reader, const Json *root) {
         return 0;
     /* Another meta-schema could give keywords meanings that we would never learn of. */
     if (!strstr(uri->text, "json-schema.org") && !strstr(uri->text, "spec.openapis.org"))
-        budget_refuse(reader->budget,
-                      "\"$schema\" at /$schema: \"%s\" is another document, and those are never "
-                      "fetched; remove it to use the standard's keywords",
-                      uri->text);
+        work_refuse(reader->limit,
+                    "\"$schema\" at /$schema: \"%s\" is another document, and those are never "
+                    "fetched; remove it to use the standard's keywords",
+                    uri->text);
     for (size_t i = 0; i < sizeof drafts / sizeof *drafts; i++) {
         if (strstr(uri->text, drafts[i].mark))
             return drafts[i].draft;
     }
     if (strstr(uri->text, "json-schema.org/draft-0"))
-        budget_refuse(reader->budget, "\"$schema\" at /$schema: drafts before 4 are not read; "
-                                      "rewrite the schema for a later one");
+        work_refuse(reader->limit, "\"$schema\" at /$schema: drafts before 4 are not read; "
+                                   "rewrite the schema for a later one");
     return 0;
 }
 
@@ -129,7 +129,7 @@ static const Json *unwrap(Reader *reader, const Json *json, const char **path) {
         if (schema_is_constraint(json->items[i].key) && !json_is_text(&json->items[i], kind))
             return json;
     }
-    *path = inner ? budget_printf(reader->budget, "%s/%s", kind, schema->key) : schema->key;
+    *path = inner ? work_printf(reader->limit, "%s/%s", kind, schema->key) : schema->key;
     return schema;
 }
 
@@ -145,14 +145,14 @@ static void refuse_if_no_schema(Reader *reader, const Json *root) {
             stray = member->key;
     }
     if (stray)
-        budget_refuse(reader->budget,
-                      "it has \"%s\" but nothing that constrains a value; give it a \"type\" and "
-                      "\"properties\", or a \"$ref\" to the definition that you mean",
-                      stray);
+        work_refuse(reader->limit,
+                    "it has \"%s\" but nothing that constrains a value; give it a \"type\" and "
+                    "\"properties\", or a \"$ref\" to the definition that you mean",
+                    stray);
 }
 
 void schema_read(Document *document, const Json *json) {
-    Reader reader = {.document = document, .budget = document->budget};
+    Reader reader = {.document = document, .limit = document->limit};
     const char *path = NULL;
     json = unwrap(&reader, json, &path);
     reader.draft = draft_of(&reader, json);

@@ -2,8 +2,8 @@
 #ifndef GRAMMAR_SCHEMA_SCHEMA_H
 #define GRAMMAR_SCHEMA_SCHEMA_H
 
+#include "base/json/decimal.h"
 #include "grammar/grammar.h"
-#include "grammar/json/decimal.h"
 #include "grammar/pattern/automaton.h"
 
 enum { ALL_TYPES = 2 * TYPE_OBJECT - 1 };
@@ -86,7 +86,7 @@ typedef struct {
 } Note;
 
 typedef struct {
-    Budget *budget;
+    WorkLimit *limit;
     Site site;
     Schema *root;
     size_t schema_count;
@@ -102,10 +102,10 @@ bool site_write_pointer(Buffer *out, Site site);
 /* Whether the key is a keyword that restricts values. */
 bool schema_is_constraint(const char *key);
 /* The schemas that apply to the same value as this one, or to its keys. */
-Schemas schema_in_place(Budget *budget, const Schema *schema);
+Schemas schema_in_place(WorkLimit *limit, const Schema *schema);
 
 /* Sorts by json_compare and keeps the first of equal values. */
-void values_sort(Budget *budget, Values *values);
+void values_sort(WorkLimit *limit, Values *values);
 bool values_have(const Values *sorted, const Json *value);
 /* The TYPE_ bit of a value. */
 unsigned type_of_value(const Json *value);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 #include "grammar/schema/schema.h"
 
 enum { MAX_CHECKS = 20000000, MAX_DEPTH = 2000 };

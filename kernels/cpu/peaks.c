@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "kernels/clock.h"
+#include "base/os/clock.h"
 #include "kernels/cpu/ops.h"
 
 enum {

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-#include "kernels/clock.h"
+#include "base/os/clock.h"
 #include "kernels/gpu/driver.h"
 
 #define SPIN_SECONDS 150e-6 /* at the start, and on each side of the expected end */
-#define SHORTEST_SLEEP 50e-6
-#define LONGEST_SLEEP 5e-3
+#define MIN_SLEEP 50e-6
+#define MAX_SLEEP 5e-3
 #define SLEEP_SHARE (1.0 / 32) /* of the time waited: the most that an unexpected end is late */
 
 void wait_begin(Wait *wait) {
@@ -21,7 +21,7 @@ bool wait_pause(Wait *wait) {
     double elapsed = clock_seconds() - wait->start;
     double early = wait->expected - elapsed;
     if (elapsed > SPIN_SECONDS && fabs(early) > SPIN_SECONDS) {
-        double seconds = fmin(fmax(elapsed * SLEEP_SHARE, SHORTEST_SLEEP), LONGEST_SLEEP);
+        double seconds = fmin(fmax(elapsed * SLEEP_SHARE, MIN_SLEEP), MAX_SLEEP);
         seconds = early > 0 ? fmin(seconds, early - SPIN_SECONDS) : seconds;
         nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
     }

@@ -6,7 +6,7 @@
 enum {
     AMX_ROWS = 16,
     AMX_ROW_BYTES = 64,
-    AMX_LEAST_ROWS = 5, /* for fewer, VNNI is faster */
+    MIN_AMX_ROWS = 5, /* for fewer, VNNI is faster */
 };
 
 /* In assembly, because GCC 12's intrinsics do not tell it that they touch memory. */
@@ -152,7 +152,7 @@ INLINE void multiply_amx_variant(Variant variant, float *out, const Matrix *matr
 
 KERNEL void multiply_tile_amx(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in,
                               size_t rows) {
-    if (rows < AMX_LEAST_ROWS)
+    if (rows < MIN_AMX_ROWS)
         multiply_tile(out, matrix, tile, in, rows);
     else
         WITH_VARIANT(&matrix->format, multiply_amx_variant, out, matrix, tile, in, rows);

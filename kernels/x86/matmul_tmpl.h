@@ -12,18 +12,18 @@ typedef struct {
     Scaling groups[2];
 } Slab;
 
-enum { MOST_HELD = REGISTERS / 16 }; /* slabs of LANES rows: half of the registers */
+enum { MAX_HELD = REGISTERS / 16 }; /* slabs of LANES rows: half of the registers */
 
 #ifdef VNNI_DOT
 
-enum { MOST_ROWS = 4 }; /* side by side, to hide the latency of their sums */
+enum { MAX_ROWS = 4 }; /* side by side, to hide the latency of their sums */
 
 INLINE bool splits_codes(Variant variant) {
     (void)variant;
     return false;
 }
 
-INLINE void add_dots(Variant variant, Ints dots[][MOST_HELD], const Slab *slabs, size_t held,
+INLINE void add_dots(Variant variant, Ints dots[][MAX_HELD], const Slab *slabs, size_t held,
                      const QuantSlab *in, size_t rows, size_t first) {
     size_t end = first + SLAB_QUADS / variant.groups;
     UNROLL
@@ -40,7 +40,7 @@ INLINE void add_dots(Variant variant, Ints dots[][MOST_HELD], const Slab *slabs,
 
 #else
 
-enum { MOST_ROWS = 1 };
+enum { MAX_ROWS = 1 };
 
 /* Without VNNI, pairs of products must fit 16 bits, so 8-bit codes are taken as two nibbles. */
 INLINE bool splits_codes(Variant variant) {
@@ -69,7 +69,7 @@ INLINE Ints dot_quads(Variant variant, const Slab *slab, const int8_t *in, size_
     return sum;
 }
 
-INLINE void add_dots(Variant variant, Ints dots[][MOST_HELD], const Slab *slabs, size_t held,
+INLINE void add_dots(Variant variant, Ints dots[][MAX_HELD], const Slab *slabs, size_t held,
                      const QuantSlab *in, size_t rows, size_t first) {
     (void)rows;
     UNROLL
@@ -107,10 +107,10 @@ INLINE void multiply_rows(Variant variant, float *out, const Slab *slabs, size_t
                           const QuantSlab *in, size_t rows) {
     UNROLL
     for (size_t g = 0; g < variant.groups; g++) {
-        Ints dots[MOST_ROWS][MOST_HELD];
+        Ints dots[MAX_ROWS][MAX_HELD];
         UNROLL
-        for (size_t i = 0; i < rows * MOST_HELD; i++)
-            dots[i / MOST_HELD][i % MOST_HELD] = first_dot(variant, &in[i / MOST_HELD]);
+        for (size_t i = 0; i < rows * MAX_HELD; i++)
+            dots[i / MAX_HELD][i % MAX_HELD] = first_dot(variant, &in[i / MAX_HELD]);
         add_dots(variant, dots, slabs, held, in, rows, g * SLAB_QUADS / 2);
         UNROLL
         for (size_t r = 0; r < rows; r++) {
@@ -137,15 +137,15 @@ INLINE void unpack_slab(Variant variant, const TileFormat *format, Packed packed
 
 INLINE void multiply_slab(Variant variant, float *out, const TileFormat *format, Packed packed,
                           const QuantSlab *in, size_t rows) {
-    const size_t held = splits_codes(variant) ? 1 : MOST_HELD;
+    const size_t held = splits_codes(variant) ? 1 : MAX_HELD;
     for (size_t first = 0; first < TILE_ROWS; first += held * LANES) {
-        Slab slabs[MOST_HELD];
+        Slab slabs[MAX_HELD];
         UNROLL
         for (size_t h = 0; h < held; h++)
             unpack_slab(variant, format, packed, first + h * LANES, &slabs[h]);
         size_t r = 0;
-        for (; MOST_ROWS > 1 && r + MOST_ROWS <= rows; r += MOST_ROWS)
-            multiply_rows(variant, out + r * TILE_ROWS + first, slabs, held, in + r, MOST_ROWS);
+        for (; MAX_ROWS > 1 && r + MAX_ROWS <= rows; r += MAX_ROWS)
+            multiply_rows(variant, out + r * TILE_ROWS + first, slabs, held, in + r, MAX_ROWS);
         for (; r < rows; r++)
             multiply_rows(variant, out + r * TILE_ROWS + first, slabs, held, in + r, 1);
     }

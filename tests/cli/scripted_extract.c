@@ -19,12 +19,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/json.h"
+#include "base/utf8.h"
 #include "cli/status.h"
-#include "engine/extract.h"
-#include "grammar/base/utf8.h"
-#include "grammar/json.h"
+#include "extraction/extract.h"
 
-enum { MOST_PENDING = 4, MOST_LEAVES = 16 };
+enum { MAX_PENDING = 4, MAX_LEAVES = 16 };
 
 struct ExtractModel {
     ExtractModelInfo info;
@@ -39,7 +39,7 @@ typedef struct {
 } Script;
 
 struct ExtractJob {
-    Script pending[MOST_PENDING], taken;
+    Script pending[MAX_PENDING], taken;
     size_t count;
     bool is_first;
     ExtractStats stats;
@@ -89,7 +89,7 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
 }
 
 bool extract_job_has_room(const ExtractJob *job) {
-    return job->count < MOST_PENDING;
+    return job->count < MAX_PENDING;
 }
 
 /* The rest of the line after the label, or NULL. */
@@ -138,9 +138,9 @@ static const ExtractLeaf *read_leaf(Arena *arena, const char *text, const char *
 }
 
 static void read_leaves(Arena *arena, const char *text, ExtractResult *result) {
-    const ExtractLeaf **leaves = must_alloc(arena, MOST_LEAVES, sizeof(ExtractLeaf *));
+    const ExtractLeaf **leaves = must_alloc(arena, MAX_LEAVES, sizeof(ExtractLeaf *));
     for (const char *line = text;
-         result->leaf_count < MOST_LEAVES && (line = strstr(line, "leaf: ")); line++)
+         result->leaf_count < MAX_LEAVES && (line = strstr(line, "leaf: ")); line++)
         leaves[result->leaf_count++] = read_leaf(arena, text, line);
     result->leaves = leaves;
 }

@@ -40,8 +40,8 @@ static int decode_layer(const char *path) {
     if (!model)
         return 1;
     for (TensorRole role = TENSOR_MIXER_NORM; role < TENSOR_ROLES; role++) {
-        const ImageTensor *tensor = image_tensor(model->image, 0, role);
-        Matrix matrix = {(const uint8_t *)model->image + tensor->offset, tensor->rows,
+        const PackedTensor *tensor = packed_tensor(model->packed, 0, role);
+        Matrix matrix = {(const uint8_t *)model->packed + tensor->offset, tensor->rows,
                          tensor->columns, tensor->format};
         for (size_t row = 0; row < (size_t)tensor->copies * tensor->rows; row++) {
             matrix_row(&matrix, row, values);

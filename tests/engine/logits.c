@@ -6,7 +6,7 @@
 
 #include "engine/run/batch.h"
 
-enum { MOST_TOKENS = 1 << 18, MTP_DEPTH = 2 };
+enum { MAX_TOKENS = 1 << 18, MTP_DEPTH = 2 };
 
 static const char USAGE[] =
     "usage: logits MODEL TOKENS.i32 OUT.f32 [--floats] [--chunk N] [--threads N] [--cache FOLDER]\n"
@@ -21,7 +21,7 @@ typedef struct {
 } Wishes;
 
 static Batch batch;
-static Token tokens[MOST_TOKENS];
+static Token tokens[MAX_TOKENS];
 
 static bool write_outputs(FILE *out) {
     size_t vocabulary = batch.model->shape->vocabulary;
@@ -54,7 +54,7 @@ static bool repeat_page(State *state, State *owner, size_t pages) {
 
 static bool write_logits(const Model *model, const Wishes *wishes, FILE *in, FILE *out,
                          Error *error) {
-    size_t total = fread(tokens, sizeof *tokens, MOST_TOKENS, in);
+    size_t total = fread(tokens, sizeof *tokens, MAX_TOKENS, in);
     for (size_t i = 0; i < total; i++)
         if ((size_t)tokens[i] >= model->shape->vocabulary)
             return fail(error, "token %d is outside the vocabulary", tokens[i]);

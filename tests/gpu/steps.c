@@ -10,9 +10,9 @@
 #include <stdio.h>
 
 #include "engine/run/batch.h"
-#include "engine/run/snapshot.h"
+#include "engine/run/prefix_cache.h"
 
-enum { PREFIX = PAGE_TOKENS + 5, SEQUENCES = 3, DRAFTS = 3, MOST_TOKENS = 128 };
+enum { PREFIX = PAGE_TOKENS + 5, SEQUENCES = 3, DRAFTS = 3, MAX_TOKENS = 128 };
 
 static const size_t PACES[SEQUENCES] = {1, 2, 9};
 
@@ -22,7 +22,7 @@ typedef struct {
 } Sequence;
 
 static Batch batch;
-static Token tokens[MOST_TOKENS];
+static Token tokens[MAX_TOKENS];
 static size_t token_count;
 
 static size_t least(size_t a, size_t b) {
@@ -35,8 +35,8 @@ static bool restore_prefix(State *prefix) {
     State computed = {0};
     bool ok = batch_add(&batch, &computed, tokens, PREFIX, 0, PREFIX) && batch_run(&batch);
     if (ok)
-        snapshot_store(batch.model, &computed, &text);
-    ok = ok && snapshot_load(&batch.pool, prefix, &text); /* into other memory */
+        prefix_cache_store(batch.model, &computed, &text);
+    ok = ok && prefix_cache_load(&batch.pool, prefix, &text); /* into other memory */
     state_free(&batch.pool, &computed);
     buffer_free(&text);
     return ok;
@@ -85,7 +85,7 @@ static bool run(Sequence *sequences, FILE *out) {
 static bool write_logits(const Model *model, FILE *out, Error *error) {
     State prefix = {0};
     Sequence sequences[SEQUENCES] = {0};
-    bool ok = batch_open(&batch, model, MOST_TOKENS) && restore_prefix(&prefix);
+    bool ok = batch_open(&batch, model, MAX_TOKENS) && restore_prefix(&prefix);
     for (size_t i = 0; ok && i < SEQUENCES; i++)
         ok = state_fork(&batch.pool, &sequences[i].state, &prefix);
     ok = (ok && run(sequences, out)) || placement_fail(model, error);
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
     Error error = {"usage: steps MODEL TOKENS.i32 OUT.f32 CACHE"};
     FILE *in = argc == 5 ? fopen(argv[2], "rbe") : NULL;
     if (in) {
-        token_count = fread(tokens, sizeof *tokens, MOST_TOKENS, in);
+        token_count = fread(tokens, sizeof *tokens, MAX_TOKENS, in);
         fclose(in);
     }
     FILE *out = token_count > PREFIX ? fopen(argv[3], "wbe") : NULL;

@@ -17,7 +17,7 @@ enum { ROWS = 512, CONTEXT = 262144 };
 
 /* An eighth of the peak of a core of UHD Graphics. Two submissions may be under way. */
 static const double CORE_MULTIPLY_ADDS = 20e9;
-static const double MOST_SECONDS = 5;
+static const double MAX_SECONDS = 5;
 
 typedef struct {
     Driver driver;
@@ -108,7 +108,7 @@ static void a_long_step_is_cut_into_short_submissions(void **state) {
     for (uint32_t cores = 2; cores <= 8; cores *= 2) {
         Counter cut = count_step(cores, true);
         assert_true(cut.total == whole.total);
-        assert_true(cut.largest / (cores * CORE_MULTIPLY_ADDS) < MOST_SECONDS);
+        assert_true(cut.largest / (cores * CORE_MULTIPLY_ADDS) < MAX_SECONDS);
     }
 }
 

@@ -11,7 +11,7 @@
 
 #include "grammar/grammar.h"
 
-enum { WANDERING_BYTES = 120, MOST_BYTES = 20000 };
+enum { WANDERING_BYTES = 120, MAX_BYTES = 20000 };
 
 static uint32_t next_random(uint64_t *seed) {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
@@ -66,7 +66,7 @@ static const char *walk(Matcher *matcher, uint64_t seed, Buffer *text) {
         }
         if (matcher_feed(matcher, bytes, count) != MATCH_OK)
             return "refused its own bytes";
-        if (!buffer_add(text, bytes, count) || text->length > MOST_BYTES)
+        if (!buffer_add(text, bytes, count) || text->length > MAX_BYTES)
             return "too long";
     }
     return "complete";

@@ -185,12 +185,12 @@ static void panel_products_match(void **state) {
 }
 
 static void check_strips(const CpuKernels *fast, size_t rows, size_t depth, bool halves) {
-    enum { STRIDE = STRIP + 5, OFFSET = 3, MOST_ROWS = 19, MOST_DEPTH = 70 };
+    enum { STRIDE = STRIP + 5, OFFSET = 3, MAX_ROWS = 19, MAX_DEPTH = 70 };
     float *strips = random_floats(depth * STRIP, 1);
-    Half half_strips[MOST_DEPTH * STRIP];
+    Half half_strips[MAX_DEPTH * STRIP];
     plain->to_halves(half_strips, strips, depth * STRIP);
     float *inputs = random_floats(rows * (OFFSET + depth), 1);
-    const float *in[MOST_ROWS];
+    const float *in[MAX_ROWS];
     for (size_t r = 0; r < rows; r++)
         in[r] = inputs + (rows - 1 - r) * (OFFSET + depth);
     float *outs[2] = {random_floats(rows * STRIDE, 1)};

@@ -11,9 +11,9 @@
 #include <unicode/ucnv.h>
 #include <unistd.h>
 
-#include "grammar/base/utf8.h"
+#include "base/utf8.h"
 
-enum { CHUNK_BYTES = 1 << 16, LONGEST_BOM = 4 };
+enum { CHUNK_BYTES = 1 << 16, MAX_BOM_BYTES = 4 };
 
 typedef struct {
     UConverter *from, *to;
@@ -41,7 +41,7 @@ bool encoding_is_known(const char *encoding, Error *error) {
 static bool decoder_open(Decoder *decoder, const Buffer *first, const char *encoding, int32_t *mark,
                          Error *error) {
     UErrorCode code = U_ZERO_ERROR;
-    int32_t length = first->length < LONGEST_BOM ? (int32_t)first->length : LONGEST_BOM;
+    int32_t length = first->length < MAX_BOM_BYTES ? (int32_t)first->length : MAX_BOM_BYTES;
     const char *marked =
         ucnv_detectUnicodeSignature(length ? first->data : "", length, mark, &code);
     /* UTF-7's mark is plain ASCII, "+/v8", with which any text may begin. */
@@ -111,13 +111,13 @@ bool stream_read_bytes(const char *path, Buffer *bytes, bool *too_long, Error *e
     if (file < 0)
         return false;
     struct stat info;
-    *too_long = fstat(file, &info) == 0 && info.st_size > MOST_INPUT_BYTES;
+    *too_long = fstat(file, &info) == 0 && info.st_size > MAX_INPUT_BYTES;
     bool ended = false;
     while (!ended && !*too_long && read_chunk(file, bytes, &ended, error))
-        *too_long = bytes->length > MOST_INPUT_BYTES;
+        *too_long = bytes->length > MAX_INPUT_BYTES;
     close(file);
     if (*too_long)
-        return fail(error, "the file is larger than %d MiB; split it", MOST_INPUT_MIB);
+        return fail(error, "the file is larger than %d MiB; split it", MAX_INPUT_MIB);
     return ended;
 }
 
@@ -167,14 +167,14 @@ static bool read_more(Stream *stream, Error *error) {
         stream->searched -= stream->start;
         stream->start = 0;
     }
-    if (text->length > MOST_INPUT_BYTES)
+    if (text->length > MAX_INPUT_BYTES)
         return fail(error, "line %zu is longer than %d MiB; split it", stream->lines + 1,
-                    MOST_INPUT_MIB);
+                    MAX_INPUT_MIB);
     if (!read_chunk(stream->file, &stream->bytes, &stream->ended, error))
         return false;
     int32_t mark = 0;
     if (!stream->decoder.from) {
-        if (stream->bytes.length < LONGEST_BOM && !stream->ended)
+        if (stream->bytes.length < MAX_BOM_BYTES && !stream->ended)
             return true;
         char first = stream->bytes.data[strspn(stream->bytes.data, " \t\r\n")];
         if (stream->may_be_json && (first == '{' || first == '['))

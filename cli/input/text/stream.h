@@ -5,11 +5,11 @@
 #ifndef CLI_INPUT_TEXT_STREAM_H
 #define CLI_INPUT_TEXT_STREAM_H
 
+#include "base/json.h"
 #include "cli/status.h"
-#include "grammar/json.h"
 
 /* Of a file that is read whole, and of a line or row. */
-enum { MOST_INPUT_MIB = 128, MOST_INPUT_BYTES = MOST_INPUT_MIB << 20 };
+enum { MAX_INPUT_MIB = 128, MAX_INPUT_BYTES = MAX_INPUT_MIB << 20 };
 
 /* Stands in decoded text for bytes that the encoding does not allow, so that they spoil one row
  * rather than the file. UTF-8 never has this byte. */

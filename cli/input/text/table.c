@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TITLE_LINES = 50, MOST_COLUMNS = 16000, MOST_LINES_AHEAD = 1000 };
+enum { MAX_TITLE_LINES = 50, MAX_COLUMNS = 16000, MAX_LINES_AHEAD = 1000 };
 
 static const char delimiters[] = ",;\t|";
 
@@ -109,7 +109,7 @@ static bool find_header(Table *table, const char *key, Error *error) {
         Fetch fetch = stream_line(table->stream, true, &line, error);
         if (fetch == FETCH_FAILED)
             return false;
-        if (fetch == FETCH_END || line.number > MOST_TITLE_LINES)
+        if (fetch == FETCH_END || line.number > MAX_TITLE_LINES)
             return fail(
                 error,
                 "no header row has a column named '%s' and more cells than any line above it", key);
@@ -117,8 +117,8 @@ static bool find_header(Table *table, const char *key, Error *error) {
             return false;
         try_as_header(table, &line, key);
     }
-    if (cells_count(&table->header) > MOST_COLUMNS)
-        return fail(error, "the header has more than %d columns; remove some", MOST_COLUMNS);
+    if (cells_count(&table->header) > MAX_COLUMNS)
+        return fail(error, "the header has more than %d columns; remove some", MAX_COLUMNS);
     table->key_column = cells_find(&table->header, key, 0);
     if (cells_find(&table->header, key, table->key_column + 1) != SIZE_MAX)
         return fail(error, "two columns are named '%s'; rename one", key);
@@ -257,9 +257,9 @@ static Fetch read_row(Table *table, bool may_wait, Error *error) {
             continue;
         if (table->row_line == 0)
             table->row_line = line.number;
-        if ((table->row_bytes += line.length) > MOST_INPUT_BYTES) {
+        if ((table->row_bytes += line.length) > MAX_INPUT_BYTES) {
             error_set(error, "the row on line %zu is longer than %d MiB; is a quote left open?",
-                      table->row_line, MOST_INPUT_MIB);
+                      table->row_line, MAX_INPUT_MIB);
             return FETCH_FAILED;
         }
         table->last_line = line.number;
@@ -301,7 +301,7 @@ static LineShape shape_of(const Line *line, char delimiter) {
  * closes a cell before any opens one. Those lines are then no rows. */
 static void pass_over_fragments(Table *table) {
     Line line = {0};
-    for (size_t count = 1; count <= MOST_LINES_AHEAD && stream_look_ahead(table->stream, &line);
+    for (size_t count = 1; count <= MAX_LINES_AHEAD && stream_look_ahead(table->stream, &line);
          count++) {
         LineShape shape = shape_of(&line, table_delimiter(table));
         if (shape.closes) {
@@ -328,7 +328,7 @@ static bool may_be_cut(Table *table, size_t columns) {
     if (table->key_column + 1 != cells_count(&table->row) || table->ends_in_quote || columns == 1)
         return false;
     Line line = {0};
-    for (size_t count = 0; count < MOST_LINES_AHEAD && stream_look_ahead(table->stream, &line);
+    for (size_t count = 0; count < MAX_LINES_AHEAD && stream_look_ahead(table->stream, &line);
          count++) {
         if (text_is_blank(line.text, line.length))
             continue;

@@ -7,7 +7,7 @@
 
 #include "cli/status.h"
 
-enum { MOST_COLUMNS = 16000, MOST_VISITS = 1000000, MOST_DEPTH = 64 };
+enum { MAX_COLUMNS = 16000, MAX_VISITS = 1000000, MAX_DEPTH = 64 };
 
 typedef struct {
     Arena *arena;
@@ -55,7 +55,7 @@ static const Json *follow(const Json *root, const char *reference) {
 static void gather(Planner *planner, Parts *parts, const Json *schema, int depth) {
     if (!schema || schema->type != JSON_OBJECT || parts->opaque || parts_have(parts, schema))
         return;
-    parts->opaque = depth > MOST_DEPTH || (planner->visits += 1 + parts_count(parts)) > MOST_VISITS;
+    parts->opaque = depth > MAX_DEPTH || (planner->visits += 1 + parts_count(parts)) > MAX_VISITS;
     for (const Parts *outer = parts->outer; outer; outer = outer->outer)
         if (parts_have(outer, schema))
             parts->opaque = true;
@@ -140,7 +140,7 @@ static bool has_member(const Column *object, const Json *key) {
 static void plan_required(Planner *planner, Column *column, const Parts *parts, Column **end) {
     for (size_t i = 0; i < parts_count(parts); i++) {
         const Json *keys = json_get(parts_get(parts, i), "required");
-        for (size_t j = 0; keys && j < keys->count && planner->columns <= MOST_COLUMNS; j++) {
+        for (size_t j = 0; keys && j < keys->count && planner->columns <= MAX_COLUMNS; j++) {
             const Json *key = &keys->items[j];
             if (key->type != JSON_STRING || has_member(column, key))
                 continue;
@@ -159,7 +159,7 @@ static void plan_members(Planner *planner, Column *column, const Parts *parts) {
         for (size_t j = 0; properties && j < properties->count; j++) {
             const Json *property = &properties->items[j];
             if (!property->key || is_named_before(parts, i, property) ||
-                ++planner->columns > MOST_COLUMNS)
+                ++planner->columns > MAX_COLUMNS)
                 continue;
             *end = plan_member(planner, column, parts, property);
             end = &(*end)->next;
@@ -206,8 +206,8 @@ const Column *columns_plan(Arena *arena, const Json *schema, const char *rows, E
     Parts parts = {0};
     gather(&planner, &parts, schema, 0);
     plan(&planner, whole, &parts);
-    if (planner.columns > MOST_COLUMNS) {
-        error_set(error, "the schema needs more than %d columns; use --format jsonl", MOST_COLUMNS);
+    if (planner.columns > MAX_COLUMNS) {
+        error_set(error, "the schema needs more than %d columns; use --format jsonl", MAX_COLUMNS);
         return NULL;
     }
     if (rows && !planner.rows_found) {

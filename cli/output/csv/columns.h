@@ -3,7 +3,7 @@
 #ifndef CLI_OUTPUT_CSV_COLUMNS_H
 #define CLI_OUTPUT_CSV_COLUMNS_H
 
-#include "grammar/json.h"
+#include "base/json.h"
 
 /* A value is one cell unless it has `members`, or is the array that gives the rows. */
 typedef struct Column {

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "cli/output/html/page_style.h"
 #include "cli/output/text.h"
-#include "grammar/base/utf8.h"
 
 /* Below this a value is coloured as worth a look. */
 static const double SURE = 0.9;

@@ -10,7 +10,7 @@
 #include "cli/output/text.h"
 #include "cli/serve/http/mhd.h"
 
-enum { STREAM_BLOCK_BYTES = 16 << 10, LONGEST_SILENCE_SECONDS = IDLE_SECONDS / 6 };
+enum { STREAM_BLOCK_BYTES = 16 << 10, MAX_SILENCE_SECONDS = IDLE_SECONDS / 6 };
 
 const char *call_header(const Call *call, const char *name) {
     return mhd.lookup_connection_value(call->connection, MHD_HEADER_KIND, name);
@@ -88,9 +88,9 @@ bool call_send(Call *call) {
 
 void call_free(Call *call) {
     if (call->has_entered)
-        desk_leave(call->server->desk, &call->ticket);
-    if (call->order.document)
-        order_free(&call->order);
+        inference_release(call->server->inference, &call->completion);
+    if (call->request.document)
+        request_clear(&call->request);
     call->server->held_bytes -= call->held;
     buffer_free(&call->body);
     buffer_free(&call->out);
@@ -98,22 +98,23 @@ void call_free(Call *call) {
     free(call);
 }
 
-bool call_enter(Call *call, OrderReader *read) {
+bool call_enter(Call *call, RequestReader *read) {
     Server *server = call->server;
     Error error;
-    bool is_read = order_read(&call->order, must_data(&call->body), call->body.length, read,
-                              server->options, &error);
+    bool is_read = request_read(&call->request, must_data(&call->body), call->body.length, read,
+                                server->options, &error);
     buffer_free(&call->body);
     if (!is_read)
         return call_refuse(call, MHD_HTTP_BAD_REQUEST, "invalid_request", "%s", error.message);
-    if (call->order.fingerprint && strcmp(call->order.fingerprint, server->fingerprint) != 0)
+    if (call->request.fingerprint && strcmp(call->request.fingerprint, server->fingerprint) != 0)
         return call_refuse(call, MHD_HTTP_CONFLICT, "other_model",
                            "the server now runs another model, %s", server->model_name);
-    call->ticket.order = &call->order;
-    call->has_entered = desk_enter(server->desk, &call->ticket);
+    call->completion.request = &call->request;
+    call->has_entered = inference_submit(server->inference, &call->completion);
     return call->has_entered ||
            call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy", "the server %s; try again later",
-                       desk_state(server->desk).is_closing ? "is stopping" : "has a full queue");
+                       inference_state(server->inference).is_closing ? "is stopping"
+                                                                     : "has a full queue");
 }
 
 static bool client_has_left(const Call *call) {
@@ -126,10 +127,11 @@ bool call_wait(Call *call) {
     Stage known = call->stage;
     size_t length = call->text.length;
     for (double start = clock_now(); call->stage == known && call->text.length == length &&
-                                     clock_now() - start < LONGEST_SILENCE_SECONDS;) {
+                                     clock_now() - start < MAX_SILENCE_SECONDS;) {
         if (client_has_left(call))
             return false;
-        call->stage = desk_wait(call->server->desk, &call->ticket, known, &call->text);
+        call->stage =
+            inference_wait(call->server->inference, &call->completion, known, &call->text);
     }
     return true;
 }
@@ -138,11 +140,11 @@ bool call_reach(Call *call, Stage stage) {
     while (call->stage < stage)
         if (!call_wait(call))
             return false;
-    const Ticket *ticket = &call->ticket;
-    if (call->stage < STAGE_DONE || ticket->ending < ENDED_REFUSED)
+    const Completion *completion = &call->completion;
+    if (call->stage < STAGE_DONE || completion->ending < ENDED_REFUSED)
         return true;
     return call_refuse(call,
-                       ticket->ending == ENDED_REFUSED ? MHD_HTTP_BAD_REQUEST
-                                                       : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                       ticket->error_code, "%s", ticket->error.message);
+                       completion->ending == ENDED_REFUSED ? MHD_HTTP_BAD_REQUEST
+                                                           : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                       completion->error_code, "%s", completion->error.message);
 }

@@ -24,8 +24,8 @@ struct Call {
     size_t streamed; /* of `out` */
 
     /* Of a call that the model answers. */
-    Order order;
-    Ticket ticket;
+    Request request;
+    Completion completion;
     bool has_entered;
     Stage stage;
     Buffer text; /* fetched from the ticket */
@@ -47,7 +47,7 @@ bool call_send(Call *call);
 void call_free(Call *call);
 
 /* Reads the body as an order and gives it to the model; or else responds and returns false. */
-bool call_enter(Call *call, OrderReader *read);
+bool call_enter(Call *call, RequestReader *read);
 /* Waits until the ticket has passed its known stage, has text, or some seconds have gone by. False
  * if the client has left. */
 bool call_wait(Call *call);

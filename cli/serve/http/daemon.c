@@ -13,7 +13,7 @@
 enum {
     /* Most clients read no response until they have sent their body, so one that is refused is
      * still read this far, and dropped. */
-    MOST_DROPPED_BYTES = 128 << 20,
+    MAX_DROPPED_BYTES = 128 << 20,
     OTHER_FILES = 64,
     PARTING_SECONDS = 2,
 };
@@ -28,7 +28,7 @@ bool daemon_load(Error *error) {
 static bool refuse_size(Call *call) {
     return call_refuse(call, 413, "too_long",
                        "the request is over the server's limit of %d MiB; split the document",
-                       MOST_BODY_BYTES >> 20);
+                       MAX_BODY_BYTES >> 20);
 }
 
 /* True if the body is to be read. */
@@ -47,10 +47,10 @@ static bool take_head(Call *call, const char *path, const char *method) {
         call->header_value = route->method;
         call_refuse(call, MHD_HTTP_METHOD_NOT_ALLOWED, "wrong_method", "this route takes %s",
                     route->method);
-    } else if (announced > MOST_BODY_BYTES) {
+    } else if (announced > MAX_BODY_BYTES) {
         refuse_size(call);
     }
-    return !call->status || (announced <= MOST_DROPPED_BYTES && !call_header(call, "Expect"));
+    return !call->status || (announced <= MAX_DROPPED_BYTES && !call_header(call, "Expect"));
 }
 
 static void take_body(Call *call, const char *bytes, size_t length) {
@@ -59,9 +59,9 @@ static void take_body(Call *call, const char *bytes, size_t length) {
         return;
     call->held += length;
     size_t held = atomic_fetch_add(&call->server->held_bytes, length) + length;
-    if (call->received > MOST_BODY_BYTES)
+    if (call->received > MAX_BODY_BYTES)
         refuse_size(call);
-    else if (held > MOST_HELD_BYTES)
+    else if (held > MAX_HELD_BYTES)
         call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy",
                     "the server holds too many large requests; try again later");
     else
@@ -88,7 +88,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     } else if (*length > 0) {
         take_body(call, bytes, *length);
         *length = 0;
-        goes_on = call->received <= MOST_DROPPED_BYTES;
+        goes_on = call->received <= MAX_DROPPED_BYTES;
     } else {
         if (!call->status)
             route_find(path, &call->rest)->answer(call);
@@ -109,10 +109,10 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
 
 /* The usual soft limit of 1,024 open files would be reached first. */
 static unsigned make_room_for_connections(void) {
-    const rlim_t wanted = MOST_CONNECTIONS + OTHER_FILES;
+    const rlim_t wanted = MAX_CONNECTIONS + OTHER_FILES;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= wanted)
-        return MOST_CONNECTIONS;
+        return MAX_CONNECTIONS;
     files.rlim_cur = files.rlim_max < wanted ? files.rlim_max : wanted;
     setrlimit(RLIMIT_NOFILE, &files);
     return files.rlim_cur > 2 * OTHER_FILES ? files.rlim_cur - OTHER_FILES : files.rlim_cur / 2;

@@ -52,7 +52,7 @@ bool listener_open(Listener *listener, Error *error) {
     int file = listener->socket = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (file < 0 || setsockopt(file, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
         bind(file, address->ai_addr, address->ai_addrlen) != 0 ||
-        listen(file, MOST_CONNECTIONS) != 0 ||
+        listen(file, MAX_CONNECTIONS) != 0 ||
         getsockname(file, (struct sockaddr *)&bound, &length) != 0)
         return fail(error, "cannot listen on %s: %s; choose another --%s", listener->url,
                     strerror(errno), errno == EADDRINUSE || errno == EACCES ? "port" : "host");

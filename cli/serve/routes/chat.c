@@ -8,7 +8,7 @@
 #include "cli/serve/routes/routes.h"
 
 static void start_object(const Call *call, Buffer *out) {
-    bool is_chunk = call->order.stream;
+    bool is_chunk = call->request.stream;
     buffer_printf(
         out,
         "%s{\"id\":\"chatcmpl-%s\",\"object\":\"chat.completion%s\",\"created\":%lld,\"model\":",
@@ -17,21 +17,21 @@ static void start_object(const Call *call, Buffer *out) {
     buffer_printf(out, ",\"system_fingerprint\":\"%s\",\"choices\":[", call->server->fingerprint);
 }
 
-static void write_usage(const Ticket *ticket, Buffer *out) {
+static void write_usage(const Completion *completion, Buffer *out) {
     buffer_printf(
         out, ",\"usage\":{\"prompt_tokens\":%zu,\"completion_tokens\":%zu,\"total_tokens\":%zu}",
-        ticket->prompt_tokens, ticket->answer_tokens,
-        ticket->prompt_tokens + ticket->answer_tokens);
+        completion->prompt_tokens, completion->answer_tokens,
+        completion->prompt_tokens + completion->answer_tokens);
 }
 
 /* Closes the choice and the list, and adds the warnings that a record would have. */
 static void write_ending(Call *call, Buffer *out) {
-    Ticket *ticket = &call->ticket;
+    Completion *completion = &call->completion;
     buffer_printf(out, ",\"finish_reason\":\"%s\"}]",
-                  ticket->ending == ENDED_WHOLE ? "stop" : "length");
+                  completion->ending == ENDED_WHOLE ? "stop" : "length");
     Record record = {0};
     Error error;
-    if (ticket->record.length > 0 && record_read(&record, NULL, &ticket->record, &error) &&
+    if (completion->record.length > 0 && record_read(&record, NULL, &completion->record, &error) &&
         record.warnings) {
         buffer_add_text(out, ",\"warnings\":");
         json_write(out, record.warnings);
@@ -39,15 +39,16 @@ static void write_ending(Call *call, Buffer *out) {
     record_free(&record);
 }
 
-static int failure_status(const Ticket *ticket) {
-    return ticket->ending == ENDED_BROKEN || strcmp(ticket->error_code, "invalid") == 0 ? 500
-           : strcmp(ticket->error_code, "timeout") == 0                                 ? 504
-                                                                                        : 400;
+static int failure_status(const Completion *completion) {
+    return completion->ending == ENDED_BROKEN || strcmp(completion->error_code, "invalid") == 0
+               ? 500
+           : strcmp(completion->error_code, "timeout") == 0 ? 504
+                                                            : 400;
 }
 
-static const char *failure_code(const Ticket *ticket) {
-    return strcmp(ticket->error_code, "too_long") == 0 ? "context_length_exceeded"
-                                                       : ticket->error_code;
+static const char *failure_code(const Completion *completion) {
+    return strcmp(completion->error_code, "too_long") == 0 ? "context_length_exceeded"
+                                                           : completion->error_code;
 }
 
 static void write_delta(Call *call, const char *role, Buffer *out) {
@@ -59,10 +60,11 @@ static void write_delta(Call *call, const char *role, Buffer *out) {
 }
 
 static void end_stream(Call *call, Buffer *out) {
-    const Ticket *ticket = &call->ticket;
-    if (ticket->ending >= ENDED_FAILED) {
+    const Completion *completion = &call->completion;
+    if (completion->ending >= ENDED_FAILED) {
         buffer_add_text(out, "data: ");
-        write_error(out, failure_status(ticket), failure_code(ticket), ticket->error.message);
+        write_error(out, failure_status(completion), failure_code(completion),
+                    completion->error.message);
         buffer_add_text(out, "\n\n");
         return;
     }
@@ -70,10 +72,10 @@ static void end_stream(Call *call, Buffer *out) {
     buffer_add_text(out, "{\"index\":0,\"delta\":{}");
     write_ending(call, out);
     buffer_add_text(out, "}\n\n");
-    if (call->order.stream_usage) {
+    if (call->request.stream_usage) {
         start_object(call, out);
         buffer_add_text(out, "]");
-        write_usage(ticket, out);
+        write_usage(completion, out);
         buffer_add_text(out, "}\n\n");
     }
     buffer_add_text(out, "data: [DONE]\n\n");
@@ -94,19 +96,19 @@ static bool stream_part(Call *call, Buffer *out) {
 
 void route_chat(Call *call) {
     static atomic_size_t serial;
-    if (!call_enter(call, chat_read_order) ||
-        !call_reach(call, call->order.stream ? STAGE_STARTED : STAGE_DONE))
+    if (!call_enter(call, chat_read_request) ||
+        !call_reach(call, call->request.stream ? STAGE_STARTED : STAGE_DONE))
         return;
-    const Ticket *ticket = &call->ticket;
-    if (call->stage == STAGE_DONE && ticket->ending == ENDED_FAILED) {
-        call_refuse(call, failure_status(ticket), failure_code(ticket), "%s",
-                    ticket->error.message);
+    const Completion *completion = &call->completion;
+    if (call->stage == STAGE_DONE && completion->ending == ENDED_FAILED) {
+        call_refuse(call, failure_status(completion), failure_code(completion), "%s",
+                    completion->error.message);
         return;
     }
     call->created = time(NULL);
     snprintf(call->id, sizeof call->id, "%llx-%zu", call->created, ++serial);
     Buffer *out = &call->out;
-    if (call->order.stream) {
+    if (call->request.stream) {
         write_delta(call, "\"role\":\"assistant\",", out);
         call->stream = stream_part;
         call_respond(call, 200, "text/event-stream");
@@ -117,7 +119,7 @@ void route_chat(Call *call) {
     json_write_string(out, must_data(&call->text), call->text.length);
     buffer_add_text(out, "},\"logprobs\":null");
     write_ending(call, out);
-    write_usage(ticket, out);
+    write_usage(completion, out);
     buffer_add_text(out, "}\n");
     call_respond(call, 200, "application/json");
 }

@@ -6,7 +6,7 @@
 #include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
 
-enum { MOST_SECONDS = 1000000000 };
+enum { MAX_SECONDS = 1000000000 };
 
 static bool check_keys(const Json *body, Error *error) {
     static const char *const keys[] = {
@@ -23,19 +23,19 @@ static bool check_keys(const Json *body, Error *error) {
     return true;
 }
 
-static bool read_schema(Order *order, const Json *body, Error *error) {
+static bool read_schema(Request *request, const Json *body, Error *error) {
     const Json *schema = member(body, "schema");
     const char *fields = NULL;
-    if (!read_text(body, "fields", &order->arena, &fields, error))
+    if (!read_text(body, "fields", &request->arena, &fields, error))
         return false;
     if (!schema == !fields)
         return fail(error, "give one of 'schema' and 'fields'");
     if (schema)
-        return json_write(&order->schema, schema) || fail_memory(error);
+        return json_write(&request->schema, schema) || fail_memory(error);
     char *made = extract_schema_from_fields(fields, error);
     if (!made)
         return fail(error, "the fields cannot be used: %s", error->message);
-    json_compact(&order->schema, made, strlen(made));
+    json_compact(&request->schema, made, strlen(made));
     free(made);
     return true;
 }
@@ -54,7 +54,7 @@ static bool read_document(Document *document, const Json *body, Error *error) {
     return read_count(body, "page_not_read", &document->unread_page, error);
 }
 
-static bool read_examples(Order *order, const Json *list, Error *error) {
+static bool read_examples(Request *request, const Json *list, Error *error) {
     if (!list)
         return true;
     bool is_list = list->type == JSON_ARRAY;
@@ -64,55 +64,55 @@ static bool read_examples(Order *order, const Json *list, Error *error) {
     }
     if (!is_list)
         return fail(error, "'examples' must be an array of objects with 'text' and 'data'");
-    ExtractExample *examples = must_alloc(&order->arena, list->count + 1, sizeof *examples);
+    ExtractExample *examples = must_alloc(&request->arena, list->count + 1, sizeof *examples);
     for (size_t i = 0; i < list->count; i++) {
         const Json *text = json_get(&list->items[i], "text");
         Buffer data = {0};
         json_write(&data, json_get(&list->items[i], "data"));
-        examples[i] =
-            (ExtractExample){must(arena_copy(&order->arena, text->text, text->length)),
-                             must_copy(&order->arena, must_data(&data)), text->length, data.length};
+        examples[i] = (ExtractExample){must(arena_copy(&request->arena, text->text, text->length)),
+                                       must_copy(&request->arena, must_data(&data)), text->length,
+                                       data.length};
         buffer_free(&data);
     }
-    order->job.examples = examples;
-    order->job.example_count = list->count;
-    order->job.no_prefix_cache = list->count > 0; /* examples are documents too */
+    request->job.examples = examples;
+    request->job.example_count = list->count;
+    request->job.no_prefix_cache = list->count > 0; /* examples are documents too */
     return true;
 }
 
-static bool read_format(Order *order, const Json *format, Error *error) {
-    order->is_html = json_is_text(format, "html");
-    order->evidence |= order->is_html;
-    return !format || order->is_html || json_is_text(format, "json") ||
+static bool read_format(Request *request, const Json *format, Error *error) {
+    request->is_html = json_is_text(format, "html");
+    request->evidence |= request->is_html;
+    return !format || request->is_html || json_is_text(format, "json") ||
            fail(error, "'format' must be \"json\" or \"html\"");
 }
 
-static bool read_order(Order *order, const Json *body, Error *error) {
-    ExtractJobOptions *job = &order->job;
-    Arena *arena = &order->arena;
-    return check_keys(body, error) && read_schema(order, body, error) &&
-           read_document(order->document, body, error) &&
-           read_examples(order, member(body, "examples"), error) &&
+static bool read_request(Request *request, const Json *body, Error *error) {
+    ExtractJobOptions *job = &request->job;
+    Arena *arena = &request->arena;
+    return check_keys(body, error) && read_schema(request, body, error) &&
+           read_document(request->document, body, error) &&
+           read_examples(request, member(body, "examples"), error) &&
            read_text(body, "instructions", arena, &job->instructions, error) &&
            read_text(body, "locale", arena, &job->locale, error) &&
-           read_text(body, "fingerprint", arena, &order->fingerprint, error) &&
+           read_text(body, "fingerprint", arena, &request->fingerprint, error) &&
            read_flag(body, "plain", &job->plain, error) &&
-           read_flag(body, "evidence", &order->evidence, error) &&
-           read_format(order, member(body, "format"), error) &&
+           read_flag(body, "evidence", &request->evidence, error) &&
+           read_format(request, member(body, "format"), error) &&
            read_number(body, "min_confidence", 1, &job->min_confidence, error) &&
-           read_number(body, "timeout", MOST_SECONDS, &order->request.timeout_seconds, error) &&
-           read_count(body, "max_tokens", &order->request.max_tokens, error) &&
+           read_number(body, "timeout", MAX_SECONDS, &request->options.timeout_seconds, error) &&
+           read_count(body, "max_tokens", &request->options.max_tokens, error) &&
            read_count(body, "ctx_size", &job->context_tokens, error);
 }
 
-static void write_summary(Buffer *out, const Ticket *ticket, const Record *record) {
+static void write_summary(Buffer *out, const Completion *completion, const Record *record) {
     buffer_printf(
         out,
         "<p id=\"timings\"><b>%.2f s</b> <span class=\"dim\">Waiting: %.2f s. Prompt of %zu "
         "tokens: %.2f s. Answer of %zu tokens: %.2f s.</span></p>\n",
-        ticket->ended - ticket->arrived, ticket->started - ticket->arrived, ticket->prompt_tokens,
-        ticket->answering - ticket->started, ticket->answer_tokens,
-        ticket->ended - ticket->answering);
+        completion->ended - completion->arrived, completion->started - completion->arrived,
+        completion->prompt_tokens, completion->answering - completion->started,
+        completion->answer_tokens, completion->ended - completion->answering);
     if (!record->data)
         return;
     Buffer json = {0};
@@ -124,17 +124,17 @@ static void write_summary(Buffer *out, const Ticket *ticket, const Record *recor
 }
 
 static void respond_with_page(Call *call, int status) {
-    const Document *document = call->order.document;
+    const Document *document = call->request.document;
     Record record;
     Error error;
     Page page = {0};
     Buffer summary = {0};
-    if (record_read(&record, document, &call->ticket.record, &error)) {
+    if (record_read(&record, document, &call->completion.record, &error)) {
         page_add(&page, &(PageItem){.name = record.id->text,
                                     .record = &record,
                                     .text = document->text.data,
                                     .text_length = document->text.length});
-        write_summary(&summary, &call->ticket, &record);
+        write_summary(&summary, &call->completion, &record);
         page_write(&page, must_data(&summary), &call->out);
         call_respond(call, status, "text/html; charset=utf-8");
     } else {
@@ -146,19 +146,20 @@ static void respond_with_page(Call *call, int status) {
 }
 
 void route_extract(Call *call) {
-    if (!call_enter(call, read_order) || !call_reach(call, STAGE_DONE))
+    if (!call_enter(call, read_request) || !call_reach(call, STAGE_DONE))
         return;
-    Ticket *ticket = &call->ticket;
-    int status = ticket->ending == ENDED_WHOLE ? 200 : 422;
+    Completion *completion = &call->completion;
+    int status = completion->ending == ENDED_WHOLE ? 200 : 422;
     call->header = "Server-Timing";
-    call->header_value = must(arena_printf(
-        &call->order.arena, "waiting;dur=%.1f, prompt;dur=%.1f, answer;dur=%.1f",
-        (ticket->started - ticket->arrived) * 1e3, (ticket->answering - ticket->started) * 1e3,
-        (ticket->ended - ticket->answering) * 1e3));
-    if (call->order.is_html) {
+    call->header_value = must(arena_printf(&call->request.arena,
+                                           "waiting;dur=%.1f, prompt;dur=%.1f, answer;dur=%.1f",
+                                           (completion->started - completion->arrived) * 1e3,
+                                           (completion->answering - completion->started) * 1e3,
+                                           (completion->ended - completion->answering) * 1e3));
+    if (call->request.is_html) {
         respond_with_page(call, status);
         return;
     }
-    buffer_printf(&call->out, "%s\n", must_data(&ticket->record));
+    buffer_printf(&call->out, "%s\n", must_data(&completion->record));
     call_respond(call, status, "application/json");
 }

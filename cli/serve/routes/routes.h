@@ -24,6 +24,6 @@ void route_page(Call *call);
 void route_script(Call *call);
 void route_style(Call *call);
 
-OrderReader chat_read_order;
+RequestReader chat_read_request;
 
 #endif

@@ -5,7 +5,7 @@
 #include "cli/serve/routes/routes.h"
 
 void route_health(Call *call) {
-    DeskState state = desk_state(call->server->desk);
+    InferenceState state = inference_state(call->server->inference);
     const char *trouble = state.is_closing ? "stopping" : state.is_broken ? "failing" : NULL;
     buffer_printf(&call->out, "{\"status\":\"%s\"}\n", trouble ? trouble : "ok");
     call_respond(call, trouble ? 503 : 200, "application/json");
@@ -17,7 +17,7 @@ static void describe_metric(Buffer *out, const char *name, const char *help) {
 }
 
 void route_metrics(Call *call) {
-    DeskState state = desk_state(call->server->desk);
+    InferenceState state = inference_state(call->server->inference);
     const ExtractStats *stats = &state.stats;
     const struct {
         const char *name, *help;

@@ -2,10 +2,10 @@
 #ifndef ENGINE_FILES_CHECKPOINT_CHECKPOINT_H
 #define ENGINE_FILES_CHECKPOINT_CHECKPOINT_H
 
+#include "base/json.h"
 #include "engine/files/locate.h"
 #include "engine/files/roles.h"
 #include "engine/text/tokenizer_tables.h"
-#include "grammar/json.h"
 
 /* Every file that is read besides the weights. */
 typedef enum {

@@ -1,10 +1,10 @@
 /* Measures the device's limits: read bandwidth, and the arithmetic that long prompts use. */
-#include "kernels/clock.h"
+#include "base/os/clock.h"
 #include "kernels/gpu/back/ops.h"
 
 enum {
-    MOST_BYTES = 1 << 30, /* past any cache */
-    LEAST_BYTES = 16 << 20,
+    MAX_BYTES = 1 << 30, /* past any cache */
+    MIN_BYTES = 16 << 20,
     GROUPS_PER_CORE = 8,
     LAUNCHES = 8,
     RUNS = 4,
@@ -38,9 +38,9 @@ static void fill_with_noise(Backend *b, uint8_t *memory, size_t bytes) {
 
 bool gpu_measure(Backend *b, Peaks *peaks) {
     Gpu *gpu = gpu_of(b);
-    size_t bytes = MOST_BYTES;
+    size_t bytes = MAX_BYTES;
     uint8_t *memory = NULL;
-    while (!(memory = b->ops->alloc(b, bytes)) && bytes > LEAST_BYTES)
+    while (!(memory = b->ops->alloc(b, bytes)) && bytes > MIN_BYTES)
         bytes /= 2;
     if (!memory)
         return false;

@@ -5,8 +5,8 @@
 
 enum { SHELF_BYTES = 32 << 20, SHELF_PIECES = 64, ALIGNMENT = 256 };
 
-struct Shelf {
-    Shelf *next;
+struct CacheKind {
+    CacheKind *next;
     uint8_t *memory;
     size_t piece_bytes, pieces;
     uint64_t taken; /* a bit for each piece */
@@ -17,12 +17,12 @@ static bool is_small(size_t bytes) {
 }
 
 /* Settles for fewer pieces if memory is short. */
-static Shelf *add_shelf(Pool *pool, size_t piece_bytes, size_t pieces) {
-    Shelf *shelf = calloc(1, sizeof *shelf);
+static CacheKind *add_shelf(Pool *pool, size_t piece_bytes, size_t pieces) {
+    CacheKind *shelf = calloc(1, sizeof *shelf);
     for (; shelf && pieces > 0; pieces /= 2) {
         uint8_t *memory = pool->driver->ops->alloc(pool->driver, pieces * piece_bytes);
         if (memory) {
-            *shelf = (Shelf){pool->shelves, memory, piece_bytes, pieces, 0};
+            *shelf = (CacheKind){pool->shelves, memory, piece_bytes, pieces, 0};
             return pool->shelves = shelf;
         }
     }
@@ -35,7 +35,7 @@ void *pool_take(Pool *pool, size_t bytes) {
         return pool->driver->ops->alloc(pool->driver, bytes);
     bytes = (bytes + !bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     size_t pieces = 1;
-    Shelf *shelf = pool->shelves;
+    CacheKind *shelf = pool->shelves;
     for (; shelf; shelf = shelf->next) {
         if (shelf->piece_bytes != bytes)
             continue;
@@ -56,7 +56,7 @@ void pool_give(Pool *pool, void *memory, size_t bytes) {
         pool->driver->ops->release(pool->driver, memory);
         return;
     }
-    for (Shelf **link = &pool->shelves, *shelf; (shelf = *link); link = &shelf->next) {
+    for (CacheKind **link = &pool->shelves, *shelf; (shelf = *link); link = &shelf->next) {
         size_t piece = ((uintptr_t)memory - (uintptr_t)shelf->memory) / shelf->piece_bytes;
         if (piece >= shelf->pieces)
             continue;

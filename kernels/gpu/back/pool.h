@@ -5,11 +5,11 @@
 
 #include "kernels/gpu/driver.h"
 
-typedef struct Shelf Shelf;
+typedef struct CacheKind CacheKind;
 
 typedef struct {
     Driver *driver;
-    Shelf *shelves;
+    CacheKind *shelves;
 } Pool;
 
 /* Not cleared. NULL without memory. */

@@ -5,7 +5,7 @@
 
 enum {
     BAND_TOKENS = 1024, /* whose inputs stay in the cache while the weights pass by */
-    MOST_DEPTHS = 32,
+    MAX_DEPTHS = 32,
     /* In the time that a work-group takes for a slab: */
     GROUP_COST = 8, /* starting it, and storing its sums */
     JOIN_COST = 12,
@@ -61,7 +61,7 @@ static void choose_depths(const Gpu *gpu, ProductArguments *a, size_t groups, si
     uint32_t slabs = a->columns / SLAB;
     bool is_large = a->routes || groups * blocks >= (size_t)4 * gpu->cores;
     size_t best = SIZE_MAX;
-    for (uint32_t tried = 1; tried <= MOST_DEPTHS; tried++) {
+    for (uint32_t tried = 1; tried <= MAX_DEPTHS; tried++) {
         uint32_t each = groups_of(groups_of(slabs, tried), STAGE_SLABS) * STAGE_SLABS;
         uint32_t depths = groups_of(slabs, each);
         bool has_room = groups * depths * a->tokens * MATRIX_ROWS <= gpu->scratch.sum_count;

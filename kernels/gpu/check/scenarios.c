@@ -11,9 +11,9 @@
         return variant < COUNT(variants) ? (variants)[variant].name : NULL;                        \
     }
 
-enum { MOST_EXPERTS = 300, MOST_USED = 9, OUT_ROWS = 40 };
+enum { MAX_EXPERTS = 300, MAX_USED = 9, OUT_ROWS = 40 };
 
-const Limits SCENARIO_LIMITS = {TRIAL_ROWS, TRIAL_COLUMNS, MAX_BLOCK, MOST_EXPERTS, 3, MAX_BLOCK};
+const Limits SCENARIO_LIMITS = {TRIAL_ROWS, TRIAL_COLUMNS, MAX_BLOCK, MAX_EXPERTS, 3, MAX_BLOCK};
 
 #define SIXTEEN_LEVELS                                                                             \
     .zero = 128, .has_levels = true,                                                               \
@@ -313,16 +313,16 @@ static void keep_routes(Trial *t, const Route *memory, size_t count) {
 static void choices(Trial *t, size_t variant, uint32_t rows) {
     const Ops *ops = t->b->ops;
     uint32_t count = LOGITS[variant].count;
-    Experts layer = {.count = count < MOST_EXPERTS ? count : MOST_EXPERTS, .used = MOST_USED};
+    Experts layer = {.count = count < MAX_EXPERTS ? count : MAX_EXPERTS, .used = MAX_USED};
     float *logits = trial_floats(t, (size_t)rows * count, 64, LOGITS[variant].spread);
     Pick *picks = trial_zeros(t, rows * sizeof(Pick));
-    Route *routes = trial_zeros(t, sizeof(Route) * rows * MOST_USED);
+    Route *routes = trial_zeros(t, sizeof(Route) * rows * MAX_USED);
     trial_step(t, &(Run){.rows = rows}, 1, 1);
     ops->keep_outputs(t->b, logits, count);
     ops->pick(t->b, picks, logits, count);
     ops->route(t->b, &layer, routes, logits);
     keep_picks(t, picks, t->step.output_count);
-    keep_routes(t, routes, (size_t)t->step.output_count * MOST_USED);
+    keep_routes(t, routes, (size_t)t->step.output_count * MAX_USED);
 }
 
 const Scenario PRODUCTS = {products, format_name};

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "kernels/clock.h"
+#include "base/os/clock.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/gpu/back/ops.h"
 #include "kernels/gpu/check/scenarios.h"

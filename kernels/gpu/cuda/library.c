@@ -10,7 +10,7 @@ enum {
     ATTRIBUTE_MULTIPROCESSORS = 16,
     ATTRIBUTE_INTEGRATED = 18,
     ATTRIBUTE_CAPABILITY = 75,
-    LEAST_CAPABILITY = 8,
+    MIN_CAPABILITY = 8,
     WARP = 32,
     KEPT_BYTES = 256 << 20, /* for the driver: kernels, stacks and recordings */
 };
@@ -81,7 +81,7 @@ static void describe(uint32_t index, GpuDevice *device) {
     snprintf(device->driver_version, GPU_NAME, "CUDA %d.%d", version / 1000, version % 1000 / 10);
     device->cores = attribute(handle, ATTRIBUTE_MULTIPROCESSORS);
     device->is_integrated = attribute(handle, ATTRIBUTE_INTEGRATED);
-    device->has_matrix_units = attribute(handle, ATTRIBUTE_CAPABILITY) >= LEAST_CAPABILITY;
+    device->has_matrix_units = attribute(handle, ATTRIBUTE_CAPABILITY) >= MIN_CAPABILITY;
     if (status != 0)
         snprintf(device->problem, GPU_TEXT,
                  "it does not answer: %s; see 'nvidia-smi' for programs that hold it",

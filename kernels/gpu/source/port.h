@@ -29,7 +29,10 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define SG_ATTRIBUTE
 #define SPECIALIZE_WIDELY 1
 #define UNROLL_TURNS UNROLL
-#define UNROLL_LONG(i, count, ...) UNROLL for (uint i = 0; i < (count); i++) __VA_ARGS__
+#define UNROLL_LONG(i, count, ...)                                                                 \
+    UNROLL                                                                                         \
+    for (uint i = 0; i < (count); i++)                                                             \
+    __VA_ARGS__
 
 #define thread_id() ((uint)__nvvm_read_ptx_sreg_tid_x())
 #define sub_group() (thread_id() / SG)
@@ -175,8 +178,9 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 /* A loop of up to four iterations with a long body. Debian 12's compiler ignores the hint on those,
  * and then keeps the arrays that they index in memory. So the preprocessor repeats the body. */
 #define UNROLL_LONG(i, count, ...)                                                                 \
-    ITERATION(i, 0, count, __VA_ARGS__) ITERATION(i, 1, count, __VA_ARGS__)                        \
-    ITERATION(i, 2, count, __VA_ARGS__) ITERATION(i, 3, count, __VA_ARGS__)
+    ITERATION(i, 0, count, __VA_ARGS__)                                                            \
+    ITERATION(i, 1, count, __VA_ARGS__) ITERATION(i, 2, count, __VA_ARGS__)                        \
+        ITERATION(i, 3, count, __VA_ARGS__)
 #define ITERATION(i, value, count, ...)                                                            \
     if ((value) < (count))                                                                         \
         do {                                                                                       \

@@ -21,7 +21,7 @@ static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
     LARGE(attend_plain) LARGE(attend_bytes) LARGE(recur_long_keys);
 
-enum { FILE_VERSION = 2, LARGEST_FILE = 1 << 30, FLAG_BYTES = 64 };
+enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, FLAG_BYTES = 64 };
 
 typedef struct {
     ze_context_handle_t context;
@@ -56,7 +56,7 @@ static ze_module_handle_t load_kept(const Compiler *compiler) {
     uint64_t checksum;
     struct stat status;
     bool plausible = fstat(fileno(file), &status) == 0 && status.st_size > (off_t)sizeof checksum &&
-                     status.st_size < LARGEST_FILE;
+                     status.st_size < MAX_FILE_BYTES;
     size_t size = plausible ? (size_t)status.st_size - sizeof checksum : 0;
     uint8_t *binary = plausible ? malloc(size) : NULL;
     ze_module_handle_t module = NULL;

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "kernels/clock.h"
+#include "base/os/clock.h"
 #include "tests/gpu/driver/driver.h"
 
 enum { COMPUTE_GROUP = 1, RESET_CHECK_NANOSECONDS = 500000000 };

@@ -6,7 +6,7 @@
 #include "kernels/gpu/ze/extensions.h"
 #include "tests/gpu/driver/driver.h"
 
-enum { MOST_DEVICES = 8 };
+enum { MAX_DEVICES = 8 };
 static const size_t TOTAL_BYTES = (size_t)16 << 30;
 
 static const Chip CHIPS[] = {
@@ -19,7 +19,7 @@ static const Chip CHIPS[] = {
 };
 
 static struct _ze_driver_handle_t { char unused; } the_driver;
-static struct _ze_device_handle_t devices[MOST_DEVICES];
+static struct _ze_device_handle_t devices[MAX_DEVICES];
 static uint32_t device_count;
 
 size_t free_bytes(ze_device_handle_t device) {
@@ -37,7 +37,7 @@ size_t largest_allocation(void) {
 static ze_result_t init(ze_init_flags_t flags) {
     const char *names = getenv("ZE_TEST_DEVICES");
     device_count = 0;
-    for (const char *at = names ? names : "bmg"; at && device_count < MOST_DEVICES;) {
+    for (const char *at = names ? names : "bmg"; at && device_count < MAX_DEVICES;) {
         for (const Chip *chip = CHIPS; chip < CHIPS + sizeof CHIPS / sizeof *CHIPS; chip++)
             if (strncmp(at, chip->name, strlen(chip->name)) == 0) {
                 devices[device_count].chip = chip;

@@ -6,7 +6,7 @@
 
 #include "tests/gpu/drm/drm.h"
 
-enum { MOST_OBJECTS = 1 << 16, MOST_RANGES = 1 << 12, ALIGNMENT = 2 << 20 };
+enum { MAX_OBJECTS = 1 << 16, MAX_RANGES = 1 << 12, ALIGNMENT = 2 << 20 };
 static const uint64_t FILE_BYTES = (uint64_t)256 << 30;
 static const uint64_t ADDRESS_MASK = ((uint64_t)1 << 48) - 1;
 
@@ -22,9 +22,9 @@ typedef struct {
 
 static int file;
 static uint8_t *mapping;
-static Object objects[MOST_OBJECTS];
+static Object objects[MAX_OBJECTS];
 static uint32_t last_handle;
-static Range ranges[MOST_RANGES];
+static Range ranges[MAX_RANGES];
 static size_t range_count;
 
 static void create_file(void) {
@@ -43,7 +43,7 @@ int memory_file(void) {
 }
 
 uint32_t object_wrap(void *memory, uint64_t size) {
-    if (++last_handle == MOST_OBJECTS)
+    if (++last_handle == MAX_OBJECTS)
         die("too many buffer objects", last_handle);
     objects[last_handle] = (Object){memory, size, 0};
     return last_handle;
@@ -90,7 +90,7 @@ void bind_range(uint64_t address, uint64_t size, void *memory) {
     for (size_t i = range_count; i-- > 0;)
         if (ranges[i].address < address + size && address < ranges[i].address + ranges[i].size)
             ranges[i] = ranges[--range_count];
-    if (range_count == MOST_RANGES)
+    if (range_count == MAX_RANGES)
         die("too many bound ranges", range_count);
     if (memory)
         ranges[range_count++] = (Range){address, size, memory};

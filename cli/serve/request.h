@@ -1,0 +1,46 @@
+/* What a request asks of the model, and the reading of its members from JSON. */
+#ifndef CLI_SERVE_REQUEST_H
+#define CLI_SERVE_REQUEST_H
+
+#include "base/json.h"
+#include "cli/input/document.h"
+#include "cli/serve/limits.h"
+#include "extraction/extract.h"
+
+/* It does not point into the JSON that it was read from. */
+typedef struct {
+    Arena arena;
+    Buffer schema; /* empty for prose */
+    ExtractJobOptions job;
+    ExtractRequestOptions options;
+    Document *document;
+    const char *fingerprint; /* of the model that the caller counts on, or NULL */
+    bool evidence, is_html;
+
+    bool is_chat, stream, stream_usage;
+    const char *stops[MAX_STOPS];
+    size_t stop_count;
+} Request;
+
+typedef bool RequestReader(Request *request, const Json *body, Error *error);
+
+/* Reads a body with `read`, under the server's own options. Free the order even after a failure. */
+bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
+                  const Options *server, Error *error);
+void request_clear(Request *request);
+/* Appends what tells one job from another. */
+void request_write_key(const Request *request, Buffer *key);
+
+/* NULL also for a member that is null. */
+const Json *member(const Json *object, const char *key);
+
+/* These leave `*value` as it is if there is no such member. */
+
+bool read_flag(const Json *object, const char *key, bool *value, Error *error);
+/* From 1 up. */
+bool read_count(const Json *object, const char *key, size_t *value, Error *error);
+bool read_number(const Json *object, const char *key, double most, double *value, Error *error);
+/* A string without a NUL, copied into the arena. */
+bool read_text(const Json *object, const char *key, Arena *arena, const char **value, Error *error);
+
+#endif

@@ -1,0 +1,55 @@
+/* Adds up a model's matrices. */
+#include "engine/model/cost.h"
+
+/* Counts the experts of one row. */
+static void add_roles(const Model *model, size_t layer, TensorRole first, TensorRole last,
+                      Pass *pass) {
+    for (TensorRole role = first; role <= last; role++) {
+        const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
+        Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
+        double copies = role >= TENSOR_EXPERT_GATE ? model->shape->experts_used : 1;
+        pass->bytes += copies * (double)matrix_bytes(&matrix);
+        pass->row_operations += copies * 2 * matrix.rows * matrix.columns;
+    }
+}
+
+static void add_mtp(const Model *model, Work *work) {
+    size_t layer = model->shape->layers;
+    add_roles(model, layer - 1, TENSOR_FFN_GATE, TENSOR_EXPERT_DOWN, &work->follow);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->follow);
+    add_roles(model, layer, TENSOR_K, TENSOR_V, &work->follow);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->guess);
+    TensorRole head = model->shape->tied_head ? TENSOR_EMBEDDING : TENSOR_HEAD;
+    add_roles(model, 0, head, head, &work->guess);
+}
+
+Work model_work(const Model *model) {
+    const ModelShape *shape = model->shape;
+    Work work = {
+        .output_operations = 2.0 * model->head.rows * model->head.columns,
+        .shared_bytes = (double)matrix_bytes(&model->head),
+    };
+    for (size_t layer = 0; layer < shape->layers; layer++) {
+        if (shape->is_delta[layer])
+            work.recurrent_bytes += (double)sizeof(float) * shape->delta_value_heads *
+                                    shape->delta_key_size * shape->delta_value_size;
+        else
+            work.token_operations += 4.0 * shape->heads * shape->head_size;
+        if (!shape->is_delta[layer])
+            work.token_bytes +=
+                (double)attention_page_bytes(&model->layers[layer].attention) / PAGE_TOKENS;
+        for (TensorRole role = TENSOR_MIXER_NORM; role < TENSOR_ROLES; role++) {
+            const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
+            Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
+            bool routed = role >= TENSOR_EXPERT_GATE;
+            bool only_outputs = role >= TENSOR_FFN_GATE && layer + 1 == shape->layers;
+            *(only_outputs ? &work.output_operations : &work.row_operations) +=
+                2.0 * matrix.rows * matrix.columns * (routed ? shape->experts_used : 1);
+            *(routed ? &work.expert_bytes : &work.shared_bytes) +=
+                (double)matrix_bytes(&matrix) * tensor->copies;
+        }
+    }
+    if (shape->has_mtp)
+        add_mtp(model, &work);
+    return work;
+}

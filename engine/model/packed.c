@@ -1,0 +1,159 @@
+/* Lays out the packed model: which tensors a shape has, how large, and where. */
+#include "engine/model/packed.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "kernels/carve.h"
+
+static PackedTensor vector(bool present, uint32_t count) {
+    return (PackedTensor){.columns = count, .copies = present};
+}
+
+static PackedTensor matrices(uint32_t copies, uint32_t rows, uint32_t columns) {
+    return (PackedTensor){.rows = rows, .columns = columns, .copies = copies};
+}
+
+static void list_attention(const ModelShape *s, PackedTensor *t) {
+    uint32_t queries = s->heads * s->head_size;
+    uint32_t keys = s->kv_heads * s->head_size;
+    t[TENSOR_Q] = matrices(1, queries * (s->gated_attention ? 2 : 1), s->width);
+    t[TENSOR_K] = t[TENSOR_V] = matrices(1, keys, s->width);
+    t[TENSOR_ATTENTION_OUT] = matrices(1, s->width, queries);
+    t[TENSOR_Q_BIAS] = vector(s->qkv_bias, queries);
+    t[TENSOR_K_BIAS] = t[TENSOR_V_BIAS] = vector(s->qkv_bias, keys);
+    t[TENSOR_Q_NORM] = t[TENSOR_K_NORM] = vector(s->qk_norm, s->head_size);
+}
+
+static void list_delta(const ModelShape *s, PackedTensor *t) {
+    uint32_t values = s->delta_value_heads * s->delta_value_size;
+    uint32_t channels = 2 * s->delta_key_heads * s->delta_key_size + values;
+    t[TENSOR_DELTA_QKV] = matrices(1, channels, s->width);
+    t[TENSOR_DELTA_GATE] = matrices(1, values, s->width);
+    t[TENSOR_DELTA_ALPHA] = t[TENSOR_DELTA_BETA] = matrices(1, s->delta_value_heads, s->width);
+    t[TENSOR_DELTA_OUT] = matrices(1, s->width, values);
+    t[TENSOR_DELTA_CONV] = vector(true, channels * s->conv_width);
+    t[TENSOR_DELTA_DECAY] = t[TENSOR_DELTA_DT_BIAS] = vector(true, s->delta_value_heads);
+    t[TENSOR_DELTA_NORM] = vector(true, s->delta_value_size);
+}
+
+/* Fills in the sizes of a layer's tensors; those that it lacks get no copies. */
+static void list_layer(const ModelShape *s, uint32_t layer, PackedTensor *t) {
+    t[TENSOR_EMBEDDING] = matrices(layer == 0, s->vocabulary, s->width);
+    t[TENSOR_HEAD] = matrices(layer == 0 && !s->tied_head, s->vocabulary, s->width);
+    t[TENSOR_FINAL_NORM] = vector(layer == 0, s->width);
+    t[TENSOR_MIXER_NORM] = t[TENSOR_FFN_NORM] = vector(true, s->width);
+    for (TensorRole role = TENSOR_MTP_TOKEN_NORM; role <= TENSOR_MTP_FINAL_NORM; role++)
+        t[role] = vector(layer == s->layers, s->width);
+    t[TENSOR_MTP_TOKEN] = t[TENSOR_MTP_STATE] = matrices(layer == s->layers, s->width, s->width);
+    if (s->is_delta[layer])
+        list_delta(s, t);
+    else
+        list_attention(s, t);
+    t[TENSOR_FFN_GATE] = t[TENSOR_FFN_UP] = matrices(s->ffn_width > 0, s->ffn_width, s->width);
+    t[TENSOR_FFN_DOWN] = matrices(s->ffn_width > 0, s->width, s->ffn_width);
+    t[TENSOR_SHARED_GATE] = matrices(s->ffn_width > 0 && s->experts > 0, 1, s->width);
+    t[TENSOR_ROUTER] = matrices(s->experts > 0, s->experts, s->width);
+    t[TENSOR_EXPERT_GATE] = t[TENSOR_EXPERT_UP] = matrices(s->experts, s->expert_width, s->width);
+    t[TENSOR_EXPERT_DOWN] = matrices(s->experts, s->width, s->expert_width);
+}
+
+/* Small matrices whose errors would flip a choice of experts or compound through the state. */
+static bool is_sensitive(TensorRole role) {
+    return role == TENSOR_ROUTER || role == TENSOR_SHARED_GATE || role == TENSOR_DELTA_ALPHA ||
+           role == TENSOR_DELTA_BETA;
+}
+
+static bool choose_format(const Source *source, TensorRole role, uint32_t layer, bool keep_floats,
+                          PackedTensor *tensor, Error *error) {
+    bool all_gptq = true;
+    for (uint32_t copy = 0; copy < tensor->copies; copy++) {
+        SourceMatrix matrix;
+        if (!source_matrix(source, role, layer, copy, tensor->rows, tensor->columns, &matrix,
+                           error))
+            return false;
+        TileFormat format = source_format(&matrix);
+        if (format.bits == FLOAT_BITS && !keep_floats && !is_sensitive(role))
+            format = weight_type(GGML_Q8_0)->format;
+        all_gptq &= matrix.gptq.codes != NULL;
+        if (copy > 0 && !all_gptq && memcmp(&format, &tensor->format, sizeof format) != 0)
+            return fail(error,
+                        "the experts of layer %u have different weight types; use a model "
+                        "file where they have one",
+                        layer);
+        if (format.bits > tensor->format.bits)
+            tensor->format = format;
+    }
+    return true;
+}
+
+bool packed_describe_layer(const Source *source, uint32_t layer, bool keep_floats,
+                           PackedTensor tensors[TENSOR_ROLES], Error *error) {
+    list_layer(source_shape(source), layer, tensors);
+    for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
+        PackedTensor *tensor = &tensors[role];
+        if (tensor->copies == 0)
+            *tensor = (PackedTensor){0};
+        if (tensor->rows > 0 && !choose_format(source, role, layer, keep_floats, tensor, error))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t place(Carver *carver, size_t count, size_t size) {
+    uint64_t offset = carver->used;
+    carve(carver, count, size);
+    return offset;
+}
+
+static void place_layer(Carver *carver, PackedTensor *tensors) {
+    for (PackedTensor *tensor = tensors; tensor < tensors + TENSOR_ROLES; tensor++)
+        if (tensor->copies > 0)
+            tensor->offset = place(carver, tensor->copies, packed_copy_bytes(tensor));
+}
+
+static uint64_t checksum(const PackedHeader *packed) {
+    size_t start = offsetof(PackedHeader, version);
+    return XXH3_64bits((const char *)packed + start,
+                       packed->tokenizer_offset + packed->tokenizer_size - start);
+}
+
+bool packed_plan(const Source *source, uint64_t identity, const PackOptions *options, Buffer *head,
+                 Error *error) {
+    const ModelShape *shape = source_shape(source);
+    Carver carver = {0};
+    place(&carver, 1,
+          sizeof(PackedHeader) + sizeof(PackedTensor) * TENSOR_ROLES * stored_layers(shape));
+    size_t directory = carver.used;
+    if (!buffer_reserve(head, directory))
+        return fail_memory(error);
+    memset(head->data, 0, directory);
+    head->length = directory;
+    if (!source_tokenizer(source, head, error))
+        return false;
+
+    PackedHeader *packed = (void *)head->data;
+    packed->version = PACKED_VERSION;
+    packed->identity = identity;
+    packed->shape = *shape;
+    packed->tokenizer_size = head->length - directory;
+    packed->tokenizer_offset = place(&carver, 1, packed->tokenizer_size);
+    for (uint32_t layer = 0; layer < stored_layers(shape); layer++) {
+        PackedTensor *tensors = packed->tensors + (size_t)layer * TENSOR_ROLES;
+        if (!packed_describe_layer(source, layer, options->keep_floats, tensors, error))
+            return false;
+        place_layer(&carver, tensors);
+    }
+    packed->size = carver.used;
+    packed->checksum = checksum(packed);
+    return true;
+}
+
+bool packed_matches(const void *bytes, size_t size, uint64_t identity) {
+    const PackedHeader *packed = bytes;
+    return size >= sizeof *packed && packed->version == PACKED_VERSION &&
+           packed->identity == identity && packed->size == size &&
+           packed->tokenizer_offset >= sizeof *packed && packed->tokenizer_offset <= size &&
+           packed->tokenizer_size <= size - packed->tokenizer_offset &&
+           packed->checksum == checksum(packed);
+}

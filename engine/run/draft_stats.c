@@ -1,0 +1,135 @@
+/* The expected gain of each length of a draft, from the rates at which guesses have stood.
+ * Costs are in the bytes that the device could have read instead. */
+#include "engine/run/draft_stats.h"
+
+#include <math.h>
+
+/* Operations in the time that a byte takes to read: 20 to 60 on the CPUs measured. A GPU does
+ * more, which only leaves its drafts shorter than they could be. */
+enum { OPERATIONS_PER_BYTE = 24, FLOAT_OPERATIONS_PER_BYTE = OPERATIONS_PER_BYTE / 4 };
+
+enum { MAX_MTP_GUESSES = 3 };
+
+/* The head starts with the credit for a few documents, and switches off once it has lost that. It
+ * is tried again when this share of the work since then has made up the loss. */
+static const double MTP_ALLOWANCE = 0.005;
+
+static double pass_cost(Pass pass, size_t rows) {
+    return pass.bytes + (double)rows * pass.row_operations / OPERATIONS_PER_BYTE;
+}
+
+static double mtp_credit(const DraftStats *stats) {
+    return pass_cost(stats->work.follow, 8192) + 32 * pass_cost(stats->work.guess, 1);
+}
+
+static const double FIRST_MTP_RATE = 0.8;
+
+static void set_rate(DraftStats *stats, size_t kind, double rate) {
+    const double trust = 8; /* in a first rate, as so many trials */
+    stats->tried[kind] = trust;
+    stats->right[kind] = trust * rate;
+}
+
+void draft_stats_seed(DraftStats *stats, const double rates[MAX_DRAFT_KINDS]) {
+    for (size_t kind = 0; kind < MAX_DRAFT_KINDS; kind++)
+        if (stats->tried[kind] == 0)
+            set_rate(stats, kind, rates[kind]);
+}
+
+void draft_stats_start(DraftStats *stats, const Model *model) {
+    const ModelShape *shape = model->shape;
+    stats->work = model_work(model);
+    stats->expert_share = shape->experts ? (double)shape->experts_used / shape->experts : 0;
+    set_rate(stats, DRAFT_FORCED, 1);
+    set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
+    stats->mtp_balance = mtp_credit(stats);
+}
+
+/* A row also brings in those of its experts that the step's other rows have not. */
+static double row_cost(const DraftStats *stats, size_t position, StepLoad load) {
+    double share = stats->expert_share;
+    double unread = load.has_prompt ? 0 : share * pow(1 - share, (double)load.sequences);
+    return stats->work.row_operations / OPERATIONS_PER_BYTE +
+           stats->work.token_operations * (double)position / FLOAT_OPERATIONS_PER_BYTE +
+           stats->work.expert_bytes * unread;
+}
+
+/* A sequence's share of a step, which a right guess saves. */
+static double step_cost(const DraftStats *stats, size_t position, StepLoad load) {
+    return run_bytes(&stats->work, position) +
+           (load.has_prompt ? 0 : stats->work.shared_bytes / (double)load.sequences);
+}
+
+size_t draft_stats_length(const DraftStats *stats, const Draft *draft, size_t position,
+                          StepLoad load) {
+    const Work *work = &stats->work;
+    double row = row_cost(stats, position, load);
+    double step = step_cost(stats, position, load);
+    double chance = 1;
+    double gain = 0;
+    double best = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < draft->count; i++) {
+        chance *= stats->right[draft->kinds[i]] / stats->tried[draft->kinds[i]];
+        gain -= (1 - chance) * row;
+        if (!draft_needs_logits(draft, i))
+            continue;
+        gain += chance * step - (1 - chance) * work->output_operations / OPERATIONS_PER_BYTE;
+        if (gain > best) {
+            best = gain;
+            count = i + 1;
+        }
+    }
+    return count;
+}
+
+void draft_stats_learn(DraftStats *stats, const Draft *draft, const Token *written, size_t count) {
+    const double memory = 0.995; /* so that the rates follow a change in the documents */
+    bool right = true;
+    for (size_t i = 0; right && i < draft->count && i < count; i++) {
+        size_t kind = draft->kinds[i];
+        right = draft->tokens[i] == written[i];
+        stats->tried[kind] = stats->tried[kind] * memory + 1;
+        stats->right[kind] = stats->right[kind] * memory + right;
+    }
+}
+
+bool draft_stats_follows(DraftStats *stats, size_t rows) {
+    const Work *work = &stats->work;
+    double credit = mtp_credit(stats);
+    if (!stats->mtp_is_on && stats->mtp_balance >= credit)
+        set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
+    stats->mtp_is_on = stats->mtp_is_on ? stats->mtp_balance > 0 : stats->mtp_balance >= credit;
+    stats->mtp_balance +=
+        stats->mtp_is_on
+            ? -pass_cost(work->follow, rows)
+            : MTP_ALLOWANCE * pass_cost((Pass){work->shared_bytes, work->row_operations}, rows);
+    /* Past gains excuse only so much. */
+    stats->mtp_balance = fmin(stats->mtp_balance, 4 * credit);
+    return stats->mtp_is_on;
+}
+
+static double guess_gain(const DraftStats *stats, double right, double wrong, size_t position,
+                         StepLoad load) {
+    double waste =
+        row_cost(stats, position, load) + stats->work.output_operations / OPERATIONS_PER_BYTE;
+    return right * step_cost(stats, position, load) - wrong * waste;
+}
+
+size_t draft_stats_guesses(DraftStats *stats, size_t guessers, size_t position, StepLoad load) {
+    double cost = pass_cost(stats->work.guess, guessers);
+    double chance = 1;
+    size_t count = 0;
+    for (; count < MAX_MTP_GUESSES; count++) {
+        chance *= stats->right[DRAFT_BY_MTP] / stats->tried[DRAFT_BY_MTP];
+        if ((double)guessers * guess_gain(stats, chance, 1 - chance, position, load) <= cost)
+            break;
+    }
+    stats->mtp_balance -= (double)count * cost;
+    return count;
+}
+
+void draft_stats_settle(DraftStats *stats, size_t right, size_t wrong, size_t position,
+                        StepLoad load) {
+    stats->mtp_balance += guess_gain(stats, (double)right, (double)wrong, position, load);
+}

@@ -1,0 +1,38 @@
+/* What passes between the engine and a token chooser: the model's scores, and drafts. */
+#ifndef ENGINE_RUN_LOGITS_H
+#define ENGINE_RUN_LOGITS_H
+
+#include "engine/text/tokenizer.h"
+#include "kernels/backend.h"
+
+/* The model's scores for the next token. The whole row is fetched only when it is needed. */
+typedef struct {
+    const Pick *pick; /* the best tokens; its log_sum_exp is finite */
+    size_t vocabulary;
+    const float *(*row)(const void *context, size_t index); /* NULL if the device has failed */
+    const void *context;
+    size_t index;
+} Logits;
+
+/* What a drafted token was guessed from. Tokens of one kind stand about equally often. */
+enum {
+    DRAFT_FORCED, /* it follows from the token before, so it needs no logits */
+    DRAFT_BY_MTP, /* the model's multi-token head */
+    FIRST_CALLER_DRAFT_KIND,
+    MAX_DRAFT_KINDS = 16,
+};
+
+/* The model checks every guess, so a draft changes how many steps an answer takes and never what
+ * it says. */
+typedef struct {
+    size_t count;
+    Token tokens[MAX_DRAFTS];
+    uint8_t kinds[MAX_DRAFTS];
+} Draft;
+
+/* Whether the model is expected to choose the token after this one. */
+static inline bool draft_needs_logits(const Draft *draft, size_t index) {
+    return index + 1 == draft->count || draft->kinds[index + 1] != DRAFT_FORCED;
+}
+
+#endif

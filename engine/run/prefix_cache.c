@@ -1,0 +1,113 @@
+/* The file is a Header, the pages and the slot, all in the back end's own layout. */
+#include "engine/run/prefix_cache.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "engine/cache/build_id.h"
+
+/* Anything larger would crowd the others off their shelf. */
+static const size_t MAX_BYTES = (size_t)2 << 30;
+
+typedef struct {
+    CacheLabel label;
+    uint64_t checksum; /* of the parts in turn, starting from the key */
+} Header;
+
+/* Covers all that a state's bits depend on. The build stands for the version of this format. */
+static uint64_t key_of(const Model *model, const Buffer *tokens) {
+    uint64_t key = XXH3_64bits_withSeed(tokens->data, tokens->length, model->packed->checksum);
+    const char *names[] = {model->backend->device, model->backend->kernels};
+    for (size_t i = 0; i < 2; i++)
+        key = XXH3_64bits_withSeed(names[i], strlen(names[i]), key);
+    return (key + model->byte_cache) ^ build_id();
+}
+
+typedef struct {
+    uint8_t *memory;
+    size_t bytes;
+} Part;
+
+/* The pages and then the slot; past them, no bytes. */
+static Part part_at(const Model *model, const State *state, size_t index) {
+    size_t pages = state->pages.length / sizeof(uint8_t *);
+    if (index < pages)
+        return (Part){((uint8_t **)(void *)state->pages.data)[index], model->page_bytes};
+    return (Part){state->slot, index == pages ? model->slot_bytes : 0};
+}
+
+static bool restore(const Model *model, const State *state, const Header *header, uint64_t sum) {
+    const uint8_t *from = (const uint8_t *)(header + 1);
+    Part part;
+    for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, from += part.bytes)
+        sum = XXH3_64bits_withSeed(from, part.bytes, sum);
+    if (sum != header->checksum)
+        return false;
+    from = (const uint8_t *)(header + 1);
+    for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, from += part.bytes)
+        model->backend->ops->write(model->backend, part.memory, from, part.bytes);
+    return true;
+}
+
+bool prefix_cache_load(PagePool *pool, State *state, const Buffer *tokens) {
+    const Model *model = pool->model;
+    if (!model->cache_dir)
+        return false;
+    uint64_t key = key_of(model, tokens);
+    CachePath path = disk_cache_path(model->cache_dir, CACHE_PREFIXES, key, "state");
+    int file = disk_cache_open(&path);
+    if (file < 0)
+        return false;
+    size_t count = tokens->length / sizeof(Token);
+    size_t size = sizeof(Header) + state_bytes(model, count);
+    struct stat status;
+    bool whole = fstat(file, &status) == 0 && (size_t)status.st_size == size;
+    void *bytes =
+        whole ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0) : MAP_FAILED;
+    close(file);
+    if (bytes == MAP_FAILED)
+        return false;
+    bool loaded = state_reserve(pool, state, count) && restore(model, state, bytes, key);
+    munmap(bytes, size);
+    if (loaded)
+        state->position = count;
+    return loaded;
+}
+
+static bool write_parts(int file, const Model *model, const State *state, uint64_t key) {
+    Header header = {model->packed->label, key};
+    off_t at = sizeof header;
+    Part part;
+    for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, at += (off_t)part.bytes) {
+        const void *bytes = model->backend->ops->read(model->backend, part.memory, part.bytes);
+        if (!bytes)
+            return false;
+        header.checksum = XXH3_64bits_withSeed(bytes, part.bytes, header.checksum);
+        if (pwrite(file, bytes, part.bytes, at) != (ssize_t)part.bytes)
+            return false;
+    }
+    return pwrite(file, &header, sizeof header, 0) == sizeof header;
+}
+
+/* No sync: the checksum catches what a crash leaves. */
+void prefix_cache_store(const Model *model, const State *state, const Buffer *tokens) {
+    size_t bytes = state_bytes(model, state->position);
+    if (!model->cache_dir || bytes > MAX_BYTES)
+        return;
+    uint64_t key = key_of(model, tokens);
+    disk_cache_make_room(model->cache_dir, CACHE_PREFIXES, bytes);
+    CachePath partial = disk_cache_path(model->cache_dir, CACHE_PREFIXES, key, "XXXXXX");
+    int file = mkostemp(partial.text, O_CLOEXEC);
+    if (file < 0)
+        return;
+    bool written = write_parts(file, model, state, key);
+    CachePath path = disk_cache_path(model->cache_dir, CACHE_PREFIXES, key, "state");
+    if (close(file) != 0 || !written || rename(partial.text, path.text) != 0)
+        unlink(partial.text);
+}

@@ -1,0 +1,77 @@
+/* What a caller submits to the queue: tokens after a shared prefix, and the callbacks that choose
+ * and draft the answer's tokens. */
+#ifndef ENGINE_RUN_SEQUENCE_H
+#define ENGINE_RUN_SEQUENCE_H
+
+#include "engine/run/logits.h"
+#include "engine/run/state.h"
+
+typedef struct Sequence Sequence;
+
+typedef enum {
+    SEQUENCE_OPEN, /* the model is fed the answer's new tokens */
+    SEQUENCE_DONE,
+    SEQUENCE_FAILED, /* the step fails, with the callback's error */
+} SequenceStatus;
+
+typedef enum { INTERRUPTED_BY_TIMEOUT, INTERRUPTED_BY_FAILURE } Interruption;
+
+/* These are called within queue_step, one at a time. The last call for a sequence is a `finish`
+ * that succeeds, or `interrupt`; both may submit and withdraw other sequences. */
+typedef struct {
+    /* Called once, when the sequence gets a place. Sets `answer`, which may have tokens already. */
+    SequenceStatus (*start)(Sequence *sequence, Error *error);
+    /* Appends tokens to the answer. With none, an open sequence pauses until it gets some. */
+    SequenceStatus (*choose)(Sequence *sequence, const Logits *logits, Error *error);
+    /* Guesses the tokens that `choose` will append. NULL turns off all drafts. */
+    void (*draft)(Sequence *sequence, Draft *draft);
+    bool (*finish)(Sequence *sequence, Error *error);
+    void (*interrupt)(Sequence *sequence, Interruption why);
+} SequenceOps;
+
+/* A group's part in one device. */
+typedef struct {
+    State prefix;
+    size_t running;
+    size_t rows, prompt_rows; /* in this step */
+    bool has_forked;
+} GroupDevice;
+
+/* Sequences that share a prefix, limits and statistics. The caller fills in the first part. */
+typedef struct SequenceGroup {
+    Buffer prefix;             /* Token */
+    size_t batch;              /* the most in flight on each device */
+    const double *draft_rates; /* [MAX_DRAFT_KINDS] how often each kind stands at first, or NULL */
+    bool no_prefix_cache;
+    bool is_benchmark; /* it runs on the first device alone, and may fill its memory */
+
+    ExtractStats stats; /* tokens are summed over the devices, and seconds averaged */
+    size_t waiting, running;
+    GroupDevice devices[MAX_GPUS];
+    struct SequenceGroup *next;
+} SequenceGroup;
+
+/* The caller fills in the first part, and keeps it in place until it has left the queue. */
+struct Sequence {
+    const SequenceOps *ops;
+    SequenceGroup *group;
+    Buffer prompt;          /* Token: after the prefix */
+    const Buffer *answer;   /* Token */
+    size_t max_tokens;      /* of the answer, for planning memory */
+    double timeout_seconds; /* of the steps that it is part of; 0 is no limit */
+
+    double seconds;
+    size_t sampled; /* calls of `choose` that appended tokens */
+    bool is_waiting, has_started;
+    Sequence *previous, *next; /* while it waits */
+};
+
+static inline size_t count_tokens(const Buffer *tokens) {
+    return tokens ? tokens->length / sizeof(Token) : 0;
+}
+
+static inline const Token *token_at(const Buffer *tokens, size_t index) {
+    return (const Token *)(const void *)tokens->data + index;
+}
+
+#endif

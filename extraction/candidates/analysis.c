@@ -1,0 +1,55 @@
+/* Copies a document's text, and runs the finders over it. */
+#include "extraction/candidates/analysis.h"
+
+#include "extraction/values/hyphens.h"
+
+bool analysis_copy_text(Analysis *analysis, const char *text, size_t length) {
+    size_t count = 0;
+    for (size_t at = 0; at < length; at++)
+        count += is_soft_hyphen(text, length, at);
+    char *copy = arena_alloc(&analysis->arena, length + 1, 1);
+    TextShift *shifts = arena_alloc(&analysis->arena, count + 1, sizeof *shifts);
+    if (!copy || !shifts)
+        return false;
+    size_t used = 0, left_out = 0;
+    count = 0;
+    for (size_t at = 0; at < length;) {
+        if (!is_soft_hyphen(text, length, at)) {
+            copy[used++] = text[at++];
+            continue;
+        }
+        if (soft_hyphen_is_printed(text, length, at))
+            copy[used++] = '-';
+        else
+            left_out++;
+        at += SOFT_HYPHEN_BYTES;
+        shifts[count++] = (TextShift){used, at - used, left_out};
+    }
+    analysis->text = copy;
+    analysis->length = used;
+    analysis->shifts = shifts;
+    analysis->shift_count = count;
+    return true;
+}
+
+bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_locale, Error *error) {
+    Arena *arena = &analysis->arena;
+    bool made =
+        values_find(reader, analysis->text, analysis->length, arena, &analysis->values, error) &&
+        candidates_list(analysis->text, analysis->length, &analysis->values, trust_locale, arena,
+                        &analysis->candidates) &&
+        passages_index(analysis->text, analysis->length, arena, &analysis->passages);
+    return made || fail_memory(error);
+}
+
+TextShift analysis_shift(const Analysis *analysis, size_t offset) {
+    size_t low = 0;
+    for (size_t high = analysis->shift_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (analysis->shifts[middle].at <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? analysis->shifts[low - 1] : (TextShift){0};
+}

@@ -1,0 +1,31 @@
+/* What code finds in a document before the model sees it. */
+#ifndef EXTRACTION_CANDIDATES_ANALYSIS_H
+#define EXTRACTION_CANDIDATES_ANALYSIS_H
+
+#include "extraction/candidates/candidates.h"
+#include "extraction/candidates/passages.h"
+
+/* How much longer the caller's text is than the analysis's, up to the offset `at` of the latter. */
+typedef struct {
+    size_t at, bytes, code_points;
+} TextShift;
+
+typedef struct {
+    Arena arena;
+    const char *text; /* with its soft hyphens printed or left out, as the model sees them */
+    size_t length;
+    const TextShift *shifts; /* [shift_count], one for each soft hyphen */
+    size_t shift_count;
+    bool own_scale; /* the schema or the instructions speak of thousands, millions or a scale */
+    Values values;
+    Candidates candidates;
+    Passages passages;
+} Analysis;
+
+/* Both fail only for lack of memory; free the arena either way. */
+bool analysis_copy_text(Analysis *analysis, const char *text, size_t length);
+/* Finds the values, candidates and passages, which take many times the text's memory. */
+bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_locale, Error *error);
+TextShift analysis_shift(const Analysis *analysis, size_t offset);
+
+#endif

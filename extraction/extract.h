@@ -1,0 +1,178 @@
+/* The public C API: documents to JSON that fits a schema.
+ *
+ * Nothing here prints, exits or touches the network. A call that can fail returns false or NULL
+ * and writes a message, naming cause and remedy, to its ExtractError. Text is UTF-8 with a length
+ * in bytes. The _close and _free calls accept NULL.
+ *
+ * In a structure of options, every field left at zero takes its default, and so does every field
+ * if the pointer is NULL. `size` is not read. */
+#ifndef EXTRACT_H
+#define EXTRACT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The installed header has the text of these in their place. */
+#include "base/public.h"
+#include "engine/public.h"
+
+/* Schemas. Immutable, so threads may share one. */
+
+typedef struct ExtractSchema ExtractSchema;
+
+enum {
+    EXTRACT_OPEN_OBJECTS = 1, /* allow extra keys wherever the standard does */
+};
+
+/* A keyword that cannot be enforced is an error that names it and its JSON pointer. */
+ExtractSchema *extract_schema_compile(const char *json, size_t length, unsigned flags,
+                                      ExtractError *error);
+void extract_schema_free(ExtractSchema *schema);
+/* A line for each part of the schema that comes to nothing, such as a misspelt keyword; "" if there
+ * is none. Lives as long as the schema. */
+const char *extract_schema_notes(const ExtractSchema *schema);
+/* The JSON text of the schema for a list like "vendor, date:date, items[]:{name, qty:integer}",
+ * with every field nullable. The caller frees it with free(). */
+char *extract_schema_from_fields(const char *fields, ExtractError *error);
+
+/* Could the sampler produce this text? Token by token with a model, byte by byte with NULL. */
+bool extract_schema_accepts(const ExtractSchema *schema, ExtractModel *model, const char *text,
+                            size_t length, ExtractError *reason);
+
+/* Jobs: many documents, one schema. Results come in the order of the documents.
+ *
+ *     while (documents left || extract_job_pending(job)) {
+ *         while (documents left && extract_job_has_room(job))
+ *             extract_job_add(job, text, length, &error);
+ *         extract_job_step(job, &error);
+ *         while ((result = extract_job_take(job)))
+ *             ...
+ *     } */
+
+typedef struct ExtractJob ExtractJob;
+
+/* A document and its right answer, shown to the model before every other. Never grows. */
+typedef struct {
+    const char *text, *json;
+    size_t text_length, json_length;
+} ExtractExample;
+
+typedef struct {
+    size_t size;
+    int batch;                /* documents in flight, as far as memory allows */
+    size_t context_tokens;    /* prompt and answer together; default: what model and memory allow */
+    size_t max_tokens;        /* of an answer; default: grows with the document */
+    const char *instructions; /* added to the prompt */
+    const ExtractExample *examples;
+    size_t example_count;
+    const char *locale;    /* how documents write 03/04/2025 and 1.234: "en_GB", "de" ... */
+    bool plain;            /* the schema alone constrains the model: no candidates, no conversion */
+    double min_confidence; /* leaves below it get the warning "low_confidence" */
+    bool no_draft;         /* the same results, in more steps */
+    bool no_prefix_cache;  /* keep the state after schema and instructions off the disk */
+    bool bare_prompt; /* the instructions are the whole system message, without task or schema */
+    /* A document fails with "timeout" once the steps that it was part of have taken this long. */
+    double timeout_seconds;
+} ExtractJobOptions;
+
+/* What is known of one leaf of a result: a scalar, or an empty array or object. */
+typedef struct {
+    const char *pointer; /* JSON pointer */
+    size_t pointer_length;
+    double confidence; /* from 0 to 1 */
+    bool found;        /* in the document; if not, the fields from here to `line` are 0 */
+    size_t start, end; /* in code points, the end excluded */
+    size_t start_byte, end_byte;
+    size_t page, line; /* from 1; a form feed starts a page */
+    /* NULL ends the list: "cut_by_schema", "not_in_document", "ambiguous_date", "ambiguous_number",
+     * "ambiguous_currency", "sign_changed", "overruled", "low_confidence" */
+    const char *const *warnings;
+} ExtractLeaf;
+
+typedef struct {
+    /* Compact, complete and valid under the schema; NULL if the document failed. */
+    const char *json;
+    size_t json_length;
+    /* "unreadable", "empty", "too_long", "incomplete", "invalid", "timeout", "device"; or NULL */
+    const char *error_code;
+    const char *error_message;
+    size_t prompt_tokens, answer_tokens;
+    /* [leaf_count], in the order of `json`. A container that was cut short counts as a leaf. */
+    const ExtractLeaf *const *leaves;
+    size_t leaf_count;
+} ExtractResult;
+
+/* Finds the mistakes in a job's options that need no model: a locale, an example's answer. */
+bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *options,
+                       ExtractError *error);
+/* Model and schema must outlive the job. */
+ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
+                             const ExtractJobOptions *options, ExtractError *error);
+/* Whether another document would be of use now. Adding only then keeps memory flat. */
+bool extract_job_has_room(const ExtractJob *job);
+/* Copies the text. A bad document is no failure of this call: its result carries the error. */
+bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error);
+/* Documents added and not yet taken. */
+size_t extract_job_pending(const ExtractJob *job);
+/* Runs the model once if there is work, or a few times on several devices. After a failure every
+ * pending document has a result, the unfinished ones "device"; take them, and close the job.
+ * The jobs of a model share one queue, so a step advances them all, and a failure also ends the
+ * documents that other jobs have in flight. */
+bool extract_job_step(ExtractJob *job, ExtractError *error);
+/* The oldest document's result, or NULL if that is not ready. Lives until the next take. */
+const ExtractResult *extract_job_take(ExtractJob *job);
+const ExtractStats *extract_job_stats(const ExtractJob *job);
+void extract_job_close(ExtractJob *job);
+
+/* Requests: a job's documents one by one, for a server whose callers come and go. They are added
+ * and removed in place of extract_job_add and extract_job_take.
+ *
+ * A job that is opened with NULL for its schema answers in prose. Its prompt is bare, and its
+ * results have no `json`. */
+
+typedef struct ExtractRequest ExtractRequest;
+
+/* Never grows. */
+typedef struct {
+    const char *role; /* "system", "user" or "assistant" */
+    const char *text;
+    size_t length;
+} ExtractMessage;
+
+typedef struct {
+    size_t size;
+    const char *text; /* the document */
+    size_t length;
+    /* If there are any, the model is shown these in its place, and `text` is only where values are
+     * looked for. The last is the user's. */
+    const ExtractMessage *messages;
+    size_t message_count;
+    size_t max_tokens;      /* default: the job's */
+    double timeout_seconds; /* default: the job's */
+} ExtractRequestOptions;
+
+/* As extract_job_add. The request lives until it is removed or the job is closed. */
+ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions *options,
+                                    ExtractError *error);
+/* Whether it has yet to get a place in the batch. */
+bool extract_request_is_waiting(const ExtractRequest *request);
+/* What has been written so far, or NULL before the model has read the prompt. It only grows, may
+ * end inside a character, and lives until the next call on the job. Prose need not be UTF-8. */
+const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length);
+/* NULL until the request is done. */
+const ExtractResult *extract_request_result(const ExtractRequest *request);
+/* Ends the request now. Unless it was done, its result is the error "incomplete". */
+const ExtractResult *extract_request_stop(ExtractJob *job, ExtractRequest *request);
+/* Frees the request, done or not, and its place in the batch. */
+void extract_request_remove(ExtractJob *job, ExtractRequest *request);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

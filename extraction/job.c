@@ -1,0 +1,227 @@
+/* The public calls on jobs: a group in the model's queue, whose results leave in order. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/run/queue.h"
+#include "extraction/prompt/prompt.h"
+#include "extraction/request.h"
+#include "extraction/sampler/draft.h"
+#include "extraction/schema.h"
+#include "extraction/values/locale.h"
+
+enum {
+    /* How far the others may run ahead of a slow document, in batches. */
+    QUEUE_BATCHES = 16,
+};
+
+struct ExtractJob {
+    JobConfig config;
+    SequenceGroup group;
+    bool is_queued; /* the group is open */
+    size_t devices;
+    Request *oldest, *newest;
+    Request *taken;
+    size_t pending;
+};
+
+static bool choose_context(const Model *model, size_t asked, JobConfig *config, Error *error) {
+    size_t most = model->shape->context;
+    if (asked > most)
+        return fail(error, "this model was made for a context of %zu tokens; ask for no more",
+                    most);
+    size_t affordable = most; /* any device may get the longest document */
+    for (const Model *copy = model; copy; copy = copy->next) {
+        if (!budget_holds(copy, asked, error))
+            return false;
+        affordable = budget_context(copy) < affordable ? budget_context(copy) : affordable;
+    }
+    config->context = asked ? asked : affordable;
+    config->remedy = config->context == most  ? "use a model with a longer context"
+                     : asked                  ? "raise --ctx-size"
+                     : model->budget.is_limit ? "raise --memory"
+                                              : "raise --ctx-size, if there is memory for it";
+    return true;
+}
+
+static bool write_prefix(JobConfig *config, const ExtractJobOptions *options, Error *error) {
+    TokenLimit limit = request_limit(config);
+    Buffer *prefix = &config->group->prefix;
+    bool written =
+        !config->grammar || options->bare_prompt
+            ? prompt_bare_prefix(config->tokenizer, options->instructions, &limit, prefix, error)
+            : prompt_prefix(config->tokenizer, config->grammar, options, &limit, prefix, error);
+    config->prefix_tokens = count_tokens(prefix) + tokens_skipped(&limit, prefix);
+    config->is_prefix_cut = limit.skipped > 0;
+    return written;
+}
+
+static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *options,
+                      Error *error) {
+    JobConfig *config = &job->config;
+    size_t batch = options->batch > 0 ? (size_t)options->batch : model->budget.batch;
+    if (batch > STEP_ROWS)
+        return fail(error, "at most %d documents can be in flight; ask for a smaller batch",
+                    STEP_ROWS);
+    config->reader = value_reader_open(options->locale, error);
+    if (!config->reader || !choose_context(model, options->context_tokens, config, error) ||
+        !write_prefix(config, options, error))
+        return false;
+    for (const Model *copy = model; copy; copy = copy->next, job->devices++)
+        batch = budget_batch(copy, batch, config->context);
+    job->group.batch = batch;
+    job->group.draft_rates = FIRST_DRAFT_RATES;
+    job->group.no_prefix_cache = options->no_prefix_cache;
+    job->is_queued = queue_open_group(model, &job->group, error);
+    return job->is_queued;
+}
+
+static bool check_example(const Grammar *grammar, const ExtractExample *example, Error *error) {
+    return !request_check(example->text, example->text_length, error) &&
+           grammar_validate(grammar, example->json, example->json_length, error);
+}
+
+bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *options,
+                       ExtractError *error) {
+    ExtractJobOptions known = options ? *options : (ExtractJobOptions){0};
+    const char *code = known.instructions
+                           ? request_check(known.instructions, strlen(known.instructions), error)
+                           : NULL;
+    if (code && strcmp(code, "empty") != 0)
+        return fail(error, "the instructions cannot be used: %s", error->message);
+    if ((!schema || known.bare_prompt) && known.example_count > 0)
+        return fail(error, "examples need a schema, and a prompt that is not bare");
+    for (size_t i = 0; i < known.example_count; i++)
+        if (!check_example(schema_grammar(schema), &known.examples[i], error))
+            return fail(error, "example %zu cannot be used: %s", i + 1, error->message);
+    Locale locale;
+    return locale_load(known.locale, &locale, error);
+}
+
+ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
+                             const ExtractJobOptions *options, ExtractError *error) {
+    ExtractJobOptions known = options ? *options : (ExtractJobOptions){0};
+    if (!extract_job_check(schema, options, error))
+        return NULL;
+    ExtractJob *job = calloc(1, sizeof *job);
+    if (!job) {
+        (void)fail_memory(error);
+        return NULL;
+    }
+    job->config = (JobConfig){
+        .model = model,
+        .group = &job->group,
+        .grammar = schema_grammar(schema),
+        .tokenizer = model->tokenizer,
+        .max_tokens = known.max_tokens,
+        .has_locale = known.locale != NULL,
+        .plain = known.plain,
+        .no_draft = known.no_draft,
+        .own_scale = (schema && text_asks_for_scale(grammar_prompt_text(schema_grammar(schema)))) ||
+                     (known.instructions && text_asks_for_scale(known.instructions)),
+        .min_confidence = known.min_confidence,
+        .timeout_seconds = known.timeout_seconds,
+    };
+    if (start_job(job, model, &known, error))
+        return job;
+    extract_job_close(job);
+    return NULL;
+}
+
+bool extract_job_has_room(const ExtractJob *job) {
+    return queue_has_room(job->config.model, &job->group) &&
+           job->pending < QUEUE_BATCHES * job->devices * job->group.batch;
+}
+
+ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions *options,
+                                    ExtractError *error) {
+    Request *request =
+        request_new(&job->config, options ? options : &(ExtractRequestOptions){0}, error);
+    if (!request)
+        return NULL;
+    *(job->oldest ? &job->newest->next : &job->oldest) = request;
+    job->newest = request;
+    job->pending++;
+    request_submit(request);
+    return request;
+}
+
+bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error) {
+    ExtractRequestOptions options = {.text = text, .length = length};
+    return extract_request_add(job, &options, error);
+}
+
+bool extract_request_is_waiting(const ExtractRequest *request) {
+    return !request->done && !request->generation.sequence.has_started;
+}
+
+const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length) {
+    (void)job;
+    if (!request_copy_answer(request))
+        return NULL;
+    *length = request->json.length;
+    return *length > 0 ? request->json.data : "";
+}
+
+const ExtractResult *extract_request_result(const ExtractRequest *request) {
+    return request->done ? &request->result : NULL;
+}
+
+const ExtractResult *extract_request_stop(ExtractJob *job, ExtractRequest *request) {
+    (void)job;
+    if (!request->done)
+        request_stop(request);
+    return &request->result;
+}
+
+void extract_request_remove(ExtractJob *job, ExtractRequest *request) {
+    extract_request_stop(job, request);
+    Request *before = NULL;
+    for (Request *other = job->oldest; other != request; other = other->next)
+        before = other;
+    *(before ? &before->next : &job->oldest) = request->next;
+    if (job->newest == request)
+        job->newest = before;
+    job->pending--;
+    request_free(request);
+}
+
+size_t extract_job_pending(const ExtractJob *job) {
+    return job->pending;
+}
+
+bool extract_job_step(ExtractJob *job, ExtractError *error) {
+    if (queue_step(job->config.model, error))
+        return true;
+    for (Request *request = job->oldest; request; request = request->next)
+        if (!request->done)
+            request_abandon(request);
+    return false;
+}
+
+const ExtractResult *extract_job_take(ExtractJob *job) {
+    Request *request = job->oldest;
+    if (!request || !request->done)
+        return NULL;
+    job->oldest = request->next;
+    job->pending--;
+    request_free(job->taken);
+    job->taken = request;
+    return &request->result;
+}
+
+const ExtractStats *extract_job_stats(const ExtractJob *job) {
+    return &job->group.stats;
+}
+
+void extract_job_close(ExtractJob *job) {
+    if (!job)
+        return;
+    request_free(job->taken);
+    while (job->oldest)
+        extract_request_remove(job, job->oldest);
+    if (job->is_queued)
+        queue_close_group(job->config.model, &job->group);
+    value_reader_close(job->config.reader);
+    buffer_free(&job->group.prefix);
+    free(job);
+}

@@ -1,0 +1,25 @@
+/* What a job's documents share. */
+#ifndef EXTRACTION_JOB_CONFIG_H
+#define EXTRACTION_JOB_CONFIG_H
+
+#include "engine/run/sequence.h"
+#include "extraction/values/values.h"
+#include "grammar/grammar.h"
+
+typedef struct {
+    Model *model;
+    SequenceGroup *group;
+    const Grammar *grammar; /* NULL for prose */
+    Tokenizer *tokenizer;
+    size_t prefix_tokens; /* with an estimate of the rest, if it is far too long */
+    bool is_prefix_cut;   /* so that the count is an estimate */
+    size_t context;       /* tokens of prompt and answer together */
+    size_t max_tokens;    /* of an answer; 0 lets it grow with the document */
+    const char *remedy;   /* for a context that is too short */
+    ValueReader *reader;
+    bool has_locale, plain, no_draft;
+    bool own_scale; /* as in an Analysis */
+    double min_confidence, timeout_seconds;
+} JobConfig;
+
+#endif

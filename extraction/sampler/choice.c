@@ -1,0 +1,218 @@
+/* Weighs the model's best tokens against the grammar and the document. */
+#include "extraction/sampler/choice.h"
+
+#include <math.h>
+
+#include "engine/text/tokenizer_tables.h"
+
+static Spelling spell(const Sampler *sampler, Token token) {
+    Spelling spelling;
+    spelling.bytes = tokenizer_bytes(sampler->tokenizer, token, &spelling.length);
+    return spelling;
+}
+
+static MatchResult test(const Sampler *sampler, Spelling token) {
+    return token.length ? answer_test(&sampler->answer, token.bytes, token.length) : MATCH_REJECTED;
+}
+
+/* Whether the schema allows it, even if one of our own bounds does not. */
+static bool is_allowed(MatchResult result) {
+    return result == MATCH_OK || result == MATCH_BOUND;
+}
+
+static bool is_one_of(char byte, const char *bytes) {
+    return byte && strchr(bytes, byte);
+}
+
+/* Without the layout before it, and the layout and punctuation after it. */
+static Spelling core(Spelling token) {
+    while (token.length > 0 && is_one_of(token.bytes[0], " \n"))
+        token = (Spelling){token.bytes + 1, token.length - 1};
+    while (token.length > 0 && is_one_of(token.bytes[token.length - 1], " \n,}]"))
+        token.length--;
+    return token;
+}
+
+/* What follows the core and the layout after it, or 0. */
+static char punctuation(Spelling token) {
+    Spelling inner = core(token);
+    for (const char *at = inner.bytes + inner.length; at < token.bytes + token.length; at++)
+        if (!is_one_of(*at, " \n"))
+            return *at;
+    return 0;
+}
+
+/* Tokens that differ only in layout, such as `"` and `",`, say the same. But `",` and `"]` do not
+ * where a list may either go on or end. */
+static bool says_the_same(Spelling chosen, Spelling other, MatchResult other_result) {
+    Spelling a = core(chosen);
+    Spelling b = core(other);
+    if (other.length == 0 || bytes_compare(a.bytes, a.length, b.bytes, b.length) != 0)
+        return false;
+    return !punctuation(chosen) || !punctuation(other) ||
+           punctuation(chosen) == punctuation(other) || other_result == MATCH_REJECTED;
+}
+
+typedef struct {
+    Token token;
+    bool ends;
+    float logit, cost;
+} Option;
+
+static Verdict weigh(const Sampler *sampler, Spelling token) {
+    return token.length ? answer_weigh(&sampler->answer, token.bytes, token.length)
+                        : (Verdict){MATCH_REJECTED, 0};
+}
+
+/* What lies beyond the pick counts as allowed, so a share is never too high. It is taken to cost
+ * as much as the dearest token that was seen. */
+static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option) {
+    const float negligible = 0.002F;
+    Spelling chosen = spell(sampler, option.token);
+    float same = expf(option.logit - pick->log_sum_exp);
+    float refused = 0, seen = 0, rivals = 0, dearest = option.cost;
+    for (size_t i = 0; i < PICK_TOKENS; i++) {
+        float probability = expf(pick->logits[i] - pick->log_sum_exp);
+        if (!(probability > negligible * same))
+            break;
+        if (pick->tokens[i] == option.token)
+            continue;
+        Spelling other = spell(sampler, pick->tokens[i]);
+        Verdict verdict = weigh(sampler, other);
+        bool allowed = is_allowed(verdict.result);
+        if (option.ends ? !allowed : says_the_same(chosen, other, verdict.result)) {
+            same += probability;
+        } else if (!allowed && !answer_is_open_ended(&sampler->answer)) {
+            refused += probability;
+        } else {
+            seen += probability;
+            rivals += probability * expf(option.cost - verdict.cost);
+            dearest = fmaxf(dearest, verdict.cost);
+        }
+    }
+    same = fminf(same, 1);
+    rivals += fmaxf(1 - same - refused - seen, 0) * expf(option.cost - dearest);
+    return (Odds){.probability = same,
+                  .share = same < 1 - refused ? same / (1 - refused) : 1,
+                  .backing = rivals > 0 ? same / (same + rivals) : 1,
+                  .cost = option.cost};
+}
+
+static void consider(const Sampler *sampler, Token id, float logit, Option *best) {
+    Verdict verdict = weigh(sampler, spell(sampler, id));
+    bool ends = !is_allowed(verdict.result) && answer_is_open_ended(&sampler->answer);
+    if (ends)
+        verdict = answer_weigh_end(&sampler->answer);
+    if (is_allowed(verdict.result) && logit - verdict.cost > best->logit - best->cost)
+        *best = (Option){id, ends, logit, verdict.cost};
+}
+
+/* A search for the best option among the tokens with logits above `floor`. */
+typedef struct {
+    Option best;
+    float floor;
+    bool weighs; /* otherwise the first allowed token is the best */
+} Search;
+
+static bool could_win(const Search *search, float logit) {
+    return logit > search->floor &&
+           logit > search->best.logit - (search->weighs ? search->best.cost : 0);
+}
+
+static void offer(const Sampler *sampler, Token id, float logit, Search *search) {
+    Option option = {NO_TOKEN, .logit = -INFINITY};
+    consider(sampler, id, logit, search->weighs ? &search->best : &option);
+    if (option.token != NO_TOKEN)
+        search->best = option;
+}
+
+/* What is known of tokens' first bytes. Most of a row is refused within two. */
+typedef struct {
+    uint8_t first[256], second[256][256];
+} Starts;
+
+static bool can_start(const Sampler *sampler, Starts *starts, Spelling token) {
+    enum { UNKNOWN, YES, NO };
+    if (token.length == 0)
+        return false;
+    uint8_t *known = &starts->first[(uint8_t)token.bytes[0]];
+    uint8_t *seconds = starts->second[(uint8_t)token.bytes[0]];
+    if (*known == UNKNOWN) {
+        *known = is_allowed(test(sampler, (Spelling){token.bytes, 1})) ? YES : NO;
+        memset(seconds, UNKNOWN, sizeof *starts->second);
+    }
+    if (*known == NO || token.length == 1)
+        return *known == YES;
+    known = &seconds[(uint8_t)token.bytes[1]];
+    if (*known == UNKNOWN)
+        *known = is_allowed(test(sampler, (Spelling){token.bytes, 2})) ? YES : NO;
+    return *known == YES;
+}
+
+static void search_row(const Sampler *sampler, const Logits *logits, Search *search) {
+    Starts starts;
+    memset(starts.first, 0, sizeof starts.first);
+    const float *row = logits->row(logits->context, logits->index);
+    for (Token id = 0; row && (size_t)id < logits->vocabulary; id++)
+        if (could_win(search, row[id]) && can_start(sampler, &starts, spell(sampler, id)))
+            offer(sampler, id, row[id], search);
+}
+
+static Option find_best(const Sampler *sampler, const Logits *logits, Search search) {
+    const Pick *pick = logits->pick;
+    for (size_t i = 0; i < PICK_TOKENS; i++) {
+        if (!could_win(&search, pick->logits[i]))
+            return search.best;
+        offer(sampler, pick->tokens[i], pick->logits[i], &search);
+    }
+    search_row(sampler, logits, &search);
+    return search.best;
+}
+
+Choice choose(const Sampler *sampler, const Logits *logits) {
+    Option own =
+        find_best(sampler, logits, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, false});
+    if (own.token == NO_TOKEN)
+        return (Choice){.token = NO_TOKEN};
+    Odds odds = odds_of(sampler, logits->pick, own);
+    Odds so_far = answer_odds(&sampler->answer);
+    /* A model that is sure, and was not guessing at the value before, may know better than the
+     * document: the value may be computed, translated or spelled otherwise. */
+    if (own.cost == 0 || (odds.share >= SURE && so_far.share >= LIKELY))
+        return (Choice){own.token, own.ends, odds};
+
+    /* An answer that the model thinks likely never gives way to a most unlikely one. */
+    bool bounded = so_far.steering > 0 || so_far.share * odds.share >= LIKELY;
+    float floor = own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED);
+    Option best = find_best(sampler, logits, (Search){own, floor, true});
+    bool is_overruled = best.token != own.token && so_far.share * odds.share >= FAIRLY_SURE &&
+                        sampler->answer.following != FIELD_COPY;
+    odds = odds_of(sampler, logits->pick, best);
+    odds.is_overruled = is_overruled;
+    odds.steering = bounded ? own.logit - best.logit : 0;
+    return (Choice){best.token, best.ends, odds};
+}
+
+static bool goes_on(const Sampler *sampler, Spelling token) {
+    if (token.length == 0)
+        return false;
+    if (answer_is_in_number(&sampler->answer))
+        return is_one_of(token.bytes[0], "0123456789.");
+    return !memchr(token.bytes, '"', token.length);
+}
+
+Token choice_cut_off(const Sampler *sampler, const Pick *pick, const Choice *choice) {
+    bool ends_value = choice->ends || !goes_on(sampler, spell(sampler, choice->token));
+    for (size_t i = 0; i < PICK_TOKENS; i++) {
+        if (pick->tokens[i] == choice->token && !choice->ends)
+            break;
+        Spelling token = spell(sampler, pick->tokens[i]);
+        MatchResult result = test(sampler, token);
+        if (result == MATCH_FULL || (result == MATCH_REJECTED && ends_value &&
+                                     goes_on(sampler, token) && answer_may_cut(&sampler->answer)))
+            return pick->tokens[i];
+        if (pick->tokens[i] == choice->token)
+            break;
+    }
+    return NO_TOKEN;
+}

@@ -1,0 +1,182 @@
+/* A draft is guessed as text, piece by piece, and then tokenised as a whole. */
+#include "extraction/sampler/draft.h"
+
+#include <string.h>
+
+enum {
+    TEXT_BYTES = 256,
+    VALUE_BYTES = 96,
+    MATCHED_LETTERS = 48,
+    FEW_LETTERS = 4,
+};
+
+/* What a token was guessed from. */
+typedef enum {
+    GUESS_FORCED = DRAFT_FORCED, /* the schema's own text */
+    GUESS_OPENING = FIRST_CALLER_DRAFT_KIND,
+    GUESS_CLOSING,
+    GUESS_BY_FEW_LETTERS, /* the first token after a short match in the document */
+    GUESS_COPY,
+    GUESS_AMONG_CANDIDATES, /* the first token where several dates or numbers could follow */
+    GUESS_CANDIDATE,
+} Guess;
+
+const double FIRST_DRAFT_RATES[MAX_DRAFT_KINDS] = {
+    [GUESS_OPENING] = 0.9, [GUESS_CLOSING] = 0.7,          [GUESS_BY_FEW_LETTERS] = 0.6,
+    [GUESS_COPY] = 0.9,    [GUESS_AMONG_CANDIDATES] = 0.4, [GUESS_CANDIDATE] = 0.9,
+};
+
+typedef struct {
+    Matcher *matcher; /* after the text */
+    char bytes[TEXT_BYTES];
+    Guess kinds[TEXT_BYTES];
+    size_t length;
+} Text;
+
+static void append(Text *text, const char *bytes, size_t length, Guess first, Guess rest) {
+    for (size_t i = 0; i < length && text->length < TEXT_BYTES; i++) {
+        text->bytes[text->length] = bytes[i];
+        text->kinds[text->length++] = i == 0 ? first : rest;
+    }
+}
+
+static bool extend(Text *text, const char *bytes, size_t length, Guess first, Guess rest) {
+    bool taken = length > 0 && matcher_feed(text->matcher, bytes, length) == MATCH_OK;
+    if (taken)
+        append(text, bytes, length, first, rest);
+    return taken;
+}
+
+/* The last candidate is the longest of those that differ only in their final zeros. */
+static bool finish_candidate(Text *text, const Answer *answer) {
+    size_t written = answer->held_length - answer->held_lead;
+    CandidateList list =
+        candidates_starting(answer->offered, answer->held + answer->held_lead, written);
+    if (list.count == 0)
+        return false;
+    const Candidate *last = &list.items[list.count - 1];
+    bool agree = strncmp(list.items->spelling, last->spelling, strlen(list.items->spelling)) == 0;
+    const char *rest = last->spelling + written;
+    append(text, rest, strlen(rest), agree ? GUESS_CANDIDATE : GUESS_AMONG_CANDIDATES,
+           GUESS_CANDIDATE);
+    append(text, "\"", answer->held_lead > 0, GUESS_CLOSING, GUESS_CLOSING);
+    if (text->length > 0 && text->bytes[text->length - 1] == '"')
+        text->kinds[text->length - 1] = GUESS_CLOSING;
+    return matcher_feed(text->matcher, last->value, strlen(last->value)) == MATCH_OK;
+}
+
+/* The end of the string or number being written, from the start of one of its words. */
+static const char *value_tail(const Answer *answer, const char *end) {
+    const char *stops = matcher_place(answer->matcher) == PLACE_STRING ? "\"" : " \n:,[";
+    const char *start = end;
+    while (start > answer->text.data && !strchr(stops, start[-1]) && end - start < MATCHED_LETTERS)
+        start--;
+    return start;
+}
+
+/* Where the document goes on after the longest run of words that ends the value; NULL if nowhere.
+ */
+static const char *find_tail(const Analysis *analysis, const char *tail, const char *end,
+                             size_t *matched) {
+    for (const char *word = tail; word < end; word++) {
+        if (!passage_letter(*word) || (word > tail && passage_letter(word[-1])))
+            continue;
+        char letters[MATCHED_LETTERS];
+        const char *marks = word; /* what the value has after its last letter */
+        *matched = 0;
+        for (const char *at = word; at < end; at++) {
+            if (passage_letter(*at)) {
+                letters[(*matched)++] = passage_letter(*at);
+                marks = at + 1;
+            }
+        }
+        Passage found = passages_find(&analysis->passages, letters, *matched, false);
+        if (found.before == GAP_NONE)
+            continue;
+        const char *next = analysis->text + found.span.end;
+        for (; marks < end && *marks == *next; marks++)
+            next++;
+        return marks < end ? next + strspn(next, " \t\r\n") : next;
+    }
+    return NULL;
+}
+
+/* Up to the end of the line or column. */
+static size_t field_length(const char *text) {
+    size_t length = 0;
+    while (length < VALUE_BYTES && (unsigned char)text[length] >= ' ' &&
+           !strchr("\"\\|", text[length]) && (text[length] != ' ' || text[length + 1] != ' '))
+        length++;
+    return length - (length > 0 && text[length - 1] == ' ');
+}
+
+static bool finish_copy(Text *text, const Answer *answer, const Analysis *analysis) {
+    const char *end = answer->text.data + answer->text.length;
+    size_t matched;
+    const char *next = find_tail(analysis, value_tail(answer, end), end, &matched);
+    if (!next)
+        return false;
+    bool is_string = matcher_place(answer->matcher) == PLACE_STRING;
+    size_t length = is_string ? field_length(next) : strspn(next, "0123456789.");
+    Guess first = matched < FEW_LETTERS ? GUESS_BY_FEW_LETTERS : GUESS_COPY;
+    if (length > 0 && !extend(text, next, length, first, GUESS_COPY))
+        return false;
+    return !is_string || extend(text, "\"", 1, GUESS_CLOSING, GUESS_CLOSING);
+}
+
+static bool finish_value(Text *text, const Answer *answer, const Analysis *analysis) {
+    if (answer->held_length > 0)
+        return finish_candidate(text, answer);
+    Place place = matcher_place(answer->matcher);
+    if (place == PLACE_NUMBER || place == PLACE_STRING)
+        return finish_copy(text, answer, analysis);
+    return true;
+}
+
+static void extend_forced(Text *text, Guess first) {
+    char bytes[TEXT_BYTES];
+    size_t length = matcher_forced(text->matcher, LAYOUT_SPACED, bytes, TEXT_BYTES - text->length);
+    extend(text, bytes, length, first, GUESS_FORCED);
+}
+
+/* Returns how much of the text is worth feeding: what ends an answer is not. */
+static size_t lead_to_next_value(Text *text) {
+    size_t value_end = text->length;
+    bool closed = value_end > 0 && text->bytes[value_end - 1] == '"';
+    extend_forced(text, closed ? GUESS_FORCED : GUESS_CLOSING);
+    if (matcher_finished(text->matcher))
+        return value_end - closed;
+    if (text->length == value_end && extend(text, ", ", 2, GUESS_CLOSING, GUESS_FORCED))
+        extend_forced(text, GUESS_FORCED);
+    Slot slot;
+    if (matcher_slot(text->matcher, &slot) && slot.types & TYPE_STRING)
+        extend(text, "\"", 1, GUESS_OPENING, GUESS_OPENING);
+    if (text->length > value_end) /* the last forced token is left to the model */
+        text->kinds[text->length - 1] = GUESS_OPENING;
+    return text->length;
+}
+
+void draft_guess(Draft *draft, Sampler *sampler, const Analysis *analysis, Buffer *scratch) {
+    Text text = {.matcher = sampler->scratch};
+    matcher_copy(text.matcher, sampler->answer.matcher);
+    size_t wanted =
+        finish_value(&text, &sampler->answer, analysis) ? lead_to_next_value(&text) : text.length;
+
+    Error unused;
+    draft->count = 0;
+    buffer_truncate(scratch, 0);
+    if (!tokenizer_encode_exact(sampler->tokenizer, text.bytes, text.length, scratch, &unused))
+        return;
+    const Token *tokens = (const void *)scratch->data;
+    size_t count = scratch->length / sizeof *tokens;
+    for (size_t at = 0; draft->count < count && draft->count < MAX_DRAFTS; draft->count++) {
+        size_t length;
+        tokenizer_bytes(sampler->tokenizer, tokens[draft->count], &length);
+        if (at + length > wanted)
+            break;
+        Guess first = text.kinds[at];
+        at += length;
+        draft->tokens[draft->count] = tokens[draft->count];
+        draft->kinds[draft->count] = first == GUESS_FORCED ? text.kinds[at - 1] : first;
+    }
+}

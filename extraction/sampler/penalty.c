@@ -1,0 +1,247 @@
+/* Measures a value in the making against the document's candidates and passages. */
+#include "extraction/sampler/penalty.h"
+
+#include <math.h>
+#include <string.h>
+
+static const float START_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 3};
+static const float END_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 4, [GAP_NONE] = 6};
+static const float COST_NULL = 1; /* small models often give null for a value that is there */
+static const float COST_SIGN = 2, COST_UNSCALED = 2;
+/* A small model that changes a word's case goes on to spell it from memory. */
+static const float COST_CASE = 1.5F;
+/* Of punctuation that the document lacks. Otherwise a model that balks at the next letter is led
+ * to write F.O.U.R. */
+static const float COST_STRAY = 4;
+static const float MAX_EDGE_COST = 6;
+static const float COST_CUE = 2; /* of each that a value has fewer than the best one */
+static const float MAX_CUE_COST = 4;
+static const float COST_ASIDE = 2; /* of going on into one */
+
+enum { MAX_TRIED = 256 }; /* keeps the time for one token apart from the document's length */
+
+bool matcher_takes(Matcher *matcher, const char *value, size_t length, const char *after,
+                   size_t after_length) {
+    char text[4 * MAX_SPELLING];
+    if (length + after_length > sizeof text)
+        return false;
+    memcpy(mempcpy(text, value, length), after, after_length);
+    return matcher_test(matcher, text, length + after_length) == MATCH_OK;
+}
+
+static bool takes(Matcher *matcher, const char *value, const char *after, size_t after_length) {
+    return matcher_takes(matcher, value, strlen(value), after, after_length);
+}
+
+static bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static bool goes_on_as_number(char byte) {
+    return is_digit(byte) || byte == '.' || byte == 'e' || byte == 'E';
+}
+
+static const Candidate *ended_at(CandidateList list, Matcher *matcher, const char *text, size_t end,
+                                 size_t length) {
+    if (text[0] != '"' && (end == length || goes_on_as_number(text[end])))
+        return NULL;
+    CandidateList run = candidates_starting(list, text, end);
+    for (size_t i = 0; i < run.count && run.items[i].spelling[end] == '\0'; i++)
+        if (candidate_applies(list, &run.items[i]) &&
+            takes(matcher, run.items[i].value, text + end, length - end))
+            return &run.items[i];
+    return NULL;
+}
+
+static float cue_cost(CandidateList list, unsigned cues) {
+    return fminf(COST_CUE * (float)candidates_shortfall(list, cues), MAX_CUE_COST);
+}
+
+float null_penalty(CandidateList list) {
+    return list.role ? cue_cost(list, 0) : COST_NULL;
+}
+
+static float candidate_cost(CandidateList list, const Candidate *candidate) {
+    if (candidate->origin == UNSCALED && list.facts & MAY_SCALE)
+        return cue_cost(list, candidate->cues) + COST_UNSCALED;
+    return cue_cost(list, candidate->cues) + (candidate->origin == SIGN_CHANGED ? COST_SIGN
+                                              : candidate->origin == GUESSED ? COST_UNSUPPORTED / 2
+                                                                             : 0);
+}
+
+/* A space ends a number, so that its bounds are checked; at the root nothing may follow it. */
+static bool fits_schema(Matcher *matcher, const char *value) {
+    return takes(matcher, value, " ", *value != '"') ||
+           (*value != '"' && matcher_completed_by(matcher, value, strlen(value)));
+}
+
+/* The cost of a text that the model may have read from a partial date; `ended` if it is whole. */
+static float partial_date_cost(CandidateList list, const char *text, size_t length, bool *ended) {
+    float cost = COST_UNSUPPORTED;
+    for (size_t i = 0; i < list.partial->count && i < MAX_TRIED; i++) {
+        const char *known = list.partial->items[i].spelling;
+        size_t at = 0;
+        while (at < length && known[at] &&
+               (known[at] == '?' ? is_digit(text[at]) : known[at] == text[at]))
+            at++;
+        if (at == length || !known[at]) {
+            cost = fminf(cost, cue_cost(list, list.partial->items[i].cues));
+            *ended = !known[at];
+        }
+    }
+    return cost;
+}
+
+/* The same for a number. `ended` is set if the text goes on past it, or is set already. */
+static float partial_number_cost(CandidateList list, const char *text, size_t length, bool *ended) {
+    size_t start = text[0] == '-', end = start;
+    while (end < length && (is_digit(text[end]) || text[end] == '.'))
+        end++;
+    *ended |= end < length;
+    const char *point = memchr(text, '.', end);
+    size_t whole = (point ? (size_t)(point - text) : end) - start;
+    char digits[MAX_NUMBER_DIGITS + 1];
+    significant_digits(text, end, digits);
+    size_t count = strlen(digits), zeros = 0;
+    for (size_t at = end; count > 0 && at > start && (text[at - 1] == '0' || text[at - 1] == '.');
+         at--)
+        zeros += text[at - 1] == '0';
+
+    float cost = COST_UNSUPPORTED;
+    CandidateList run = candidates_starting(*list.partial, digits, count);
+    for (size_t i = 0; i < run.count && i < MAX_TRIED && end > start; i++) {
+        const Candidate *partial = &run.items[i];
+        const char *rest = partial->spelling + count;
+        bool has_digits = !*rest || (!*ended && strspn(rest, "0") >= zeros);
+        bool has_size = whole >= partial->least_whole || (!*ended && !point && count > 0);
+        if (has_digits && has_size && candidate_applies(list, partial))
+            cost = fminf(cost, cue_cost(list, partial->cues));
+    }
+    return cost;
+}
+
+/* Lowers the cost of a text that may be the model's own reading of something half understood. */
+static Progress allow_partial(Progress progress, CandidateList list, Matcher *matcher,
+                              const char *text, size_t length, bool ended) {
+    if (!list.partial || list.partial->count == 0 || progress.cost == 0 || length == 0)
+        return progress;
+    float cost = text[0] == '"' ? partial_date_cost(list, text, length, &ended)
+                                : partial_number_cost(list, text, length, &ended);
+    if (cost >= progress.cost || matcher_test(matcher, text, length) != MATCH_OK)
+        return progress;
+    progress.cost = cost;
+    if (progress.track == TRACK_LOST && !ended)
+        progress.track = TRACK_OPEN;
+    return progress;
+}
+
+static Progress open_candidates(CandidateList list, Matcher *matcher, const char *text,
+                                size_t length) {
+    bool is_string = text[0] == '"';
+    Progress progress = {TRACK_LOST, NULL, COST_UNSUPPORTED};
+    CandidateList run = candidates_starting(list, text, length);
+    for (size_t i = 0; i < run.count && i < MAX_TRIED && progress.cost > 0; i++) {
+        const Candidate *candidate = &run.items[i];
+        bool open = !is_string || candidate->spelling[length] != '\0';
+        if (open && candidate_applies(list, candidate) &&
+            candidate_cost(list, candidate) < progress.cost &&
+            fits_schema(matcher, candidate->value))
+            progress = (Progress){TRACK_OPEN, NULL, candidate_cost(list, candidate)};
+    }
+    return progress;
+}
+
+Progress track_open(CandidateList list, Matcher *matcher, const char *text, size_t length) {
+    return allow_partial(open_candidates(list, matcher, text, length), list, matcher, text, length,
+                         false);
+}
+
+Progress track_candidates(CandidateList list, Matcher *matcher, const char *text, size_t length) {
+    Progress progress = open_candidates(list, matcher, text, length);
+    size_t end = length < MAX_SPELLING ? length : MAX_SPELLING - 1;
+    for (; end > 0 && progress.track == TRACK_LOST; end--) {
+        const Candidate *candidate = ended_at(list, matcher, text, end, length);
+        if (candidate)
+            progress = (Progress){TRACK_ENDED, candidate, candidate_cost(list, candidate)};
+    }
+    return allow_partial(progress, list, matcher, text, length, false);
+}
+
+Progress track_end(CandidateList list, Matcher *matcher, const char *text, size_t length) {
+    CandidateList run = candidates_starting(list, text, length);
+    for (size_t i = 0; i < run.count && run.items[i].spelling[length] == '\0'; i++)
+        if (candidate_applies(list, &run.items[i]) && fits_schema(matcher, run.items[i].value))
+            return (Progress){TRACK_ENDED, &run.items[i], candidate_cost(list, &run.items[i])};
+    return allow_partial((Progress){TRACK_LOST, NULL, COST_UNSUPPORTED}, list, matcher, text,
+                         length, true);
+}
+
+void copy_add(Copy *copy, const char *bytes, size_t length) {
+    for (size_t i = 0; i < length && !copy->closed && !copy->lost; i++) {
+        char letter = passage_letter(bytes[i]);
+        bool escaped = copy->escaped;
+        copy->escaped = !escaped && bytes[i] == '\\';
+        if (!escaped && bytes[i] == '"') {
+            copy->closed = copy->opened;
+            copy->opened = true;
+        } else if (escaped || !letter) {
+            copy->marks++;
+            copy->marked = copy->count;
+            if (!escaped && !strchr(" ,\\", bytes[i]))
+                copy->sign = bytes[i];
+            copy->in_bracket |= bytes[i] == '(';
+            copy->lost = escaped && bytes[i] == 'u';
+        } else if (copy->count < MAX_PASSAGE) {
+            copy->letters[copy->count++] = letter;
+            copy->last = bytes[i];
+            copy->marks = 0;
+            copy->sign = 0;
+            copy->in_bracket = false;
+        } else {
+            copy->lost = true;
+        }
+    }
+}
+
+static float edge_cost(const Copy *copy, Passage passage) {
+    if (copy->closed)
+        return START_COSTS[passage.before] + END_COSTS[passage.after];
+    return START_COSTS[passage.before] +
+           (copy->in_bracket && passage.after == GAP_ASIDE ? COST_ASIDE : 0);
+}
+
+static bool has_stray_mark(const Copy *copy, Passage passage, const char *text) {
+    enum { REACH = 16 };
+    const char *gap = text + passage.span.end;
+    size_t at = 0;
+    while (at < REACH && gap[at] && gap[at] != copy->sign && !passage_letter(gap[at]))
+        at++;
+    return passage.gaps[copy->marked] == GAP_NONE || (copy->sign && gap[at] != copy->sign);
+}
+
+float copy_cost(const Copy *copy, const Analysis *analysis, CandidateList phrases) {
+    /* Punctuation is the model's own affair, but it must not be a way to put off the choice. */
+    enum { FREE_MARKS = 6 };
+    if (copy->lost || copy->count == 0)
+        return copy->closed ? cue_cost(phrases, 0) : 0;
+    if (copy->marks > FREE_MARKS && !copy->closed)
+        return COST_UNSUPPORTED;
+    Passage passage = passages_find(&analysis->passages, copy->letters, copy->count,
+                                    copy->closed || copy->marks > 0);
+    bool found = passage.before != GAP_NONE;
+    float cost = found ? fminf(edge_cost(copy, passage) + cue_cost(phrases, 0), MAX_EDGE_COST)
+                       : COST_UNSUPPORTED;
+    CandidateList run = candidates_starting(phrases, copy->letters, copy->count);
+    for (size_t i = 0; i < run.count && i < MAX_TRIED && phrases.role && cost > 0; i++) {
+        const Candidate *phrase = &run.items[i];
+        bool whole = phrase->spelling[copy->count] == '\0';
+        if (phrase->cues & phrases.role && (whole || !copy->closed))
+            cost = fminf(cost, cue_cost(phrases, phrase->cues) +
+                                   (whole && copy->in_bracket && !copy->closed ? COST_ASIDE : 0));
+    }
+    if (!found)
+        return cost;
+    cost += analysis->text[passage.span.end - 1] != copy->last ? COST_CASE : 0;
+    cost += has_stray_mark(copy, passage, analysis->text) ? COST_STRAY : 0;
+    return fminf(cost, MAX_EDGE_COST + COST_CASE);
+}

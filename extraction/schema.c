@@ -1,0 +1,64 @@
+/* The public calls on schemas. */
+#include "extraction/schema.h"
+
+#include "engine/model/model.h"
+
+ExtractSchema *extract_schema_compile(const char *json, size_t length, unsigned flags,
+                                      ExtractError *error) {
+    unsigned open = flags & EXTRACT_OPEN_OBJECTS ? GRAMMAR_OPEN_OBJECTS : 0;
+    return (ExtractSchema *)grammar_compile(json, length, open, error);
+}
+
+void extract_schema_free(ExtractSchema *schema) {
+    grammar_free((Grammar *)schema);
+}
+
+const char *extract_schema_notes(const ExtractSchema *schema) {
+    return grammar_notes(schema_grammar(schema));
+}
+
+char *extract_schema_from_fields(const char *fields, ExtractError *error) {
+    Buffer schema = {0};
+    if (!grammar_from_fields(&schema, fields, error))
+        buffer_free(&schema);
+    return schema.data;
+}
+
+static bool feed(Matcher *matcher, const char *bytes, size_t length, size_t *fed, Error *reason) {
+    MatchResult result = matcher_feed(matcher, bytes, length);
+    if (result == MATCH_OK) {
+        *fed += length;
+        return true;
+    }
+    const char *unit = length > 1 ? "the token at byte" : "byte";
+    if (result == MATCH_BOUND)
+        return fail(reason, "at %s %zu, %s", unit, *fed + 1, matcher_bound(matcher));
+    return fail(reason, "%s %zu is not allowed there", unit, *fed + 1);
+}
+
+static bool feed_tokens(Matcher *matcher, Tokenizer *tokenizer, const char *text, size_t length,
+                        size_t *fed, Error *reason) {
+    Buffer tokens = {0};
+    bool ok = tokenizer_encode_exact(tokenizer, text, length, &tokens, reason);
+    for (size_t i = 0; ok && i < tokens.length / sizeof(Token); i++) {
+        size_t size;
+        const char *bytes = tokenizer_bytes(tokenizer, ((Token *)(void *)tokens.data)[i], &size);
+        ok = feed(matcher, bytes, size, fed, reason);
+    }
+    buffer_free(&tokens);
+    return ok && (*fed == length || fail(reason, "the model has no token for byte %zu", *fed + 1));
+}
+
+bool extract_schema_accepts(const ExtractSchema *schema, ExtractModel *model, const char *text,
+                            size_t length, ExtractError *reason) {
+    Matcher *matcher = matcher_new(schema_grammar(schema));
+    if (!matcher)
+        return fail_memory(reason);
+    size_t fed = 0;
+    bool ok = !model || feed_tokens(matcher, model->tokenizer, text, length, &fed, reason);
+    while (ok && fed < length)
+        ok = feed(matcher, text + fed, 1, &fed, reason);
+    ok = ok && (matcher_complete(matcher) || fail(reason, "the text ends before the value does"));
+    matcher_free(matcher);
+    return ok && grammar_validate(schema_grammar(schema), text, length, reason);
+}

@@ -1,0 +1,107 @@
+/* A document, a schema and a scripted model, with the result that they must give. */
+#ifndef TESTS_EXTRACTION_SCRIPTED_CASE_H
+#define TESTS_EXTRACTION_SCRIPTED_CASE_H
+
+#include "extraction/request.h"
+#include "tests/extraction/scripted_model.h"
+
+typedef struct {
+    const char *name, *schema, *document;
+    Script scripts[4];
+    /* The value or the error code, then for each leaf with a warning a space, its pointer and the
+     * warning. */
+    const char *expected;
+    const char *locale;
+    bool plain;
+    const char *places;    /* each leaf's line and column from 1, if they matter */
+    const char *last_span; /* the text behind the last leaf, if it matters */
+    double last_confidence;
+} Case;
+
+#define ONE(key, rule)                                                                             \
+    "{\"type\":\"object\",\"properties\":{\"" key "\":{" rule "}},\"required\":[\"" key "\"]}"
+#define STRING "\"type\":\"string\""
+#define NUMBER "\"type\":\"number\""
+#define PRINTED ",\"description\":\"As printed\""
+#define DATE STRING ",\"format\":\"date\""
+/* A script of one field, as a model lays it out; and the result. */
+#define SAYS(key, value, probability)                                                              \
+    { "{\"" key "\": " value "}", probability }
+#define GIVES(key, value) "{\"" key "\":" value "}"
+
+#define INTEGER "\"type\":\"integer\""
+#define LIST(rule) "\"type\":\"array\",\"items\":{" rule "}"
+#define ABOUT(text) ",\"description\":\"" text "\""
+
+static inline Grammar *compile(const char *schema) {
+    Error error;
+    Grammar *grammar = grammar_compile(schema, strlen(schema), 0, &error);
+    if (!grammar)
+        fail_msg("%s", error.message);
+    return grammar;
+}
+
+static inline void check_result(const Case *test, const ExtractResult *result) {
+    Buffer summary = {0};
+    buffer_add_text(&summary, result->json ? result->json : result->error_code);
+    for (size_t i = 0; i < result->leaf_count; i++)
+        for (const char *const *warning = result->leaves[i]->warnings; *warning; warning++)
+            buffer_printf(&summary, " %s %s", result->leaves[i]->pointer, *warning);
+    assert_string_equal(summary.data, test->expected);
+    buffer_truncate(&summary, 0);
+    for (size_t i = 0; test->places && i < result->leaf_count; i++) {
+        const ExtractLeaf *leaf = result->leaves[i];
+        const char *line_end = memrchr(test->document, '\n', leaf->start_byte);
+        size_t column = leaf->start_byte - (line_end ? (size_t)(line_end + 1 - test->document) : 0);
+        buffer_printf(&summary, "%s%zu:%zu", i ? " " : "", leaf->line, column + 1);
+    }
+    if (test->places)
+        assert_string_equal(summary.data, test->places);
+    if (test->last_span) {
+        const ExtractLeaf *leaf = result->leaves[result->leaf_count - 1];
+        buffer_truncate(&summary, 0);
+        buffer_add(&summary, test->document + leaf->start_byte, leaf->end_byte - leaf->start_byte);
+        assert_string_equal(summary.data, test->last_span);
+    }
+    if (test->last_confidence > 0)
+        assert_true(fabs(result->leaves[result->leaf_count - 1]->confidence -
+                         test->last_confidence) < 1e-3);
+    buffer_free(&summary);
+}
+
+static inline void run_case(void **state) {
+    const Case *test = *state;
+    Error error;
+    Grammar *grammar = compile(test->schema);
+    JobConfig config = {
+        .grammar = grammar,
+        .tokenizer = tokenizer,
+        .context = 1000,
+        .max_tokens = 300,
+        .remedy = "",
+        .plain = test->plain,
+        .reader = value_reader_open(test->locale, &error),
+        .has_locale = test->locale != NULL,
+        .own_scale = text_asks_for_scale(test->schema),
+    };
+    Request *request = request_new(
+        &config, &(ExtractRequestOptions){.text = test->document, .length = strlen(test->document)},
+        &error);
+    Generation *generation = &request->generation;
+    Sequence *sequence = &generation->sequence;
+    assert_int_not_equal(sequence->ops->start(sequence, &error), SEQUENCE_FAILED);
+    while (generation->status == ANSWER_OPEN)
+        generation->status = step_with_scripts(&generation->sampler, test->scripts);
+    assert_true(sequence->ops->finish(sequence, &error));
+    check_result(test, &request->result);
+    request_free(request);
+    value_reader_close(config.reader);
+    grammar_free(grammar);
+}
+
+static inline void list_cases(struct CMUnitTest *tests, const Case *cases, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        tests[i] = (struct CMUnitTest){cases[i].name, run_case, NULL, NULL, (void *)&cases[i]};
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* Labels, places and sums sway a model that hesitates between two of the document's values. They
+ * never sway one that is sure, nor any under --plain. */
+#include "tests/extraction/scripted_case.h"
+
+#define SAYING(name, key, rule, document, first, second, odds, result, is_plain)                   \
+    {                                                                                              \
+        name, ONE(key, rule), document, {SAYS(key, first, odds), SAYS(key, second, 1 - (odds))},   \
+            GIVES(key, result), .plain = (is_plain)                                                \
+    }
+#define LEADS(name, key, rule, document, from, to)                                                 \
+    SAYING(name, key, rule, document, from, to, 0.7, to, false),                                   \
+        SAYING(name ", sure", key, rule, document, from, to, 0.92, from, false),                   \
+        SAYING(name ", plain", key, rule, document, from, to, 0.7, from, true)
+#define LEAVES(name, key, rule, document, from, other)                                             \
+    SAYING(name, key, rule, document, from, other, 0.6, from, false)
+#define Q(text) "\"" text "\""
+#define OR_NULL(type) "\"type\":[\"" type "\",\"null\"]"
+
+#define TILL "Subtotal 40.00\nVAT 20% 8.00\nTotal 48.00\nCash 50.00\nChange 2.00"
+#define DATES "Due date 2025-03-02\nInvoice date 2025-01-31"
+#define PARTIES                                                                                    \
+    "Bill to:\nBirch Trading Ltd\n\nOak Supplies Ltd\n12 Mill Lane\nLeeds LS1 4AP\nTel 0113"
+
+static const Case CASES[] = {
+    LEADS("a total is not the cash", "total", NUMBER, TILL, "50.00", "48.00"),
+    LEADS("nor the subtotal", "grandTotal", NUMBER, TILL, "40.00", "48.00"),
+    LEADS("nor the net sum", "total", NUMBER, "Summe netto 70,00\nGesamtbetrag 83,30", "70.00",
+          "83.30"),
+    LEADS("a label may stand above", "total", NUMBER, "Paid      Total\n30.00     75.00", "30.00",
+          "75.00"),
+    LEADS("a tax is not the change", "tax", NUMBER, TILL, "2.00", "8.00"),
+    LEADS("nor what it is charged on", "vat", NUMBER, "VAT 20%   40.00   8.00", "40.00", "8.00"),
+    LEADS("nor null, where it is labelled", "tax", OR_NULL("number"), TILL, "null", "8.00"),
+    LEADS("a tax is what makes up the total", "tax", NUMBER,
+          "Goods 90.00\nTax 4.50\nBag tax 1.00\nTotal 94.50", "1.00", "4.50"),
+    LEAVES("shipping is no tax", "tax", OR_NULL("number"),
+           "Net 100.00\nShipping 10.00\nTotal 110.00", "null", "10.00"),
+    LEADS("the date is not the due date", "date", DATE, DATES, Q("2025-03-02"), Q("2025-01-31")),
+    LEADS("the number is not the order's", "invoice_number", STRING,
+          "Order no. 7781\nInvoice no. 1042", Q("7781"), Q("1042")),
+    LEADS("the vendor is not the customer", "vendor", STRING, PARTIES, Q("Birch Trading Ltd"),
+          Q("Oak Supplies Ltd")),
+    LEADS("a name has its legal form", "vendor", STRING, PARTIES, Q("Oak Supplies"),
+          Q("Oak Supplies Ltd")),
+    LEADS("an address goes on to its postcode", "address", STRING, PARTIES, Q("12 Mill Lane"),
+          Q("12 Mill Lane, Leeds LS1 4AP")),
+
+    LEAVES("a line's total has no role", "line_total", NUMBER, TILL, "40.00", "48.00"),
+    LEAVES("nor has a total before tax", "total", NUMBER ABOUT("Before tax"), TILL, "40.00",
+           "48.00"),
+    LEAVES("nor a due date", "due_date", DATE, DATES, Q("2025-03-02"), Q("2025-01-31")),
+    LEAVES("nor a date described as one", "date", DATE ABOUT("When payment is due"), DATES,
+           Q("2025-03-02"), Q("2025-01-31")),
+    LEAVES("nor a company that may be any", "company", STRING, PARTIES, Q("Birch Trading Ltd"),
+           Q("Oak Supplies Ltd")),
+    LEAVES("a tax that nothing points to stays null", "tax", OR_NULL("number"), "Total 48.00",
+           "null", "48.00"),
+    LEAVES("an item's total is its own", "items",
+           LIST("\"type\":\"object\",\"properties\":{\"total\":{" NUMBER "}}"), TILL,
+           "[{\"total\":40.00}]", "[{\"total\":48.00}]"),
+};
+
+int main(void) {
+    struct CMUnitTest tests[COUNT(CASES)];
+    list_cases(tests, CASES, COUNT(CASES));
+    return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
+}
