@@ -1,0 +1,70 @@
+/* A document as a person sees it: pages of lines of words, and the text that the model reads. */
+#ifndef DOCUMENT_DOCUMENT_H
+#define DOCUMENT_DOCUMENT_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* In shares of the upright page, from its top left. All zero where the format has no places. */
+typedef struct {
+    float x0, y0, x1, y1;
+} Box;
+
+typedef struct {
+    uint32_t start, end; /* bytes of the document's text, the end excluded */
+    Box box;
+    float confidence; /* of OCR, from 0 to 1; otherwise 1 */
+} Word;
+
+typedef struct {
+    uint32_t start; /* in the document's text */
+    /* Of the upright page: in points, or in pixels for an image; 0 if words have no boxes. */
+    float width, height;
+    /* What was done to the stored page to make it upright, so that its image can be made again. */
+    float rotation; /* degrees clockwise: quarter turns and skew together */
+} Page;
+
+typedef enum {
+    WARNING_PAGE_NOT_READ,       /* some or all of the page has content that could not be read */
+    WARNING_ATTACHMENT_NOT_READ, /* an attached file that may be a document could not be read */
+    WARNING_KINDS,
+} WarningKind;
+
+typedef struct {
+    WarningKind kind;
+    uint32_t page; /* from 1, or 0 */
+    char detail[200];
+} Warning;
+
+/* Starts as {0}. */
+typedef struct {
+    Buffer name;     /* the path within its container, as "a.zip/b.pdf"; empty for the file itself */
+    Buffer text;     /* UTF-8; a line feed ends a line, and a form feed stands between pages */
+    Buffer words;    /* Word, in the order of the text; empty if no word has a box */
+    Buffer pages;    /* Page */
+    Buffer warnings; /* Warning */
+    Buffer invoice;  /* an e-invoice that is embedded beside the pages, as labelled text */
+    /* NULL, or why there is no text: "unreadable", "no_text", "empty", "too_long", "timeout". */
+    const char *error_code;
+    Error error;
+} Document;
+
+/* Starts the next page, after a form feed unless it is the first. */
+void document_add_page(Document *document, float width, float height, float rotation);
+size_t document_page_count(const Document *document);
+/* Appends the text and records it as a word. */
+void document_add_word(Document *document, const char *text, size_t length, Box box,
+                       float confidence);
+void document_warn(Document *document, WarningKind kind, size_t page, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* Sets the error, and returns false. */
+bool document_fail(Document *document, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Whether memory ran out while it was built. */
+bool document_is_incomplete(const Document *document);
+/* Leaves the document as {0}. */
+void document_free(Document *document);
+
+#endif
