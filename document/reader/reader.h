@@ -16,12 +16,21 @@ typedef struct {
     bool no_ocr;
 } ReadOptions;
 
-/* The reading of one file, with all that it contains. */
+/* Of one file with all that it contains. */
+enum {
+    MAX_CONTAINER_DEPTH = 8,
+    MAX_DOCUMENTS = 10000,
+    MAX_UNPACKED_MIB = 512,
+    MAX_UNPACKED_BYTES = MAX_UNPACKED_MIB << 20,
+};
+
+/* The reading of one file, with all that it contains. Starts as {options}. */
 typedef struct {
     ReadOptions options;
     Buffer documents;      /* Document *, in order: the file's own, then those attached to it */
     size_t depth;          /* of containers around what is being read */
     size_t unpacked_bytes; /* taken out of containers so far */
+    void *names;           /* those given to attachments so far */
 } Reader;
 
 typedef struct {
@@ -39,6 +48,14 @@ typedef struct {
 bool read_file(Reader *reader, Bytes bytes);
 /* The same for a file that is attached to `parent`, within the limits on nesting and size. */
 bool read_attachment(Reader *reader, const Document *parent, const char *name, Bytes bytes);
+/* Adds an empty document for an attachment that the caller fills in or fails. Equal names are made
+ * distinct. NULL without memory, or past MAX_DOCUMENTS, which one last document reports. */
+Document *add_attachment(Reader *reader, const Document *parent, const char *name);
+/* Frees the documents too. */
+void reader_free(Reader *reader);
+
+/* The format that the bytes have; plain text if they have no other. */
+const Format *format_of(Bytes bytes);
 
 /* Whether the bytes are an e-invoice in XML. If so, appends it as labelled text. */
 bool invoice_xml_read(Bytes bytes, Buffer *text);
