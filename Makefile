@@ -63,6 +63,7 @@ $(B)/%.o: %.c | libraries
 $(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js
 
 include packaging/rules.mk
+include document/rules.mk
 
 libraries:
 	@(pkg-config --exists $(PACKAGES) $(OPENED_PACKAGES) && \

@@ -1,0 +1,149 @@
+/* Hands a file and its attachments to their formats, within the limits on containers. */
+#include "document/reader/reader.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "document/text.h"
+
+enum { MAX_NAME_CHARACTERS = 255 };
+
+static size_t document_count(const Reader *reader) {
+    return reader->documents.length / sizeof(Document *);
+}
+
+static Document **documents_of(const Reader *reader) {
+    return (Document **)reader->documents.data;
+}
+
+static Document *add_document(Reader *reader) {
+    Document *document = calloc(1, sizeof *document);
+    if (document && buffer_add(&reader->documents, &document, sizeof(Document *)))
+        return document;
+    free(document);
+    reader->documents.failed = true;
+    return NULL;
+}
+
+/* Valid UTF-8 of a bounded length, without control characters. The caller frees it. */
+static char *printable_name(const char *name) {
+    char *valid = g_utf8_make_valid(name && *name ? name : "attachment", -1);
+    if (g_utf8_strlen(valid, -1) > MAX_NAME_CHARACTERS)
+        *g_utf8_offset_to_pointer(valid, MAX_NAME_CHARACTERS) = '\0';
+    for (char *at = valid; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            *at = ' ';
+    return valid;
+}
+
+/* The second "a.pdf" becomes "a (2).pdf". The table counts the uses of each name, and takes over
+ * `path`. */
+static void set_distinct_name(GHashTable *uses, char *path, Buffer *name) {
+    const char *dot = strrchr(path, '.');
+    if (!dot || strchr(dot, '/'))
+        dot = path + strlen(path);
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(uses, path)) + 1;
+    buffer_add_text(name, path);
+    for (; !name->failed && g_hash_table_contains(uses, name->data); count++) {
+        buffer_truncate(name, 0);
+        buffer_printf(name, "%.*s (%zu)%s", (int)(dot - path), path, count, dot);
+    }
+    if (!name->failed)
+        g_hash_table_insert(uses, g_strdup(name->data), GSIZE_TO_POINTER(1));
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    g_hash_table_insert(uses, path, GSIZE_TO_POINTER(MAX(count - 1, 1)));
+}
+
+Document *add_attachment(Reader *reader, const Document *parent, const char *name) {
+    size_t count = document_count(reader);
+    Document *document = count <= MAX_DOCUMENTS + 1 ? add_document(reader) : NULL;
+    if (!document)
+        return NULL;
+    if (!reader->names)
+        reader->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    char *own = printable_name(name);
+    char *path =
+        parent->name.length ? g_strconcat(parent->name.data, "/", own, NULL) : g_strdup(own);
+    set_distinct_name(reader->names, path, &document->name);
+    g_free(own);
+    if (count <= MAX_DOCUMENTS)
+        return document;
+    document_fail(document, "too_long",
+                  "the file holds more than %d documents, and this and the later ones are not "
+                  "read; unpack or split it",
+                  MAX_DOCUMENTS);
+    return NULL;
+}
+
+/* Reads into the last document. */
+static void read_document(Reader *reader, Bytes bytes, Document *document) {
+    size_t count = document_count(reader);
+    if (!format_of(bytes)->read(reader, bytes, document)) {
+        buffer_truncate(&document->text, 0);
+        buffer_truncate(&document->words, 0);
+        buffer_truncate(&document->pages, 0);
+        return;
+    }
+    bool has_attachments = document_count(reader) > count;
+    if (has_attachments && document_page_count(document) == 0)
+        return;
+    if (plain_text_is_blank(document->text.data, document->text.length) &&
+        document->invoice.length == 0)
+        document_fail(document, "empty", "the document has no text");
+}
+
+static void drop_bare_containers(Reader *reader) {
+    Document **documents = documents_of(reader);
+    size_t kept = 0;
+    for (size_t i = 0; i < document_count(reader); i++) {
+        Document *document = documents[i];
+        if (document_is_incomplete(document))
+            reader->documents.failed = true;
+        if (document->error_code || document_page_count(document) > 0) {
+            documents[kept++] = document;
+        } else {
+            document_free(document);
+            free(document);
+        }
+    }
+    reader->documents.length = kept * sizeof(Document *);
+}
+
+bool read_file(Reader *reader, Bytes bytes) {
+    Document *document = add_document(reader);
+    if (document)
+        read_document(reader, bytes.length ? bytes : (Bytes){"", 0}, document);
+    drop_bare_containers(reader);
+    return !reader->documents.failed;
+}
+
+bool read_attachment(Reader *reader, const Document *parent, const char *name, Bytes bytes) {
+    Document *document = add_attachment(reader, parent, name);
+    if (!document)
+        return !reader->documents.failed;
+    reader->unpacked_bytes += bytes.length;
+    if (reader->depth >= MAX_CONTAINER_DEPTH) {
+        document_fail(document, "too_long", "it lies in more than %d containers; unpack them",
+                      MAX_CONTAINER_DEPTH);
+    } else if (reader->unpacked_bytes > MAX_UNPACKED_BYTES) {
+        document_fail(document, "too_long",
+                      "the file unpacks to more than %d MiB; unpack or split it", MAX_UNPACKED_MIB);
+    } else {
+        reader->depth++;
+        read_document(reader, bytes.length ? bytes : (Bytes){"", 0}, document);
+        reader->depth--;
+    }
+    return !reader->documents.failed;
+}
+
+void reader_free(Reader *reader) {
+    for (size_t i = 0; i < document_count(reader); i++) {
+        document_free(documents_of(reader)[i]);
+        free(documents_of(reader)[i]);
+    }
+    buffer_free(&reader->documents);
+    if (reader->names)
+        g_hash_table_destroy(reader->names);
+    reader->names = NULL;
+}

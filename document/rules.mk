@@ -1,0 +1,20 @@
+# The reader program, which alone links the libraries of the file formats.
+READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept icu-uc icu-i18n
+READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
+READER_LIBS = $(shell pkg-config --libs $(READER_PACKAGES)) -lm
+READER_MAIN := $(B)/document/reader/main.o
+ROOMS += document
+
+$(B)/document/%.o $(B)/tests/document/%.o: LANGUAGE += $(READER_INCLUDES)
+lint-tidy: LANGUAGE += $(READER_INCLUDES)
+
+$(B)/libreader.a: $(filter-out $(READER_MAIN),$(call objects,document grammar/base grammar/json))
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(B)/extract-reader: $(READER_MAIN) $(B)/libreader.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
+
+$(B)/tests/document/%: $(B)/tests/document/%.o $(B)/libreader.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -lcmocka -o $@
+
+all programs: $(B)/extract-reader
