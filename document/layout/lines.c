@@ -1,0 +1,212 @@
+/* Finds lines by a sweep from left to right, in which each word joins the line level with it. */
+#include "document/layout/lines.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "document/layout/script.h"
+
+/* In units of the font size. */
+static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MAX_JUSTIFIED_SPACE = 2.0F,
+                   MAX_KERNING = 0.5F, MIN_PARAGRAPH_DISTANCE = 1.95F;
+/* The share of the smaller word's height that two words of a line have in common. */
+static const float MIN_OVERLAP = 0.4F;
+static const float MAX_SIMILAR_SIZE_RATIO = 1.25F;
+enum { MAX_LINES_COMPARED = 4 }; /* on each side of a word's baseline */
+
+/* A line during the sweep. */
+typedef struct {
+    float key;                /* the baseline of its first word */
+    const PlacedWord *first;  /* keeps cells at different heights from leading the line astray */
+    const PlacedWord *latest; /* follows a slope; never a raised or lowered word */
+    float right;
+    size_t id;
+} OpenLine;
+
+typedef struct {
+    PlacedWord word;
+    size_t line;
+} AssignedWord;
+
+static int compare_floats(float a, float b) {
+    return (a > b) - (a < b);
+}
+
+/* A total order, so that the result does not depend on the order of the input. */
+static int by_left_edge(const void *left, const void *right) {
+    const PlacedWord *a = left, *b = right;
+    const float keys[][2] = {{a->x0, b->x0}, {a->baseline, b->baseline},
+                             {a->x1, b->x1}, {a->size, b->size},
+                             {a->y0, b->y0}, {a->y1, b->y1}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1])
+            return compare_floats(keys[i][0], keys[i][1]);
+    return bytes_compare(a->text, a->length, b->text, b->length);
+}
+
+static int by_line(const void *left, const void *right) {
+    const AssignedWord *a = left, *b = right;
+    return a->line != b->line ? (a->line > b->line ? 1 : -1) : by_left_edge(&a->word, &b->word);
+}
+
+static int by_baseline(const void *left, const void *right) {
+    const Line *a = left, *b = right;
+    int order = compare_floats(a->baseline, b->baseline);
+    return order ? order : (a->cells > b->cells) - (a->cells < b->cells);
+}
+
+/* The distance between the baselines, or infinity if the words are not level. */
+static float offset_between(const PlacedWord *a, const PlacedWord *b) {
+    float top = fmaxf(a->baseline - CAP_HEIGHT * a->size, b->baseline - CAP_HEIGHT * b->size);
+    float overlap = fminf(a->baseline, b->baseline) - top;
+    return overlap >= MIN_OVERLAP * CAP_HEIGHT * fminf(a->size, b->size)
+               ? fabsf(a->baseline - b->baseline)
+               : INFINITY;
+}
+
+static bool is_next_to(const OpenLine *line, const PlacedWord *word) {
+    return word->x0 - line->right < MIN_CELL_GAP * fminf(word->size, line->latest->size);
+}
+
+/* Lower is better; infinity if the word cannot join the line. */
+static float joining_cost(const OpenLine *line, const PlacedWord *word) {
+    float size = fminf(word->size, line->latest->size);
+    float offset = offset_between(line->latest, word);
+    if (line->right - word->x0 > MAX_KERNING * size)
+        return offset < 0.1F * size ? 2 * size : INFINITY;
+    if (is_next_to(line, word))
+        return offset;
+    return fminf(offset, offset_between(line->first, word)) + size / 2;
+}
+
+static void extend(OpenLine *line, const PlacedWord *word) {
+    /* Small type beside large is a superscript. Large type at a distance spans several lines. */
+    float ratio = word->size / line->latest->size;
+    if (is_next_to(line, word) ? ratio >= 1 / MAX_SIMILAR_SIZE_RATIO
+                               : ratio <= MAX_SIMILAR_SIZE_RATIO)
+        line->latest = word;
+    if (line->first->size > MAX_SIMILAR_SIZE_RATIO * line->latest->size)
+        line->first = line->latest;
+    line->right = fmaxf(line->right, word->x1);
+}
+
+/* `open` is sorted by key, and has room for one more. Returns the id of the word's line. */
+static size_t assign(const PlacedWord *word, OpenLine *open, size_t *count) {
+    size_t at = 0;
+    for (size_t end = *count; at < end;) {
+        size_t middle = (at + end) / 2;
+        if (open[middle].key <= word->baseline)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    OpenLine *best = NULL;
+    float best_cost = INFINITY;
+    for (size_t i = at > MAX_LINES_COMPARED ? at - MAX_LINES_COMPARED : 0;
+         i < *count && i < at + MAX_LINES_COMPARED; i++) {
+        float cost = joining_cost(&open[i], word);
+        if (cost < best_cost) {
+            best = &open[i];
+            best_cost = cost;
+        }
+    }
+    if (best) {
+        extend(best, word);
+        return best->id;
+    }
+    memmove(open + at + 1, open + at, (*count - at) * sizeof *open);
+    open[at] = (OpenLine){word->baseline, word, word, word->x1, *count};
+    return (*count)++;
+}
+
+static float gap_before(const PlacedWord *word) {
+    return word->x0 - word[-1].x1;
+}
+
+/* Justified text has wide spaces, but they are all alike. */
+static bool is_justified_space(const PlacedWord *words, size_t count, size_t at) {
+    enum { MIN_EQUAL_SPACES = 3 };
+    float gap = gap_before(&words[at]), tolerance = 0.03F * gap;
+    if (gap > MAX_JUSTIFIED_SPACE * words[at].size || !starts_in_lower_case(&words[at]))
+        return false;
+    size_t equal = 0;
+    for (size_t i = at > MIN_EQUAL_SPACES ? at - MIN_EQUAL_SPACES : 1;
+         i < count && i <= at + MIN_EQUAL_SPACES; i++)
+        equal += fabsf(gap_before(&words[i]) - gap) <= tolerance;
+    return equal >= MIN_EQUAL_SPACES;
+}
+
+/* Cuts one line's words into cells, and returns their count. */
+static size_t cut_cells(PlacedWord *words, size_t count, LineCell *cells) {
+    size_t cell_count = 0, longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        PlacedWord *word = &words[i];
+        if (i == 0 || (word->x0 - cells[cell_count - 1].x1 >
+                           MIN_CELL_GAP * fminf(word->size, cells[cell_count - 1].size) &&
+                       !is_justified_space(words, count, i))) {
+            cells[cell_count++] = (LineCell){.words = word, .x0 = word->x0, .x1 = word->x1};
+            longest = 0;
+        }
+        LineCell *cell = &cells[cell_count - 1];
+        cell->count++;
+        cell->x1 = fmaxf(cell->x1, word->x1);
+        if (word->length > longest) {
+            longest = word->length;
+            cell->baseline = word->baseline;
+            cell->size = word->size;
+        }
+    }
+    return cell_count;
+}
+
+Line line_of_cells(LineCell *cells, size_t count) {
+    const LineCell *smallest = cells;
+    for (size_t i = 1; i < count; i++)
+        if (cells[i].size * MAX_SIMILAR_SIZE_RATIO < smallest->size)
+            smallest = &cells[i];
+    return (Line){cells, count, smallest->baseline, smallest->size, false};
+}
+
+float line_distance(const Line *above, const Line *below) {
+    return (below->baseline - above->baseline) / fmaxf(above->size, below->size);
+}
+
+bool is_paragraph_break(const Line *above, const Line *below) {
+    return line_distance(above, below) > MIN_PARAGRAPH_DISTANCE;
+}
+
+bool is_right_to_left(Lines lines) {
+    long balance = 0;
+    for (const Line *line = lines.items; line < lines.items + lines.count; line++)
+        for (size_t i = 0; i < line->count; i++)
+            balance += right_to_left_balance(line->cells[i].words, line->cells[i].count);
+    return balance > 0;
+}
+
+bool lines_find(PlacedWord *words, size_t count, Arena *arena, Lines *lines) {
+    OpenLine *open = arena_alloc(arena, count, sizeof *open);
+    AssignedWord *assigned = arena_alloc(arena, count, sizeof *assigned);
+    LineCell *cells = arena_alloc(arena, count, sizeof *cells);
+    if (!open || !assigned || !cells)
+        return false;
+    qsort(words, count, sizeof *words, by_left_edge);
+    size_t line_count = 0;
+    for (size_t i = 0; i < count; i++)
+        assigned[i] = (AssignedWord){words[i], assign(&words[i], open, &line_count)};
+    qsort(assigned, count, sizeof *assigned, by_line);
+
+    *lines = (Lines){arena_alloc(arena, line_count, sizeof(Line)), line_count};
+    if (!lines->items)
+        return false;
+    for (size_t line = 0, end = 0; line < line_count; line++) {
+        size_t start = end;
+        for (; end < count && assigned[end].line == line; end++)
+            words[end] = assigned[end].word;
+        size_t cell_count = cut_cells(words + start, end - start, cells);
+        lines->items[line] = line_of_cells(cells, cell_count);
+        cells += cell_count;
+    }
+    qsort(lines->items, line_count, sizeof(Line), by_baseline);
+    return true;
+}
