@@ -20,6 +20,7 @@ static const Format *const FORMATS[] = {
     /* Pages. */
 
     /* Pictures. */
+    &IMAGE_FORMAT,
 
     /* Markup and text. */
     &TEXT_FORMAT,
