@@ -1,5 +1,6 @@
 # The reader program, which alone links the libraries of the file formats.
-READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept libtiff-4 libexif icu-uc icu-i18n
+READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept libtiff-4 libexif \
+    icu-uc icu-i18n libxxhash
 READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
 READER_LIBS = $(shell pkg-config --libs $(READER_PACKAGES)) -lm
 READER_MAIN := $(B)/document/reader/main.o

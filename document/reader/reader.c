@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "document/reader/formats.h"
 #include "document/text.h"
 
 enum { MAX_NAME_CHARACTERS = 255 };
@@ -15,6 +16,21 @@ static size_t document_count(const Reader *reader) {
 
 static Document **documents_of(const Reader *reader) {
     return (Document **)reader->documents.data;
+}
+
+static bool gives_record(const Document *document) {
+    return document->error_code || document_page_count(document) > 0;
+}
+
+bool reader_is_full(const Reader *reader) {
+    return document_count(reader) > MAX_DOCUMENTS + 1 || reader->documents.failed;
+}
+
+bool reader_has_documents_after(const Reader *reader, size_t length) {
+    for (size_t i = length / sizeof(Document *); i < document_count(reader); i++)
+        if (gives_record(documents_of(reader)[i]))
+            return true;
+    return false;
 }
 
 static Document *add_document(Reader *reader) {
@@ -56,8 +72,7 @@ static void set_distinct_name(GHashTable *uses, char *path, Buffer *name) {
 }
 
 Document *add_attachment(Reader *reader, const Document *parent, const char *name) {
-    size_t count = document_count(reader);
-    Document *document = count <= MAX_DOCUMENTS + 1 ? add_document(reader) : NULL;
+    Document *document = reader_is_full(reader) ? NULL : add_document(reader);
     if (!document)
         return NULL;
     if (!reader->names)
@@ -67,7 +82,7 @@ Document *add_attachment(Reader *reader, const Document *parent, const char *nam
         parent->name.length ? g_strconcat(parent->name.data, "/", own, NULL) : g_strdup(own);
     set_distinct_name(reader->names, path, &document->name);
     g_free(own);
-    if (count <= MAX_DOCUMENTS)
+    if (!reader_is_full(reader))
         return document;
     document_fail(document, "too_long",
                   "the file holds more than %d documents, and this and the later ones are not "
@@ -76,17 +91,17 @@ Document *add_attachment(Reader *reader, const Document *parent, const char *nam
     return NULL;
 }
 
-/* Reads into the last document. */
-static void read_document(Reader *reader, Bytes bytes, Document *document) {
-    size_t count = document_count(reader);
-    if (!format_of(bytes)->read(reader, bytes, document)) {
+/* Without a format, the bytes tell it. */
+static void read_document(Reader *reader, Bytes bytes, const Format *format, Document *document) {
+    size_t length = reader->documents.length;
+    bytes.data = bytes.length ? bytes.data : "";
+    if (!(format ? format : format_of(bytes))->read(reader, bytes, document)) {
         buffer_truncate(&document->text, 0);
         buffer_truncate(&document->words, 0);
         buffer_truncate(&document->pages, 0);
         return;
     }
-    bool has_attachments = document_count(reader) > count;
-    if (has_attachments && document_page_count(document) == 0)
+    if (document_page_count(document) == 0 && reader_has_documents_after(reader, length))
         return;
     if (plain_text_is_blank(document->text.data, document->text.length) &&
         document->invoice.length == 0)
@@ -100,7 +115,7 @@ static void drop_bare_containers(Reader *reader) {
         Document *document = documents[i];
         if (document_is_incomplete(document))
             reader->documents.failed = true;
-        if (document->error_code || document_page_count(document) > 0) {
+        if (gives_record(document)) {
             documents[kept++] = document;
         } else {
             document_free(document);
@@ -113,28 +128,34 @@ static void drop_bare_containers(Reader *reader) {
 bool read_file(Reader *reader, Bytes bytes) {
     Document *document = add_document(reader);
     if (document)
-        read_document(reader, bytes.length ? bytes : (Bytes){"", 0}, document);
+        read_document(reader, bytes, NULL, document);
     drop_bare_containers(reader);
     return !reader->documents.failed;
 }
 
-bool read_attachment(Reader *reader, const Document *parent, const char *name, Bytes bytes) {
+bool reader_may_descend(const Reader *reader, Document *attachment) {
+    return reader->depth < MAX_CONTAINER_DEPTH ||
+           document_fail(attachment, "too_long", "it lies in more than %d containers; unpack them",
+                         MAX_CONTAINER_DEPTH);
+}
+
+bool read_attachment_as(Reader *reader, const Document *parent, const char *name, Bytes bytes,
+                        const Format *format) {
     Document *document = add_attachment(reader, parent, name);
-    if (!document)
-        return !reader->documents.failed;
     reader->unpacked_bytes += bytes.length;
-    if (reader->depth >= MAX_CONTAINER_DEPTH) {
-        document_fail(document, "too_long", "it lies in more than %d containers; unpack them",
-                      MAX_CONTAINER_DEPTH);
-    } else if (reader->unpacked_bytes > MAX_UNPACKED_BYTES) {
+    if (document && reader->unpacked_bytes > MAX_UNPACKED_BYTES) {
         document_fail(document, "too_long",
                       "the file unpacks to more than %d MiB; unpack or split it", MAX_UNPACKED_MIB);
-    } else {
+    } else if (document && reader_may_descend(reader, document)) {
         reader->depth++;
-        read_document(reader, bytes.length ? bytes : (Bytes){"", 0}, document);
+        read_document(reader, bytes, format, document);
         reader->depth--;
     }
     return !reader->documents.failed;
+}
+
+bool read_attachment(Reader *reader, const Document *parent, const char *name, Bytes bytes) {
+    return read_attachment_as(reader, parent, name, bytes, NULL);
 }
 
 void reader_free(Reader *reader) {

@@ -1,0 +1,271 @@
+/* Walks a page's tree, and writes the text that shows. */
+#include "document/reader/markup/html.h"
+
+#include <string.h>
+
+#include "document/reader/formats.h"
+#include "document/reader/markup/css.h"
+#include "document/reader/markup/html_source.h"
+#include "document/reader/markup/list_number.h"
+#include "document/reader/markup/table.h"
+#include "document/reader/markup/tree.h"
+#include "document/sniff.h"
+
+enum { MAX_SPANNED_COLUMNS = 64 }; /* those in which a cell may reach into later rows */
+
+typedef struct {
+    Table table;
+    size_t row, column;
+    size_t free_from[MAX_SPANNED_COLUMNS]; /* the first row that no cell above reaches into */
+} Grid;
+
+/* What an element hands down to its children. */
+typedef struct {
+    const StyleSheet *sheet;
+    const CssElement *element;
+    Writer *writer;
+    Grid *grid;      /* if the children may be rows or cells */
+    long *next_item; /* of the ordered list around them */
+    char list_style;
+    bool is_flex_row, is_invisible, is_tiny, is_raised, is_preformatted;
+} Context;
+
+static void write_children(const xmlNode *parent, Context context);
+
+static Display default_display(const xmlNode *element) {
+    if (xml_attribute(element, "hidden") ||
+        (xml_is(element, "dialog") && !xml_attribute(element, "open")))
+        return DISPLAY_NONE;
+    if (xml_is_any(element, " td th "))
+        return DISPLAY_CELL;
+    if (xml_is(element, "tr"))
+        return DISPLAY_ROW;
+    if (xml_is(element, "table"))
+        return DISPLAY_TABLE;
+    if (xml_is_any(element, " button select textarea input "))
+        return DISPLAY_INLINE_BLOCK;
+    return xml_is_any(element, " div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 hr pre blockquote "
+                               "address article aside caption center details dialog fieldset "
+                               "figcaption figure footer form header legend main nav section "
+                               "summary ")
+               ? DISPLAY_BLOCK
+               : DISPLAY_INLINE;
+}
+
+static bool style_says(CssStyle style, CssProperty property, bool otherwise) {
+    return style.values[property] ? style.values[property] == CSS_YES : otherwise;
+}
+
+static bool is_left_out(const xmlNode *element, CssStyle style) {
+    return xml_is_any(element, " title script style template iframe object datalist desc metadata "
+                               "rp xml ") ||
+           style_says(style, CSS_STRUCK, xml_is_any(element, " del s strike ")) ||
+           style_says(style, CSS_TRANSPARENT, false) || style_says(style, CSS_OFF_SCREEN, false) ||
+           (style_says(style, CSS_NO_HEIGHT, false) && style_says(style, CSS_CLIPPED, false));
+}
+
+static void write_input(const xmlNode *input, Writer *writer) {
+    if (xml_attribute_is(input, "type", "checkbox") || xml_attribute_is(input, "type", "radio"))
+        writer_add_check_box(writer, xml_attribute(input, "checked") != NULL);
+    else if (!xml_attribute_is(input, "type", "hidden") &&
+             !xml_attribute_is(input, "type", "password"))
+        writer_add(writer, xml_attribute(input, "value"), TEXT_COLLAPSED);
+}
+
+static bool write_selected_options(const xmlNode *parent, Writer *writer) {
+    bool has_any = false;
+    FOR_CHILDREN(child, parent, NULL) {
+        if (xml_is(child, "option") && xml_attribute(child, "selected")) {
+            writer_add(writer, xml_text(child), TEXT_COLLAPSED);
+            writer_gap(writer, GAP_SPACE);
+            has_any = true;
+        }
+        has_any |= write_selected_options(child, writer);
+    }
+    return has_any;
+}
+
+/* The number shares its line with the item's first paragraph. */
+static void write_list_item(const xmlNode *item, Context context) {
+    Writer content = {0}, *writer = context.writer;
+    long number = xml_integer(item, "value", *context.next_item);
+    *context.next_item = number + 1;
+    list_number_write(writer, number, context.list_style);
+    writer_add(writer, ". ", TEXT_COLLAPSED);
+    context.writer = &content;
+    write_children(item, context);
+    writer_append(writer, &content);
+}
+
+static void write_content(const xmlNode *element, Context context) {
+    long first_item = xml_integer(element, "start", 1);
+    if (xml_is_any(element, " ol ul ")) {
+        const char *type = xml_attribute(element, "type");
+        context.next_item = xml_is(element, "ol") ? &first_item : NULL;
+        context.list_style = type ? *type : '1';
+    }
+    if (xml_is(element, "br")) {
+        writer_break(context.writer);
+    } else if (xml_is(element, "input")) {
+        if (!context.is_invisible)
+            write_input(element, context.writer);
+    } else if (xml_is(element, "select")) {
+        if (!context.is_invisible && !write_selected_options(element, context.writer))
+            writer_add(context.writer, xml_text(xml_find(element, "option")), TEXT_COLLAPSED);
+    } else if (xml_is(element, "li") && context.next_item && !context.is_invisible) {
+        write_list_item(element, context);
+    } else {
+        write_children(element, context);
+    }
+}
+
+static void end_row(Grid *grid) {
+    table_end_row(&grid->table, 1);
+    grid->row += grid->column > 0;
+    grid->column = 0;
+}
+
+static void add_cell(Grid *grid, const xmlNode *element, Writer *content) {
+    long span = CLAMP(xml_integer(element, "colspan", 1), 1, MAX_COLUMNS);
+    long rows = MAX(xml_integer(element, "rowspan", 1), 1);
+    while (grid->column < MAX_SPANNED_COLUMNS && grid->free_from[grid->column] > grid->row)
+        grid->column++;
+    table_add_cell(&grid->table, grid->column, (size_t)span, content);
+    for (size_t i = grid->column; i < MIN(grid->column + span, MAX_SPANNED_COLUMNS); i++)
+        grid->free_from[i] = grid->row + (size_t)rows;
+    grid->column += (size_t)span;
+}
+
+/* Text in a table but outside its cells comes before it, as in a browser. */
+static void write_grid(const xmlNode *element, Context context) {
+    g_autofree Grid *grid = g_new0(Grid, 1);
+    context.grid = grid;
+    writer_gap(context.writer, GAP_LINE);
+    write_children(element, context);
+    table_write(&grid->table, context.writer);
+}
+
+static Gap gap_around(const xmlNode *element, Display display, CssStyle style) {
+    if (display == DISPLAY_CELL || style_says(style, CSS_FLOATED, false))
+        return GAP_CELL;
+    if (display == DISPLAY_INLINE)
+        return GAP_NONE;
+    if (display == DISPLAY_INLINE_BLOCK)
+        return GAP_SPACE;
+    return xml_is_any(element, " h1 h2 h3 hr ") ? GAP_PARAGRAPH : GAP_LINE;
+}
+
+static void write_box(const xmlNode *element, Display display, CssStyle style, Context context) {
+    if (display == DISPLAY_ROW && context.grid) {
+        end_row(context.grid);
+        write_children(element, context);
+        end_row(context.grid);
+    } else if (display == DISPLAY_TABLE || display == DISPLAY_ROW || context.is_flex_row) {
+        write_grid(element, context);
+    } else {
+        Gap gap = gap_around(element, display, style);
+        writer_gap(context.writer, gap);
+        write_content(element, context);
+        writer_gap(context.writer, gap);
+    }
+}
+
+static void write_element(const xmlNode *element, Context context) {
+    CssElement selected =
+        css_element(context.element, xml_name(element), xml_attribute(element, "id"),
+                    xml_attribute(element, "class"));
+    CssStyle style = css_style(context.sheet, &selected, xml_attribute(element, "style"));
+    Display display = style.values[CSS_DISPLAY];
+    /* Mail sets the parts of its tables to "block" for narrow screens. They remain what they are.
+     */
+    if (!display || (display != DISPLAY_NONE && !xml_attribute(element, "hidden") &&
+                     xml_is_any(element, " table tr td th ")))
+        display = default_display(element);
+    if (display == DISPLAY_NONE || is_left_out(element, style))
+        return;
+    bool is_flex_item = context.is_flex_row;
+    context.element = &selected;
+    context.is_invisible = style_says(style, CSS_INVISIBLE, context.is_invisible);
+    /* A table does not inherit the size of the font in a page without a doctype, as mail is. */
+    context.is_tiny =
+        style_says(style, CSS_TINY_FONT, context.is_tiny && !xml_is_any(element, " table font "));
+    context.is_raised |=
+        display <= DISPLAY_INLINE_BLOCK && style_says(style, CSS_RAISED, xml_is(element, "sup"));
+    context.is_preformatted = style_says(
+        style, CSS_PREFORMATTED, context.is_preformatted || xml_is_any(element, " pre textarea "));
+    context.is_flex_row = display == DISPLAY_FLEX && !style_says(style, CSS_FLEX_COLUMN, false);
+    Grid *grid = context.grid;
+    if (!grid || (!is_flex_item && display != DISPLAY_CELL)) {
+        write_box(element, display, style, context);
+        return;
+    }
+    Writer content = {0};
+    context.writer = &content;
+    context.grid = NULL;
+    write_box(element, display, style, context);
+    add_cell(grid, element, &content);
+}
+
+static void write_text(const char *text, Context context) {
+    if (context.is_invisible || context.is_tiny) {
+        writer_gap(context.writer, GAP_SPACE);
+        return;
+    }
+    Writer content = {0};
+    writer_add(context.is_flex_row ? &content : context.writer, text,
+               context.is_raised         ? TEXT_RAISED
+               : context.is_preformatted ? TEXT_PRESERVED
+                                         : TEXT_COLLAPSED);
+    if (content.text.length > 0)
+        add_cell(context.grid, NULL, &content);
+}
+
+static void write_children(const xmlNode *parent, Context context) {
+    for (const xmlNode *child = parent->children; child; child = child->next)
+        if (child->type == XML_ELEMENT_NODE)
+            write_element(child, context);
+        else if (child->type == XML_TEXT_NODE)
+            write_text((const char *)child->content, context);
+}
+
+static void add_style_sheets(const xmlNode *parent, StyleSheet *sheet) {
+    FOR_CHILDREN(child, parent, NULL) {
+        const char *media = xml_attribute(child, "media");
+        if (xml_is(child, "style") && (!media || css_media_applies(media)))
+            css_add_rules(sheet, xml_text(child));
+        else if (!xml_is_any(child, " template noscript "))
+            add_style_sheets(child, sheet);
+    }
+}
+
+bool html_write(const Reader *reader, Bytes bytes, const char *declared, Writer *writer,
+                Error *error) {
+    Buffer source = {0};
+    bool is_decoded = html_source_decode(bytes, declared, reader->options.encoding, &source, error);
+    g_autoptr(xmlDoc) tree =
+        is_decoded ? html_parse((Bytes){source.data, source.length}, error) : NULL;
+    buffer_free(&source);
+    if (!tree)
+        return is_decoded &&
+               fail(error, "the HTML cannot be read: %s; print it to PDF", error->message);
+    StyleSheet *sheet = css_new();
+    for (const xmlNode *root = xml_root(tree); root; root = xml_next(root, NULL))
+        add_style_sheets(root, sheet);
+    for (const xmlNode *root = xml_root(tree); root; root = xml_next(root, NULL))
+        write_element(root, (Context){.sheet = sheet, .writer = writer});
+    css_free(sheet);
+    return true;
+}
+
+static bool is_html(Bytes bytes) {
+    return sniff_is_html(bytes.data, bytes.length);
+}
+
+static bool read_html(Reader *reader, Bytes bytes, Document *document) {
+    Writer writer = {0};
+    if (html_write(reader, bytes, NULL, &writer, &document->error))
+        return writer_finish(&writer, document);
+    return document_fail(document, "unreadable", "%s", document->error.message);
+}
+
+const Format HTML_FORMAT = {.recognises = is_html, .read = read_html};
