@@ -1,0 +1,88 @@
+/* Tells enclosed documents from logos, signatures and contact cards. */
+#include "document/reader/container/enclosure.h"
+
+#include <allheaders.h>
+#include <glib.h>
+#include <string.h>
+
+#include "document/reader/formats.h"
+
+enum {
+    MIN_SIDE = 100, /* in pixels; a smaller picture is an icon or a rule */
+    MIN_AREA = 200 * 200,
+    PHOTO_SIDE = 600, /* both sides of a photo or a scan are longer */
+    MIN_AMOUNTS = 2,  /* of a smaller picture's text, unless it has MIN_WORDS */
+    MIN_WORDS = 40,
+};
+
+static bool is_for_programs(Enclosure enclosure) {
+    static const char *const TYPES[] = {"pkcs7-signature", "pgp-signature", "pgp-keys", "vcard",
+                                        "applefile"};
+    static const char *const STARTS[] = {"BEGIN:VCARD", "-----BEGIN PGP SIGNATURE",
+                                         "-----BEGIN PGP PUBLIC KEY"};
+    for (size_t i = 0; enclosure.media_type && i < G_N_ELEMENTS(TYPES); i++)
+        if (strcasestr(enclosure.media_type, TYPES[i]))
+            return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(STARTS); i++)
+        if (enclosure.bytes.length >= strlen(STARTS[i]) &&
+            g_ascii_strncasecmp(enclosure.bytes.data, STARTS[i], strlen(STARTS[i])) == 0)
+            return true;
+    return enclosure.name && g_ascii_strcasecmp(enclosure.name, "smime.p7s") == 0;
+}
+
+static bool picture_size(Bytes bytes, int *width, int *height) {
+    enum { GIF_HEADER_BYTES = 10 };
+    const unsigned char *data = (const unsigned char *)bytes.data;
+    if (format_of(bytes) != &IMAGE_FORMAT)
+        return false;
+    /* Leptonica would decode all of a GIF. */
+    if (bytes.length >= GIF_HEADER_BYTES && memcmp(data, "GIF8", 4) == 0) {
+        *width = data[6] | data[7] << 8;
+        *height = data[8] | data[9] << 8;
+        return true;
+    }
+    setMsgSeverity(L_SEVERITY_NONE);
+    return pixReadHeaderMem(data, bytes.length, NULL, width, height, NULL, NULL, NULL) == 0;
+}
+
+/* A slogan or a sender's address has few words and no amounts. */
+static bool has_substance(const Buffer *text) {
+    size_t words = 0, amounts = 0;
+    for (size_t i = 1; i < text->length; i++) {
+        const char *at = text->data + i;
+        words += g_ascii_isspace(at[0]) && !g_ascii_isspace(at[-1]);
+        amounts += g_ascii_isdigit(at[-1]) && (*at == '.' || *at == ',') &&
+                   strspn(at + 1, "0123456789") == 2 && at[3] != '.';
+    }
+    return words >= MIN_WORDS || amounts >= MIN_AMOUNTS;
+}
+
+/* Takes back the picture that was read last, unless its text shows it to be a document. */
+static void drop_decoration(Reader *reader, Document *parent) {
+    Document *picture = ((Document **)(reader->documents.data + reader->documents.length))[-1];
+    if (has_substance(&picture->text) || reader_is_full(reader))
+        return;
+    if (reader->options.no_ocr)
+        document_warn(parent, WARNING_ATTACHMENT_NOT_READ, 0,
+                      "a picture in it was not read, because OCR is off");
+    document_free(picture);
+}
+
+void enclosure_read(Reader *reader, Document *parent, Enclosure enclosure) {
+    int width = 0, height = 0;
+    bool is_picture = picture_size(enclosure.bytes, &width, &height);
+    bool is_embedded = enclosure.placement != PLACED_BESIDE ||
+                       (enclosure.name && strcasestr(enclosure.name, "logo"));
+    if (is_for_programs(enclosure) || reader_is_full(reader) ||
+        (is_picture && (MIN(width, height) < MIN_SIDE || (int64_t)width * height < MIN_AREA)) ||
+        (!is_picture && is_embedded && enclosure.media_type &&
+         strcasestr(enclosure.media_type, "svg")))
+        return;
+    const char *encoding = reader->options.encoding;
+    reader->options.encoding = enclosure.encoding ? enclosure.encoding : encoding;
+    bool is_read = read_attachment(reader, parent, enclosure.name, enclosure.bytes);
+    reader->options.encoding = encoding;
+    if (is_read && is_picture && is_embedded &&
+        (MIN(width, height) <= PHOTO_SIDE || enclosure.placement == PLACED_ILLUSTRATION))
+        drop_decoration(reader, parent);
+}
