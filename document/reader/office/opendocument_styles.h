@@ -1,0 +1,20 @@
+/* The styles of an OpenDocument file. */
+#ifndef DOCUMENT_READER_OFFICE_OPENDOCUMENT_STYLES_H
+#define DOCUMENT_READER_OFFICE_OPENDOCUMENT_STYLES_H
+
+#include "document/reader/markup/tree.h"
+
+typedef struct {
+    bool is_hidden, is_struck, is_raised;
+} Look;
+
+/* Indexes the common styles of one root and the automatic styles of another. The caller destroys
+ * the table. */
+GHashTable *odf_index_styles(const xmlNode *common, const xmlNode *automatic);
+/* `family` is as the file gives it, such as "paragraph", or "list", or "outline" with the name "".
+ * `name` may be NULL. */
+const xmlNode *odf_style(GHashTable *styles, const char *family, const char *name);
+/* What text in that style looks like, within text that looks like `around`. */
+Look odf_look(GHashTable *styles, const char *family, const char *name, Look around);
+
+#endif
