@@ -2,7 +2,9 @@
 READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept libtiff-4 libexif \
     icu-uc icu-i18n libxxhash
 READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
-READER_LIBS = $(shell pkg-config --libs $(READER_PACKAGES)) -lm
+# MuPDF is a static library whose pkg-config file leaves out some of what it needs.
+MUPDF_LIBS = -lmupdf -lmupdf-third -lmujs -lgumbo -lopenjp2 -ljbig2dec -ljpeg -lharfbuzz -lfreetype -lz
+READER_LIBS = $(MUPDF_LIBS) $(shell pkg-config --libs $(READER_PACKAGES)) -lm
 READER_MAIN := $(B)/document/reader/main.o
 ROOMS += document
 

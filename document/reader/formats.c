@@ -36,6 +36,7 @@ static const Format *const FORMATS[] = {
     &REFUSED_FORMAT,
 
     /* Pages. */
+    &PDF_FORMAT,
 
     /* Pictures. */
     &IMAGE_FORMAT,

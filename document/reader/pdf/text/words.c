@@ -1,0 +1,229 @@
+/* Joins glyphs into words: first those that are drawn one after another, into runs, and then the
+ * runs that touch on a line. Texts that are printed across each other thus stay apart. */
+#include "document/reader/pdf/text/words.h"
+
+#include <stdlib.h>
+#include <unicode/uchar.h>
+
+/* In ems. */
+#define MIN_SPACE 0.14f
+#define MIN_DRAWN_SPACE 0.03f
+#define MAX_LETTER_SPACING 0.55f
+#define MAX_DIGIT_SPACING 0.22f
+#define MAX_BASELINE_SHIFT 0.12f
+#define ASCENT 0.8f
+#define DESCENT 0.2f
+#define NO_LETTER UINT32_MAX
+
+/* A glyph in the frame. */
+typedef struct {
+    const Glyph *glyph;
+    float x0, x1, baseline;
+    float spacing; /* that is added between it and the letter before */
+    uint32_t next; /* in its word */
+} Letter;
+
+typedef struct {
+    float x0, x1, baseline, size;
+    float line; /* the same for all runs that share a baseline */
+    uint32_t first, last;
+} Run;
+
+static void take_letters(Words *words, Content *content, const Frame *frame, bool watermarks) {
+    Glyph *glyphs = ITEMS(content->glyphs, Glyph);
+    for (size_t i = 0; i < COUNT(content->glyphs, Glyph); i++) {
+        Glyph *glyph = &glyphs[i];
+        if (!glyph_is_read(glyph) || glyph->is_watermark != watermarks ||
+            !frame_holds(frame, glyph))
+            continue;
+        fz_point origin = fz_transform_point(glyph->origin, frame->from_page);
+        Letter letter = {glyph, origin.x, origin.x + glyph->advance, origin.y, 0, NO_LETTER};
+        buffer_add(&words->letters, &letter, sizeof letter);
+        glyph->state = GLYPH_HIDDEN;
+    }
+}
+
+static bool is_box(const Glyph *glyph) {
+    return glyph->code >= 0x2610 && glyph->code <= 0x2612;
+}
+
+static bool is_accent(const Glyph *glyph) {
+    if (glyph->code < 0xA8)
+        return glyph->code == '`' || glyph->code == '^';
+    return U_GET_GC_MASK(glyph->code) & (U_GC_MN_MASK | U_GC_SK_MASK) || glyph->code == 0x2C6 ||
+           glyph->code == 0x2C7;
+}
+
+static bool share_baseline(const Letter *a, const Letter *b) {
+    float reach = is_accent(a->glyph) || is_accent(b->glyph) ? 0.6f : MAX_BASELINE_SHIFT;
+    return fabsf(a->baseline - b->baseline) <= reach * fz_max(a->glyph->size, b->glyph->size);
+}
+
+static float gap_before(const Letter *letters, size_t i) {
+    return letters[i].x0 - letters[i - 1].x1;
+}
+
+static bool may_be_spaced(const Letter *letters, size_t i) {
+    float gap = gap_before(letters, i), em = letters[i].glyph->em;
+    return gap > MIN_SPACE * em / 2 && gap < MAX_LETTER_SPACING * em &&
+           !letters[i].glyph->follows_space && share_baseline(&letters[i - 1], &letters[i]);
+}
+
+/* Finds letterspacing: a row of glyphs with equal gaps. Digits alone may as well be a list. */
+static void find_spacing(Letter *letters, size_t count) {
+    const Letter *spaced = NULL; /* the last that was found to be */
+    for (size_t start = 1, end = 2; start < count; start = end++) {
+        if (!may_be_spaced(letters, start))
+            continue;
+        float gap = gap_before(letters, start), em = letters[start].glyph->em;
+        while (end < count && may_be_spaced(letters, end) &&
+               fabsf(gap_before(letters, end) - gap) < 0.04f * em)
+            end++;
+        bool are_digits = true;
+        for (size_t i = start - 1; i < end; i++)
+            are_digits &= u_isdigit(letters[i].glyph->code);
+        bool goes_on = spaced && spaced->glyph->order == letters[start].glyph->order &&
+                       fabsf(spaced->spacing - gap) < 0.01f * em;
+        if (!goes_on &&
+            (gap < MAX_DIGIT_SPACING * em ? end - start < 2 : end - start < 3 || are_digits))
+            continue;
+        for (size_t i = start; i < end; i++)
+            letters[i].spacing = gap;
+        spaced = &letters[start];
+    }
+}
+
+/* Whether `b` goes on with the word that `a` is the last letter of, and that ends at `x1`. */
+static bool adjoins(const Letter *a, float x1, const Letter *b) {
+    const Glyph *left = a->glyph, *right = b->glyph;
+    float gap = b->x0 - x1, em = fz_max(left->em, right->em);
+    bool has_space = b == a + 1 ? right->follows_space : a == b + 1 && left->follows_space;
+    if (!share_baseline(a, b) || is_box(left) || is_box(right) || gap - b->spacing > MIN_SPACE * em)
+        return false;
+    /* Some producers draw a space and then step back over it. Words of OCR may overlap. */
+    if (has_space && (gap > MIN_DRAWN_SPACE * em || left->colour.alpha == 0))
+        return false;
+    if (is_accent(left) || is_accent(right))
+        return gap > -em;
+    if ((left->serial == NO_SERIAL || right->serial == NO_SERIAL) && left->order != right->order)
+        return false;
+    if (fz_min(left->size, right->size) < 0.85f * fz_max(left->size, right->size) &&
+        u_isdigit(left->code) && u_isdigit(right->code))
+        return false;
+    return gap >= -fz_max(0.6f * fz_min(left->advance, right->advance), 0.2f * em);
+}
+
+static void append_run(Letter *letters, Run *run, const Run *next) {
+    if (is_accent(letters[run->last].glyph) && run->first == run->last)
+        run->baseline = next->baseline;
+    letters[run->last].next = next->first;
+    run->last = next->last;
+    run->x0 = fz_min(run->x0, next->x0);
+    run->x1 = fz_max(run->x1, next->x1);
+    run->size = fz_max(run->size, next->size);
+}
+
+static void find_runs(Words *words) {
+    Letter *letters = ITEMS(words->letters, Letter);
+    uint32_t count = (uint32_t)COUNT(words->letters, Letter);
+    find_spacing(letters, count);
+    Run run = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const Letter *letter = &letters[i];
+        Run next = {letter->x0, letter->x1, letter->baseline, letter->glyph->size, 0, i, i};
+        if (i > 0 && adjoins(letter - 1, run.x1, letter)) {
+            append_run(letters, &run, &next);
+            continue;
+        }
+        if (i > 0)
+            buffer_add(&words->runs, &run, sizeof run);
+        run = next;
+    }
+    if (count > 0)
+        buffer_add(&words->runs, &run, sizeof run);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const Run *a = left, *b = right;
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    if (a->x0 != b->x0)
+        return a->x0 < b->x0 ? -1 : 1;
+    return a->first < b->first ? -1 : 1;
+}
+
+static void sort_runs(Run *runs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        runs[i].line = runs[i].baseline;
+    qsort(runs, count, sizeof *runs, compare_places);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        bool is_mixed = false;
+        for (; end < count &&
+               runs[end].line - runs[start].line <= MAX_BASELINE_SHIFT * runs[end].size;
+             end++) {
+            is_mixed |= runs[end].line != runs[start].line;
+            runs[end].line = runs[start].line;
+        }
+        if (is_mixed)
+            qsort(runs + start, end - start, sizeof *runs, compare_places);
+    }
+}
+
+static void add_word(fz_context *context, Words *words, const Run *run) {
+    const Letter *letters = ITEMS(words->letters, Letter);
+    buffer_truncate(&words->clusters, 0);
+    buffer_truncate(&words->text, 0);
+    for (uint32_t i = run->first; i != NO_LETTER; i = letters[i].next)
+        buffer_add(&words->clusters, (const void *)&letters[i].glyph, sizeof(Glyph *));
+    spell_word(ITEMS(words->clusters, const Glyph *), COUNT(words->clusters, Glyph *),
+               &words->text);
+    require_buffer(context, &words->clusters);
+    require_buffer(context, &words->text);
+    PlacedWord word = {.text = arena_copy(&words->texts, words->text.data, words->text.length),
+                       .length = words->text.length,
+                       .x0 = run->x0,
+                       .y0 = run->baseline - ASCENT * run->size,
+                       .x1 = run->x1,
+                       .y1 = run->baseline + DESCENT * run->size,
+                       .baseline = run->line,
+                       .size = run->size,
+                       .confidence = 1};
+    words->words.failed |= !word.text;
+    buffer_add(&words->words, &word, sizeof word);
+}
+
+void words_take(fz_context *context, Words *words, Content *content, const Frame *frame,
+                bool watermarks) {
+    buffer_truncate(&words->words, 0);
+    buffer_truncate(&words->letters, 0);
+    buffer_truncate(&words->runs, 0);
+    take_letters(words, content, frame, watermarks);
+    find_runs(words);
+    require_buffer(context, &words->letters);
+    require_buffer(context, &words->runs);
+    Letter *letters = ITEMS(words->letters, Letter);
+    Run *runs = ITEMS(words->runs, Run);
+    size_t count = COUNT(words->runs, Run);
+    if (count == 0)
+        return;
+    sort_runs(runs, count);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        Run *run = &runs[start];
+        for (; end < count && runs[end].line == run->line &&
+               adjoins(&letters[run->last], run->x1, &letters[runs[end].first]);
+             end++)
+            append_run(letters, run, &runs[end]);
+        add_word(context, words, run);
+    }
+    require_buffer(context, &words->words);
+}
+
+void words_free(Words *words) {
+    buffer_free(&words->words);
+    arena_free(&words->texts);
+    buffer_free(&words->letters);
+    buffer_free(&words->runs);
+    buffer_free(&words->clusters);
+    buffer_free(&words->text);
+    buffer_free(&words->walls);
+}
