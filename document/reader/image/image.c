@@ -61,9 +61,14 @@ static bool read_image(Reader *reader, Bytes bytes, Document *document) {
     }
     if (document->words.length > 0)
         return true;
+    if (first_code)
+        document_fail(document, first_code, "%s", first_error.message);
+    else if (document->warnings.length > 0)
+        document_fail(document, "no_text", "%s", ((Warning *)document->warnings.data)->detail);
+    else
+        document_fail(document, "no_text", "OCR found no text in the image");
     buffer_truncate(&document->warnings, 0);
-    return first_code ? document_fail(document, first_code, "%s", first_error.message)
-                      : document_fail(document, "no_text", "OCR found no text in the image");
+    return false;
 }
 
 static bool render_image(Bytes bytes, size_t page_number, Page page, int longest_side, Buffer *jpeg,

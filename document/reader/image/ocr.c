@@ -13,6 +13,7 @@ enum { MIN_GOOD_HEIGHT = 22, MAX_GOOD_HEIGHT = 40, MARGIN = 16, MIN_SIDE = 8 };
 /* Tesseract's coordinates have 16 bits. */
 static const float MAX_ENLARGEMENT = 4, MAX_WORKING_PIXELS = 36e6F, MAX_WORKING_SIDE = 30000;
 enum { MIN_CHARACTERS_OF_WRITING = 20 };
+static const float MIN_CERTAIN_SHARE = 0.1F;
 
 /* A picture that is ready to be read. A point of the upright picture lies at `scale` times its
  * place, plus the margins. */
@@ -70,10 +71,11 @@ static Sheet sheet_of(PIX *flat, int quarter_turns, bool may_turn) {
     sheet.letter_height = L_MAX((int)(height * sheet.scale), MIN_SIDE);
     pixDestroy(&ink);
     if (sheet.scale != 1)
-        pix_replace(&sheet.grey, pixScale(sheet.grey, sheet.scale, sheet.scale));
+        pix_replace(&sheet.grey, pixScaleGeneral(sheet.grey, sheet.scale, sheet.scale, 0, 0));
     if (sheet.grey)
         straighten(&sheet);
     remove_rules(&sheet.grey, sheet.letter_height);
+    darken_faint_print(sheet.grey);
     return sheet;
 }
 
@@ -127,6 +129,39 @@ static bool read_sheet(const Sheet *sheet, Arena *texts, Reading *reading, Error
     return sheet->grey ? tesseract_read(sheet->grey, texts, reading, error) : fail_memory(error);
 }
 
+/* Whitens each line that was read, from its first word to its last. */
+static void erase_lines(PIX *grey, const Reading *reading) {
+    const PlacedWord *words = reading_words(reading);
+    for (size_t i = 0, count = reading_count(reading); i < count;) {
+        PlacedWord line = words[i];
+        for (; i < count && words[i].baseline == line.baseline; i++) {
+            line.x0 = fminf(line.x0, words[i].x0);
+            line.y0 = fminf(line.y0, words[i].y0);
+            line.x1 = fmaxf(line.x1, words[i].x1);
+            line.y1 = fmaxf(line.y1, words[i].y1);
+        }
+        pixRasterop(grey, line.x0 - 2, line.y0 - 2, line.x1 - line.x0 + 4, line.y1 - line.y0 + 4,
+                    PIX_SET, NULL, 0, 0);
+    }
+}
+
+/* Tesseract passes over lines whose type is much larger or smaller than the rest, such as a
+ * receipt's total. They are read when they are alone on the sheet. */
+static bool read_remaining_lines(Sheet *sheet, Arena *texts, Reading *reading, Error *error) {
+    enum { MAX_PASSES = 2 };
+    bool done = true;
+    for (size_t pass = 0, before = 0; pass < MAX_PASSES && done && reading_count(reading) > before;
+         pass++) {
+        before = reading_count(reading);
+        erase_lines(sheet->grey, reading);
+        Reading rest = {0};
+        done = tesseract_read(sheet->grey, texts, &rest, error);
+        reading_add_certain_lines(reading, &rest);
+        buffer_free(&rest.words);
+    }
+    return done && (!reading->words.failed || fail_memory(error));
+}
+
 /* Replaces the sheet and its reading if another way up reads better. */
 static bool try_other_turns(PIX *flat, Sheet *sheet, Reading *reading, Arena *texts, Error *error) {
     int turns;
@@ -148,8 +183,8 @@ static bool try_other_turns(PIX *flat, Sheet *sheet, Reading *reading, Arena *te
 }
 
 static void set_result(const Sheet *sheet, const Reading *reading, Recognition *result) {
-    PlacedWord *words = (PlacedWord *)reading->words.data;
-    for (size_t i = 0; i < reading->words.length / sizeof *words; i++) {
+    PlacedWord *words = reading_words(reading);
+    for (size_t i = 0; i < reading_count(reading); i++) {
         PlacedWord *word = &words[i];
         word->x0 = (word->x0 - sheet->margin_x) / sheet->scale;
         word->x1 = (word->x1 - sheet->margin_x) / sheet->scale;
@@ -183,6 +218,10 @@ static bool recognise(PIX *flat, bool may_turn, Recognition *result, Error *erro
     bool done = read_sheet(&sheet, &result->texts, &reading, error);
     if (done && may_turn && !reads_well(&reading))
         done = try_other_turns(flat, &sheet, &reading, &result->texts, error);
+    /* What is found in a photograph or a pattern is hardly ever certain. */
+    if (reading.certain < MIN_CERTAIN_SHARE * reading.found)
+        buffer_truncate(&reading.words, 0);
+    done = done && read_remaining_lines(&sheet, &result->texts, &reading, error);
     if (done)
         set_result(&sheet, &reading, result);
     pixDestroy(&sheet.grey);

@@ -91,12 +91,13 @@ void invert_light_text(PIX **grey) {
     pixDestroy(&solid);
 }
 
-/* The paper is what is left when strokes up to CLOSING tiles wide are closed over. */
+/* The paper is what is left when strokes up to CLOSING tiles wide are closed over. Tiles are
+ * averaged, since sharpening leaves halos that are brighter than the paper. */
 static PIX *paper_brightness(PIX *grey) {
-    enum { TILES = 400, MIN_TILE = 3, CLOSING = 9 };
+    enum { TILES = 400, MIN_TILE = 4, CLOSING = 9 };
     int width = pixGetWidth(grey), height = pixGetHeight(grey);
     int tile = L_MAX(pix_longest_side(grey) / TILES, MIN_TILE);
-    PIX *paper = pixScaleGrayMinMax(grey, tile, tile, L_CHOOSE_MAX);
+    PIX *paper = pixScaleAreaMapToSize(grey, L_MAX(width / tile, 2), L_MAX(height / tile, 2));
     pix_replace(&paper, pixCloseGray(paper, CLOSING, CLOSING));
     pix_replace(&paper, pixScaleToSize(paper, width, height));
     return paper;
@@ -122,25 +123,26 @@ void flatten_light(PIX **grey) {
     pixDestroy(&paper);
 }
 
-/* The runs of ink that fill a brick, without those that are thick, like a headline's strokes. */
-static PIX *find_rules(PIX *ink, int width, int height, int thickness) {
-    PIX *rules = pixOpenCompBrick(NULL, ink, width, height);
-    PIX *thick = pixOpenBrick(NULL, rules, width == 1 ? thickness : 1, height == 1 ? thickness : 1);
-    pixSubtract(rules, rules, thick);
-    pixDestroy(&thick);
-    return rules;
-}
-
 void remove_rules(PIX **grey, int letter_height) {
     int thickness = L_MAX(letter_height / 3, 4);
     PIX *ink = find_ink(*grey);
-    PIX *rules = find_rules(ink, 5 * letter_height, 1, thickness);
-    PIX *upright = find_rules(ink, 1, 5 * letter_height / 2, thickness);
+    PIX *rules = pixOpenCompBrick(NULL, ink, 5 * letter_height, 1);
+    PIX *upright = pixOpenCompBrick(NULL, ink, 1, 5 * letter_height / 2);
+    /* Bands and the strokes of headlines are long too, but thick. */
+    PIX *thick = pixOpenBrick(NULL, ink, thickness, thickness);
+    pix_replace(&thick, pixDilateBrick(NULL, thick, thickness, thickness));
     pixOr(rules, rules, upright);
+    pixSubtract(rules, rules, thick);
     pix_replace(&rules, pixDilateBrick(NULL, rules, 3, 3));
-    if (!upright || pixSetMasked(*grey, rules, 255) || !rules)
+    if (!rules || !upright || !thick || pixSetMasked(*grey, rules, 255))
         pixDestroy(grey);
+    pixDestroy(&thick);
     pixDestroy(&upright);
     pixDestroy(&rules);
     pixDestroy(&ink);
+}
+
+void darken_faint_print(PIX *grey) {
+    static const float GAMMA = 0.55F;
+    pixGammaTRC(grey, grey, GAMMA, 0, 255);
 }

@@ -13,6 +13,8 @@ void invert_light_text(PIX **grey);
 void flatten_light(PIX **grey);
 /* Whitens the lines of tables, which Tesseract takes for letters or joins to them. */
 void remove_rules(PIX **grey, int letter_height);
+/* Darkens the middle tones, which closes the gaps in thin or dotted strokes. */
+void darken_faint_print(PIX *grey);
 /* The ink of a flattened picture, as 1 bit a pixel. */
 PIX *find_ink(PIX *grey);
 

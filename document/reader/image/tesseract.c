@@ -2,13 +2,10 @@
 #include "document/reader/image/tesseract.h"
 
 #include <glib.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tesseract/capi.h>
 
-/* A word with less confidence is doubtful, and one with more is certain. */
-static const float DOUBTFUL = 0.3F, CERTAIN = 0.7F;
 /* Pictures are scaled so that their print has the size that it has at about this resolution. */
 enum { RESOLUTION = 300 };
 
@@ -74,61 +71,7 @@ bool tesseract_open(const char *languages, Error *error) {
     engine_languages = g_strdup(languages);
     /* Tesseract's own analysis of columns tears tables, and drops lone figures. */
     TessBaseAPISetPageSegMode(engine, PSM_SINGLE_BLOCK);
-    /* Light text was inverted before, and a second try at each doubtful line is slow. */
-    TessBaseAPISetVariable(engine, "tessedit_do_invert", "0");
     return true;
-}
-
-static size_t count_alphanumeric(const PlacedWord *word) {
-    size_t count = 0;
-    for (const char *at = word->text; at < word->text + word->length; at = g_utf8_next_char(at))
-        count += g_unichar_isalnum(g_utf8_get_char(at));
-    return count;
-}
-
-static size_t count_digits(const PlacedWord *word) {
-    size_t count = 0;
-    for (size_t i = 0; i < word->length; i++)
-        count += g_ascii_isdigit(word->text[i]);
-    return count;
-}
-
-/* Specks, edges and remains of rules come out as signs or a few letters. A doubtful figure stays,
- * with its confidence, since it may be the value that is asked for. */
-static bool is_noise(const PlacedWord *word) {
-    size_t alphanumeric = count_alphanumeric(word);
-    if (alphanumeric == 0)
-        return word->confidence < DOUBTFUL || strspn(word->text, "|_~") == word->length;
-    return word->confidence < DOUBTFUL && alphanumeric <= 2 && count_digits(word) == 0;
-}
-
-/* Counts the line that starts at word `first`, drops its noise, and gives its words one size and
- * baseline, since Tesseract has followed its curve. */
-static void finish_line(Reading *reading, size_t first, float baseline) {
-    PlacedWord *words = (PlacedWord *)reading->words.data;
-    size_t count = reading->words.length / sizeof *words, kept = first, characters = 0;
-    float heights = 0, confidences = 0;
-    bool has_figure = false;
-    for (size_t i = first; i < count; i++) {
-        size_t alphanumeric = count_alphanumeric(&words[i]);
-        reading->found += alphanumeric;
-        reading->certain += words[i].confidence >= CERTAIN && alphanumeric > 1 ? alphanumeric : 0;
-        if (is_noise(&words[i]))
-            continue;
-        characters += alphanumeric;
-        heights += alphanumeric * (words[i].y1 - words[i].y0);
-        confidences += alphanumeric * words[i].confidence;
-        has_figure |= count_digits(&words[i]) >= 3;
-        words[kept++] = words[i];
-    }
-    if (characters == 0 || (confidences < DOUBTFUL * characters && !has_figure))
-        kept = first;
-    /* A word's ink is about three quarters of its font size high. */
-    for (size_t i = first; i < kept; i++) {
-        words[i].size = heights / characters / 0.75F;
-        words[i].baseline = baseline;
-    }
-    buffer_truncate(&reading->words, kept * sizeof *words);
 }
 
 static float line_baseline(const TessPageIterator *place) {
@@ -158,13 +101,13 @@ bool tesseract_read(PIX *grey, Arena *texts, Reading *reading, Error *error) {
     TessResultIterator *iterator = recognised ? TessBaseAPIGetIterator(engine) : NULL;
     for (bool more = iterator; more;) {
         const TessPageIterator *place = TessResultIteratorGetPageIteratorConst(iterator);
-        size_t first = reading->words.length / sizeof(PlacedWord);
+        size_t first = reading_count(reading);
         float baseline = line_baseline(place);
         do {
             add_word(iterator, texts, &reading->words);
             more = TessResultIteratorNext(iterator, RIL_WORD);
         } while (more && !TessPageIteratorIsAtBeginningOf(place, RIL_TEXTLINE));
-        finish_line(reading, first, baseline);
+        reading_finish_line(reading, first, baseline, texts);
     }
     TessResultIteratorDelete(iterator);
     TessBaseAPIClear(engine);
