@@ -157,6 +157,17 @@ def test_ruled_table_with_a_dark_heading(read):
     assert [line.split() for line in read.text(saved(image)).splitlines()] == rows
 
 
+def test_blocks_with_lines_at_different_heights(read):
+    image = Image.new("L", (700, 190), 255)
+    left, right = ["Copper pipe, bent", "delivered by van", "in three parts"], ["5,00", "12,75"]
+    for row, text in enumerate(left):
+        write(image, (20, 30 + 36 * row), text)
+    for row, text in enumerate(right):
+        write(image, (500, 48 + 36 * row), text)
+    lines = [line.strip() for line in read.text(saved(image)).splitlines()]
+    assert sorted(lines) == sorted(left + right)
+
+
 def test_line_in_much_larger_type_is_read(read):
     image = page([*LINES, *LINES, "", "", "", "", *LINES], size=24)
     write(image, (24, 260), "Due 95.40", size=76)

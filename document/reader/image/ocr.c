@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "document/reader/image/geometry.h"
+#include "document/reader/image/passes.h"
 #include "document/reader/image/prepare.h"
-#include "document/reader/image/tesseract.h"
 
 /* In pixels. Letters outside the good heights are scaled to the nearer one. */
-enum { MIN_GOOD_HEIGHT = 22, MAX_GOOD_HEIGHT = 40, MARGIN = 16, MIN_SIDE = 8 };
+enum { MIN_GOOD_HEIGHT = 22, MAX_GOOD_HEIGHT = 40, MIN_SIDE = 8 };
 /* Tesseract's coordinates have 16 bits. */
 static const float MAX_ENLARGEMENT = 4, MAX_WORKING_PIXELS = 36e6F, MAX_WORKING_SIDE = 30000;
 enum { MIN_CHARACTERS_OF_WRITING = 20 };
@@ -125,43 +125,6 @@ static bool find_better_turn(PIX *flat, const Sheet *first, const Reading *whole
     return done;
 }
 
-static bool read_sheet(const Sheet *sheet, Arena *texts, Reading *reading, Error *error) {
-    return sheet->grey ? tesseract_read(sheet->grey, texts, reading, error) : fail_memory(error);
-}
-
-/* Whitens each line that was read, from its first word to its last. */
-static void erase_lines(PIX *grey, const Reading *reading) {
-    const PlacedWord *words = reading_words(reading);
-    for (size_t i = 0, count = reading_count(reading); i < count;) {
-        PlacedWord line = words[i];
-        for (; i < count && words[i].baseline == line.baseline; i++) {
-            line.x0 = fminf(line.x0, words[i].x0);
-            line.y0 = fminf(line.y0, words[i].y0);
-            line.x1 = fmaxf(line.x1, words[i].x1);
-            line.y1 = fmaxf(line.y1, words[i].y1);
-        }
-        pixRasterop(grey, line.x0 - 2, line.y0 - 2, line.x1 - line.x0 + 4, line.y1 - line.y0 + 4,
-                    PIX_SET, NULL, 0, 0);
-    }
-}
-
-/* Tesseract passes over lines whose type is much larger or smaller than the rest, such as a
- * receipt's total. They are read when they are alone on the sheet. */
-static bool read_remaining_lines(Sheet *sheet, Arena *texts, Reading *reading, Error *error) {
-    enum { MAX_PASSES = 2 };
-    bool done = true;
-    for (size_t pass = 0, before = 0; pass < MAX_PASSES && done && reading_count(reading) > before;
-         pass++) {
-        before = reading_count(reading);
-        erase_lines(sheet->grey, reading);
-        Reading rest = {0};
-        done = tesseract_read(sheet->grey, texts, &rest, error);
-        reading_add_certain_lines(reading, &rest);
-        buffer_free(&rest.words);
-    }
-    return done && (!reading->words.failed || fail_memory(error));
-}
-
 /* Replaces the sheet and its reading if another way up reads better. */
 static bool try_other_turns(PIX *flat, Sheet *sheet, Reading *reading, Arena *texts, Error *error) {
     int turns;
@@ -171,7 +134,7 @@ static bool try_other_turns(PIX *flat, Sheet *sheet, Reading *reading, Arena *te
         return true;
     Sheet other = sheet_of(flat, turns, true);
     Reading other_reading = {0};
-    bool done = read_sheet(&other, texts, &other_reading, error);
+    bool done = read_first_pass(other.grey, other.letter_height, texts, &other_reading, error);
     bool is_better = done && other_reading.certain > reading->certain;
     pixDestroy(is_better ? &sheet->grey : &other.grey);
     buffer_free(is_better ? &reading->words : &other_reading.words);
@@ -185,14 +148,8 @@ static bool try_other_turns(PIX *flat, Sheet *sheet, Reading *reading, Arena *te
 static void set_result(const Sheet *sheet, const Reading *reading, Recognition *result) {
     PlacedWord *words = reading_words(reading);
     for (size_t i = 0; i < reading_count(reading); i++) {
-        PlacedWord *word = &words[i];
-        word->x0 = (word->x0 - sheet->margin_x) / sheet->scale;
-        word->x1 = (word->x1 - sheet->margin_x) / sheet->scale;
-        word->y0 = (word->y0 - sheet->margin_y) / sheet->scale;
-        word->y1 = (word->y1 - sheet->margin_y) / sheet->scale;
-        word->baseline = (word->baseline - sheet->margin_y) / sheet->scale;
-        word->size /= sheet->scale;
-        buffer_add(&result->words, word, sizeof *word);
+        move_word(&words[i], -sheet->margin_x, -sheet->margin_y, 1 / sheet->scale);
+        buffer_add(&result->words, &words[i], sizeof *words);
     }
     result->rotation = 90.0F * sheet->quarter_turns + sheet->skew;
     if (sheet->quarter_turns % 2) {
@@ -215,13 +172,13 @@ static bool recognise(PIX *flat, bool may_turn, Recognition *result, Error *erro
         return true;
     Sheet sheet = sheet_of(flat, sideways, may_turn);
     Reading reading = {0};
-    bool done = read_sheet(&sheet, &result->texts, &reading, error);
+    bool done = read_first_pass(sheet.grey, sheet.letter_height, &result->texts, &reading, error);
     if (done && may_turn && !reads_well(&reading))
         done = try_other_turns(flat, &sheet, &reading, &result->texts, error);
     /* What is found in a photograph or a pattern is hardly ever certain. */
     if (reading.certain < MIN_CERTAIN_SHARE * reading.found)
         buffer_truncate(&reading.words, 0);
-    done = done && read_remaining_lines(&sheet, &result->texts, &reading, error);
+    done = done && read_remaining_lines(sheet.grey, &result->texts, &reading, error);
     if (done)
         set_result(&sheet, &reading, result);
     pixDestroy(&sheet.grey);

@@ -77,7 +77,12 @@ void invert_light_text(PIX **grey) {
         if (has_light_letters(*grey, holes, area, x, y, threshold)) {
             BOX *box = boxaGetBox(boxes, i, L_CLONE);
             pix_replace(&inverse, pixClipRectangle(*grey, box, NULL));
-            pixCombineMaskedGeneral(*grey, pixInvert(inverse, inverse), area, x, y);
+            pixInvert(inverse, inverse);
+            /* Most of the area is its ground, which becomes white. */
+            float ground = 255;
+            pixGetRankValueMasked(inverse, area, 0, 0, 1, 0.5F, &ground, NULL);
+            pixGammaTRC(inverse, inverse, 1, 0, (int)ground);
+            pixCombineMaskedGeneral(*grey, inverse, area, x, y);
             boxDestroy(&box);
         }
         pixDestroy(&area);

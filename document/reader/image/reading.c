@@ -109,3 +109,12 @@ void reading_add_certain_lines(Reading *reading, const Reading *other) {
             buffer_add(&reading->words, words + first, (end - first) * sizeof *words);
     }
 }
+
+void move_word(PlacedWord *word, float x, float y, float scale) {
+    word->x0 = (word->x0 + x) * scale;
+    word->x1 = (word->x1 + x) * scale;
+    word->y0 = (word->y0 + y) * scale;
+    word->y1 = (word->y1 + y) * scale;
+    word->baseline = (word->baseline + y) * scale;
+    word->size *= scale;
+}

@@ -25,5 +25,7 @@ static inline size_t reading_count(const Reading *reading) {
 void reading_finish_line(Reading *reading, size_t first, float baseline, Arena *texts);
 /* Appends the lines of `other` that have a word which is certain. */
 void reading_add_certain_lines(Reading *reading, const Reading *other);
+/* Shifts, then scales. */
+void move_word(PlacedWord *word, float x, float y, float scale);
 
 #endif
