@@ -73,7 +73,7 @@ BOXA *find_staggered_blocks(PIX *ink, int letter_height) {
         int x, y, width, height;
         boxaGetBoxGeometry(marks, i, &x, &y, &width, &height);
         /* Without their tips, letters of close lines do not overlap. */
-        if (3 * height >= 2 * letter_height && height <= 6 * letter_height)
+        if (5 * height >= 2 * letter_height && height <= 6 * letter_height)
             letters[page.count++] = (Letter){{x, y + height / 8}, {x + width, y + height - height / 8}};
     }
     if (page.count > 0)
