@@ -1,4 +1,4 @@
-/* An X-Y cut of the letters' boxes: into bands, a band into blocks, and a block into lines. */
+/* An X-Y cut of the letters' boxes: into bands, and a band of several lines into blocks. */
 #include "document/reader/image/staggered.h"
 
 #include <stdbool.h>
@@ -41,27 +41,23 @@ static Run take_run(Run *rest, Axis axis, int min_gap) {
     return run;
 }
 
-static bool has_several_lines(Run block, int letter_height) {
-    sort(block, DOWN);
-    take_run(&block, DOWN, letter_height / 3);
-    return block.count > 0;
+/* Whether some letter lies well above another. The band is sorted from the top. */
+static bool has_several_lines(Run band, int letter_height) {
+    int lowest_top = band.letters[band.count - 1].start[DOWN];
+    for (size_t i = 0; i < band.count; i++)
+        if (lowest_top - band.letters[i].end[DOWN] > 2 * letter_height / 3)
+            return true;
+    return false;
 }
 
-/* No gap between lines crosses a band,
- * so a block of it with several lines is out of step with another. */
 static void add_blocks(Run band, int top, int bottom, int letter_height, int width, BOXA *blocks) {
-    int first = boxaGetCount(blocks), left = 0;
-    bool is_staggered = false;
     sort(band, ACROSS);
-    while (band.count > 0) {
+    for (int left = 0, right; band.count > 0; left = right) {
         Run block = take_run(&band, ACROSS, 3 * letter_height);
-        int right = band.count > 0 ? (block.end + band.letters->start[ACROSS]) / 2 : width;
-        boxaAddBox(blocks, boxCreate(left, top, right - left, bottom - top), L_INSERT);
-        is_staggered |= has_several_lines(block, letter_height);
-        left = right;
+        right = band.count > 0 ? (block.end + band.letters->start[ACROSS]) / 2 : width;
+        if (right - left < width)
+            boxaAddBox(blocks, boxCreate(left, top, right - left, bottom - top), L_INSERT);
     }
-    while (!is_staggered && boxaGetCount(blocks) > first)
-        boxaRemoveBox(blocks, boxaGetCount(blocks) - 1);
 }
 
 BOXA *find_staggered_blocks(PIX *ink, int letter_height) {
@@ -81,6 +77,8 @@ BOXA *find_staggered_blocks(PIX *ink, int letter_height) {
     for (int top = 0; page.count > 0 && boxaGetCount(blocks) < MAX_BLOCKS;) {
         Run band = take_run(&page, DOWN, letter_height / 3);
         int bottom = page.count > 0 ? (band.end + page.letters->start[DOWN]) / 2 : pixGetHeight(ink);
+        /* No gap between lines crosses a band, so its lines are out of step if it has several. */
+        if (has_several_lines(band, letter_height))
         add_blocks(band, L_MAX(top, band.start - letter_height),
                    L_MIN(bottom, band.end + letter_height), letter_height, pixGetWidth(ink), blocks);
         top = bottom;
