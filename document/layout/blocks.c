@@ -90,19 +90,25 @@ static bool is_list_marker(const LineCell *cell) {
            (!u_isalnum(last_character(word)) || has_shape(word, " 9.9 99.9 "));
 }
 
+static bool ends_in_colon(const PlacedWord *word) {
+    return last_character(word) == ':' || last_character(word) == u'\uFF1A';
+}
+
 static bool has_colon_before_value(const Line *line) {
     const LineCell *cell = line->cells;
     for (size_t i = 0; i < cell->count; i++)
-        if (last_character(&cell->words[i]) == ':')
+        if (ends_in_colon(&cell->words[i]))
             return line->count == 2 ? i + 1 == cell->count
                                     : line->count == 1 && i + 1 < cell->count;
     return false;
 }
 
-static bool has_amount(Lines lines) {
+/* An amount that has no label with a colon before it needs the rest of its row. */
+static bool has_bare_amount(Lines lines) {
     for (const Line *line = lines.items; line < lines.items + lines.count; line++)
         for (size_t i = 0; i < line->count; i++)
-            if (is_amount(&line->cells[i]))
+            if (is_amount(&line->cells[i]) && !ends_in_colon(line->cells[i].words) &&
+                !(i > 0 && ends_in_colon(line->cells[i].words - 1)))
                 return true;
     return false;
 }
@@ -137,7 +143,7 @@ bool is_running_text(Lines lines) {
 
 /* A column of a table has a postcode or a mail address in most rows; an address has one. */
 static bool is_address(Lines lines) {
-    if (lines.count < 2 || lines.count > MAX_ADDRESS_LINES || has_amount(lines))
+    if (lines.count < 2 || lines.count > MAX_ADDRESS_LINES || has_bare_amount(lines))
         return false;
     size_t postcodes = 0, mail_addresses = 0, single = 0;
     for (size_t i = 0; i < lines.count; i++) {
@@ -161,7 +167,7 @@ static bool is_labelled_values(Lines lines) {
         const Line *line = &lines.items[i];
         const PlacedWord *word = line->cells->words;
         const PlacedWord *above = i > 0 ? line[-1].cells->words : NULL;
-        bool repeats = above && last_character(word) == ':' &&
+        bool repeats = above && ends_in_colon(word) &&
                        bytes_compare(word->text, word->length, above->text, above->length) == 0;
         if (repeats || line->count > 2 || has_postcode(&line->cells[line->count - 1]))
             return false;
@@ -174,10 +180,10 @@ bool are_separate_blocks(Lines left, Lines right) {
     if (left.count < 2 || right.count < 2)
         return false;
     if (is_address(left))
-        return !has_amount(right) || is_labelled_values(right);
+        return !has_bare_amount(right) || is_labelled_values(right);
     if (is_address(right))
         return is_labelled_values(left) || is_running_text(left);
-    if (!is_running_text(left) || has_amount(left))
+    if (!is_running_text(left) || has_bare_amount(left))
         return false;
-    return is_labelled_values(right) || (is_running_text(right) && !has_amount(right));
+    return is_labelled_values(right) || (is_running_text(right) && !has_bare_amount(right));
 }

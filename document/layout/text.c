@@ -60,9 +60,9 @@ static void place_columns(Lines table, size_t column_count, size_t *starts) {
         if (starts[column + 1] < starts[column] + CELL_GAP)
             starts[column + 1] = starts[column] + CELL_GAP;
         for (const Line *line = table.items; line < table.items + table.count; line++)
-            for (size_t i = 0; i < line->count && line->count > 1; i++) {
+            for (size_t i = 0; i < line->count; i++) {
                 const LineCell *cell = &line->cells[i];
-                if (cell->column != column)
+                if (cell->column != column || (line->count == 1 && cell->last_column > column))
                     continue;
                 size_t next = cell->last_column + 1, end = starts[column] + cell_width(cell);
                 if (i + 1 < line->count && cell[1].column < next)
