@@ -11,9 +11,11 @@ enum {
     MIN_SIDE = 100, /* in pixels; a smaller picture is an icon or a rule */
     MIN_AREA = 200 * 200,
     PHOTO_SIDE = 600, /* both sides of a photo or a scan are longer */
-    MIN_AMOUNTS = 2,  /* of a smaller picture's text, unless it has MIN_WORDS */
+    /* A picture without an amount needs so many legible words to be a document. */
     MIN_WORDS = 40,
+    MIN_ILLUSTRATION_WORDS = 150,
 };
+static const float LEGIBLE_CONFIDENCE = 0.6F;
 
 static bool is_for_programs(Enclosure enclosure) {
     static const char *const TYPES[] = {"pkcs7-signature", "pgp-signature", "pgp-keys", "vcard",
@@ -45,22 +47,33 @@ static bool picture_size(Bytes bytes, int *width, int *height) {
     return pixReadHeaderMem(data, bytes.length, NULL, width, height, NULL, NULL, NULL) == 0;
 }
 
-/* A slogan or a sender's address has few words and no amounts. */
-static bool has_substance(const Buffer *text) {
-    size_t words = 0, amounts = 0;
-    for (size_t i = 1; i < text->length; i++) {
-        const char *at = text->data + i;
-        words += g_ascii_isspace(at[0]) && !g_ascii_isspace(at[-1]);
-        amounts += g_ascii_isdigit(at[-1]) && (*at == '.' || *at == ',') &&
-                   strspn(at + 1, "0123456789") == 2 && at[3] != '.';
-    }
-    return words >= MIN_WORDS || amounts >= MIN_AMOUNTS;
+/* As in "12.50" and "1.200,00", and not in "01.23.45". */
+static bool is_amount(const char *text, size_t length) {
+    while (length > 0 && !g_ascii_isdigit(text[length - 1]))
+        length--;
+    const char *end = text + length;
+    return length >= 4 && g_ascii_isdigit(end[-2]) && (end[-3] == '.' || end[-3] == ',') &&
+           g_ascii_isdigit(end[-4]) && !memchr(text, end[-3], length - 3);
+}
+
+/* A slogan or a sender's address has few words and no amount. */
+static bool has_substance(const Document *picture, size_t min_words) {
+    const Word *words = (const Word *)picture->words.data;
+    size_t legible = 0;
+    for (size_t i = 0; i < picture->words.length / sizeof(Word); i++)
+        if (words[i].confidence >= LEGIBLE_CONFIDENCE &&
+            (++legible >= min_words ||
+             is_amount(picture->text.data + words[i].start, words[i].end - words[i].start)))
+            return true;
+    return false;
 }
 
 /* Takes back the picture that was read last, unless its text shows it to be a document. */
-static void drop_decoration(Reader *reader, Document *parent) {
+static void drop_decoration(Reader *reader, Document *parent, Placement placement) {
     Document *picture = ((Document **)(reader->documents.data + reader->documents.length))[-1];
-    if (has_substance(&picture->text) || reader_is_full(reader))
+    if (reader_is_full(reader) ||
+        has_substance(picture,
+                      placement == PLACED_ILLUSTRATION ? MIN_ILLUSTRATION_WORDS : MIN_WORDS))
         return;
     if (reader->options.no_ocr)
         document_warn(parent, WARNING_ATTACHMENT_NOT_READ, 0,
@@ -84,5 +97,5 @@ void enclosure_read(Reader *reader, Document *parent, Enclosure enclosure) {
     reader->options.encoding = encoding;
     if (is_read && is_picture && is_embedded &&
         (MIN(width, height) <= PHOTO_SIDE || enclosure.placement == PLACED_ILLUSTRATION))
-        drop_decoration(reader, parent);
+        drop_decoration(reader, parent, enclosure.placement);
 }
