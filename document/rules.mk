@@ -20,4 +20,8 @@ $(B)/extract-reader: $(READER_MAIN) $(B)/libreader.a
 $(B)/tests/document/%: $(B)/tests/document/%.o $(B)/libreader.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -lcmocka -o $@
 
+READER_FUZZERS := $(addprefix $(B)/tests/fuzz/fuzz_,css number_format container)
+$(READER_FUZZERS): %: %.o $(B)/libreader.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
+
 all programs: $(B)/extract-reader

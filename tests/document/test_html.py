@@ -1,0 +1,84 @@
+"""HTML as a browser shows it."""
+
+import pytest
+
+
+def table(*rows):
+    cells = ["<tr>" + "".join(f"<td>{cell}" for cell in row.split("|")) for row in rows]
+    return f"<table>{''.join(cells)}</table>"
+
+
+SHOWN = {
+    "inline": ("<p>Tot<b>al</b> <i>1</i>\n <i>2</i><p>Next<br>line", "Total 1 2\nNext\nline"),
+    "entities": (
+        "<p>&euro;1&nbsp;2 &#128; &dollar;3 &copy &amp;lt; a < b",
+        "€1 2 € $3 © &lt; a < b",
+    ),
+    "unseen characters": ("<p>In&shy;voice&#8203; &zwnj;&nbsp;&zwnj;7", "Invoice 7"),
+    "preformatted": ("<pre>a     1\nb\t2</pre>", "a  1\nb  2"),
+    "after the end": ("<html><body>a</body></html><p>b", "a\nb"),
+    "no body tag": ("<title>t</title><main>a</main>", "a"),
+    "office": (
+        "<p><![if !supportLists]>1.<![endif]> a<!--[if mso]>b<![endif]--><o:p></o:p>",
+        "1. a",
+    ),
+    "cents": ("<p>$34<sup>95</sup> 1.234<sup>50</sup> 7,<sup>10</sup>", "$34.95 1.234,50 7,10"),
+    "marks": (
+        "<p>475<sup>1</sup> 4.75<sup>12</sup> m<sup>2</sup> 1<sup>st</sup>",
+        "475¹ 4.75¹² m² 1st",
+    ),
+    "list": ("<ol start=3><li><p>a<li>b<ol type=I><li value=4>c</ol></ol>", "3. a\n4. b\nIV. c"),
+    "form": (
+        "<form><input type=checkbox checked>A <input type=radio>B <input value=7>"
+        "<input type=hidden value=8><select><option>C<option selected>D</select>",
+        "[x] A [ ] B 7 D",
+    ),
+    "empty cells": (table("Item||Out|In", "a||1|", "b|||2"), "Item  Out  In\na  1\nb  _  2"),
+    "spans": (
+        "<table><tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e<tr><td colspan=2>f<td>g</table>",
+        "a  b  c\n_  d  e\nf  g",
+    ),
+    "lines side by side": (table("Net<br>VAT|10<br>2"), "Net  10\nVAT  2"),
+    "wrapped cell": (table("Blue<br>tiles|2|10"), "Blue tiles  2  10"),
+    "layout": (table("To<br>Ada|" + table("a|1", "b|2", "c|3")), "To\nAda\na  1\nb  2\nc  3"),
+    "flex": ("<div style=display:flex><span>Total</span><div>5</div>EUR</div>", "Total  5  EUR"),
+    "shown again": (
+        "<style>.a{display:none} p .a{display:inline}</style><p><b class=a>1</b></p>"
+        "<p style='visibility:hidden;font-size:0'>x<b style='visibility:visible;font-size:9px'>2",
+        "1\n2",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SHOWN)
+def test_shown(read, name):
+    source, text = SHOWN[name]
+    assert read.text(source.encode()) == text + "\n"
+
+
+def test_what_does_not_show_is_left_out(read):
+    styles = ["display: none", "visibility:hidden", "opacity:0", "font-size:0px", "left:-9999px"]
+    styles += ["max-height:0;overflow:hidden", "text-decoration:line-through"]
+    parts = [f"<div style='{style}'><b>old</b></div>" for style in styles]
+    parts += [f"<{name}>old</{name}>" for name in ["script", "template", "del", "s", "dialog"]]
+    parts += ["<p hidden>old</p><p class='a b'>old</p><p id=c>old</p><!-- old -->"]
+    head = "<head><title>old</title><style>p.b, #c { display:none }</style></head>"
+    assert read.text(f"<html>{head}<body>{''.join(parts)}new".encode()) == "new\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<!-- <meta charset=koi8-r> --><meta charset='ISO-8859-1'>é €".encode("cp1252"),
+        "<meta http-equiv=content-type content='text/html;charset=latin9'>é €".encode("latin9"),
+        "<meta charset=latin1>é €".encode("utf-16"),
+        "<!DOCTYPE html>é €".encode(),
+    ],
+)
+def test_charsets(read, source):
+    assert read.text(source) == "é €\n"
+
+
+def test_deep_nesting_is_read_or_refused_and_never_cut(read):
+    assert read.text(b"<div>" * 900 + b"end") == "end\n"
+    assert "nested" in read.one(b"<div>" * 5000 + b"end")["error"]["message"]
