@@ -141,23 +141,36 @@ bool is_running_text(Lines lines) {
     return lines.count >= 3 && 5 * full >= 3 * cells && goes_on;
 }
 
-/* A column of a table has a postcode or a mail address in most rows; an address has one. */
-static bool is_address(Lines lines) {
-    if (lines.count < 2 || lines.count > MAX_ADDRESS_LINES || has_bare_amount(lines))
-        return false;
-    size_t postcodes = 0, mail_addresses = 0, single = 0;
-    for (size_t i = 0; i < lines.count; i++) {
-        const Line *line = &lines.items[i];
+/* Each line stands below the one before, and none but the first is a label without its value. */
+static bool is_one_column(Lines lines) {
+    size_t single = lines.items->count == 1;
+    for (const Line *line = lines.items + 1; line < lines.items + lines.count; line++) {
+        const LineCell *last = &line->cells[line->count - 1];
+        const LineCell *last_above = &line[-1].cells[line[-1].count - 1];
+        if (line->cells->x0 > last_above->x1 || last->x1 < line[-1].cells->x0 ||
+            ends_in_colon(&last->words[last->count - 1]))
+            return false;
         single += line->count == 1;
-        postcodes += i > 0 && has_postcode(line->cells);
-        mail_addresses += i > 0 && is_mail_address(line->cells);
+    }
+    return 4 * single >= 3 * lines.count;
+}
+
+/* The last line of an address that has its town or its mail address; NULL if the lines are no
+ * address. A column of a table has those in most rows. */
+static const Line *end_of_address(Lines lines) {
+    if (lines.count > MAX_ADDRESS_LINES || has_bare_amount(lines) || !is_one_column(lines))
+        return NULL;
+    const Line *end = NULL;
+    size_t postcodes = 0, leading_postcodes = 0, mail_addresses = 0;
+    for (const Line *line = lines.items + 1; line < lines.items + lines.count; line++) {
+        bool is_town = has_postcode(line->cells), is_mail = is_mail_address(line->cells);
+        postcodes += is_town;
+        leading_postcodes += is_town && u_isdigit(first_character(line->cells->words));
+        mail_addresses += is_mail;
+        end = is_town || is_mail ? line : end;
     }
     /* "1200 Main Street" looks like a postcode and a town. */
-    size_t max_postcodes = lines.count > 3 ? 2 : 1 + (lines.count == 3);
-    return 4 * single >= 3 * lines.count && postcodes + mail_addresses > 0 &&
-           postcodes <= max_postcodes && mail_addresses <= 1 &&
-           (lines.count > 3 || postcodes < 2 ||
-            !has_shape(lines.items[2].cells->words, " 9999 99999 "));
+    return postcodes <= 2 && leading_postcodes <= 1 && mail_addresses <= 1 ? end : NULL;
 }
 
 /* Most lines are a label, a colon and a value, and no label is that of the line before. */
@@ -179,9 +192,11 @@ static bool is_labelled_values(Lines lines) {
 bool are_separate_blocks(Lines left, Lines right) {
     if (left.count < 2 || right.count < 2)
         return false;
-    if (is_address(left))
-        return !has_bare_amount(right) || is_labelled_values(right);
-    if (is_address(right))
+    /* What starts below an address belongs to the lines that follow the address. */
+    const Line *end = end_of_address(left);
+    if (end)
+        return right.items->baseline <= end->baseline && !has_bare_amount(right);
+    if (end_of_address(right))
         return is_labelled_values(left) || is_running_text(left);
     if (!is_running_text(left) || has_bare_amount(left))
         return false;

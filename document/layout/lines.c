@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "document/layout/script.h"
 
 /* In units of the font size. */
-static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MAX_JUSTIFIED_SPACE = 2.0F,
+static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MIN_NARROW_CELL_GAP = 0.65F, MAX_JUSTIFIED_SPACE = 2.0F,
                    MAX_KERNING = 0.5F, MIN_PARAGRAPH_DISTANCE = 1.95F;
 /* The share of the smaller word's height that two words of a line have in common. */
 static const float MIN_OVERLAP = 0.4F;
@@ -38,7 +39,7 @@ static int by_left_edge(const void *left, const void *right) {
     const PlacedWord *a = left, *b = right;
     const float keys[][2] = {{a->x0, b->x0}, {a->baseline, b->baseline},
                              {a->x1, b->x1}, {a->size, b->size},
-                             {a->y0, b->y0}, {a->y1, b->y1}};
+                             {a->y0, b->y0}, {a->y1, b->y1}, {a->confidence, b->confidence}};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i][0] != keys[i][1])
             return compare_floats(keys[i][0], keys[i][1]);
@@ -124,17 +125,29 @@ static float gap_before(const PlacedWord *word) {
     return word->x0 - word[-1].x1;
 }
 
-/* Justified text has wide spaces, but they are all alike. */
+/* Justified text has wide spaces, but they are all alike, and some stand before lower case. */
 static bool is_justified_space(const PlacedWord *words, size_t count, size_t at) {
     enum { MIN_EQUAL_SPACES = 3 };
     float gap = gap_before(&words[at]), tolerance = 0.03F * gap;
-    if (gap > MAX_JUSTIFIED_SPACE * words[at].size || !starts_in_lower_case(&words[at]))
-        return false;
-    size_t equal = 0;
+    size_t equal = 0, before_lower_case = 0;
     for (size_t i = at > MIN_EQUAL_SPACES ? at - MIN_EQUAL_SPACES : 1;
          i < count && i <= at + MIN_EQUAL_SPACES; i++)
-        equal += fabsf(gap_before(&words[i]) - gap) <= tolerance;
-    return equal >= MIN_EQUAL_SPACES;
+        if (fabsf(gap_before(&words[i]) - gap) <= tolerance) {
+            equal++;
+            before_lower_case += starts_in_lower_case(&words[i]);
+        }
+    return gap <= MAX_JUSTIFIED_SPACE * words[at].size && equal >= MIN_EQUAL_SPACES &&
+           2 * before_lower_case >= equal;
+}
+
+static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const LineCell *cell) {
+    const PlacedWord *word = &words[at];
+    /* Narrow type has narrow spaces. The boxes of OCR, which hug the ink, are too rough for that. */
+    float pitch = (word->x1 - word->x0) / (float)utf8_count(word->text, word->length);
+    float min_gap = MIN_CELL_GAP * fminf(word->size, cell->size);
+    if (word->confidence == 1 && !starts_in_lower_case(word))
+        min_gap = fminf(min_gap, fmaxf(1.4F * pitch, MIN_NARROW_CELL_GAP * cell->size));
+    return word->x0 - cell->x1 > min_gap && !is_justified_space(words, count, at);
 }
 
 /* Cuts one line's words into cells, and returns their count. */
@@ -142,9 +155,7 @@ static size_t cut_cells(PlacedWord *words, size_t count, LineCell *cells) {
     size_t cell_count = 0, longest = 0;
     for (size_t i = 0; i < count; i++) {
         PlacedWord *word = &words[i];
-        if (i == 0 || (word->x0 - cells[cell_count - 1].x1 >
-                           MIN_CELL_GAP * fminf(word->size, cells[cell_count - 1].size) &&
-                       !is_justified_space(words, count, i))) {
+        if (i == 0 || starts_cell(words, count, i, &cells[cell_count - 1])) {
             cells[cell_count++] = (LineCell){.words = word, .x0 = word->x0, .x1 = word->x1};
             longest = 0;
         }

@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 
-enum { MAX_LINES_BEFORE_ROW = 3 };
+enum { MAX_LINES_BEFORE_ROW = 3, MIN_SETTLED_ROWS = 4 };
 /* In units of the font size. */
 static const float MAX_ROW_DISTANCE = 5;
 
-/* Whether nearly all cells of the row stand below cells of the header, each below another. */
+/* Whether the row has a cell for each of the header's, or nearly all its cells stand below one. */
 static bool fits_columns(const Line *header, const Line *row) {
+    if (row->count == header->count && row->count > 2)
+        return true;
     size_t matched = 0;
     for (size_t above = 0, below = 0; above < header->count && below < row->count;) {
         const LineCell *a = &header->cells[above], *b = &row->cells[below];
@@ -34,13 +36,15 @@ static bool continues_after_break(Lines lines, size_t at, const Line *header) {
 
 size_t table_length(Lines lines) {
     const Line *header = lines.items; /* the line with the most cells so far */
-    size_t length = 1;
+    size_t length = 1, rows = header->count > 1;
     for (; length < lines.count; length++) {
         const Line *line = &lines.items[length];
-        if (line->starts_block ||
+        bool is_new_header = rows >= MIN_SETTLED_ROWS && line->count >= 2 * header->count;
+        if (line->starts_block || is_new_header ||
             (is_paragraph_break(line - 1, line) &&
              (header->count == 1 || !continues_after_break(lines, length, header))))
             break;
+        rows += line->count > 1;
         header = line->count > header->count ? line : header;
     }
     return length;

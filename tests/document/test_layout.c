@@ -78,7 +78,7 @@ static void a_table_in_both_forms(void **state) {
           "Date  Details  Debit  Credit  Balance\n"
           "1 May  Rent  500.00  _  1,200.00\n"
           "for June\n"
-          "2 May  Salary   _  2,000.00  3,200.00\n"
+          "2 May  Salary  _  2,000.00  3,200.00\n"
           "Total  3,200.00\n");
 }
 
@@ -174,6 +174,15 @@ static void addresses_follow_each_other(void **state) {
           "Number:  17\nTotal:  9.50\n");
 }
 
+static void labels_between_the_lines_of_an_address_keep_their_values(void **state) {
+    (void)state;
+    Words words = {0};
+    draw(&words, "Ann Lee\n\n20457 Hamburg", 0, 106, SIZE);
+    draw(&words, "Order      A17\nSent       1 May\nDue        2 May", 200, 100, SIZE);
+    check_words(&words, TEXT_COMPACT,
+                "Order  A17\nAnn Lee\nSent  1 May\nDue  2 May\n20457 Hamburg\n");
+}
+
 static void tables_that_look_like_blocks_are_not_torn(void **state) {
     (void)state;
     check_rows_are_kept("Name    Ann Lee\n"
@@ -185,6 +194,10 @@ static void tables_that_look_like_blocks_are_not_torn(void **state) {
     check_rows_are_kept("Town           Agent\n"
                         "20457 Hamburg  Ann Lee\n"
                         "80331 Munich   Bo Park\n");
+    check_rows_are_kept("Ann Lee\n"
+                        "20457 Hamburg\n"
+                        "Order          A17\n"
+                        "Sent           1 May\n");
     check_rows_are_kept("Delivery to    1  20.00\n"
                         "20457 Hamburg\n"
                         "Packing        2  5.00\n");
@@ -257,7 +270,7 @@ static void every_word_appears_once_whatever_the_order(void **state) {
         draw_random_page(&words);
         /* The confidence says which word it is. */
         for (size_t i = 0; i < words.count; i++)
-            words.words[i].confidence = (float)i;
+            words.words[i].confidence = (float)i + 2;
         Words given = words, shuffled = words;
         for (size_t i = 1; i < words.count; i++) {
             size_t other = below(i + 1);
@@ -272,7 +285,7 @@ static void every_word_appears_once_whatever_the_order(void **state) {
         size_t end = 0;
         for (size_t i = 0; i < words.count; i++) {
             Word word = ((const Word *)first.words.data)[i];
-            size_t index = (size_t)word.confidence;
+            size_t index = (size_t)word.confidence - 2;
             assert_false(seen[index]);
             seen[index] = true;
             assert_int_equal(word.start, end + strspn(first.text.data + end, " \n_"));
@@ -347,6 +360,7 @@ int main(void) {
         cmocka_unit_test(columns_of_text_follow_each_other),
         cmocka_unit_test(columns_go_on_past_a_shared_empty_line),
         cmocka_unit_test(addresses_follow_each_other),
+        cmocka_unit_test(labels_between_the_lines_of_an_address_keep_their_values),
         cmocka_unit_test(tables_that_look_like_blocks_are_not_torn),
         cmocka_unit_test(right_to_left_lines_are_in_logical_order),
         cmocka_unit_test(only_spaced_scripts_get_spaces),
