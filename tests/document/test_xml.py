@@ -38,7 +38,9 @@ def test_cii(read, version):
         {head}/TypeCode: 381
         {head}/IssueDateTime/DateTimeString format="102": 20250521
         {item}/SpecifiedTradeProduct/Name: Tiles
-        {item}/Specified{line}TradeDelivery/BilledQuantity unitCode="HUR": 2.5
+        {item}/Specified{line}TradeDelivery/BilledQuantity unitCode="HUR": 2.500
+        {item}/Specified{line}TradeAgreement/NetPriceProductTradePrice/ChargeAmount: 4.4000
+        {item}/Specified{line}TradeAgreement/NetPriceProductTradePrice/BasisQuantity: 1.0
         {seller}/Name: Thorne &amp; Müller
         {seller}/PostalTradeAddress/PostcodeCode: 80333
         {seller}/PostalTradeAddress/LineOne: Weg 2
@@ -64,7 +66,7 @@ def test_cii(read, version):
         "Seller loyalty card ID: 9",
         "Currency: EUR",
         "Allowance: amount 1.00",
-        "Line item: name Tiles; quantity 2.5 hours",
+        "Line item: name Tiles; quantity 2.5 hours; unit price 4.40",
         "Sum of line amounts: 11.00",
         "Total VAT: 1.90",
         "Total VAT in GBP: 1.60",

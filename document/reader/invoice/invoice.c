@@ -89,26 +89,51 @@ static void write_labelled(Place *place, Writer *value) {
     writer_append(writer, value);
 }
 
+/* Drops the zeros that pad decimals, so that "3.000" is not taken for thousands. */
+static void trim_decimals(char *number, size_t kept) {
+    char *point = strchr(number, '.'), *end = number + strlen(number);
+    while (point && end > point + 1 + kept && end[-1] == '0')
+        *--end = '\0';
+    if (point && end == point + 1)
+        *point = '\0';
+}
+
+/* The element's text with dates as in ISO 8601, and numbers unpadded. The caller frees it. */
+static char *plain_value(const xmlNode *element) {
+    char *text = g_strstrip(g_strdup(xml_text(element)));
+    const char *name = xml_name(element);
+    if (g_str_has_suffix(name, "Quantity") || strstr(name, "Percent"))
+        trim_decimals(text, 0);
+    else if (g_str_has_suffix(name, "Amount"))
+        trim_decimals(text, 2);
+    else if (strstr(name, "Date") && g_str_has_suffix(text, "T00:00:00"))
+        *strrchr(text, 'T') = '\0';
+    if (!strstr(name, "Date") || strlen(text) != CII_DATE_DIGITS ||
+        strspn(text, "0123456789") != CII_DATE_DIGITS)
+        return text;
+    char *date = g_strdup_printf("%.4s-%.2s-%.2s", text, text + 4, text + 6);
+    g_free(text);
+    return date;
+}
+
 static void write_value(const Invoice *invoice, const xmlNode *element, TermKind kind,
                         Place *place) {
-    g_autofree char *text = g_strstrip(g_strdup(xml_text(element)));
+    g_autofree char *text = plain_value(element);
     const char *unit = xml_attribute(element, "unitCode");
     const char *currency = xml_attribute(element, "currencyID");
-    Writer value = {0};
-    if (!*text)
+    if (!*text || term_is_default(kind, text))
         return;
-    if (xml_attribute_is(element, "format", "102") && strlen(text) == CII_DATE_DIGITS &&
-        strspn(text, "0123456789") == CII_DATE_DIGITS)
-        buffer_printf(&value.text, "%.4s-%.2s-%.2s", text, text + 4, text + 6);
-    else
-        writer_add(&value, term_code_name(kind, text), TEXT_COLLAPSED);
+    Writer value = {0};
+    writer_add(&value, term_code_name(kind, text), TEXT_COLLAPSED);
     if (strstr(xml_name(element), "Percent"))
         writer_add(&value, "%", TEXT_COLLAPSED);
     writer_gap(&value, GAP_SPACE);
     if (unit)
         writer_add(&value, term_unit_name(unit), TEXT_COLLAPSED);
     /* The label tells another currency, so that one label never has two amounts. */
-    if (currency && g_strcmp0(currency, invoice->currency) != 0) {
+    if (currency && !invoice->currency) {
+        writer_add(&value, currency, TEXT_COLLAPSED);
+    } else if (currency && !strstr(invoice->currency, currency)) {
         add_words(place, "in");
         add_words(place, currency);
     }
@@ -162,6 +187,7 @@ static void write_children(Invoice *invoice, const xmlNode *parent, const Place 
 
 static bool is_invoice(const xmlNode *root) {
     return xml_is_any(root, " CrossIndustryInvoice CrossIndustryDocument ") ||
+           xml_child(root, "HeaderExchangedDocument") ||
            (xml_is_any(root, " Invoice CreditNote ") && root->ns &&
             xmlStrstr(root->ns->href, (const xmlChar *)"oasis:names:specification:ubl"));
 }

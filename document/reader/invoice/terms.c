@@ -34,6 +34,7 @@ const Term TERMS[] = {
     {"HeaderExchangedDocument/Name", "title", TERM_PLAIN},
     {"IncludedNote", "note", TERM_PLAIN},
     {"InvoiceCurrencyCode", "currency", TERM_PLAIN},
+    {"TaxApplicableTradeCurrencyExchange", "VAT currency exchange", TERM_GROUP},
     {"TaxCurrencyCode", "VAT currency", TERM_PLAIN},
     {"BillingSpecifiedPeriod", "period", TERM_PLAIN},
     {"StartDateTime", "start", TERM_PLAIN},
@@ -64,6 +65,8 @@ const Term TERMS[] = {
     {"SellerTradeParty", "seller", TERM_PLAIN},
     {"BuyerTradeParty", "buyer", TERM_PLAIN},
     {"PayeeTradeParty", "payee", TERM_PLAIN},
+    {"InvoiceeTradeParty", "invoicee", TERM_PLAIN},
+    {"ShipFromTradeParty", "shipped from", TERM_PLAIN},
     {"ShipToTradeParty", "deliver to", TERM_PLAIN},
     {"SellerTaxRepresentativeTradeParty", "tax representative", TERM_PLAIN},
     {"PostalTradeAddress", "address", TERM_LIST},
@@ -94,6 +97,7 @@ const Term TERMS[] = {
     {"IBANID", "IBAN", TERM_PLAIN},
     {"BICID", "BIC", TERM_PLAIN},
     {"ProprietaryID", "account number", TERM_PLAIN},
+    {"ApplicableTradePaymentDiscountTerms", "payment discount", TERM_GROUP},
     {"DueDateDateTime", "due date", TERM_PLAIN},
     {"CreditorReferenceID", "creditor ID", TERM_PLAIN},
     {"DirectDebitMandateID", "mandate reference", TERM_PLAIN},
@@ -103,9 +107,9 @@ const Term TERMS[] = {
     {"ApplicableTradeTax", "VAT", TERM_PLAIN},
     {"CategoryTradeTax", "VAT", TERM_PLAIN},
     {"AppliedTradeTax", "VAT", TERM_PLAIN},
-    {"ApplicableTradeTax/TypeCode", "", TERM_OMITTED},
-    {"CategoryTradeTax/TypeCode", "", TERM_OMITTED},
-    {"AppliedTradeTax/TypeCode", "", TERM_OMITTED},
+    {"ApplicableTradeTax/TypeCode", "tax type", TERM_TAX_TYPE},
+    {"CategoryTradeTax/TypeCode", "tax type", TERM_TAX_TYPE},
+    {"AppliedTradeTax/TypeCode", "tax type", TERM_TAX_TYPE},
     {"ChargeIndicator", "", TERM_OMITTED},
     {"CategoryCode", "category", TERM_VAT_CODE},
     {"RateApplicablePercent", "rate", TERM_PLAIN},
@@ -152,7 +156,7 @@ const Term TERMS[] = {
     {"BuyerAssignedID", "buyer's item number", TERM_PLAIN},
     {"NetPriceProductTradePrice", "unit price", TERM_PLAIN},
     {"GrossPriceProductTradePrice", "list price", TERM_PLAIN},
-    {"BasisQuantity", "per", TERM_PLAIN},
+    {"BasisQuantity", "per", TERM_PRICE_BASE},
     {"BilledQuantity", "quantity", TERM_PLAIN},
     {"ApplicableProductCharacteristic", "attribute", TERM_LIST},
     {"DesignatedProductClassification", "classification", TERM_PLAIN},
@@ -275,7 +279,7 @@ const Term TERMS[] = {
     {"IdentificationCode", "", TERM_PLAIN},
     {"ItemClassificationCode", "", TERM_PLAIN},
     {"Price", "unit price", TERM_PLAIN},
-    {"BaseQuantity", "per", TERM_PLAIN},
+    {"BaseQuantity", "per", TERM_PRICE_BASE},
     {"SellersItemIdentification", "seller's item number", TERM_PLAIN},
     {"BuyersItemIdentification", "buyer's item number", TERM_PLAIN},
     {"StandardItemIdentification", "global ID", TERM_PLAIN},
@@ -333,6 +337,11 @@ static const char *name_in(const Code *codes, const char *code) {
         if (strcmp(codes->code, code) == 0)
             return codes->name;
     return code;
+}
+
+bool term_is_default(TermKind kind, const char *value) {
+    return (kind == TERM_TAX_TYPE && strcmp(value, "VAT") == 0) ||
+           (kind == TERM_PRICE_BASE && strcmp(value, "1") == 0);
 }
 
 const char *term_code_name(TermKind kind, const char *code) {

@@ -3,6 +3,7 @@
 #ifndef DOCUMENT_READER_INVOICE_TERMS_H
 #define DOCUMENT_READER_INVOICE_TERMS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
@@ -14,6 +15,8 @@ typedef enum {
     TERM_TOTALS,     /* written last */
     TERM_ALLOWANCE,  /* a group, which an indicator makes an allowance or a charge */
     TERM_TAX_NUMBER, /* its scheme makes it a VAT number or another tax number */
+    TERM_TAX_TYPE,
+    TERM_PRICE_BASE,
     TERM_DOCUMENT_CODE,
     TERM_PAYMENT_CODE,
     TERM_VAT_CODE,
@@ -29,6 +32,8 @@ typedef struct {
 extern const Term TERMS[];
 extern const size_t TERM_COUNT;
 
+/* Whether the value goes without saying: that a tax is VAT, or a price is for one. */
+bool term_is_default(TermKind kind, const char *value);
 /* What a code of that kind or a unit's code means; the code itself if it is not a common one. */
 const char *term_code_name(TermKind kind, const char *code);
 const char *term_unit_name(const char *code);
