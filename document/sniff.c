@@ -157,6 +157,18 @@ bool sniff_has_xml_declaration(const char *bytes, size_t length) {
     return strncmp(copy_head(bytes, length, head), "<?xml", 5) == 0;
 }
 
+/* Markdown and plain text may start with a tag too. They have few, and do not end with one. */
+static bool is_mostly_markup(const char *head, const char *bytes, size_t length) {
+    size_t tags = 0, lines = 0;
+    for (; *head; head++) {
+        tags += *head == '<';
+        lines += *head == '\n';
+    }
+    while (length > 0 && (unsigned char)bytes[length - 1] <= ' ')
+        length--;
+    return tags >= lines || (length > 0 && bytes[length - 1] == '>');
+}
+
 bool sniff_is_html(const char *bytes, size_t length) {
     char head[MAX_HEAD_BYTES];
     const char *start = copy_head(bytes, length, head), *tag = skip_prolog(start);
@@ -168,7 +180,7 @@ bool sniff_is_html(const char *bytes, size_t length) {
     size_t name = strcspn(++tag, " \t\r\n/>");
     if (is_among(" html ", tag, name))
         return true;
-    return strncmp(start, "<?xml", 5) != 0 &&
+    return strncmp(start, "<?xml", 5) != 0 && is_mostly_markup(start, bytes, length) &&
            is_among(" head body meta title link style script div span p br hr h1 h2 h3 h4 table ul "
                     "ol dl pre center font b i strong a img form section article header main ",
                     tag, name);

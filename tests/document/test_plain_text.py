@@ -29,6 +29,7 @@ def test_blank_text_is_an_error(read, content):
         "From: Ada\nDate: 3 May 2025\nTotal: 12.00\n\nThank you\n",
         "Date: 3 May\nReceived: 5 May\nInvoice: 7\n",
         "From 9:00 to 17:00\nSubject: hours\n",
+        "<b>Bill</b>\nfrom <ada@b.example>\n\nNet 10.00\nTotal 12.00\n",
         "<draft> Total: 12.00 <see below>\n",
     ],
 )
