@@ -55,7 +55,7 @@ SHOWN = {
     ),
     "forms": (
         p(form("<checkBox><default val='0'/><checked/></checkBox>"), "A")
-        + p("<sdt><sdtContent>" + r("☐") + "</sdtContent></sdt>", "B")
+        + p("<sdt><sdtContent>" + r("☐") + "</sdtContent></sdt>", " B")
         + p("<r><sym font='Wingdings' char='F0FE'/></r>", "C")
         + p(form("<ddList><result val='1'/><listEntry val='D'/><listEntry val='E'/></ddList>")),
         "[x] A\n[ ] B\n[x] C\nE",

@@ -72,6 +72,21 @@ def test_headers_and_text_boxes(read):
     assert read.text(file) == "A&B  No. 7\n1\nBox\n"
 
 
+def test_check_boxes_stand_in_their_rows(read):
+    def box(row, state, label=""):
+        data = f"<Anchor>1, 0, {row}, 0, 2, 0, {row + 1}, 2</Anchor>{state}"
+        text = f"<textbox><div>{label}</div></textbox>"
+        return f'<shape>{text}<ClientData ObjectType="Checkbox">{data}</ClientData></shape>'
+
+    checked = "<Checked>1</Checked>"
+    files = {
+        "xl/_rels/A.xml.rels": '<r><Relationship Type="x/vmlDrawing" Target="d.vml"/></r>',
+        "xl/d.vml": f"<xml>{box(4, checked, 'Gift<br>wrap')}{box(1, checked)}{box(0, '')}</xml>",
+    }
+    file = xlsx({"A": rows(c(1), c(2) + c(3, 'r="C2"'))}, files=files)
+    assert read.text(file) == "1  [ ]\n2  [x]  3\n[x] Gift wrap\n"
+
+
 def test_a_formula_without_its_value_is_reported(read):
     (warning,) = read.one(xlsx({"A": rows(c(1) + "<c><f>A1</f><v/></c>")}))["warnings"]
     assert (warning["code"], warning["page"]) == ("page_not_read", 1)

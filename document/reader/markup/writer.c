@@ -35,8 +35,8 @@ void writer_add_check_box(Writer *writer, bool is_checked) {
     writer_gap(writer, GAP_SPACE);
 }
 
-static void add_space(Writer *writer, int32_t space, TextKind kind) {
-    bool is_wide = space == '\t' || writer->gap == GAP_SPACE;
+static void add_space(Writer *writer, int32_t space, char next, TextKind kind) {
+    bool is_wide = space == '\t' || next == ' ';
     if (kind != TEXT_PRESERVED)
         writer_gap(writer, GAP_SPACE);
     else if (space == '\n')
@@ -64,7 +64,7 @@ static void add_characters(Writer *writer, const char *text, TextKind kind) {
         }
         int32_t character = utf8_next(text, length, &at);
         if (u_isUWhiteSpace(character))
-            add_space(writer, character, kind);
+            add_space(writer, character, text[at], kind);
         else if (character >= EMPTY_BOX && character <= CROSSED_BOX)
             writer_add_check_box(writer, character != EMPTY_BOX);
         else if (!is_unseen(writer, character))

@@ -13,17 +13,18 @@ static bool is_office(Bytes bytes) {
     if (!sniff_is_zip(bytes.data, bytes.length))
         return false;
     ZipFile zip = zip_open(bytes);
-    bool has_types = false, has_mimetype = false, has_content = false;
+    bool has_types = false, has_manifest = false, has_content = false;
     for (int i = 0;
-         i < MAX_DOCUMENTS && !has_types && !(has_mimetype && has_content) && zip_next(&zip); i++) {
+         i < MAX_DOCUMENTS && !has_types && !(has_manifest && has_content) && zip_next(&zip); i++) {
         has_types = strcmp(zip.name.data, "[Content_Types].xml") == 0 ||
                     strcmp(zip.name.data, "_rels/.rels") == 0;
-        has_mimetype |= strcmp(zip.name.data, "mimetype") == 0;
+        has_manifest |= strcmp(zip.name.data, "mimetype") == 0 ||
+                        strcmp(zip.name.data, "META-INF/manifest.xml") == 0;
         has_content |= strcmp(zip.name.data, "content.xml") == 0 ||
                        strcmp(zip.name.data, "encrypted-package") == 0;
     }
     zip_close(&zip);
-    return has_types || (has_mimetype && has_content);
+    return has_types || (has_manifest && has_content);
 }
 
 static void refuse(Package *package, const char *message) {

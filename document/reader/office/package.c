@@ -16,7 +16,8 @@ Package package_open(Reader *reader, Bytes bytes, Document *document) {
     ZipFile zip = zip_open(bytes);
     while (!document->error_code && zip_next(&zip)) {
         g_autofree char *path = g_ascii_strdown(zip.name.data, -1);
-        if (!g_str_has_suffix(path, ".xml") && !g_str_has_suffix(path, ".rels"))
+        if (!g_str_has_suffix(path, ".xml") && !g_str_has_suffix(path, ".rels") &&
+            !g_str_has_suffix(path, ".vml"))
             continue;
         Buffer *part = g_new0(Buffer, 1);
         document->error_code = zip_unpack(&zip, reader, part, &document->error);
@@ -29,18 +30,25 @@ Package package_open(Reader *reader, Bytes bytes, Document *document) {
     return package;
 }
 
-xmlDoc *package_take(Package *package, const char *path, const ElementVisitor *visitor) {
+Buffer package_take_bytes(Package *package, const char *path) {
     g_autofree char *key = g_ascii_strdown(path ? path : "", -1);
-    const Buffer *part = g_hash_table_lookup(package->parts, key);
-    if (!part || package->document->error_code)
-        return NULL;
+    Buffer *part = g_hash_table_lookup(package->parts, key), taken = {0};
+    if (part && !package->document->error_code) {
+        taken = *part;
+        *part = (Buffer){0};
+    }
+    return taken;
+}
+
+xmlDoc *package_take(Package *package, const char *path, const ElementVisitor *visitor) {
+    Buffer part = package_take_bytes(package, path);
     Error error;
-    xmlDoc *tree = xml_parse((Bytes){part->data, part->length}, visitor, &error);
-    if (!tree)
+    xmlDoc *tree = part.length ? xml_parse((Bytes){part.data, part.length}, visitor, &error) : NULL;
+    if (!tree && part.length)
         document_fail(package->document, "unreadable",
                       "the file is damaged: in %s, %s; open it and save it again", path,
                       error.message);
-    g_hash_table_remove(package->parts, key);
+    buffer_free(&part);
     return tree;
 }
 

@@ -21,6 +21,8 @@ Package package_open(Reader *reader, Bytes bytes, Document *document);
 /* Parses a part and forgets it, so that no part costs time twice. NULL if `path` is NULL or is not
  * there. `visitor` may be NULL. */
 xmlDoc *package_take(Package *package, const char *path, const ElementVisitor *visitor);
+/* The same without parsing. The caller frees the buffer. */
+Buffer package_take_bytes(Package *package, const char *path);
 void package_close(Package *package);
 
 /* Those of a part, or of the package for "". */

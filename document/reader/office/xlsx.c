@@ -7,6 +7,7 @@
 #include "document/reader/markup/table.h"
 #include "document/reader/office/number_format.h"
 #include "document/reader/office/sheets.h"
+#include "document/reader/office/xlsx_controls.h"
 
 typedef struct {
     const char *code;
@@ -27,6 +28,9 @@ typedef struct {
     bool is_hidden[MAX_COLUMNS];
     size_t hidden_end; /* ranges of columns are in order */
     size_t formulas_without_value;
+    long row; /* the latest, from 0 */
+    GArray *controls;
+    guint next_control;
 } Sheet;
 
 static bool is_on(const xmlNode *property) {
@@ -167,6 +171,35 @@ static size_t column_of(const xmlNode *cell, size_t otherwise) {
     return column ? column - 1 : MIN(otherwise, MAX_COLUMNS - 1);
 }
 
+/* Adds the controls up to that cell. One in an earlier row, which has no cells, gets a line. */
+static void add_controls(Sheet *sheet, long row, long column, bool is_shown) {
+    for (; sheet->next_control < sheet->controls->len; sheet->next_control++) {
+        Control *control = &g_array_index(sheet->controls, Control, sheet->next_control);
+        if (control->row > row || (control->row == row && control->column > column))
+            return;
+        if (is_shown || control->row < row)
+            table_add_cell(&sheet->table, (size_t)control->column, 1, &control->text);
+        bool is_last = sheet->next_control + 1 == sheet->controls->len;
+        if (control->row < row && (is_last || control[1].row != control->row))
+            table_end_row(&sheet->table, 1);
+    }
+}
+
+static void add_row(Sheet *sheet, const xmlNode *row) {
+    bool is_shown = !is_hidden(row, "ht");
+    size_t next = 0;
+    sheet->row = xml_integer(row, "r", sheet->row + 2) - 1;
+    FOR_CHILDREN(cell, is_shown ? row : NULL, "c") {
+        size_t column = column_of(cell, next);
+        add_controls(sheet, sheet->row, (long)column, true);
+        if (!sheet->is_hidden[column] && !sheet->table.is_full)
+            add_cell(sheet, cell, column);
+        next = column + 1;
+    }
+    add_controls(sheet, sheet->row, LONG_MAX, is_shown);
+    table_end_row(&sheet->table, 1);
+}
+
 static void visit_row(void *context, const xmlNode *element) {
     Sheet *sheet = context;
     if (xml_is(element, "col") && is_hidden(element, "width")) {
@@ -175,15 +208,8 @@ static void visit_row(void *context, const xmlNode *element) {
             sheet->is_hidden[i] = true;
             sheet->hidden_end = (size_t)i;
         }
-    } else if (xml_is(element, "row") && !is_hidden(element, "ht")) {
-        size_t next = 0;
-        FOR_CHILDREN(cell, element, "c") {
-            size_t column = column_of(cell, next);
-            if (!sheet->is_hidden[column] && !sheet->table.is_full)
-                add_cell(sheet, cell, column);
-            next = column + 1;
-        }
-        table_end_row(&sheet->table, 1);
+    } else if (xml_is(element, "row")) {
+        add_row(sheet, element);
     }
 }
 
@@ -227,28 +253,31 @@ static void write_shapes(const xmlNode *parent, Writer *writer) {
     }
 }
 
-static void write_drawing(Package *package, const char *sheet_path, Writer *writer) {
-    Relationships relationships = package_relationships(package, sheet_path);
-    g_autofree char *path = relationship_by_type(&relationships, "/drawing");
+static void write_drawing(Package *package, const Relationships *relationships, Writer *writer) {
+    g_autofree char *path = relationship_by_type(relationships, "/drawing");
     g_autoptr(xmlDoc) drawing = package_take(package, path, NULL);
     write_shapes(xml_root(drawing), writer);
-    relationships_free(&relationships);
 }
 
 static void add_sheet(Workbook *workbook, const char *name, const char *path, Sheets *sheets) {
     Document *document = workbook->package->document;
     g_autofree Sheet *sheet = g_new0(Sheet, 1);
+    Relationships relationships = package_relationships(workbook->package, path ? path : "");
     sheet->workbook = workbook;
+    sheet->row = -1;
+    sheet->controls = xlsx_controls_read(workbook->package, &relationships);
     g_autoptr(xmlDoc) tree =
         package_take(workbook->package, path, &(ElementVisitor){" row col ", visit_row, sheet});
+    add_controls(sheet, LONG_MAX, 0, true);
+    g_array_unref(sheet->controls);
     const xmlNode *margins = xml_child(xml_root(tree), "headerFooter");
     bool has_first = xml_flag(margins, "differentFirst", false);
     Writer content = {0};
     write_margin(xml_text(xml_child(margins, has_first ? "firstHeader" : "oddHeader")), &content);
     table_write(&sheet->table, &content);
-    if (tree)
-        write_drawing(workbook->package, path, &content);
-    else if (!document->error_code)
+    write_drawing(workbook->package, &relationships, &content);
+    relationships_free(&relationships);
+    if (!tree && !document->error_code)
         document_fail(document, "unreadable",
                       "the workbook is damaged: a sheet is missing; save it again");
     write_margin(xml_text(xml_child(margins, has_first ? "firstFooter" : "oddFooter")), &content);
