@@ -94,6 +94,10 @@ static bool ends_in_colon(const PlacedWord *word) {
     return last_character(word) == ':' || last_character(word) == u'\uFF1A';
 }
 
+static bool is_label(const LineCell *cell) {
+    return ends_in_colon(&cell->words[cell->count - 1]);
+}
+
 static bool has_colon_before_value(const Line *line) {
     const LineCell *cell = line->cells;
     for (size_t i = 0; i < cell->count; i++)
@@ -108,7 +112,7 @@ static bool has_bare_amount(Lines lines) {
     for (const Line *line = lines.items; line < lines.items + lines.count; line++)
         for (size_t i = 0; i < line->count; i++)
             if (is_amount(&line->cells[i]) && !ends_in_colon(line->cells[i].words) &&
-                !(i > 0 && ends_in_colon(line->cells[i].words - 1)))
+                !(i > 0 && is_label(&line->cells[i - 1])))
                 return true;
     return false;
 }
@@ -147,8 +151,7 @@ static bool is_one_column(Lines lines) {
     for (const Line *line = lines.items + 1; line < lines.items + lines.count; line++) {
         const LineCell *last = &line->cells[line->count - 1];
         const LineCell *last_above = &line[-1].cells[line[-1].count - 1];
-        if (line->cells->x0 > last_above->x1 || last->x1 < line[-1].cells->x0 ||
-            ends_in_colon(&last->words[last->count - 1]))
+        if (line->cells->x0 > last_above->x1 || last->x1 < line[-1].cells->x0 || is_label(last))
             return false;
         single += line->count == 1;
     }

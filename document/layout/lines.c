@@ -9,8 +9,9 @@
 #include "document/layout/script.h"
 
 /* In units of the font size. */
-static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MIN_NARROW_CELL_GAP = 0.65F, MAX_JUSTIFIED_SPACE = 2.0F,
-                   MAX_KERNING = 0.5F, MIN_PARAGRAPH_DISTANCE = 1.95F;
+static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MIN_NARROW_CELL_GAP = 0.65F,
+                   MAX_JUSTIFIED_SPACE = 2.0F, MAX_KERNING = 0.5F, MAX_STAGGER = 0.75F,
+                   MIN_PARAGRAPH_DISTANCE = 1.95F;
 /* The share of the smaller word's height that two words of a line have in common. */
 static const float MIN_OVERLAP = 0.4F;
 static const float MAX_SIMILAR_SIZE_RATIO = 1.25F;
@@ -37,9 +38,13 @@ static int compare_floats(float a, float b) {
 /* A total order, so that the result does not depend on the order of the input. */
 static int by_left_edge(const void *left, const void *right) {
     const PlacedWord *a = left, *b = right;
-    const float keys[][2] = {{a->x0, b->x0}, {a->baseline, b->baseline},
-                             {a->x1, b->x1}, {a->size, b->size},
-                             {a->y0, b->y0}, {a->y1, b->y1}, {a->confidence, b->confidence}};
+    const float keys[][2] = {{a->x0, b->x0},
+                             {a->baseline, b->baseline},
+                             {a->x1, b->x1},
+                             {a->size, b->size},
+                             {a->y0, b->y0},
+                             {a->y1, b->y1},
+                             {a->confidence, b->confidence}};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i][0] != keys[i][1])
             return compare_floats(keys[i][0], keys[i][1]);
@@ -142,7 +147,8 @@ static bool is_justified_space(const PlacedWord *words, size_t count, size_t at)
 
 static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const LineCell *cell) {
     const PlacedWord *word = &words[at];
-    /* Narrow type has narrow spaces. The boxes of OCR, which hug the ink, are too rough for that. */
+    /* Narrow type has narrow spaces. The boxes of OCR, which hug the ink, are too rough for that.
+     */
     float pitch = (word->x1 - word->x0) / (float)utf8_count(word->text, word->length);
     float min_gap = MIN_CELL_GAP * fminf(word->size, cell->size);
     if (word->confidence == 1 && !starts_in_lower_case(word))
@@ -173,14 +179,18 @@ static size_t cut_cells(PlacedWord *words, size_t count, LineCell *cells) {
 
 Line line_of_cells(LineCell *cells, size_t count) {
     const LineCell *smallest = cells;
-    for (size_t i = 1; i < count; i++)
+    float highest = cells->baseline, lowest = highest;
+    for (size_t i = 1; i < count; i++) {
         if (cells[i].size * MAX_SIMILAR_SIZE_RATIO < smallest->size)
             smallest = &cells[i];
-    return (Line){cells, count, smallest->baseline, smallest->size, false};
+        highest = fminf(highest, cells[i].baseline);
+        lowest = fmaxf(lowest, cells[i].baseline);
+    }
+    return (Line){cells, count, smallest->baseline, smallest->size, highest, lowest, false};
 }
 
 float line_distance(const Line *above, const Line *below) {
-    return (below->baseline - above->baseline) / fmaxf(above->size, below->size);
+    return (below->highest - above->lowest) / fmaxf(above->size, below->size);
 }
 
 bool is_paragraph_break(const Line *above, const Line *below) {
@@ -193,6 +203,55 @@ bool is_right_to_left(Lines lines) {
         for (size_t i = 0; i < line->count; i++)
             balance += right_to_left_balance(line->cells[i].words, line->cells[i].count);
     return balance > 0;
+}
+
+/* The distance of two lines that are closer than a text's lines can be, and whose cells pass each
+ * other; otherwise infinity. In units of the smaller font size. */
+static float stagger(const Line *above, const Line *below) {
+    float size = fminf(above->size, below->size);
+    float distance = (below->baseline - above->baseline) / size;
+    if (distance > MAX_STAGGER)
+        return INFINITY;
+    const LineCell *a = above->cells, *b = below->cells;
+    while (a < above->cells + above->count && b < below->cells + below->count) {
+        if (a->x1 + MAX_KERNING * size < b->x0)
+            a++;
+        else if (b->x1 + MAX_KERNING * size < a->x0)
+            b++;
+        else
+            return INFINITY;
+    }
+    return distance;
+}
+
+static int by_cell_edge(const void *left, const void *right) {
+    return compare_floats(((const LineCell *)left)->x0, ((const LineCell *)right)->x0);
+}
+
+/* An amount that is centred beside a label of two lines lies between them. It joins the upper
+ * line, unless the lower is clearly nearer. */
+static bool join_staggered(Lines *lines, Arena *arena) {
+    static const float CLEARLY = 0.2F;
+    size_t kept = 0;
+    for (Line *line = lines->items, *end = line + lines->count; line < end; line++) {
+        float distance = line + 1 < end ? stagger(line, line + 1) : INFINITY;
+        if (isinf(distance) ||
+            (line + 2 < end && stagger(line + 1, line + 2) + CLEARLY < distance)) {
+            lines->items[kept++] = *line;
+            continue;
+        }
+        size_t count = line[0].count + line[1].count;
+        LineCell *cells = arena_alloc(arena, count, sizeof *cells);
+        if (!cells)
+            return false;
+        memcpy(cells, line[0].cells, line[0].count * sizeof *cells);
+        memcpy(cells + line[0].count, line[1].cells, line[1].count * sizeof *cells);
+        qsort(cells, count, sizeof *cells, by_cell_edge);
+        lines->items[kept++] = line_of_cells(cells, count);
+        line++;
+    }
+    lines->count = kept;
+    return true;
 }
 
 bool lines_find(PlacedWord *words, size_t count, Arena *arena, Lines *lines) {
@@ -219,5 +278,5 @@ bool lines_find(PlacedWord *words, size_t count, Arena *arena, Lines *lines) {
         cells += cell_count;
     }
     qsort(lines->items, line_count, sizeof(Line), by_baseline);
-    return true;
+    return join_staggered(lines, arena);
 }

@@ -10,15 +10,16 @@ typedef struct {
     PlacedWord *words; /* from left to right */
     size_t count;
     float x0, x1;
-    float baseline, size; /* of its longest word */
+    float baseline, size;       /* of its longest word */
     size_t column, last_column; /* that it covers in its table */
 } LineCell;
 
 typedef struct {
     LineCell *cells; /* from left to right; there is at least one */
     size_t count;
-    float baseline, size; /* of its cell with the smallest type */
-    bool starts_block;    /* it does not stand below the line that is read before it */
+    float baseline, size;  /* of its cell with the smallest type */
+    float highest, lowest; /* of its cells' baselines */
+    bool starts_block;     /* it does not stand below the line that is read before it */
 } Line;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
  * without memory. */
 bool lines_find(PlacedWord *words, size_t count, Arena *arena, Lines *lines);
 Line line_of_cells(LineCell *cells, size_t count);
-/* The distance between the baselines, in units of the larger font size. */
+/* The distance between the nearest baselines, in units of the larger font size. */
 float line_distance(const Line *above, const Line *below);
 /* Whether there is room for an empty line between the two. */
 bool is_paragraph_break(const Line *above, const Line *below);

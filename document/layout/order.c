@@ -152,7 +152,8 @@ static bool order_block(Ordering *ordering, Lines lines, size_t depth) {
         if (at < done || !find_gutter(lines, at, done, tried, sides, &gutter))
             continue;
         append(ordering, lines.items + done, gutter.top - done);
-        bool right_first = is_right_to_left((Lines){lines.items + gutter.top, gutter.bottom - gutter.top});
+        bool right_first =
+            is_right_to_left((Lines){lines.items + gutter.top, gutter.bottom - gutter.top});
         Lines blocks[] = {left_side(sides), right_side(sides)};
         for (size_t i = 0; i < 2; i++) {
             ordering->starts_block = true;

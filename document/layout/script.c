@@ -91,6 +91,7 @@ bool needs_space(const PlacedWord *before, const PlacedWord *after) {
     if (!left_unspaced && !right_unspaced)
         return true;
     /* Ideographs are often set apart, and their ink does not fill their squares. */
-    bool is_loose = left_unspaced && right_unspaced && (is_ideographic(left) || is_ideographic(right));
+    bool is_loose =
+        left_unspaced && right_unspaced && (is_ideographic(left) || is_ideographic(right));
     return after->x0 - before->x1 > (is_loose ? 0.6F : 0.2F) * fmaxf(before->size, after->size);
 }

@@ -63,6 +63,7 @@ FILES = {
     "transparent tiff": lambda: saved(on_transparent("black"), "TIFF"),
     "transparent palette": lambda: saved(on_transparent("black").quantize(16)),
     "light on dark": lambda: saved(ImageOps.colorize(page(), "white", "navy")),
+    "dithered ground": lambda: saved(page().point(lambda v: v * 0.75).convert("1")),
     "faint": lambda: saved(page().point(lambda v: 190 + v // 5)),
     "small": lambda: saved(page().reduce(3)),
     "large": lambda: saved(page(size=150)),
@@ -164,8 +165,8 @@ def test_blocks_with_lines_at_different_heights(read):
         write(image, (20, 30 + 36 * row), text)
     for row, text in enumerate(right):
         write(image, (500, 48 + 36 * row), text)
-    lines = [line.strip() for line in read.text(saved(image)).splitlines()]
-    assert sorted(lines) == sorted(left + right)
+    lines = [" ".join(line.split()) for line in read.text(saved(image)).splitlines()]
+    assert lines == ["Copper pipe, bent 5,00", "delivered by van 12,75", "in three parts"]
 
 
 def test_line_in_much_larger_type_is_read(read):
@@ -212,6 +213,10 @@ def png_claiming(width, height):
     return saved(page())[:12] + header + struct.pack(">I", zlib.crc32(header)) + saved(page())[33:]
 
 
+def noise(side):
+    return Image.frombytes("L", (side, side), random.Random(1).randbytes(side * side))
+
+
 def patched(file, at, replacement):
     return file[:at] + replacement + file[at + len(replacement) :]
 
@@ -220,6 +225,7 @@ REFUSED = {
     "blank": (lambda: saved(page([])), [], "no_text", "found no text"),
     "one pixel": (lambda: saved(Image.new("L", (1, 1))), [], "no_text", "found no text"),
     "thin": (lambda: saved(speckled(Image.new("L", (9, 900), 255))), [], "no_text", "no text"),
+    "noise": (lambda: saved(noise(1000)), [], "no_text", "could not read"),
     "ocr off": (lambda: saved(page()), ["--no-ocr"], "no_text", "turned off"),
     "cut gif": (lambda: saved(page(), "GIF")[:900], [], "unreadable", "damaged"),
     "huge png": (lambda: png_claiming(20000, 20000), [], "too_long", "20000 by 20000 pixels"),

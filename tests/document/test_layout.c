@@ -18,8 +18,9 @@ typedef struct {
 
 static PlacedWord placed(const char *text, size_t length, float x, float baseline, float size) {
     float width = (float)utf8_count(text, length) * PITCH * size / SIZE;
-    return (PlacedWord){text, length, x, baseline - 0.8F * size, x + width, baseline + 0.2F * size,
-                        baseline, size, 1};
+    return (PlacedWord){
+        text,     length, x, baseline - 0.8F * size, x + width, baseline + 0.2F * size,
+        baseline, size,   1};
 }
 
 static void draw(Words *words, const char *picture, float x, float baseline, float size) {
@@ -107,6 +108,14 @@ static void a_row_has_mixed_sizes_and_baselines(void **state) {
     check_words(&words, TEXT_COMPACT, "Net  30.00\nTotal  34 95  EUR\nPaid  0.00\n");
 }
 
+static void an_amount_centred_beside_two_lines_joins_the_first(void **state) {
+    (void)state;
+    Words words = {0};
+    draw(&words, "Hire of\na crane\nRoof\nslates", 0, 100, SIZE);
+    draw(&words, "640.00\n\n385.50", 200, 106, SIZE);
+    check_words(&words, TEXT_COMPACT, "Hire of  640.00\na crane\nRoof  385.50\nslates\n");
+}
+
 static void a_title_does_not_join_the_lines_beside_it(void **state) {
     (void)state;
     Words words = {0};
@@ -180,7 +189,7 @@ static void labels_between_the_lines_of_an_address_keep_their_values(void **stat
     draw(&words, "Ann Lee\n\n20457 Hamburg", 0, 106, SIZE);
     draw(&words, "Order      A17\nSent       1 May\nDue        2 May", 200, 100, SIZE);
     check_words(&words, TEXT_COMPACT,
-                "Order  A17\nAnn Lee\nSent  1 May\nDue  2 May\n20457 Hamburg\n");
+                "Ann Lee\n\n20457 Hamburg\n\nOrder  A17\nSent  1 May\nDue  2 May\n");
 }
 
 static void tables_that_look_like_blocks_are_not_torn(void **state) {
@@ -213,8 +222,8 @@ static void tables_that_look_like_blocks_are_not_torn(void **state) {
 static void right_to_left_lines_are_in_logical_order(void **state) {
     (void)state;
     Words words = {0};
-    const char *visual[] = {"17", "\u05D2\u05D2\u05D2\u05D2", "New", "York", "\u05D1\u05D1\u05D1",
-                            "\u05D0\u05D0\u05D0"};
+    const char *visual[] = {"17",   "\u05D2\u05D2\u05D2\u05D2", "New",
+                            "York", "\u05D1\u05D1\u05D1",       "\u05D0\u05D0\u05D0"};
     for (size_t i = 0; i < COUNT(visual); i++)
         draw(&words, visual[i], i ? words.words[i - 1].x1 + PITCH : 200, 20, SIZE);
     draw(&words, "1 234.50", 0, 20, SIZE);
@@ -303,8 +312,9 @@ static void every_word_appears_once_whatever_the_order(void **state) {
 
 static void rows_of_random_tables_stay_whole(void **state) {
     (void)state;
-    static const char *const CELLS[] = {"20457 Hamburg", "a long line of running text", "Total:",
-                                        "ann@example.com", "12", "Net: 5"};
+    static const char *const CELLS[] = {
+        "20457 Hamburg", "a long line of running text", "Total:", "ann@example.com", "12",
+        "Net: 5"};
     for (uint64_t round = 0; round < 400; round++) {
         seed = round;
         Words words = {0};
@@ -354,6 +364,7 @@ int main(void) {
         cmocka_unit_test(figures_stay_below_a_heading_that_they_do_not_overlap),
         cmocka_unit_test(widely_spaced_rows_are_one_table),
         cmocka_unit_test(a_row_has_mixed_sizes_and_baselines),
+        cmocka_unit_test(an_amount_centred_beside_two_lines_joins_the_first),
         cmocka_unit_test(a_title_does_not_join_the_lines_beside_it),
         cmocka_unit_test(a_sloping_line_is_followed),
         cmocka_unit_test(justified_spaces_are_no_gaps),

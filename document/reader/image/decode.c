@@ -142,8 +142,8 @@ static void orient(PIX **pix, int orientation) {
     static const struct {
         int quarter_turns;
         bool then_mirrored;
-    } STEPS[] = {[2] = {0, true}, [3] = {2, false}, [4] = {2, true}, [5] = {1, true},
-                 [6] = {1, false}, [7] = {3, true}, [8] = {3, false}};
+    } STEPS[] = {[2] = {0, true},  [3] = {2, false}, [4] = {2, true}, [5] = {1, true},
+                 [6] = {1, false}, [7] = {3, true},  [8] = {3, false}};
     if (orientation < 2 || orientation > 8)
         return;
     pix_replace(pix, pixRotateOrth(*pix, STEPS[orientation].quarter_turns));

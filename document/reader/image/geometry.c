@@ -25,6 +25,13 @@ int letter_height(PIX *ink) {
     return height;
 }
 
+bool is_texture(PIX *ink) {
+    static const float MAX_INK_OF_WRITING = 0.3F, MIN_PIXELS = 5e5F;
+    float share = 0;
+    pixForegroundFraction(ink, &share);
+    return share > MAX_INK_OF_WRITING && (float)pixGetWidth(ink) * pixGetHeight(ink) > MIN_PIXELS;
+}
+
 static int count_after_closing(PIX *ink, int width, int height) {
     PIX *closed = pixCloseBrick(NULL, ink, width, height);
     int count = 0;

@@ -8,6 +8,8 @@
 
 /* The height of a typical letter in pixels, or 0 if no mark has a letter's shape. */
 int letter_height(PIX *ink);
+/* Whether a large picture has too much ink to be writing. Tesseract spends minutes on those. */
+bool is_texture(PIX *ink);
 /* Whether the lines seem to run up or down. */
 bool lies_sideways(PIX *ink, int letter_height);
 /* The degrees, clockwise, that make the lines level; 0 if that is not clear. */

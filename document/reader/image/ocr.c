@@ -165,7 +165,8 @@ static bool recognise(PIX *flat, bool may_turn, Recognition *result, Error *erro
     PIX *ink = find_ink(flat);
     if (!ink)
         return fail_memory(error);
-    int height = letter_height(ink);
+    result->is_illegible = is_texture(ink);
+    int height = result->is_illegible ? 0 : letter_height(ink);
     bool sideways = height > 0 && may_turn && lies_sideways(ink, height);
     pixDestroy(&ink);
     if (height == 0)
@@ -198,6 +199,7 @@ bool ocr_recognise(GreyImage image, const char *language, bool may_turn, Recogni
     PIX *grey = pix_of(image);
     invert_light_text(&grey);
     flatten_light(&grey);
+    smooth_speckle(&grey);
     bool done = recognise(grey, may_turn, result, error);
     pixDestroy(&grey);
     return done;

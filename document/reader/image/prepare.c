@@ -128,6 +128,30 @@ void flatten_light(PIX **grey) {
     pixDestroy(&paper);
 }
 
+static bool is_speckled(PIX *grey) {
+    enum { MAX_SPECK_SIZE = 2, MAX_PIXELS_A_SPECK = 300 };
+    PIX *ink = find_ink(grey);
+    BOXA *marks = pixConnCompBB(ink, 4);
+    BOXA *specks = boxaSelectBySize(marks, MAX_SPECK_SIZE, MAX_SPECK_SIZE, L_SELECT_IF_BOTH,
+                                    L_SELECT_IF_LTE, NULL);
+    /* The dots of small print are specks too, but fewer than its letters. */
+    bool speckled = specks && 2 * boxaGetCount(specks) > boxaGetCount(marks) &&
+                    (double)boxaGetCount(specks) * MAX_PIXELS_A_SPECK >
+                        (double)pixGetWidth(grey) * pixGetHeight(grey);
+    boxaDestroy(&specks);
+    boxaDestroy(&marks);
+    pixDestroy(&ink);
+    return speckled;
+}
+
+void smooth_speckle(PIX **grey) {
+    if (!is_speckled(*grey))
+        return;
+    for (int pass = 0; pass < 2; pass++)
+        pix_replace(grey, pixBlockconv(*grey, 1, 1));
+    flatten_light(grey);
+}
+
 void remove_rules(PIX **grey, int letter_height) {
     int thickness = L_MAX(letter_height / 3, 4);
     PIX *ink = find_ink(*grey);

@@ -11,6 +11,8 @@
 void invert_light_text(PIX **grey);
 /* Divides by the brightness of the paper. */
 void flatten_light(PIX **grey);
+/* Blurs a flattened picture that is covered in dots, from dithering or a sensor's noise. */
+void smooth_speckle(PIX **grey);
 /* Whitens the lines of tables, which Tesseract takes for letters or joins to them. */
 void remove_rules(PIX **grey, int letter_height);
 /* Darkens the middle tones, which closes the gaps in thin or dotted strokes. */

@@ -43,18 +43,21 @@ static bool is_split_amount(const PlacedWord *line, size_t at) {
     const PlacedWord *units = &line[at], *cents = units + 1;
     float height = cents->y1 - cents->y0;
     if (at == 0 || units->length < 2 || !g_ascii_isdigit(units->text[units->length - 2]) ||
-        cents->length != 2 || count_digits(cents) != 2 || cents->x0 - units->x1 > height)
+        cents->x0 - units->x1 > height)
         return false;
     char mark = units->text[units->length - 1];
-    return mark == '.' || (mark == ',' && units->x0 - units[-1].x1 > 2 * height);
+    size_t digits = strspn(cents->text, G_CSET_DIGITS);
+    bool is_cents = digits == 2 && cents->length == 2;
+    bool starts_cell = units->x0 - units[-1].x1 > 2 * height;
+    return mark == '.' ? is_cents : mark == ',' && starts_cell && (is_cents || digits == 3);
 }
 
 /* Returns the new count. */
 static size_t join_split_amounts(PlacedWord *line, size_t count, Arena *texts) {
     for (size_t i = 0; i + 1 < count; i++) {
         PlacedWord *units = &line[i], *cents = units + 1;
-        char *text = is_split_amount(line, i) ? arena_printf(texts, "%s%s", units->text, cents->text)
-                                              : NULL;
+        char *text =
+            is_split_amount(line, i) ? arena_printf(texts, "%s%s", units->text, cents->text) : NULL;
         if (!text)
             continue;
         units->text = text;

@@ -70,17 +70,20 @@ BOXA *find_staggered_blocks(PIX *ink, int letter_height) {
         boxaGetBoxGeometry(marks, i, &x, &y, &width, &height);
         /* Without their tips, letters of close lines do not overlap. */
         if (5 * height >= 2 * letter_height && height <= 6 * letter_height)
-            letters[page.count++] = (Letter){{x, y + height / 8}, {x + width, y + height - height / 8}};
+            letters[page.count++] =
+                (Letter){{x, y + height / 8}, {x + width, y + height - height / 8}};
     }
     if (page.count > 0)
         sort(page, DOWN);
     for (int top = 0; page.count > 0 && boxaGetCount(blocks) < MAX_BLOCKS;) {
         Run band = take_run(&page, DOWN, letter_height / 3);
-        int bottom = page.count > 0 ? (band.end + page.letters->start[DOWN]) / 2 : pixGetHeight(ink);
+        int bottom =
+            page.count > 0 ? (band.end + page.letters->start[DOWN]) / 2 : pixGetHeight(ink);
         /* No gap between lines crosses a band, so its lines are out of step if it has several. */
         if (has_several_lines(band, letter_height))
-        add_blocks(band, L_MAX(top, band.start - letter_height),
-                   L_MIN(bottom, band.end + letter_height), letter_height, pixGetWidth(ink), blocks);
+            add_blocks(band, L_MAX(top, band.start - letter_height),
+                       L_MIN(bottom, band.end + letter_height), letter_height, pixGetWidth(ink),
+                       blocks);
         top = bottom;
     }
     free(letters);

@@ -42,7 +42,8 @@ static bool fail_missing(const char *name, Error *error) {
 static bool load_languages(const char *languages, char **names, Error *error) {
     for (char **name = names; *name; name++)
         if (!is_language_name(*name))
-            return fail(error, "\"%s\" is no list of OCR languages, such as \"eng+deu\"", languages);
+            return fail(error, "\"%s\" is no list of OCR languages, such as \"eng+deu\"",
+                        languages);
     engine = TessBaseAPICreate();
     TessBaseAPISetVariable(engine, "debug_file", "/dev/null");
     if (TessBaseAPIInit2(engine, NULL, languages, OEM_LSTM_ONLY) != 0)
@@ -86,7 +87,12 @@ static void add_word(TessResultIterator *iterator, Arena *texts, Buffer *words) 
     if (text && *g_strstrip(text) && g_utf8_validate(text, -1, NULL) &&
         TessPageIteratorBoundingBox(TessResultIteratorGetPageIteratorConst(iterator), RIL_WORD, &x0,
                                     &y0, &x1, &y1)) {
-        PlacedWord word = {arena_copy(texts, text, strlen(text)), strlen(text), x0, y0, x1, y1,
+        PlacedWord word = {arena_copy(texts, text, strlen(text)),
+                           strlen(text),
+                           x0,
+                           y0,
+                           x1,
+                           y1,
                            .confidence = TessResultIteratorConfidence(iterator, RIL_WORD) / 100};
         words->failed |= !word.text;
         buffer_add(words, &word, sizeof word);
