@@ -19,9 +19,12 @@ SHOWN = {
     "after the end": ("<html><body>a</body></html><p>b", "a\nb"),
     "no body tag": ("<title>t</title><main>a</main>", "a"),
     "office": (
-        "<p><![if !supportLists]>1.<![endif]> a<!--[if mso]>b<![endif]--><o:p></o:p>",
-        "1. a",
+        "<p><![if !supportLists]>1.<![endif]> a<!--[if mso]>b<![endif]--><o:p>c</o:p>",
+        "1. ac",
     ),
+    "script": ("<script>a('</b>x<?')</script><script src=a />b", "b"),
+    "guarded style": ("<style>/*<![CDATA[*/ b{display:none} /*]]>*/</style><b>a</b>c", "c"),
+    "foot": ("<table><tfoot><tr><td>b</tfoot><tbody><tr><td>a</table>", "a\nb"),
     "cents": ("<p>$34<sup>95</sup> 1.234<sup>50</sup> 7,<sup>10</sup>", "$34.95 1.234,50 7,10"),
     "marks": (
         "<p>475<sup>1</sup> 4.75<sup>12</sup> m<sup>2</sup> 1<sup>st</sup>",

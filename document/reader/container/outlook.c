@@ -68,7 +68,7 @@ static uint64_t number_property(const Outlook *outlook, unsigned id) {
     Buffer list = {0};
     uint64_t value = 0;
     take_stream(gsf_infile_child_by_name(outlook->storage, OUTLOOK_PROPERTIES), &list);
-    for (size_t at = outlook->header_bytes; at + PROPERTY_BYTES <= list.length;
+    for (size_t at = outlook->header_bytes; list.data && at + PROPERTY_BYTES <= list.length;
          at += PROPERTY_BYTES)
         if (GSF_LE_GET_GUINT16(list.data + at + 2) == id)
             value = gsf_le_get_guint64(list.data + at + 8);

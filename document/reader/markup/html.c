@@ -57,8 +57,8 @@ static bool style_says(CssStyle style, CssProperty property, bool otherwise) {
 }
 
 static bool is_left_out(const xmlNode *element, CssStyle style) {
-    return xml_is_any(element, " title script style template iframe object datalist desc metadata "
-                               "rp xml ") ||
+    return xml_is_any(element, " title style template iframe object datalist desc metadata "
+                               "rp xml video audio ") ||
            style_says(style, CSS_STRUCK, xml_is_any(element, " del s strike ")) ||
            style_says(style, CSS_TRANSPARENT, false) || style_says(style, CSS_OFF_SCREEN, false) ||
            (style_says(style, CSS_NO_HEIGHT, false) && style_says(style, CSS_CLIPPED, false));
@@ -222,10 +222,14 @@ static void write_text(const char *text, Context context) {
 
 static void write_children(const xmlNode *parent, Context context) {
     for (const xmlNode *child = parent->children; child; child = child->next)
-        if (child->type == XML_ELEMENT_NODE)
+        if (child->type == XML_ELEMENT_NODE && !xml_is(child, "tfoot"))
             write_element(child, context);
         else if (child->type == XML_TEXT_NODE)
             write_text((const char *)child->content, context);
+    /* A table's foot shows last, wherever it stands. */
+    FOR_CHILDREN(foot, parent, "tfoot") {
+        write_element(foot, context);
+    }
 }
 
 static void add_style_sheets(const xmlNode *parent, StyleSheet *sheet) {

@@ -96,16 +96,41 @@ static const char *rewrite_numeric_reference(const char *at, Buffer *source) {
     return end > at + 2 + is_hex ? end + (*end == ';') : at + 2;
 }
 
+static bool starts_tag(const char *at, const char *tag) {
+    return g_ascii_strncasecmp(at, tag, strlen(tag)) == 0 && strchr(" \t\r\n/>", at[strlen(tag)]);
+}
+
+/* What follows the next `closer`, or the end. */
+static const char *past(const char *at, const char *closer) {
+    size_t length = strlen(closer);
+    while (*at && g_ascii_strncasecmp(at, closer, length) != 0)
+        at++;
+    return *at ? at + length : at;
+}
+
+/* libxml2 would end a script at any closing tag, and the page at its own. */
 static const char *rewrite_markup(const char *at, Buffer *source) {
-    /* Office's "<![if ...]>" is a comment, and the page goes on after its closing tags. */
-    if (strncmp(at, "<![", 3) == 0 || strncmp(at, "<?", 2) == 0 ||
-        g_ascii_strncasecmp(at, "</html", 6) == 0 || g_ascii_strncasecmp(at, "</body", 6) == 0) {
-        at += strcspn(at, ">");
-        return at + (*at == '>');
+    if (strncmp(at, "<!--", 4) == 0)
+        return past(at + 2, "-->");
+    if (starts_tag(at, "<script")) {
+        const char *content = past(at, ">");
+        return content[-2] == '/' ? content : past(past(content, "</script"), ">");
+    }
+    /* Office's "<![if ...]>" is a comment. */
+    if (at[1] == '?' || strncmp(at, "<![", 3) == 0 || starts_tag(at, "</html") ||
+        starts_tag(at, "</body"))
+        return past(at, ">");
+    if (starts_tag(at, "<style")) {
+        const char *end = past(at, "</style");
+        buffer_add(source, at, (size_t)(end - at));
+        return end;
     }
     bool is_tag = g_ascii_isalpha(at[1]) || at[1] == '/' || at[1] == '!';
     buffer_add_text(source, is_tag ? "<" : "&lt;");
-    return at + 1;
+    /* It would also take Office's "o:p" for a paragraph. */
+    for (at++; is_tag && (g_ascii_isalnum(*at) || *at == '/' || *at == ':'); at++)
+        buffer_add(source, *at == ':' ? "-" : at, 1);
+    return at;
 }
 
 bool html_source_decode(Bytes bytes, const char *declared, const char *otherwise, Buffer *source,
