@@ -7,14 +7,13 @@ import pytest
 
 FOLDER = Path(__file__).resolve().parents[1] / "cases" / "documents"
 CASES = [json.loads(line) for line in (FOLDER / "cases.jsonl").read_text().splitlines()]
-PRESENT = [case for case in CASES if (FOLDER / case["file"]).exists()]
 
 
 def squeezed(text):
     return "".join(text.split())
 
 
-@pytest.mark.parametrize("case", PRESENT, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_case(read, case):
     documents = read(FOLDER / case["file"])
     if not case["or_flagged"]:
