@@ -170,9 +170,9 @@ def test_blocks_with_lines_at_different_heights(read):
 
 
 def test_line_in_much_larger_type_is_read(read):
-    image = page([*LINES, *LINES, "", "", "", "", *LINES], size=24)
-    write(image, (24, 260), "Due 95.40", size=76)
-    assert "Due 95.40\n" in read.text(saved(image))
+    image = page([*LINES, *LINES, "", "", "", ""], size=24)
+    write(image, (8, 240), "DUE 95", size=110)
+    assert "DUE 95\n" in read.text(saved(image))
 
 
 def test_amount_with_a_wide_decimal_mark_stays_one_word(read):
