@@ -1,6 +1,7 @@
 /* The reader program: prints a file's documents as JSON, one a line, or a page as JPEG. */
 #include <getopt.h>
 #include <glib.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,10 +21,25 @@ static void write_text(Buffer *out, const char *before, const char *text, size_t
     json_write_string(out, length ? text : "", length);
 }
 
+/* A number from 0 to 1 with four decimals. printf would take a third of the time of a text PDF. */
+static void write_share(Buffer *out, const char *before, float share) {
+    char digits[] = "0.0000";
+    int rest = share > 0 ? (int)lroundf(MIN(share, 1) * 10000) : 0;
+    for (int i = 5; i > 1; i--, rest /= 10)
+        digits[i] = (char)('0' + rest % 10);
+    digits[0] = (char)('0' + rest);
+    buffer_add_text(out, before);
+    buffer_add(out, digits, sizeof digits - 1);
+}
+
 static void write_word(Buffer *out, const Document *document, const Word *word) {
     write_text(out, "{\"text\":", document->text.data + word->start, word->end - word->start);
-    buffer_printf(out, ",\"box\":[%.4f,%.4f,%.4f,%.4f],\"confidence\":%.3g}", word->box.x0,
-                  word->box.y0, word->box.x1, word->box.y1, word->confidence);
+    write_share(out, ",\"box\":[", word->box.x0);
+    write_share(out, ",", word->box.y0);
+    write_share(out, ",", word->box.x1);
+    write_share(out, ",", word->box.y1);
+    write_share(out, "],\"confidence\":", word->confidence);
+    buffer_add_text(out, "}");
 }
 
 static void write_pages(Buffer *out, const Document *document) {
