@@ -124,11 +124,14 @@ class Pdf:
             ),
         )
 
-    def nameless_text(self, x, y, lines, mapping):
+    def nameless_text(self, x, y, lines, mapping, shrink=1):
         """ASCII lines in an embedded font whose glyphs have no names, as in most subsets.
-        `mapping` gives what the font's map says of each character; None leaves the map out."""
+        `mapping` gives what the font's map says of each character; None leaves the map out.
+        The glyphs fill `shrink` times less of their em, and are set that much larger."""
         program = DEJAVU.read_bytes().replace(b"post", b"posu", 1)
-        face = ImageFont.truetype(DEJAVU, 1000)
+        (head,) = struct.unpack_from(">I", program, program.index(b"head") + 8)
+        program = program[: head + 18] + struct.pack(">H", 2048 * shrink) + program[head + 20 :]
+        face = ImageFont.truetype(DEJAVU, 1000 / shrink)
         widths = " ".join(str(round(face.getlength(chr(code)))) for code in range(32, 127))
         claimed = mapping and {code - 29: mapping(chr(code)) for code in range(32, 127)}
         font = self.add(
@@ -139,7 +142,7 @@ class Pdf:
             f"{self.unicode_map(claimed, 4) if claimed else ''}>>"
         )
         shown = " T* ".join(f"<{''.join(f'{ord(c) - 29:04x}' for c in s)}> Tj" for s in lines)
-        return f"BT /{self.resource('Font', font)} 12 Tf 18 TL {x} {y} Td {shown} ET\n"
+        return f"BT /{self.resource('Font', font)} {12 * shrink} Tf 18 TL {x} {y} Td {shown} ET\n"
 
     def embed(self, name, data, entries=""):
         return self.add(f"<</Type/Filespec/F({name})/EF<</F {self.add(entries, data)}>>>>")
@@ -176,10 +179,9 @@ class Pdf:
             offsets.append(out.tell())
             body = entries.encode("cp1252")
             if stream is not None:
-                if key:
-                    own = hashlib.md5(key + struct.pack("<IB", number, 0)).digest()[:10]
-                    stream = rc4(own, stream)
-                body = b"<<%b/Length %d>>\nstream\n%b\nendstream" % (body, len(stream), stream)
+                own = key and hashlib.md5(key + struct.pack("<IB", number, 0)).digest()[:10]
+                data = rc4(own, stream) if key else stream
+                body = b"<<%b/Length %d>>\nstream\n%b\nendstream" % (body, len(data), data)
             out.write(b"%d 0 obj\n%b\nendobj\n" % (number, body))
         table = "".join(f"{offset:010} 00000 n \n" for offset in offsets)
         size = len(offsets) + 1

@@ -84,6 +84,20 @@ def test_only_the_word_with_an_unmapped_glyph_is_recognised(read):
     assert [word["text"] for word in words[42:]] == WORDS
 
 
+def test_a_font_without_shapes_or_map_is_reported(read):
+    file = page_with(lambda pdf: pdf.nameless_text(60, 500, LINES, None))
+    document = read.one(file.replace(b"/FontFile2", b"/Unrelated"))
+    assert words_after_head(document) == []
+    assert "not embedded" in document["warnings"][0]["message"]
+
+
+def test_ocr_clears_a_true_map_with_unusual_shapes(read):
+    file = page_with(lambda pdf: pdf.nameless_text(60, 500, ["TOTAL PAID"], str, shrink=2))
+    assert words_after_head(read.one(file, "--no-ocr")) == []
+    words = read.one(file)["pages"][1]["words"][42:]
+    assert [(word["text"], word["confidence"]) for word in words] == [("TOTAL", 1), ("PAID", 1)]
+
+
 def test_curves_beside_text(read):
     file = page_with(lambda pdf: f"1 0 0 1 0 -300 cm {curves()}")
     assert "£202.76" in words_after_head(read.one(file))
@@ -97,8 +111,13 @@ def test_curves_beside_text(read):
         lambda pdf: f"q 50 765 150 20 re W n {curves()} Q",
         lambda pdf: pdf.draw(Image.effect_noise((40, 40), 200), 400, 300, 90, 90),
         lambda pdf: pdf.draw(Image.linear_gradient("L"), 60, 100, 400, 400),
+        lambda pdf: (
+            pdf.draw(Image.new("L", (600, 850), 240), 0, 0, 595, 500)
+            + "".join(f"{x} 100 m {x} 300 l S " for x in range(60, 540, 20))
+        ),
+        lambda pdf: pdf.draw(Image.effect_noise((200, 1), 200).resize((200, 40)), 60, 300, 200, 40),
     ],
-    ids=["logo", "logo as curves", "matrix code", "gradient"],
+    ids=["logo", "logo as curves", "matrix code", "gradient", "table on a tint", "bar code"],
 )
 def test_ornaments_need_no_ocr(read, draw):
     assert read.one(page_with(draw), "--no-ocr")["warnings"] == []
@@ -108,7 +127,13 @@ def test_text_on_a_scanned_form_is_not_read_twice(read):
     pdf = Pdf()
     content = pdf.draw(picture_of(["Invoice number", "Amount"]), 50, 400, 450, 150)
     pdf.page(HEAD + content + text(220, 530, "HK-6449", 14) + text(220, 507, "622.59", 14))
-    assert read.text(pdf.bytes()).split()[42:] == "Invoice number HK-6449 Amount 622.59".split()
+    assert read.text(pdf.bytes()).split()[42:] == [
+        "Invoice",
+        "number",
+        "HK-6449",
+        "Amount",
+        "622.59",
+    ]
 
 
 def test_a_redaction_covers_a_picture(read):

@@ -119,7 +119,9 @@ def test_pages_are_turned_upright_with_their_boxes_and_image(read, matrix, entri
     image = Image.open(io.BytesIO(read.render(file, 1))).convert("L")
     ink = ImageOps.invert(image).point(lambda level: level > 100).getbbox()
     corners = page["words"][0]["box"][:2] + page["words"][-1]["box"][2:]
-    assert [at / side for at, side in zip(ink, image.size * 2)] == pytest.approx(corners, abs=0.012)
+    assert [at / side for at, side in zip(ink, image.size * 2, strict=True)] == pytest.approx(
+        corners, abs=0.012
+    )
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,10 @@ VISIBLE = {
     "white on a gradient": lambda pdf: gradient(pdf) + WHITE_VALUE,
     "white on a thick stroke": f"q 14 w 95 503 m 145 503 l S Q {WHITE_VALUE}",
     "white on stripes": "".join(f"95 {y} 50 1 re f " for y in range(495, 511)) + WHITE_VALUE,
+    "black on a gradient of stripes": "".join(
+        f"q 0.6 0.7 1 rg 98 {y} 40 1 re f Q " for y in range(495, 511)
+    )
+    + VALUE,
     "black in a white box on black": f"50 450 200 100 re f q 1 g {BOX} f Q {VALUE}",
     "white with an outline": text(100, 500, "625.11", state="1 g 2 Tr 0.4 w"),
     "filled with a gradient": lambda pdf: (

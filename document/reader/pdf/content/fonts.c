@@ -12,6 +12,7 @@
 #define MAX_KEPT_FONTS 256
 #define MAX_GLYPH_IDS 65536
 #define MAX_TESTED_GLYPHS 128
+#define MIN_CAP_HEIGHT 0.38f /* in ems; the Latin letters of Thai and Arabic fonts are small */
 
 typedef struct {
     int32_t named; /* the character that its name stands for, or 0 */
@@ -117,6 +118,10 @@ float font_scale(const Font *font) {
     return font->scale;
 }
 
+bool font_is_substitute(const Font *font) {
+    return font->face->flags.ft_substitute;
+}
+
 static FontGlyph *font_glyph(Font *font, int id) {
     return &font->glyphs[id < font->glyph_count ? id : font->glyph_count];
 }
@@ -203,7 +208,7 @@ static bool contradicts(Shape shape, int32_t code) {
         return height > 0;
     if (!is_printable_ascii(code))
         return false;
-    if (height == 0 || (is_ascii_alphanumeric(code) && height < 0.25f))
+    if (height == 0 || (is_ascii_alphanumeric(code) && height < MIN_CAP_HEIGHT / 2))
         return true;
     if (shape.has_hole ? is_among(code, "12357cimnrstuvxCFIMNSTUVX!()+,-./:;<=>?[\\]^_`{|}~")
                        : is_among(code, "08oO"))
@@ -213,9 +218,9 @@ static bool contradicts(Shape shape, int32_t code) {
     if (is_among(code, "-'\"`^~="))
         return shape.bottom < 0.05f;
     if (is_among(code, "ABCDEFHIKLMNOPRSTUVWX"))
-        return shape.top < 0.55f || shape.bottom < -0.15f;
+        return shape.top < MIN_CAP_HEIGHT || shape.bottom < -0.15f;
     if (is_among(code, "()[]{}/\\|!?%&#$"))
-        return shape.top < 0.55f;
+        return shape.top < MIN_CAP_HEIGHT;
     return is_among(code, "abcdeiklmnorstuvw") && shape.bottom < -0.15f;
 }
 
@@ -272,8 +277,9 @@ bool font_read_glyph(fz_context *context, Glyph *glyph, int32_t code, float *wid
     } else if (is_unmapped(code) || (font->is_dingbats && code > ' ' && code < 0x2000)) {
         if (known->is_blank || (code == '\t' && !known->named))
             return false;
-        code = known->named;
-    } else if (known->named == ' ' && known->is_blank && !font->face->flags.ft_substitute) {
+        /* The glyphs of a substitute are numbered otherwise than those of the missing font. */
+        code = font_is_substitute(font) && !font->is_dingbats ? 0 : known->named;
+    } else if (known->named == ' ' && known->is_blank && !font_is_substitute(font)) {
         return false;
     }
     glyph_set_text(glyph, code);
@@ -286,8 +292,9 @@ static bool are_many(const Font *font, Faults faults) {
 }
 
 static bool has_wrong_map(const Font *font) {
-    return !font_is_cleared(font) &&
-           (are_many(font, font->map_against_shape) || are_many(font, font->map_against_name));
+    bool names_fit = font->name_against_shape.all <= font->map_against_shape.all;
+    return !font_is_cleared(font) && (are_many(font, font->map_against_shape) ||
+                                      (names_fit && are_many(font, font->map_against_name)));
 }
 
 /* Names can be wrong too. They are believed if the shapes bear them out, and not the map. */

@@ -191,7 +191,7 @@ static void record_stroked_contour(Walk *walk) {
     Buffer *rules = &walk->content->rules;
     for (; walk->next_rule < COUNT(*rules, Rule); walk->next_rule++)
         ITEMS(*rules, Rule)
-        [walk->next_rule].is_border = is_rectangle(contour) && thickness(box) > MAX_RULE_WIDTH;
+    [walk->next_rule].is_border = is_rectangle(contour) && thickness(box) > MAX_RULE_WIDTH;
     bool is_square = fabsf(rect_width(box) - rect_height(box)) < 0.1f * rect_height(box);
     if (is_square && contour->slanted_lines == 0 && fabsf(contour->area) > 0.68f * rect_area(box))
         add_figure(walk, FIGURE_FRAME);

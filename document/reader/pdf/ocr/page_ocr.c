@@ -18,6 +18,7 @@
 #define MIN_EDGE_LEVELS 32
 #define MIN_WRITING_ROWS 4
 #define MIN_ROW_EDGES 6
+#define MAX_EDGE_DISTANCE 24.0f /* in points */
 /* For words in a picture that may as well be a photograph or an ornament. */
 #define MIN_PICTURE_CONFIDENCE 0.6f
 
@@ -83,22 +84,33 @@ static void render_batch(fz_context *context, PageOcr *ocr, const Content *conte
                                         pixels_of(batch, ITEMS(content->erasures, fz_rect)[i]));
 }
 
-/* Whether some rows in succession cross several sharp edges. Tints and blank paper have none. */
-static bool has_marks(const fz_pixmap *pixmap) {
-    int rows = 0;
-    for (int y = 0; y < pixmap->h && rows < MIN_WRITING_ROWS; y++) {
-        const unsigned char *row = pixmap->samples + y * pixmap->stride;
-        int edges = 0, sign = 0;
-        for (int x = 3; x < pixmap->w && edges < MIN_ROW_EDGES; x++) {
-            int step = row[x] - row[x - 3];
-            if (abs(step) >= MIN_EDGE_LEVELS && step * sign <= 0) {
-                sign = step;
-                edges++;
-            }
+/* The sum of the places of a row's sharp edges, if several of them lie close together; or 0. */
+static long row_signature(const unsigned char *row, int width, int reach) {
+    long sum = 0;
+    int edges = 0, most = 0, sign = 0, last = 0;
+    for (int x = 3; x < width; x++) {
+        int step = row[x] - row[x - 3];
+        if (abs(step) >= MIN_EDGE_LEVELS && step * sign <= 0) {
+            edges = x - last <= reach ? edges + 1 : 1;
+            most = fz_maxi(most, edges);
+            sign = step;
+            sum += last = x;
         }
-        rows = edges >= MIN_ROW_EDGES ? rows + 1 : 0;
     }
-    return rows >= MIN_WRITING_ROWS;
+    return most >= MIN_ROW_EDGES ? sum : 0;
+}
+
+/* Whether rows in succession cross close edges that change from one to the next. Tints, blank
+ * paper, the rules of tables and bar codes have none. */
+static bool has_marks(const fz_pixmap *pixmap, float scale) {
+    int changes = 0, reach = (int)fz_max(MAX_EDGE_DISTANCE * scale, (float)pixmap->w / 40);
+    long previous = 0;
+    for (int y = 0; y < pixmap->h && changes < MIN_WRITING_ROWS; y++) {
+        long signature = row_signature(pixmap->samples + y * pixmap->stride, pixmap->w, reach);
+        changes = signature ? changes + (signature != previous) : 0;
+        previous = signature;
+    }
+    return changes >= MIN_WRITING_ROWS;
 }
 
 static void free_recognition(Recognition *recognition) {
@@ -238,7 +250,7 @@ static void read_batch(fz_context *context, PageOcr *ocr, const Content *content
     RegionKind kind = batch.regions[batch.count - 1].kind;
     if (kind != REGION_GLYPHS || !ocr->options->no_ocr)
         render_batch(context, ocr, content, &batch);
-    if (kind != REGION_GLYPHS && !has_marks(ocr->pixmap))
+    if (kind != REGION_GLYPHS && !has_marks(ocr->pixmap, batch.scale))
         return;
     if (ocr->options->no_ocr) {
         error_set(&ocr->problem, "%s, and OCR is off; turn it on", describe(kind));
@@ -260,7 +272,22 @@ static int compare_kinds(const void *left, const void *right) {
     return (int)((const Region *)left)->kind - (int)((const Region *)right)->kind;
 }
 
+/* OCR cannot help where a font has neither its shapes nor its characters in the file. */
+static void hide_lost_glyphs(PageOcr *ocr, Content *content) {
+    Glyph *glyphs = ITEMS(content->glyphs, Glyph);
+    for (size_t i = 0; i < COUNT(content->glyphs, Glyph); i++) {
+        Glyph *glyph = &glyphs[i];
+        if (glyph->state == GLYPH_UNREADABLE && font_is_substitute(glyph->font) &&
+            font_has_unmapped_words(glyph->font)) {
+            glyph->state = GLYPH_HIDDEN;
+            error_set(&ocr->problem, "a font has no character map and is not embedded; ask for a "
+                                     "copy with its fonts embedded");
+        }
+    }
+}
+
 void page_ocr_run(fz_context *context, PageOcr *ocr, Content *content, Grid *grid) {
+    hide_lost_glyphs(ocr, content);
     regions_find(context, content, grid, &ocr->frame, &ocr->regions);
     Region *regions = ITEMS(ocr->regions, Region);
     size_t count = COUNT(ocr->regions, Region), turned = 0;
