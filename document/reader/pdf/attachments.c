@@ -111,7 +111,7 @@ static void read_listed_files(fz_context *context, void *state) {
 static void read_pinned_files(fz_context *context, void *state) {
     Attachments *all = state;
     for (int index = 0; index < all->file->page_count; index++) {
-        pdf_obj *page = pdf_lookup_page_obj(context, all->file->pdf, index);
+        pdf_obj *page = file_page_object(all->file, index);
         pdf_obj *annotations = pdf_dict_get(context, page, PDF_NAME(Annots));
         for (int i = 0; i < pdf_array_len(context, annotations); i++)
             read_embedded_file(

@@ -104,6 +104,7 @@ static void index_pages(fz_context *context, void *state) {
         pdf_dict_put_int(context, root, PDF_NAME(Count), tree.pages);
     if (!tree.is_irregular)
         pdf_load_page_tree(context, file->pdf);
+    file->is_indexed = !tree.is_irregular;
 }
 
 typedef struct {
@@ -148,11 +149,40 @@ bool file_open(PdfFile *file, Bytes bytes, Error *error) {
 }
 
 void file_close(PdfFile *file) {
+    if (file->is_indexed)
+        pdf_drop_page_tree(file->context, file->pdf);
     if (file->context) {
         pdf_drop_document(file->context, file->pdf);
         fz_drop_context(file->context);
     }
     *file = (PdfFile){0};
+}
+
+/* MuPDF 1.21 leaks a reference to a page's object whenever it finds the page in its index. These
+ * two functions give up the references that they see it add. */
+pdf_obj *file_page_object(const PdfFile *file, int index) {
+    fz_context *context = file->context;
+    pdf_obj *object = pdf_lookup_page_obj(context, file->pdf, index);
+    int references = pdf_obj_refs(context, object);
+    if (pdf_lookup_page_obj(context, file->pdf, index) == object &&
+        pdf_obj_refs(context, object) == references + 1) {
+        pdf_drop_obj(context, object);
+        pdf_drop_obj(context, object);
+    }
+    return object;
+}
+
+pdf_page *file_load_page(const PdfFile *file, int index) {
+    fz_context *context = file->context;
+    pdf_obj *object = file_page_object(file, index);
+    if (!pdf_is_dict(context, object))
+        fz_throw(context, FZ_ERROR_GENERIC, "it is missing from the file");
+    bool is_resolved = !pdf_is_indirect(context, object);
+    int references = pdf_obj_refs(context, object);
+    pdf_page *page = pdf_load_page(context, file->pdf, index);
+    if (is_resolved && page->obj == object && pdf_obj_refs(context, object) == references + 2)
+        pdf_drop_obj(context, object);
+    return page;
 }
 
 static void copy_stream(fz_context *context, fz_stream *stream, size_t limit, Buffer *out) {

@@ -9,6 +9,7 @@
 typedef struct {
     fz_context *context;
     pdf_document *pdf;
+    bool is_indexed;
     int page_count;
     int missing_pages; /* that the file announces beyond those */
     /* Since file_watch: the first message that means lost content, and errors that mean none. */
@@ -25,6 +26,9 @@ void file_watch(PdfFile *file);
 bool file_try(PdfFile *file, void (*function)(fz_context *context, void *state), void *state);
 /* The entry at a path such as "AcroForm/XFA" in the catalog, or NULL. */
 pdf_obj *file_lookup(const PdfFile *file, const char *path);
+/* Both count from 0, and throw. The caller drops the page, but not the object. */
+pdf_obj *file_page_object(const PdfFile *file, int index);
+pdf_page *file_load_page(const PdfFile *file, int index);
 /* Appends a stream's data. Throws if it is damaged, or if `out` would grow beyond `limit`. */
 void file_read_stream(PdfFile *file, pdf_obj *stream, size_t limit, Buffer *out);
 

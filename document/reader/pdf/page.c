@@ -23,9 +23,7 @@ static void load(fz_context *context, void *state) {
     fonts_trim(context, reader->fonts);
     Content *content = &page->content;
     content->fonts = reader->fonts;
-    content->page = pdf_load_page(context, reader->file->pdf, page->index);
-    if (!pdf_is_dict(context, content->page->obj))
-        fz_throw(context, FZ_ERROR_GENERIC, "it is missing from the file");
+    content->page = file_load_page(reader->file, page->index);
     content->bounds = fz_bound_page(context, &content->page->super);
     if (!isnormal(rect_area(content->bounds)))
         fz_throw(context, FZ_ERROR_GENERIC, "it has no size");

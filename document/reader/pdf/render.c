@@ -19,7 +19,7 @@ typedef struct {
 
 static void draw(fz_context *context, void *state) {
     Rendering *rendering = state;
-    rendering->page = fz_load_page(context, &rendering->file->pdf->super, rendering->index);
+    rendering->page = &file_load_page(rendering->file, rendering->index)->super;
     Frame frame = frame_of(fz_bound_page(context, rendering->page), rendering->rotation);
     float scale = (float)rendering->longest_side / fz_max(frame.width, frame.height);
     rendering->pixmap = fz_new_pixmap(context, fz_device_rgb(context),
