@@ -143,6 +143,23 @@ def test_a_redaction_covers_a_picture(read):
     assert read.text(pdf.bytes()).split()[42:] == LINES[1].split()
 
 
+def test_a_hidden_stamp_is_not_taken_for_the_text_of_a_scan(read):
+    pdf = Pdf()
+    scan = pdf.draw(picture_of(LINES, (892, 1263)), 0, 0, 595, 842)
+    assert (
+        read.text(pdf.page(scan + text(60, 300, "Total due 625.11", state="3 Tr")).bytes()).split()
+        == WORDS
+    )
+
+
+def test_stationery_is_read_on_every_page(read):
+    pdf = Pdf()
+    footer = pdf.draw(picture_of(["Registered in Fenby, number 40917"], (900, 60)), 70, 20, 450, 30)
+    for _ in range(3):
+        pdf.page(HEAD + footer)
+    assert read.text(pdf.bytes()).count("number 40917") == 3
+
+
 def test_a_sideways_scan_with_a_stamp_is_turned(read):
     pdf = Pdf()
     scan = pdf.draw(picture_of(LINES, (1263, 892), 90), 0, 0, 595, 842)

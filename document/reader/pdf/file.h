@@ -30,6 +30,6 @@ pdf_obj *file_lookup(const PdfFile *file, const char *path);
 pdf_obj *file_page_object(const PdfFile *file, int index);
 pdf_page *file_load_page(const PdfFile *file, int index);
 /* Appends a stream's data. Throws if it is damaged, or if `out` would grow beyond `limit`. */
-void file_read_stream(PdfFile *file, pdf_obj *stream, size_t limit, Buffer *out);
+void file_read_stream(PdfFile *file, pdf_obj *object, size_t limit, Buffer *out);
 
 #endif

@@ -15,6 +15,8 @@
 
 /* The height of capitals and digits, as a share of the font's size. */
 #define CAP_HEIGHT 0.7f
+/* Fewer unpainted glyphs on a scan may be a hidden stamp, and not all of its text. */
+#define MIN_LAYER_GLYPHS 60
 #define NO_SERIAL UINT32_MAX
 
 typedef struct {

@@ -342,7 +342,7 @@ void fonts_check_glyphs(Content *content) {
     mark_unmapped_words(glyphs, count);
     for (size_t i = 0; i < count; i++) {
         Glyph *glyph = &glyphs[i];
-        if (glyph_is_read(glyph) && !glyph->code)
+        if (glyph_is_read(glyph) && !glyph->code && glyph->font)
             glyph->state = glyph->state == GLYPH_VISIBLE && glyph->font->has_unmapped_words
                                ? GLYPH_UNREADABLE
                                : GLYPH_HIDDEN;

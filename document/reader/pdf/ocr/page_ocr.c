@@ -58,6 +58,20 @@ static void keep_only_regions(fz_context *context, PageOcr *ocr, const Batch *ba
     fz_drop_pixmap(context, whole);
 }
 
+/* Whitens what annotations erase, and the ink that an OCR layer has accounted for. */
+static void erase_areas(fz_context *context, fz_pixmap *pixmap, const Content *content,
+                        const Batch *batch) {
+    for (size_t i = 0; i < COUNT(content->erasures, fz_rect); i++)
+        fz_clear_pixmap_rect_with_value(context, pixmap, 255,
+                                        pixels_of(batch, ITEMS(content->erasures, fz_rect)[i]));
+    const Glyph *glyphs = ITEMS(content->glyphs, Glyph);
+    for (size_t i = 0; i < COUNT(content->glyphs, Glyph); i++)
+        if (glyphs[i].state == GLYPH_OCR_LAYER)
+            fz_clear_pixmap_rect_with_value(
+                context, pixmap, 255,
+                pixels_of(batch, fz_expand_rect(glyphs[i].box, 0.4f * glyphs[i].size)));
+}
+
 /* Pictures alone are rendered at their own resolution, since OCR scales them better. */
 static void render_batch(fz_context *context, PageOcr *ocr, const Content *content, Batch *batch) {
     fz_rect box = fz_empty_rect;
@@ -79,9 +93,7 @@ static void render_batch(fz_context *context, PageOcr *ocr, const Content *conte
                                 fz_device_gray(context), is_not_unreadable);
     if (batch->count > 1)
         keep_only_regions(context, ocr, batch);
-    for (size_t i = 0; i < COUNT(content->erasures, fz_rect); i++)
-        fz_clear_pixmap_rect_with_value(context, ocr->pixmap, 255,
-                                        pixels_of(batch, ITEMS(content->erasures, fz_rect)[i]));
+    erase_areas(context, ocr->pixmap, content, batch);
 }
 
 /* The sum of the places of a row's sharp edges, if several of them lie close together; or 0. */

@@ -3,12 +3,11 @@
 
 #define MAX_STAMP_GLYPHS 100 /* a scan may have this much text, as from the scanner or a fax */
 #define MAX_MERGED_PICTURES 256
-#define MIN_LAYER_GLYPHS 8
 #define MIN_RUN_LETTERS 3
 #define MAX_LOGO_LETTERS 60
 /* In points. */
 #define MIN_PICTURE_HEIGHT 5.0f
-#define MAX_BODY_LETTER_SIZE 20.0f
+#define MAX_BODY_LETTER_SIZE 32.0f
 #define MAX_LABEL_DISTANCE 40.0f
 /* Shares of the page. */
 #define MIN_SCAN_AREA (1.0f / 3)

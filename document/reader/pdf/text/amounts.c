@@ -153,9 +153,8 @@ static void attach_script(fz_context *context, Words *words, PlacedWord *host, P
     if (is_two_digits(script) && is_whole_amount(host) &&
         !is_footnote[strtol(script->text, NULL, 10)]) {
         join_cents(context, words, host, script, mark);
-    } else if ((script->text[0] == '.' || script->text[0] == ',') && is_whole_amount(host)) {
-        join(context, words, host, "", script);
-    } else if (is_two_digits(script) && u_charType(last) == U_CURRENCY_SYMBOL) {
+    } else if ((strchr(".,", script->text[0]) && is_whole_amount(host)) ||
+               (is_two_digits(script) && u_charType(last) == U_CURRENCY_SYMBOL)) {
         join(context, words, host, "", script);
     } else {
         if (is_raised && has_digit)

@@ -21,9 +21,9 @@ void words_free(Words *words);
 
 /* Attaches raised and lowered words to those before them: as cents, as part of the word, or as a
  * footnote's mark, which stays apart from a number. Some words become empty. */
-void words_attach_scripts(fz_context *context, Words *words);
+void words_attach_scripts(fz_context *context, Words *all);
 /* Joins units and cents that stand on either side of a ruled line. Some words become empty. */
-void words_join_ruled_cents(fz_context *context, Words *words, const Content *content,
+void words_join_ruled_cents(fz_context *context, Words *all, const Content *content,
                             const Frame *frame);
 
 /* Appends the text of the glyphs, given from left to right, in logical order and with accents

@@ -147,10 +147,11 @@ static void judge_by_geometry(Content *content, Grid *grid, Findings *all) {
         painted += glyph->state == GLYPH_VISIBLE;
         layered += glyph->state == GLYPH_OCR_LAYER;
     }
-    /* Where painted text prevails, a picture may be mere stationery, so ink must be found in it. */
+    /* A short layer, or one beside painted text, counts only where ink is found beneath it. */
+    bool needs_ink = layered < MIN_LAYER_GLYPHS || layered < 4 * painted;
     for (size_t i = 0; i < count; i++)
         if (glyphs[i].state != GLYPH_VISIBLE)
-            glyphs[i].is_doubtful = glyphs[i].state == GLYPH_OCR_LAYER && layered < 4 * painted;
+            glyphs[i].is_doubtful = glyphs[i].state == GLYPH_OCR_LAYER && needs_ink;
 }
 
 static bool is_doubtful(const Glyph *glyph) {
