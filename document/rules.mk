@@ -11,7 +11,7 @@ ROOMS += document
 $(B)/document/%.o $(B)/tests/document/%.o: LANGUAGE += $(READER_INCLUDES)
 lint-tidy: LANGUAGE += $(READER_INCLUDES)
 
-$(B)/libreader.a: $(filter-out $(READER_MAIN),$(call objects,document grammar/base grammar/json))
+$(B)/libreader.a: $(filter-out $(READER_MAIN),$(call objects,document base))
 	$(RM) $@ && $(AR) rcs $@ $^
 
 $(B)/extract-reader: $(READER_MAIN) $(B)/libreader.a
