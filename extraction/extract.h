@@ -19,6 +19,7 @@ extern "C" {
 
 /* The installed header has the text of these in their place. */
 #include "base/public.h"
+#include "document/public.h"
 #include "engine/public.h"
 
 /* Schemas. Immutable, so threads may share one. */
@@ -117,6 +118,10 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
 bool extract_job_has_room(const ExtractJob *job);
 /* Copies the text. A bad document is no failure of this call: its result carries the error. */
 bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error);
+/* The same for a document that was read, of which it copies what it needs. A document with an
+ * error gives a result with that error. */
+bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
+                              ExtractError *error);
 /* Documents added and not yet taken. */
 size_t extract_job_pending(const ExtractJob *job);
 /* Runs the model once if there is work, or a few times on several devices. After a failure every
@@ -154,6 +159,8 @@ typedef struct {
     size_t message_count;
     size_t max_tokens;      /* default: the job's */
     double timeout_seconds; /* default: the job's */
+    /* In place of `text` and `length`. */
+    const ExtractDocument *document;
 } ExtractRequestOptions;
 
 /* As extract_job_add. The request lives until it is removed or the job is closed. */

@@ -134,8 +134,12 @@ bool extract_job_has_room(const ExtractJob *job) {
 
 ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions *options,
                                     ExtractError *error) {
-    Request *request =
-        request_new(&job->config, options ? options : &(ExtractRequestOptions){0}, error);
+    ExtractRequestOptions known = options ? *options : (ExtractRequestOptions){0};
+    if (known.document) {
+        known.text = known.document->text;
+        known.length = known.document->length;
+    }
+    Request *request = request_new(&job->config, &known, error);
     if (!request)
         return NULL;
     *(job->oldest ? &job->newest->next : &job->oldest) = request;
@@ -148,6 +152,11 @@ ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions
 bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error) {
     ExtractRequestOptions options = {.text = text, .length = length};
     return extract_request_add(job, &options, error);
+}
+
+bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
+                              ExtractError *error) {
+    return extract_request_add(job, &(ExtractRequestOptions){.document = document}, error);
 }
 
 bool extract_request_is_waiting(const ExtractRequest *request) {

@@ -248,6 +248,11 @@ Request *request_new(const JobConfig *config, const ExtractRequestOptions *optio
         options->max_tokens ? options->max_tokens : config->max_tokens;
     request->generation.sequence.timeout_seconds =
         options->timeout_seconds > 0 ? options->timeout_seconds : config->timeout_seconds;
+    if (options->document && options->document->error_code) {
+        request->error = *options->document->error;
+        refuse(request, options->document->error_code);
+        return request;
+    }
     const char *code = request_check(options->text, options->length, &request->error);
     if (options->message_count > 0 && (!code || (!config->grammar && strcmp(code, "empty") == 0)))
         code = check_messages(options, &request->error);

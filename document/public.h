@@ -1,0 +1,91 @@
+/* The part of extract.h that reads files. */
+#ifndef DOCUMENT_PUBLIC_H
+#define DOCUMENT_PUBLIC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/public.h"
+
+/* Documents: what a person sees in a text, a PDF, a scan, a mail, an Office file, HTML or XML. A
+ * caller may also fill one in; fields left at zero mean that there is none of a thing. */
+
+/* In shares of the upright page, from its top left. */
+typedef struct {
+    float x0, y0, x1, y1;
+} ExtractBox;
+
+typedef struct {
+    uint32_t start, end; /* bytes of the document's text, the end excluded */
+    ExtractBox box;
+    float confidence; /* of OCR, from 0 to 1; otherwise 1 */
+} ExtractWord;
+
+typedef struct {
+    uint32_t start; /* in the document's text */
+    /* Of the upright page: in points, or in pixels for an image; 0 if words have no boxes. */
+    float width, height;
+    float rotation; /* degrees clockwise that made it upright: quarter turns and skew together */
+} ExtractPage;
+
+typedef struct {
+    const char *code; /* "page_not_read", "attachment_not_read" */
+    size_t page;      /* from 1, or 0 */
+    const char *message;
+} ExtractDocumentWarning;
+
+typedef struct {
+    const char *name; /* its path within the file, as "a.zip/b.pdf"; "" for the file itself */
+    const char *text; /* a line feed ends a line, and a form feed stands between pages */
+    size_t length;
+    const ExtractPage *pages;
+    size_t page_count;
+    const ExtractWord *words; /* in the order of the text; none if the format has no boxes */
+    size_t word_count;
+    const ExtractDocumentWarning *warnings;
+    size_t warning_count;
+    const char *invoice; /* an e-invoice that is embedded beside the pages, as labelled text */
+    size_t invoice_length;
+    /* NULL, or why there is no text: "unreadable", "no_text", "empty", "too_long", "timeout" */
+    const char *error_code;
+    const ExtractError *error; /* set with `error_code` */
+} ExtractDocument;
+
+/* The documents of one file, at least one: its own, then those attached to it. A container that
+ * has attachments and no text has none of its own. */
+typedef struct {
+    const ExtractDocument *const *documents;
+    size_t count;
+} ExtractFile;
+
+typedef struct {
+    size_t size;
+    const char *encoding;     /* of text without a mark or a declaration; default: UTF-8 */
+    const char *ocr_language; /* as Tesseract names it: "eng+deu"; default: "eng" */
+    bool no_ocr;
+    /* For the whole file. By default only a page that takes minutes ends the reading. */
+    double timeout_seconds;
+} ExtractReadOptions;
+
+/* Reads all but plain text in a child process, the program extract-reader, which it starts when a
+ * file first needs it. For one thread at a time; open several to use several cores. */
+typedef struct ExtractReader ExtractReader;
+
+ExtractReader *extract_reader_open(ExtractError *error);
+/* A file that cannot be read gives a document with its error. NULL only without memory. */
+ExtractFile *extract_reader_read(ExtractReader *reader, const char *bytes, size_t length,
+                                 const ExtractReadOptions *options, ExtractError *error);
+void extract_file_free(ExtractFile *file);
+/* A JPEG of an upright page, from 1, with at most `longest_side` pixels a side. Bytes and options
+ * are those that the document was read with. Only a page with a width has an image. The caller
+ * frees it with free(). */
+char *extract_reader_render(ExtractReader *reader, const char *bytes, size_t length,
+                            const ExtractReadOptions *options, const ExtractDocument *document,
+                            size_t page, int longest_side, size_t *jpeg_length,
+                            ExtractError *error);
+/* From any thread: makes the reader's present and later work in its child process fail at once. */
+void extract_reader_cancel(ExtractReader *reader);
+void extract_reader_close(ExtractReader *reader);
+
+#endif
