@@ -107,6 +107,12 @@ static float partial_number_cost(CandidateList list, const char *text, size_t le
          at--)
         zeros += text[at - 1] == '0';
 
+    /* Otherwise zeros would be free without end. */
+    enum { MAX_LEADING_BYTES = 4, MAX_SCALE_ZEROS = 12, MAX_DECIMAL_ZEROS = 2 };
+    if (count == 0 ? end - start > MAX_LEADING_BYTES
+                   : zeros > (point ? MAX_DECIMAL_ZEROS : MAX_SCALE_ZEROS))
+        return COST_UNSUPPORTED;
+
     float cost = COST_UNSUPPORTED;
     CandidateList run = candidates_starting(*list.partial, digits, count);
     for (size_t i = 0; i < run.count && i < MAX_TRIED && end > start; i++) {

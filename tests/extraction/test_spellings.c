@@ -147,6 +147,8 @@ static const Case CASES[] = {
              "2500000", "2.50", GIVES("total", "2500000") " /total not_in_document"),
     LEANS_TO("but from other digits", "total", NUMBER, "$2.5 triệu, $2.50", "2600000", "2.50",
              GIVES("total", "2.50")),
+    LEANS_TO("nor into endless zeros", "total", NUMBER, "2k5, 0.00", "0.0000000", "0.00",
+             GIVES("total", "0.00")),
     LEANS_TO("no push from a fraction", "n", NUMBER, "1 1/2 hours", "1.5", "1",
              GIVES("n", "1.5") " /n not_in_document"),
     LEANS_TO("nor from an exponent", "n", NUMBER, "1.5e6 cells", "1500000", "1.5",
