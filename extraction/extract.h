@@ -95,6 +95,16 @@ typedef struct {
     const char *const *warnings;
 } ExtractLeaf;
 
+/* A warning about more than one leaf. */
+typedef struct {
+    const char *code;    /* "rows_missing", "check_failed", "several_documents" */
+    const char *pointer; /* JSON pointer */
+    size_t pointer_length;
+    const char *message;
+    const size_t *lines; /* [line_count], from 1 */
+    size_t line_count;
+} ExtractWarning;
+
 typedef struct {
     /* Compact, complete and valid under the schema; NULL if the document failed. */
     const char *json;
@@ -106,6 +116,8 @@ typedef struct {
     /* [leaf_count], in the order of `json`. A container that was cut short counts as a leaf. */
     const ExtractLeaf *const *leaves;
     size_t leaf_count;
+    const ExtractWarning *warnings;
+    size_t warning_count;
 } ExtractResult;
 
 /* Finds the mistakes in a job's options that need no model: a locale, an example's answer. */

@@ -16,12 +16,23 @@ static void start_warning(Buffer *out, size_t *count, const char *pointer, size_
     buffer_printf(out, ",\"code\":\"%s\"", code);
 }
 
+static void write_warning(Buffer *out, size_t *count, const ExtractWarning *warning) {
+    start_warning(out, count, warning->pointer, warning->pointer_length, warning->code);
+    buffer_add_text(out, ",\"message\":");
+    text_write_json(out, warning->message);
+    for (size_t i = 0; i < warning->line_count; i++)
+        buffer_printf(out, "%s%zu", i == 0 ? ",\"lines\":[" : ",", warning->lines[i]);
+    buffer_add_text(out, warning->line_count > 0 ? "]}" : "}");
+}
+
 static void write_warnings(Buffer *out, const Document *document, const ExtractResult *result) {
     size_t count = 0;
     if (document->unread_page) {
         start_warning(out, &count, "", 0, "page_not_read");
         buffer_printf(out, ",\"page\":%zu}", document->unread_page);
     }
+    for (size_t i = 0; i < result->warning_count; i++)
+        write_warning(out, &count, &result->warnings[i]);
     for (size_t i = 0; i < result->leaf_count; i++) {
         const ExtractLeaf *leaf = result->leaves[i];
         for (const char *const *code = leaf->warnings; code && *code; code++) {
