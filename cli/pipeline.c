@@ -125,7 +125,7 @@ static bool run_to_end(Pipeline *pipeline, Error *error) {
     while (going && (!pipeline->input_ended || pipeline->count > 0)) {
         going = fill_job(pipeline, error) && pipeline->runner->step(pipeline->runner, error);
         /* After a failure too: documents may have finished behind one that never will. */
-        going = hand_on_finished(pipeline, going ? error : &(Error){""}) && going;
+        going = hand_on_finished(pipeline, going ? error : &(Error){0}) && going;
         progress_update(&progress, totals->documents, totals->failed, totals->resumed);
     }
     totals->seconds = clock_now() - progress.start;

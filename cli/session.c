@@ -123,7 +123,7 @@ Status session_load_model(Session *session) {
         return stop(STATUS_SYSTEM, &error);
     const char *notice = extract_model_info(session->model)->notice;
     if (notice)
-        note("%s", notice);
+        note("%s", remedy_with_flags(EXTRACT_ERROR_DEVICE, notice).message);
     return STATUS_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "cli/remedy.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -22,7 +23,7 @@ typedef enum {
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints the error and returns the status. */
 static inline Status stop(Status status, const Error *error) {
-    note("%s", error->message);
+    note("%s", remedy_with_flags(error->code, error->message).message);
     return status;
 }
 

@@ -1,8 +1,8 @@
 /* The public C API: documents to JSON that fits a schema.
  *
  * Nothing here prints, exits or touches the network. A call that can fail returns false or NULL
- * and writes a message, naming cause and remedy, to its ExtractError. Text is UTF-8 with a length
- * in bytes. The _close and _free calls accept NULL.
+ * and writes a code and a message, naming cause and remedy, to its ExtractError. Text is UTF-8 with
+ * a length in bytes. The _close and _free calls accept NULL.
  *
  * In a structure of options, every field left at zero takes its default, and so does every field
  * if the pointer is NULL. `size` is not read. */
@@ -116,6 +116,7 @@ typedef struct {
     /* [leaf_count], in the order of `json`. A container that was cut short counts as a leaf. */
     const ExtractLeaf *const *leaves;
     size_t leaf_count;
+    ExtractErrorCode error_cause; /* the code that goes with error_message */
     const ExtractWarning *warnings;
     size_t warning_count;
 } ExtractResult;

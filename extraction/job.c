@@ -37,9 +37,12 @@ static bool choose_context(const Model *model, size_t asked, JobConfig *config, 
     }
     config->context = asked ? asked : affordable;
     config->remedy = config->context == most  ? "use a model with a longer context"
-                     : asked                  ? "raise --ctx-size"
-                     : model->budget.is_limit ? "raise --memory"
-                                              : "raise --ctx-size, if there is memory for it";
+                     : asked                  ? "raise the context size"
+                     : model->budget.is_limit ? "raise the memory limit"
+                                              : "raise the context size, if there is memory for it";
+    config->remedy_code = config->context == most            ? EXTRACT_ERROR_OTHER
+                          : !asked && model->budget.is_limit ? EXTRACT_ERROR_MEMORY_LIMIT
+                                                             : EXTRACT_ERROR_CONTEXT_SIZE;
     return true;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     size_t context;       /* tokens of prompt and answer together */
     size_t max_tokens;    /* of an answer; 0 lets it grow with the document */
     const char *remedy;   /* for a context that is too short */
+    ExtractErrorCode remedy_code;
     ValueReader *reader;
     bool has_locale, plain, no_draft;
     bool own_scale; /* as in an Analysis */

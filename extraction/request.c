@@ -27,6 +27,7 @@ enum {
 static void refuse(Request *request, const char *code) {
     request->result.error_code = code;
     request->result.error_message = request->error.message;
+    request->result.error_cause = request->error.code;
     request->done = true;
     generation_free(&request->generation);
 }
@@ -65,11 +66,11 @@ static void plan_answer(Request *request, const JobConfig *config) {
     request->result.prompt_tokens = shared + own;
     size_t room = room_for_answer(request, config);
     if (room < MIN_ANSWER_TOKENS) {
-        error_set(&request->error,
-                  "the document has %zu tokens, which with %s%zu for the schema leave no room for "
-                  "an answer in a context of %zu; split it or %s",
-                  own, config->is_prefix_cut ? "about " : "", shared, config->context,
-                  config->remedy);
+        error_set_as(
+            &request->error, config->remedy_code,
+            "the document has %zu tokens, which with %s%zu for the schema leave no room for "
+            "an answer in a context of %zu; split it or %s",
+            own, config->is_prefix_cut ? "about " : "", shared, config->context, config->remedy);
         refuse(request, "too_long");
         return;
     }
@@ -159,12 +160,15 @@ static const char *check_messages(const ExtractRequestOptions *options, Error *e
 static void refuse_incomplete(Request *request) {
     const Generation *generation = &request->generation;
     size_t tokens = request->result.answer_tokens;
-    const char *remedy = tokens >= room_for_answer(request, request->config)
-                             ? request->config->remedy
-                         : tokens >= generation->sequence.max_tokens
-                             ? "raise --max-tokens, unless the model is repeating itself"
-                             : "try a stronger model or a narrower schema";
-    error_set(&request->error, "%s; %s", generation->sampler.why.message, remedy);
+    const JobConfig *config = request->config;
+    const char *why = generation->sampler.why.message;
+    if (tokens >= room_for_answer(request, config))
+        error_set_as(&request->error, config->remedy_code, "%s; %s", why, config->remedy);
+    else if (tokens >= generation->sequence.max_tokens)
+        error_set_as(&request->error, EXTRACT_ERROR_TOKEN_LIMIT,
+                     "%s; raise the token limit, unless the model is repeating itself", why);
+    else
+        error_set(&request->error, "%s; try a stronger model or a narrower schema", why);
     refuse(request, "incomplete");
 }
 
@@ -176,7 +180,7 @@ static bool take_value(Request *request, Error *error) {
     const Json *value =
         json_read(&generation->analysis.arena, json->data, json->length, &request->error);
     if (!value || !grammar_validate_value(config->grammar, value, &request->error)) {
-        if (strstr(request->error.message, OUT_OF_MEMORY))
+        if (request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
             return fail_memory(error);
         refuse(request, "invalid");
         return true;
@@ -229,9 +233,10 @@ static void interrupt(Generation *generation, Interruption why) {
         request_abandon(request);
         return;
     }
-    error_set(&request->error,
-              "the answer was unfinished after %g seconds; raise --timeout, or split the document",
-              generation->sequence.timeout_seconds);
+    error_set_as(
+        &request->error, EXTRACT_ERROR_TIME_LIMIT,
+        "the answer was unfinished after %g seconds; raise the time limit, or split the document",
+        generation->sequence.timeout_seconds);
     end_early(request, "timeout");
 }
 

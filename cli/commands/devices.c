@@ -103,7 +103,10 @@ static void print(Listing *listing, Buffer *text) {
 static void print_device(void *context, const ExtractDevice *device) {
     Listing *listing = context;
     Buffer text = {0};
-    (listing->options->json ? write_object : write_lines)(&text, device);
+    Error problem = remedy_with_flags(EXTRACT_ERROR_DEVICE, device->problem ? device->problem : "");
+    ExtractDevice shown = *device;
+    shown.problem = device->problem ? problem.message : NULL;
+    (listing->options->json ? write_object : write_lines)(&text, &shown);
     print(listing, &text);
     listing->gpus += device->driver != NULL;
     listing->failed += device->driver && !option_is(device->self_test, "passed");

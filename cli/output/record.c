@@ -69,7 +69,8 @@ void record_write(Buffer *out, const Document *document, const ExtractResult *re
     if (!result) {
         write_error(out, document->error_code, document->error.message);
     } else if (!result->json) {
-        write_error(out, result->error_code, result->error_message);
+        write_error(out, result->error_code,
+                    remedy_with_flags(result->error_cause, result->error_message).message);
     } else {
         buffer_add_text(out, ",\"data\":");
         buffer_add(out, result->json, result->json_length);

@@ -51,7 +51,7 @@ static void take_result(Completion *completion, const ExtractResult *result, boo
         return;
     completion->ending = strcmp(result->error_code, "incomplete") == 0 ? ENDED_CUT : ENDED_FAILED;
     completion->error_code = result->error_code;
-    error_set(&completion->error, "%s", result->error_message);
+    completion->error = remedy_with_flags(result->error_cause, result->error_message);
 }
 
 bool completion_advance(Completion *completion, Buffer *text) {

@@ -157,6 +157,8 @@ static void queue_arrivals(Inference *inference) {
                 return;
             if (!jobs_open(&inference->jobs, job, inference->model, completion->request,
                            &completion->error)) {
+                completion->error =
+                    remedy_with_flags(completion->error.code, completion->error.message);
                 end_badly(completion, ENDED_REFUSED);
                 continue;
             }
@@ -184,6 +186,7 @@ static void step(Inference *inference) {
         inference->is_broken = !extract_job_step(job->job, &error);
     if (!job || !inference->is_broken)
         return;
+    error = remedy_with_flags(error.code, error.message);
     note("%s", error.message);
     for (Completion *completion = inference->completions; completion;
          completion = completion->next) {

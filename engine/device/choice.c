@@ -89,18 +89,20 @@ static bool add_named(DeviceChoice *choice, const char *word, int length, Error 
     char problem[GPU_TEXT];
     size_t count = vendor_list(vendor, gpus, problem);
     if (count == 0)
-        return fail(error, "cannot use %.*s: %s", length, word, problem);
+        return fail_as(error, EXTRACT_ERROR_DEVICE, "cannot use %.*s: %s", length, word, problem);
     if (index == SIZE_MAX) {
         qsort(gpus, count, sizeof *gpus, by_rank);
         for (index = 0; index + 1 < count && *gpus[index].is.problem;)
             index++;
     }
     if (index >= count)
-        return fail(error, "there is no %.*s: the last is %s; see 'extract devices'", length, word,
-                    gpus[count - 1].name);
+        return fail_as(error, EXTRACT_ERROR_DEVICE,
+                       "there is no %.*s: the last is %s; see the device list", length, word,
+                       gpus[count - 1].name);
     const Gpu *gpu = &gpus[index];
     if (*gpu->is.problem)
-        return fail(error, "cannot use %s: %s", gpu->name, gpu->is.problem);
+        return fail_as(error, EXTRACT_ERROR_DEVICE, "cannot use %s: %s", gpu->name,
+                       gpu->is.problem);
     for (size_t i = 0; i < choice->count; i++)
         if (strcmp(choice->gpus[i].name, gpu->name) == 0)
             return fail(error, "%s is named twice; name each device once", gpu->name);
@@ -149,6 +151,6 @@ Driver *gpu_open(const Gpu *gpu, const char *cache_dir, Error *error) {
     char problem[GPU_TEXT];
     Driver *driver = gpu->is.api->open(&gpu->is, cache_dir ? folder.text : NULL, problem);
     if (!driver)
-        error_set(error, "%s: %s", gpu->name, problem);
+        error_set_as(error, EXTRACT_ERROR_DEVICE, "%s: %s", gpu->name, problem);
     return driver;
 }

@@ -72,30 +72,33 @@ static bool check_fit(const Model *model, size_t memory, Error *error) {
     size_t needed = taken_bytes(model) + least_states(model);
     bool is_limited = memory < gpu->is.memory;
     if (needed > memory)
-        return fail(
-            error,
+        return fail_as(
+            error, EXTRACT_ERROR_DEVICE,
             "the model does not fit %s (%s): it needs %zu MiB, of which the weights take "
-            "%zu, and %zu MiB are %s; use a smaller model or quantisation, %s, or use --device cpu",
+            "%zu, and %zu MiB are %s; use a smaller model or quantisation, %s, or use the CPU back "
+            "end",
             gpu->name, gpu->is.name, mib_up(needed),
             mib_up(weights.total - away.total + away.largest), memory >> 20,
             is_limited ? "allowed" : "free",
-            is_limited              ? "raise --memory"
+            is_limited              ? "raise the memory limit"
             : gpu->is.is_integrated ? "close programs that use much memory"
                                     : "close programs that use the GPU");
     size_t largest = largest_step_part(model, &place->limits);
     largest = weights.largest > largest ? weights.largest : largest;
     largest = away.largest > largest ? away.largest : largest;
     if (largest > gpu->is.largest_allocation)
-        return fail(error,
-                    "the model does not fit %s (%s): it needs %zu MiB in one piece, and the driver "
-                    "gives at most %zu MiB; use a smaller model or quantisation, or --device cpu",
-                    gpu->name, gpu->is.name, mib_up(largest), gpu->is.largest_allocation >> 20);
+        return fail_as(
+            error, EXTRACT_ERROR_DEVICE,
+            "the model does not fit %s (%s): it needs %zu MiB in one piece, and the driver "
+            "gives at most %zu MiB; use a smaller model or quantisation, or the CPU back end",
+            gpu->name, gpu->is.name, mib_up(largest), gpu->is.largest_allocation >> 20);
     return away.total == 0 || away.total <= machine_memory() ||
-           fail(error,
-                "the model does not fit %s (%s): %zu MiB of experts would have to stay in host "
-                "memory, of which %zu MiB are free; close other programs, or use a smaller model "
-                "or quantisation, or --device cpu",
-                gpu->name, gpu->is.name, mib_up(away.total), machine_memory() >> 20);
+           fail_as(
+               error, EXTRACT_ERROR_DEVICE,
+               "the model does not fit %s (%s): %zu MiB of experts would have to stay in host "
+               "memory, of which %zu MiB are free; close other programs, or use a smaller model "
+               "or quantisation, or the CPU back end",
+               gpu->name, gpu->is.name, mib_up(away.total), machine_memory() >> 20);
 }
 
 bool placement_plan(Model *model, const Gpu *gpu, const ExtractModelOptions *options,
@@ -140,11 +143,11 @@ bool placement_open(Model *model, Error *error) {
     if (driver_failed(place->driver))
         placement_fail(model, error);
     else
-        error_set(error,
-                  "%s ran out of memory for %zu MiB of weights, though its driver called %zu MiB "
-                  "free; close programs that use the GPU, or use a smaller model or --device cpu",
-                  place->gpu.name, mib_up(upload_bytes(model->packed).total),
-                  place->gpu.is.memory >> 20);
+        error_set_as(
+            error, EXTRACT_ERROR_DEVICE,
+            "%s ran out of memory for %zu MiB of weights, though its driver called %zu MiB "
+            "free; close programs that use the GPU, or use a smaller model or the CPU back end",
+            place->gpu.name, mib_up(upload_bytes(model->packed).total), place->gpu.is.memory >> 20);
     placement_close(model);
     return false;
 }
@@ -163,22 +166,24 @@ void placement_close(Model *model) {
 bool placement_fail(const Model *model, Error *error) {
     const Placement *place = &model->placement;
     if (!place->driver && model->backend && model->backend->failure)
-        return fail(error, "%s", model->backend->failure);
+        return fail_as(error, EXTRACT_ERROR_DAMAGED_MODEL, "%s", model->backend->failure);
     if (!place->driver)
         return fail_memory(error);
     if (driver_failed(place->driver))
-        return fail(error, "%s: %s", place->gpu.name, place->driver->failure);
-    return fail(error,
-                "%s ran out of memory, of which %zu MiB were free at the start; close programs "
-                "that use the GPU, or lower --batch or --ctx-size",
-                place->gpu.name, place->gpu.is.memory >> 20);
+        return fail_as(error, EXTRACT_ERROR_DEVICE, "%s: %s", place->gpu.name,
+                       place->driver->failure);
+    return fail_as(error, EXTRACT_ERROR_DEVICE,
+                   "%s ran out of memory, of which %zu MiB were free at the start; close programs "
+                   "that use the GPU, or lower the batch size or the context size",
+                   place->gpu.name, place->gpu.is.memory >> 20);
 }
 
 void placement_explain_nan(const Placement *place, Error *why) {
     if (place->driver)
-        error_set(why,
-                  "%s (%s) computed a value that is not a number; run 'extract devices --test', "
-                  "update its driver, or use --device cpu. If the CPU fails too, the model's file "
-                  "is damaged",
-                  place->gpu.name, place->gpu.is.name);
+        error_set_as(
+            why, EXTRACT_ERROR_DEVICE,
+            "%s (%s) computed a value that is not a number; run the device test, "
+            "update its driver, or use the CPU back end. If the CPU fails too, the model's file "
+            "is damaged",
+            place->gpu.name, place->gpu.is.name);
 }

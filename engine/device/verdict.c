@@ -71,14 +71,13 @@ static Verdict run_test(const Gpu *gpu, const char *cache_dir, int file, GpuRepo
     if (gpu_self_test(driver, report)) {
         verdict = TEST_PASSED;
     } else if (driver_failed(driver) || !first_failure(report)) {
-        error_set(error, "%s: %s", gpu->name,
-                  driver_failed(driver) ? driver->failure : "no memory for the self-test");
+        error_set_as(error, EXTRACT_ERROR_DEVICE, "%s: %s", gpu->name,
+                     driver_failed(driver) ? driver->failure : "no memory for the self-test");
     } else {
         verdict = TEST_FAILED;
-        error_set(error,
-                  "%s failed its self-test at '%s'; update its driver, and see 'extract devices "
-                  "--test'",
-                  gpu->name, first_failure(report));
+        error_set_as(error, EXTRACT_ERROR_DEVICE,
+                     "%s failed its self-test at '%s'; update its driver, and see the device test",
+                     gpu->name, first_failure(report));
     }
     driver->ops->close(driver);
     write_verdict(file, verdict);
@@ -102,8 +101,9 @@ bool verdict_trusts(const Gpu *gpu, const char *cache_dir, Error *error) {
     if (verdict == UNTESTED || verdict == CUT_SHORT)
         verdict = run_test(gpu, cache_dir, file, &report, error);
     else
-        error_set(error, "%s %s its self-test earlier; 'extract devices --test' tries again",
-                  gpu->name, verdict == TEST_FAILED ? "failed" : "did not finish");
+        error_set_as(error, EXTRACT_ERROR_DEVICE,
+                     "%s %s its self-test earlier; the device test tries again", gpu->name,
+                     verdict == TEST_FAILED ? "failed" : "did not finish");
     if (file >= 0)
         close(file);
     return verdict == TEST_PASSED;

@@ -49,11 +49,13 @@ bool budget_holds(const Model *model, size_t tokens, Error *error) {
     const char *gpu = model->placement.driver ? model->placement.gpu.name : NULL;
     size_t needed = state_bytes(model, tokens) + model->slot_bytes;
     return needed <= budget->room || !(gpu || budget->is_limit) ||
-           fail(error,
-                "a context of %zu tokens does not fit %s: it needs %zu MiB, and %zu MiB are left "
-                "beside the model; lower --ctx-size, or %s",
-                tokens, gpu ? gpu : "--memory", mib((double)needed), budget->room >> 20,
-                budget->is_limit ? "raise --memory" : "use a smaller model or --device cpu");
+           fail_as(
+               error, gpu ? EXTRACT_ERROR_DEVICE : EXTRACT_ERROR_MEMORY_LIMIT,
+               "a context of %zu tokens does not fit %s: it needs %zu MiB, and %zu MiB are left "
+               "beside the model; lower the context size, or %s",
+               tokens, gpu ? gpu : "the memory limit", mib((double)needed), budget->room >> 20,
+               budget->is_limit ? "raise the memory limit"
+                                : "use a smaller model or the CPU back end");
 }
 
 size_t budget_context(const Model *model) {
@@ -144,10 +146,11 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
     double spare = total - needed_bytes(model, STEP_ROWS, CPU_BATCH);
     double lacking = least_room(model) - (spare + yield);
     if (lacking > 0 && options->memory)
-        return fail(error,
-                    "the model needs at least %zu MiB, and --memory allows %zu; raise it, or use a "
-                    "smaller model or quantisation",
-                    mib(total + lacking), options->memory >> 20);
+        return fail_as(
+            error, EXTRACT_ERROR_MEMORY_LIMIT,
+            "the model needs at least %zu MiB, and the memory limit allows %zu; raise it, or use a "
+            "smaller model or quantisation",
+            mib(total + lacking), options->memory >> 20);
     tell_shortage(total, spare, spare + yield, notice);
 
     uint32_t rows = spare < 0 ? disk_step_rows(model, spare + yield) : STEP_ROWS;

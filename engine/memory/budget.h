@@ -24,7 +24,8 @@ Budget budget_of(size_t spare, size_t batch, const ExtractModelOptions *options)
 bool budget_start_cpu(ExtractModel *model, const CpuOptions *cpu,
                       const ExtractModelOptions *options, Error *notice, Error *error);
 
-/* Whether a context that a job asks for fits. The CPU lets it try, unless --memory forbids that. */
+/* Whether a context that a job asks for fits. The CPU lets it try, unless the memory limit forbids
+ * that. */
 bool budget_holds(const ExtractModel *model, size_t tokens, Error *error);
 /* The default for the tokens of prompt and answer together. */
 size_t budget_context(const ExtractModel *model);

@@ -108,10 +108,10 @@ static bool lock_weights(const ExpertCache *expert_cache, Error *error) {
         Pages out =
             i < model->shape->layers ? expert_pages(model, i) : (Pages){model->packed->size, 0};
         if (mlock((const uint8_t *)model->packed + start, out.start - start) != 0)
-            return fail(error,
-                        "cannot lock the weights (up to %ju MiB) in memory: %s; raise the limit "
-                        "that 'ulimit -l' shows, or leave out --mlock",
-                        (uintmax_t)(model->packed->size >> 20) + 1, strerror(errno));
+            return fail_as(error, EXTRACT_ERROR_MEMORY_LOCK,
+                           "cannot lock the weights (up to %ju MiB) in memory: %s; raise the limit "
+                           "that 'ulimit -l' shows, or leave out the memory lock",
+                           (uintmax_t)(model->packed->size >> 20) + 1, strerror(errno));
         start = out.start + out.bytes;
     }
     return true;
@@ -172,10 +172,10 @@ Experts expert_cache_fetch(ExpertCache *expert_cache, const Layer *layer, const 
     Experts fetched = reader_fetch(expert_cache->reader, &layer->experts, routes,
                                    rows * layer->experts.used, &failure);
     if (failure) {
-        error_set(&expert_cache->failure,
-                  "cannot read experts from the packed model: %s; check the disk, and run "
-                  "'extract cache --clear'",
-                  strerror(failure));
+        error_set(
+            &expert_cache->failure,
+            "cannot read experts from the packed model: %s; check the disk, and clear the cache",
+            strerror(failure));
         expert_cache->model->backend->failure = expert_cache->failure.message;
     }
     return fetched;

@@ -73,7 +73,7 @@ static bool start_best(Model *model, DeviceChoice *choice, const CpuOptions *cpu
     if (model->backend)
         return model_bind(model, error);
     model->placement = (Placement){0};
-    Error shortage = {""};
+    Error shortage = {0};
     bool started = budget_start_cpu(model, cpu, options, &shortage, error);
     if (*shortage.message)
         add_notice(model, "", shortage.message);
@@ -110,7 +110,7 @@ static bool start_devices(Model *model, DeviceChoice *choice, const CpuOptions *
     for (Model *copy = model; copy; copy = copy->next) {
         buffer_printf(&model->device_names, "%s%s", copy == model ? "" : ",",
                       copy->placement.driver ? copy->placement.gpu.name : "cpu");
-        Error shortage = {""};
+        Error shortage = {0};
         placement_notice(copy, &shortage);
         if (*shortage.message)
             add_notice(model, "", shortage.message);

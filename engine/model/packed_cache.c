@@ -136,7 +136,7 @@ static bool store(Plan *plan, const CachePaths *paths, Error *error) {
 
 static const PackedHeader *pack_to_cache(Plan *plan, const CachePaths *paths, int *file,
                                          Error *notice) {
-    Error cause = {"it changed while it was read"};
+    Error cause = {.message = "it changed while it was read"};
     const PackedHeader *packed = NULL;
     int lock = lock_entry(paths);
     if (lock < 0) {

@@ -157,8 +157,9 @@ static SequenceStatus choose(const Running *running, Sequence *sequence, const P
                              size_t output, Error *error) {
     const Model *model = running->batch.model;
     if (!isfinite(picks[output].log_sum_exp)) {
-        error_set(error, "the model computed a value that is not a number; its file or its packed "
-                         "copy is damaged: fetch it again, or try --no-cache");
+        error_set_as(error, EXTRACT_ERROR_DAMAGED_MODEL,
+                     "the model computed a value that is not a number; its file or its packed "
+                     "copy is damaged: fetch it again, or try without the cache");
         placement_explain_nan(&model->placement, error);
         return SEQUENCE_FAILED;
     }

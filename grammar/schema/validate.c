@@ -8,6 +8,8 @@
 
 enum { MAX_CHECKS = 20000000, MAX_DEPTH = 2000 };
 
+static const char NO_MEMORY[] = "out of memory";
+
 typedef struct {
     PatternScratch *scratch;
     size_t checks;
@@ -77,7 +79,7 @@ static bool has_equal_items(Validator *validator, const Json *array) {
         for (size_t i = 1; i < array->count && !equal; i++)
             equal = json_compare(&items[i - 1], &items[i]) == 0;
     } else {
-        validator->gave_up = OUT_OF_MEMORY;
+        validator->gave_up = NO_MEMORY;
     }
     buffer_free(&copy);
     return equal;
@@ -235,6 +237,9 @@ bool schema_validate(const Schema *schema, const Json *value, Error *error) {
         return fail_memory(error);
     bool valid = check(&validator, schema, value);
     pattern_scratch_free(validator.scratch);
+    if (validator.gave_up == NO_MEMORY)
+        return fail_memory(error) ||
+               fail(error, "the value could not be validated: %s", error->message);
     if (validator.gave_up)
         return fail(error, "the value could not be validated: %s", validator.gave_up);
     if (valid)

@@ -122,7 +122,7 @@ int main(int argc, char **argv) {
         return 2;
     }
 
-    Error error = {"cannot open the token file or the output"};
+    Error error = {.message = "cannot open the token file or the output"};
     FILE *in = fopen(argv[2], "rbe");
     FILE *out = fopen(argv[3], "wbe");
     Model *model = in && out ? model_open(argv[1], &options, wishes.floats, &error) : NULL;

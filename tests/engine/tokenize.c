@@ -33,7 +33,7 @@ static bool encode_all(Tokenizer *tokenizer, bool exact, Error *error) {
 }
 
 int main(int count, char **arguments) {
-    Error error = {"usage: tokenize MODEL [--exact]"};
+    Error error = {.message = "usage: tokenize MODEL [--exact]"};
     Buffer tables = {0};
     Source *source = count > 1 ? source_open(arguments[1], &error) : NULL;
     Tokenizer *tokenizer = source && source_tokenizer(source, &tables, &error)

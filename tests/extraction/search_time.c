@@ -148,7 +148,7 @@ static void report(const char *name, Buffer *list) {
 }
 
 int main(int count, char **arguments) {
-    Error error = {"usage: search_time MODEL < CASES"};
+    Error error = {.message = "usage: search_time MODEL < CASES"};
     Buffer tables = {0};
     Source *source = count == 2 ? source_open(arguments[1], &error) : NULL;
     require(source && source_tokenizer(source, &tables, &error), &error);

@@ -166,7 +166,7 @@ static ExtractModel *load(const Trial *trial, Error *error) {
 
 /* Leaves `text` as it is after a clean failure. */
 static void attempt(Trial *trial, long number, char *text) {
-    Error error = {""};
+    Error error = {0};
     if (trial->is_cold)
         assert_true(extract_cache_visit(trial->folder, true, ignore, NULL, &error));
     long mapped = mappings;

@@ -145,7 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     write_edited(edit, file, data + sizeof edit, size - sizeof edit);
     link_siblings(edit.file, true);
 
-    Error error = {""};
+    Error error = {0};
     ExtractModelOptions options = {.size = sizeof options, .threads = 1};
     Source *source = source_open(folder, &error);
     bool skipped = source && !worth_running(source_shape(source), data, size);

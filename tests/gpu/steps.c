@@ -97,7 +97,7 @@ static bool write_logits(const Model *model, FILE *out, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    Error error = {"usage: steps MODEL TOKENS.i32 OUT.f32 CACHE"};
+    Error error = {.message = "usage: steps MODEL TOKENS.i32 OUT.f32 CACHE"};
     FILE *in = argc == 5 ? fopen(argv[2], "rbe") : NULL;
     if (in) {
         token_count = fread(tokens, sizeof *tokens, MAX_TOKENS, in);

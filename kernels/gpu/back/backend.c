@@ -74,7 +74,7 @@ static const void *gpu_read(Backend *b, const void *memory, size_t bytes) {
     Driver *d = flushed(b);
     Reading *reading = take_reading(gpu_of(b), bytes);
     if (!reading)
-        driver_fail(d, "out of memory; free some, or lower --batch");
+        driver_fail(d, "out of memory; free some, or lower the batch size");
     else if (bytes > 0)
         d->ops->download(d, reading->data, memory, bytes);
     else

@@ -91,7 +91,8 @@ void gpu_load_step(Backend *b, const Step *step) {
     Descriptor device;
     size_t bytes = carve_descriptor(&host, (Carver){0}, &shape, pages);
     if (!gpu_reserve_descriptor(gpu, bytes)) {
-        driver_fail(gpu->driver, "out of memory for a step; lower --batch or --ctx-size");
+        driver_fail(gpu->driver,
+                    "out of memory for a step; lower the batch size or the context size");
         return;
     }
     carve_descriptor(&host, (Carver){gpu->host_descriptor, 0}, &shape, pages);

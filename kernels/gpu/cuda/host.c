@@ -43,11 +43,11 @@ static Host *enter(Driver *d) {
 static bool check(Host *host, int status, const char *call) {
     if (status == CUDA_OUT_OF_MEMORY)
         driver_fail(&host->driver, "the GPU ran out of memory; close other programs that use it, "
-                                   "or lower --batch or --ctx-size");
+                                   "or lower the batch size or the context size");
     else if (status != 0)
         driver_fail(&host->driver,
                     "the GPU failed: cu%s gave %s; look for an Xid in 'dmesg', update the driver, "
-                    "or use --device cpu",
+                    "or use the CPU back end",
                     call, cuda_status_name(status));
     return status == 0;
 }
@@ -64,7 +64,7 @@ static void await(Host *host, void *event) {
     if (host->is_hung)
         driver_fail(&host->driver,
                     "the GPU hung: it gave no answer in %d s; look for an Xid in 'dmesg', update "
-                    "the driver, or use --device cpu",
+                    "the driver, or use the CPU back end",
                     GPU_WAIT_SECONDS);
     check(host, status, "EventQuery");
 }

@@ -88,7 +88,7 @@ static void describe(uint32_t index, GpuDevice *device) {
                  cuda_status_name(status));
     else if (!device->has_matrix_units)
         snprintf(device->problem, GPU_TEXT,
-                 "it is older than Ampere (compute capability 8.0); use --device cpu");
+                 "it is older than Ampere (compute capability 8.0); use the CPU back end");
 }
 
 size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {

@@ -157,7 +157,7 @@ static void describe(const ZeDevice *device, GpuDevice *out) {
         snprintf(out->problem, GPU_TEXT, "its driver does not answer; update " ZE_DRIVER_PACKAGE);
     else if ((out->width != 8 && out->width != 16) || !(module.flags & ZE_DEVICE_MODULE_FLAG_FP16))
         snprintf(out->problem, GPU_TEXT,
-                 "the kernels need half floats and sub-groups of 8 or 16; use --device cpu");
+                 "the kernels need half floats and sub-groups of 8 or 16; use the CPU back end");
 }
 
 size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {

@@ -52,7 +52,7 @@ static bool is_out_of_memory(ze_result_t status) {
 
 static bool check(Host *host, ze_result_t status, const char *call) {
     static const char remedy[] = "look for a GPU reset in 'dmesg', update the driver, or use "
-                                 "--device cpu";
+                                 "the CPU back end";
     Driver *d = &host->driver;
     host->is_lost |= status == ZE_RESULT_NOT_READY || status == ZE_RESULT_ERROR_DEVICE_LOST;
     if (status == ZE_RESULT_NOT_READY)
@@ -61,10 +61,10 @@ static bool check(Host *host, ze_result_t status, const char *call) {
         driver_fail(d, "the GPU was lost: it was reset or removed; %s", remedy);
     else if (is_out_of_memory(status))
         driver_fail(d, "the GPU ran out of memory; close other programs that use it, or lower "
-                       "--batch or --ctx-size");
+                       "the batch size or the context size");
     else if (status != ZE_RESULT_SUCCESS)
-        driver_fail(d, "ze%s failed with status 0x%x; update the driver, or use --device cpu", call,
-                    (unsigned)status);
+        driver_fail(d, "ze%s failed with status 0x%x; update the driver, or use the CPU back end",
+                    call, (unsigned)status);
     return status == ZE_RESULT_SUCCESS;
 }
 

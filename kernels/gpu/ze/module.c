@@ -106,7 +106,7 @@ static void report_build(Driver *d, ze_result_t status, ze_module_build_log_hand
     driver_fail(
         d,
         "the driver cannot compile the kernels (status 0x%x, %.250s); update " ZE_DRIVER_PACKAGE
-        ", or use --device cpu",
+        ", or use the CPU back end",
         (unsigned)status, error ? strsep(&error, "\n") : "no log");
     free(text);
 }

@@ -8,7 +8,8 @@
 #include "extraction/prompt/prompt.h"
 
 int main(int argc, char **argv) {
-    Error error = {"usage: prompt MODEL SCHEMA_TEXT DOCUMENT [INSTRUCTIONS [TEXT JSON]]"};
+    Error error = {.message =
+                       "usage: prompt MODEL SCHEMA_TEXT DOCUMENT [INSTRUCTIONS [TEXT JSON]]"};
     Model *model = argc >= 4 ? extract_model_open(argv[1], NULL, &error) : NULL;
     ExtractExample example = {0};
     if (argc > 6)
