@@ -91,8 +91,10 @@ typedef struct {
     size_t start_byte, end_byte;
     size_t page, line; /* from 1; a form feed starts a page */
     /* NULL ends the list: "cut_by_schema", "not_in_document", "ambiguous_date", "ambiguous_number",
-     * "ambiguous_currency", "sign_changed", "overruled", "low_confidence" */
+     * "ambiguous_currency", "sign_changed", "overruled", "differs_from_xml", "low_confidence" */
     const char *const *warnings;
+    bool has_box;   /* it was found, and the document's words have boxes */
+    ExtractBox box; /* around the span's words on `page` */
 } ExtractLeaf;
 
 /* A warning about more than one leaf. */

@@ -189,7 +189,8 @@ static bool take_value(Request *request, Error *error) {
     result.json = json->data;
     result.json_length = json->length;
     if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis,
-                         config->min_confidence, &request->leaves, &result, error))
+                         config->min_confidence, &request->leaves, &result, error) ||
+        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
         return false;
     request->result = result;
     return true;
@@ -265,7 +266,8 @@ Request *request_new(const JobConfig *config, const ExtractRequestOptions *optio
         refuse(request, code);
         return request;
     }
-    if (prepare(request, config, options, error))
+    if (prepare(request, config, options, error) &&
+        (request->done || file_evidence_copy(&request->file, options->document, error)))
         return request;
     request_free(request);
     return NULL;
@@ -288,6 +290,7 @@ void request_free(Request *request) {
     if (!request)
         return;
     generation_free(&request->generation);
+    file_evidence_free(&request->file);
     buffer_free(&request->json);
     arena_free(&request->leaves);
     free(request);

@@ -2,6 +2,7 @@
 #ifndef EXTRACTION_REQUEST_H
 #define EXTRACTION_REQUEST_H
 
+#include "extraction/evidence/file_evidence.h"
 #include "extraction/extract.h"
 #include "extraction/generation.h"
 
@@ -9,6 +10,7 @@ typedef struct ExtractRequest {
     struct ExtractRequest *next;
     const JobConfig *config;
     Generation generation;
+    FileEvidence file;
     bool done;
     ExtractResult result;
     Buffer json; /* the answer, whole or not */

@@ -57,7 +57,11 @@ static void write_evidence(Buffer *out, const Document *document, const ExtractR
         buffer_printf(out, "\"span\":[%zu,%zu],\"text\":", leaf->start, leaf->end);
         json_write_string(out, document->text.data + leaf->start_byte,
                           leaf->end_byte - leaf->start_byte);
-        buffer_printf(out, ",\"page\":%zu,\"line\":%zu}", leaf->page, leaf->line);
+        buffer_printf(out, ",\"page\":%zu,\"line\":%zu", leaf->page, leaf->line);
+        if (leaf->has_box)
+            buffer_printf(out, ",\"box\":[%.4f,%.4f,%.4f,%.4f]", leaf->box.x0, leaf->box.y0,
+                          leaf->box.x1, leaf->box.y1);
+        buffer_add_text(out, "}");
     }
     buffer_add_text(out, "}");
 }

@@ -1,0 +1,106 @@
+/* Gives each leaf its box, and revises its confidence and warnings. */
+#include "extraction/evidence/file_evidence.h"
+
+#include <math.h>
+#include <string.h>
+
+bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error) {
+    if (!document)
+        return true;
+    const char *text = document->text, *end = text + document->length;
+    if (document->word_count > 0) {
+        buffer_add(&file->words, document->words, document->word_count * sizeof(ExtractWord));
+        for (const char *at = text; (at = memchr(at, '\f', (size_t)(end - at))); at++)
+            buffer_add(&file->form_feeds, &(size_t){(size_t)(at - text)}, sizeof(size_t));
+    }
+    if (document->invoice_length > 0) {
+        buffer_add(&file->invoice, document->invoice, document->invoice_length);
+        buffer_add(&file->text, text, document->length);
+    }
+    return !(file->words.failed || file->form_feeds.failed || file->invoice.failed ||
+             file->text.failed) ||
+           fail_memory(error);
+}
+
+void file_evidence_free(FileEvidence *file) {
+    buffer_free(&file->words);
+    buffer_free(&file->form_feeds);
+    buffer_free(&file->invoice);
+    buffer_free(&file->text);
+}
+
+static size_t first_word_ending_after(const ExtractWord *words, size_t count, size_t offset) {
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (words[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void extend_box(ExtractLeaf *leaf, ExtractBox box) {
+    if (box.x1 <= 0 && box.y1 <= 0)
+        return;
+    const ExtractBox old = leaf->has_box ? leaf->box : box;
+    leaf->box = (ExtractBox){fminf(old.x0, box.x0), fminf(old.y0, box.y0), fmaxf(old.x1, box.x1),
+                             fmaxf(old.y1, box.y1)};
+    leaf->has_box = true;
+}
+
+/* Sets the box, and returns the lowest confidence of the span's words. */
+static double place_leaf(const FileEvidence *file, ExtractLeaf *leaf) {
+    if (!leaf->found)
+        return 1;
+    const ExtractWord *words = (const ExtractWord *)(void *)file->words.data;
+    const size_t *form_feeds = (const size_t *)(void *)file->form_feeds.data;
+    size_t count = file->words.length / sizeof *words;
+    bool is_last_page = leaf->page > file->form_feeds.length / sizeof *form_feeds;
+    size_t page_end = is_last_page ? SIZE_MAX : form_feeds[leaf->page - 1];
+    float legibility = 1;
+    for (size_t i = first_word_ending_after(words, count, leaf->start_byte);
+         i < count && words[i].start < leaf->end_byte; i++) {
+        legibility = fminf(legibility, words[i].confidence);
+        if (words[i].start < page_end)
+            extend_box(leaf, words[i].box);
+    }
+    return legibility;
+}
+
+static bool revise_warnings(ExtractLeaf *leaf, double min_confidence, Arena *arena) {
+    size_t count = 0;
+    while (leaf->warnings[count])
+        count++;
+    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings), **next = warnings;
+    if (!warnings)
+        return false;
+    for (const char *const *code = leaf->warnings; *code; code++)
+        if (strcmp(*code, "low_confidence") != 0)
+            *next++ = *code;
+    if (leaf->confidence < min_confidence)
+        *next = "low_confidence";
+    leaf->warnings = warnings;
+    return true;
+}
+
+bool file_evidence_apply(const FileEvidence *file, const JobConfig *config, const Json *value,
+                         Arena *arena, ExtractResult *result, Error *error) {
+    (void)value;
+    if (file->words.length == 0 && file->invoice.length == 0)
+        return true;
+    ExtractLeaf *leaves = arena_alloc(arena, result->leaf_count, sizeof *leaves);
+    const ExtractLeaf **list = arena_alloc(arena, result->leaf_count, sizeof(ExtractLeaf *));
+    if (!leaves || !list)
+        return fail_memory(error);
+    for (size_t i = 0; i < result->leaf_count; i++) {
+        leaves[i] = *result->leaves[i];
+        list[i] = &leaves[i];
+        leaves[i].confidence *= place_leaf(file, &leaves[i]);
+        if (!revise_warnings(&leaves[i], config->min_confidence, arena))
+            return fail_memory(error);
+    }
+    result->leaves = list;
+    return true;
+}
