@@ -131,25 +131,98 @@ static void close_fields(FieldChange *fields, const Entry *entry) {
         close_document(&fields[entry->verdicts[i].field->index].signs);
 }
 
-/* A document that had values and has none, or else one that lacks more rows than it did. */
-static bool find_loss(const Scorecard *before, const Scorecard *now, Error *reason) {
-    size_t records = 0, rows = 0;
-    const char *record_id = NULL, *row_id = NULL;
-    for (size_t i = now->golden->label_count; i-- > 0;) {
-        const Entry *old = &before->entries[i], *new = &now->entries[i];
-        if (old->record.data && !new->record.data) {
-            records++;
-            record_id = now->golden->labels[i].id;
-        } else if (old->record.data && new->missed_rows > old->missed_rows) {
-            rows += new->missed_rows - old->missed_rows;
-            row_id = now->golden->labels[i].id;
+static bool is_right_value(const Verdict *verdict) {
+    return verdict->outcome == OUTCOME_RIGHT && !value_is_blank(verdict->want);
+}
+
+static size_t count_right_values(const Entry *entry) {
+    size_t count = 0;
+    for (size_t i = 0; i < entry->verdict_count; i++)
+        count += is_right_value(&entry->verdicts[i]);
+    return count;
+}
+
+/* Whether the record has lost all its right values. One value that became another is an ordinary
+ * mistake. */
+static bool is_emptied(const Entry *old, const Entry *new) {
+    size_t right_before = count_right_values(old);
+    if (right_before == 0 || count_right_values(new) > 0)
+        return false;
+    bool has_values = false;
+    for (size_t i = 0; i < new->verdict_count; i++)
+        has_values |= !value_is_blank(new->verdicts[i].got);
+    return right_before > 1 || !has_values;
+}
+
+/* The change in the number of a field's scalar array items, in one document. */
+typedef struct {
+    long right, missed;
+} ItemChange;
+
+static void add_items(ItemChange *fields, const Entry *entry, int step) {
+    for (const Verdict *v = entry->verdicts; v < entry->verdicts + entry->verdict_count; v++) {
+        if (value_is_blank(v->want) || v->want->json->key || !*v->want->pointer)
+            continue;
+        fields[v->field->index].right += v->outcome == OUTCOME_RIGHT ? step : 0;
+        fields[v->field->index].missed += value_is_blank(v->got) ? step : 0;
+    }
+}
+
+/* Rows, and scalar items that were right, that the record no longer has. `fields` is scratch, and
+ * zero before and after. */
+static size_t count_lost_items(const Entry *old, const Entry *new, ItemChange *fields) {
+    size_t lost = new->missed_rows > old->missed_rows ? new->missed_rows - old->missed_rows : 0;
+    add_items(fields, new, 1);
+    add_items(fields, old, -1);
+    const Entry *const entries[] = {old, new};
+    for (size_t run = 0; run < COUNT_OF(entries); run++) {
+        for (size_t i = 0; i < entries[run]->verdict_count; i++) {
+            ItemChange *field = &fields[entries[run]->verdicts[i].field->index];
+            if (field->right < 0 && field->missed > 0)
+                lost += (size_t)(field->missed < -field->right ? field->missed : -field->right);
+            *field = (ItemChange){0};
         }
     }
-    if (record_id)
-        error_set(reason, "%zu records are gone or have failed, such as '%s'", records, record_id);
-    else if (row_id)
-        error_set(reason, "%zu rows of arrays are gone, as in '%s'", rows, row_id);
-    return record_id || row_id;
+    return lost;
+}
+
+typedef struct {
+    size_t count;
+    const char *first_id;
+} Loss;
+
+static void add_loss(Loss *loss, size_t count, const Label *label) {
+    if (loss->count == 0)
+        loss->first_id = label->id;
+    loss->count += count;
+}
+
+static bool find_loss(const Scorecard *before, const Scorecard *now, Error *reason) {
+    const Golden *golden = now->golden;
+    Loss gone = {0}, emptied = {0}, items = {0};
+    ItemChange *fields = must(calloc(golden->field_count, sizeof *fields));
+    for (size_t i = 0; i < golden->label_count; i++) {
+        const Entry *old = &before->entries[i], *new = &now->entries[i];
+        if (!old->record.data)
+            continue;
+        if (!new->record.data)
+            add_loss(&gone, 1, &golden->labels[i]);
+        else if (is_emptied(old, new))
+            add_loss(&emptied, 1, &golden->labels[i]);
+        else
+            add_loss(&items, count_lost_items(old, new, fields), &golden->labels[i]);
+    }
+    free(fields);
+    if (gone.count > 0)
+        error_set(reason, "%zu records are gone or have failed, such as '%s'", gone.count,
+                  gone.first_id);
+    else if (emptied.count > 0)
+        error_set(reason, "%zu records have lost all their right values, such as '%s'",
+                  emptied.count, emptied.first_id);
+    else if (items.count > 0)
+        error_set(reason, "%zu rows or items of arrays are gone, as in '%s'", items.count,
+                  items.first_id);
+    return gone.count + emptied.count + items.count > 0;
 }
 
 static bool find_overall_drop(double was, double is, const Signs *documents, double max_drop,

@@ -20,9 +20,9 @@ typedef struct {
     Error reason; /* if it dropped */
 } Comparison;
 
-/* Both cards are counted, against the same golden file. A lost record or row is always a drop. So
- * is a fall of more than `max_drop`, over all fields or in one, and a smaller one beyond chance.
- * Only documents that have data in `before` count towards a drop. */
+/* Both cards are counted, against the same golden file. A lost or emptied record and a lost array
+ * item are always a drop. So is a fall of more than `max_drop`, over all fields or in one, and a
+ * smaller one beyond chance. Only documents that have data in `before` count towards a drop. */
 void baseline_compare(Comparison *comparison, const Scorecard *before, const Scorecard *now,
                       double max_drop);
 void baseline_free(Comparison *comparison);

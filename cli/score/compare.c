@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/input/text/stream.h"
 #include "cli/score/pairing.h"
 
 const char *const outcome_names[OUTCOMES] = {"right", "wrong", "invented", "missed", "failed"};
@@ -63,6 +64,8 @@ static Likeness compare_days(const Golden *golden, const Value *want, const Valu
 
 static Likeness compare_spelled_number(const Golden *golden, const Value *want, const Value *text,
                                        const Json *number) {
+    if (golden->is_own_csv && text == want && json_is_text(text->json, number->text))
+        return SAME;
     const char *const *readings = text->spelling.number;
     bool same[HABITS];
     for (int habit = 0; habit < HABITS; habit++) {
@@ -119,6 +122,17 @@ static bool is_nothing(const Judge *judge, const Value *value) {
     /* An empty cell can stand for an empty string too. */
     return json->type == JSON_NULL || (json->type >= JSON_ARRAY && json->count == 0) ||
            (judge->golden->from_cells && json->type == JSON_STRING && json->length == 0);
+}
+
+bool value_is_blank(const Value *value) {
+    if (!value)
+        return true;
+    const Json *json = value->json;
+    for (size_t i = 0; i < json->count; i++)
+        if (!value_is_blank(&value->items[i]))
+            return false;
+    return json->type == JSON_NULL || json->type >= JSON_ARRAY ||
+           (json->type == JSON_STRING && text_is_blank(json->text, json->length));
 }
 
 /* Gives the outcome to each leaf of a golden value. A null cannot be missed. */
@@ -215,6 +229,8 @@ static void pair_items(Judge *judge, const Field *field, const Value *want, size
     if (!judge->golden->strict && size > 1)
         pairing_find(&(Pairing){want, got, want_count, got_count, gain_of, judge->golden}, want_of);
     for (size_t j = 0; j < size; j++) {
+        if (want_of[j] < want_count && j < got_count && want[want_of[j]].json->type == JSON_OBJECT)
+            judge->missed_rows += value_is_blank(&got[j]) && !value_is_blank(&want[want_of[j]]);
         if (want_of[j] >= want_count)
             give_invented(judge, field, NULL, &got[j]);
         else if (j >= got_count)

@@ -23,7 +23,9 @@ typedef struct {
 } Verdict;
 
 /* Appends Verdicts. `got` is NULL for a failed or missing document. Gives the number of missed
- * rows: objects in golden arrays for which the record has no item. */
+ * rows: objects in golden arrays for which the record has no item, or a blank one. */
 size_t compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts);
+/* Whether the value is NULL, or holds nothing but nulls, blank strings and containers. */
+bool value_is_blank(const Value *value);
 
 #endif

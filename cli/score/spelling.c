@@ -179,7 +179,9 @@ static const char *read_magnitude(Arena *arena, const char *text, bool negative,
     Buffer out = {0};
     buffer_add_text(&out, negative ? "-" : "");
     bool valid = read_whole_part(&text, habit == HABIT_POINT ? ',' : '.', &out);
-    if (*text == (habit == HABIT_POINT ? '.' : ',')) {
+    bool has_one_digit = out.length == 1u + negative;
+    bool has_fraction = *text == (habit == HABIT_POINT ? '.' : ',');
+    if (has_fraction) {
         size_t digits = strspn(++text, "0123456789");
         buffer_printf(&out, ".%.*s0", (int)digits, text);
         text += digits;
@@ -187,7 +189,8 @@ static const char *read_magnitude(Arena *arena, const char *text, bool negative,
     if (*text == 'e') {
         size_t sign = text[1] == '+' || text[1] == '-',
                digits = strspn(text + 1 + sign, "0123456789");
-        valid = valid && digits >= 1 && digits <= 3;
+        /* Scientific notation is 1.2E+06 or 1e-05. 12E5 and 1E5 are codes. */
+        valid = valid && has_one_digit && (has_fraction || sign) && digits >= 1 && digits <= 3;
         buffer_add(&out, text, 1 + sign + digits);
         text += 1 + sign + digits;
     }

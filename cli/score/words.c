@@ -194,13 +194,55 @@ static bool same_gaps(const Words *a, Gap a_gap, const Words *b, Gap b_gap) {
            (has_letters && same_marks(a, a_gap, b, b_gap, ROLE_NEEDED_MARK));
 }
 
+/* A plus or minus before a number, by its spacing. */
+typedef enum {
+    SIGN_END,
+    SIGN_UNARY,  /* 5 -3 */
+    SIGN_BINARY, /* 5 - 3, 5-3 */
+    SIGN_EITHER, /* EUR-3, or at the start of the text */
+} SignUse;
+
+static bool starts_number(const Words *words, size_t at) {
+    int32_t c;
+    while (is_among(c = code_at(words, at), " .,") || u_charType(c) == U_CURRENCY_SYMBOL)
+        at++;
+    return u_isdigit(c);
+}
+
+/* Finds the next such sign from `*at` on, and moves past it. */
+static SignUse next_sign(const Words *words, size_t *at) {
+    while (*at < words->count) {
+        size_t sign = (*at)++;
+        if (!is_among(code_at(words, sign), "+-") ||
+            words->characters[sign].role == ROLE_OPTIONAL_MARK || !starts_number(words, *at))
+            continue;
+        size_t start = sign;
+        while (code_at(words, start - 1) == ' ')
+            start--;
+        if (start > 0 && start < sign)
+            return code_at(words, *at) == ' ' ? SIGN_BINARY : SIGN_UNARY;
+        return u_isdigit(code_at(words, start - 1)) ? SIGN_BINARY : SIGN_EITHER;
+    }
+    return SIGN_END;
+}
+
+static bool same_signs(const Words *a, const Words *b) {
+    for (size_t a_at = 0, b_at = 0;;) {
+        SignUse a_use = next_sign(a, &a_at), b_use = next_sign(b, &b_at);
+        if (a_use == SIGN_END || b_use == SIGN_END)
+            return true;
+        if (a_use != b_use && a_use != SIGN_EITHER && b_use != SIGN_EITHER)
+            return false;
+    }
+}
+
 bool words_same(const Words *a, const Words *b) {
     for (size_t a_at = 0, b_at = 0;;) {
         Gap a_gap = gap_from(a, a_at), b_gap = gap_from(b, b_at);
         if (code_at(a, a_gap.end) != code_at(b, b_gap.end) || !same_gaps(a, a_gap, b, b_gap))
             return false;
         if (a_gap.end == a->count)
-            return true;
+            return same_signs(a, b);
         a_at = a_gap.end + 1;
         b_at = b_gap.end + 1;
     }

@@ -77,6 +77,11 @@ SPELLED_OTHERWISE = [
     (1234567, "12,34,567"),
     ("12.5", 12.5),
     (True, "TRUE"),
+    (1200000, "1.2E+06"),
+    (0.00001, "1e-05"),
+    ("5 -3", "5  −3"),
+    ("- 5", "-5"),
+    ("5 + 3", "5+3"),
 ]
 DIFFERENT = [
     *[(f"{sign}1042", "1042") for sign in "#№§@*~<±+-'.,/_"],
@@ -122,6 +127,12 @@ DIFFERENT = [
     ("2025-04-03T10:30:00Z", "2025-04-03"),
     ("2025-04-03T00:00:00Z", "2025-04-03T10:30:00Z"),
     (102, "10²"),
+    *[(1200000, code) for code in ["12E5", "12e+5", "120E4"]],
+    (100000, "1E5"),
+    *[(f"5 {sign} 3", f"5 {sign}3") for sign in "-+−"],
+    ("5-3", "5 -3"),
+    ("5% - .3%", "5% -.3%"),
+    ("Discount - $3", "Discount -$3"),
     (1850, "18€50"),
     (5, "5¢"),
     (5, "5%"),
@@ -400,6 +411,49 @@ def test_lost_row_always_fails_the_gate(shell):
     result = against(rows, rows[:90] + rows[94:])
     assert result.status == 4
     assert "4 rows" in result.err
+
+
+def gate_on_one_of_200(shell, golden, before, now):
+    """The status when only the last of 200 documents changes."""
+    shell.write("before", lines([golden] * 199 + [before]))
+    return score(shell, [golden] * 200, [golden] * 199 + [now], "--baseline", "before").status
+
+
+@pytest.mark.parametrize(
+    "now", [{"a": None, "b": None, "c": None}, {}, None, {"a": "", "b": ""}, {"a": "z", "b": "z"}]
+)
+def test_record_without_its_right_values_fails_the_gate(shell, now):
+    golden = {"a": "x", "b": "y", "c": None}
+    assert gate_on_one_of_200(shell, golden, golden, now) == 4
+    assert gate_on_one_of_200(shell, golden, {"a": "wrong"}, now) == 0
+
+
+def test_only_value_of_a_record_may_go_wrong_but_not_away(shell):
+    statuses = [gate_on_one_of_200(shell, {"a": 1}, {"a": 1}, {"a": a}) for a in [2, None, " "]]
+    assert statuses == [0, 4, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        *[({"tags": tags}, 4) for tags in [[], None, ["a"], ["a", ""], ["a", None]]],
+        ({"tags": [], "sizes": [1, 2, 3]}, 4),
+        ({"rows": [{"n": 1}, {"n": None}]}, 4),
+        ({"rows": [{"n": 1}, {}]}, 4),
+        ({"tags": ["b", "x"]}, 0),
+        ({"sizes": []}, 0),
+    ],
+)
+def test_lost_item_of_any_array_fails_the_gate(shell, change, status):
+    golden = {"id": 1, "tags": ["a", "b"], "sizes": [1, 2, 3], "rows": [{"n": 1}, {"n": 2}]}
+    before = golden | {"sizes": [9]}
+    assert gate_on_one_of_200(shell, golden, before, before | change) == status
+
+
+def test_number_in_our_own_csv_may_have_any_exponent(shell):
+    shell.write("golden", "id,n,error_message\n0,12e5,\n")
+    result = shell.run("score", "--golden", "golden", stdin='{"id":0,"data":{"n":12e5}}')
+    assert "1 of 1 fields right" in result.out
 
 
 def test_baseline_is_scored_by_the_same_rules_as_the_run(shell):
