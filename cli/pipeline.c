@@ -72,13 +72,35 @@ static void drop_oldest(Pipeline *pipeline) {
     pipeline->count--;
 }
 
+/* Hands on a record that an earlier run made. */
+static bool hand_on_earlier(Pipeline *pipeline, Buffer *text, Error *error) {
+    const Document absent = {0};
+    Record record;
+    bool taken = record_read(&record, &absent, text, error) &&
+                 pipeline->sink(pipeline->context, &record, error);
+    record_free(&record);
+    return taken;
+}
+
+static bool hand_on_failure(Pipeline *pipeline, const Record *failure, Error *error) {
+    Buffer earlier = {0};
+    if (!journal_find_fallback(pipeline->journal, failure->document, &earlier))
+        return pipeline->sink(pipeline->context, failure, error);
+    note("%s: %s: %s; its earlier record is kept", failure->id->text, failure->error_code,
+         failure->error_message);
+    bool taken = hand_on_earlier(pipeline, &earlier, error);
+    buffer_free(&earlier);
+    return taken;
+}
+
 static bool hand_on(Pipeline *pipeline, Turn *turn, Error *error) {
     Record record;
     bool taken = record_read(&record, turn->document, &turn->record, error) &&
                  (turn->is_resumed || !record.data ||
                   journal_add(pipeline->journal, turn->document, &turn->record, error)) &&
-                 journal_mark_seen(pipeline->journal, turn->document, error) &&
-                 pipeline->sink(pipeline->context, &record, error);
+                 journal_mark_seen(pipeline->journal, turn->document, &turn->record, error) &&
+                 (record.data ? pipeline->sink(pipeline->context, &record, error)
+                              : hand_on_failure(pipeline, &record, error));
     pipeline->totals->documents++;
     pipeline->totals->resumed += turn->is_resumed;
     pipeline->totals->failed += !record.data;
@@ -101,16 +123,12 @@ static bool hand_on_finished(Pipeline *pipeline, Error *error) {
 
 /* Hands on the earlier records of the documents that this run did not meet. */
 static bool carry_over(Pipeline *pipeline, Error *error) {
-    const Document gone = {0};
     Buffer text = {0};
     Fetch fetch;
     bool taken = true;
     while (taken && (fetch = journal_next_unseen(pipeline->journal, &text, error)) == FETCH_ITEM) {
-        Record record;
-        taken = record_read(&record, &gone, &text, error) &&
-                pipeline->sink(pipeline->context, &record, error);
+        taken = hand_on_earlier(pipeline, &text, error);
         pipeline->totals->carried++;
-        record_free(&record);
         buffer_truncate(&text, 0);
     }
     buffer_free(&text);

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "base/json.h"
+#include "cli/input/documents.h"
 #include "cli/job/carry_over.h"
 #include "cli/job/index.h"
 #include "cli/job/settings.h"
@@ -36,9 +37,8 @@ struct Journal {
     const char *path;
     FILE *file; /* read through the stream, and written through its descriptor */
     const char *header;
-    off_t end; /* of the last whole line that counts */
-    off_t
-        superseded_end; /* without --resume: of the earlier runs' lines, if they are still there */
+    off_t end;            /* of the last whole line that counts */
+    off_t superseded_end; /* without --resume: of the earlier runs' lines, or 0 */
     bool is_writing;
     double synced;
     Index index; /* from keys to the starts of their lines */
@@ -186,6 +186,10 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     Journal *journal = *opened = must(calloc(1, sizeof *journal));
     journal->path = output->journal_path;
     journal->synced = clock_now();
+    size_t folder_length = (size_t)(strrchr(output->real_path, '/') + 1 - output->real_path);
+    journal->carry_over.rules =
+        (IdRules){documents_are_rows(session->options),
+                  must(arena_copy(&journal->arena, output->real_path, folder_length))};
     int file = fcntl(output->journal_file, F_DUPFD_CLOEXEC, 3);
     if (file < 0) {
         note("cannot use the journal %s: %s", journal->path, strerror(errno));
@@ -202,28 +206,72 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     return status == STATUS_OK ? status : stop(status, &error);
 }
 
-static void write_key(char key[KEY_DIGITS + 1], const Document *document) {
+static void write_key(char key[KEY_DIGITS + 1], const Document *document, const char *id,
+                      size_t id_length) {
     const Buffer *content = document->bytes.length > 0 ? &document->bytes : &document->text;
-    XXH128_hash_t hash = XXH3_128bits_withSeed(content->data, content->length,
-                                               XXH3_64bits(document->id.data, document->id.length));
+    XXH128_hash_t hash =
+        XXH3_128bits_withSeed(content->data, content->length, XXH3_64bits(id, id_length));
     snprintf(key, KEY_DIGITS + 1, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+/* Appends the earlier record, with the id as this run spells it. */
+static bool copy_record(const char *earlier, size_t length, const Document *document,
+                        Buffer *record) {
+    RecordParts parts;
+    if (!record_split(earlier, length, &parts))
+        return false;
+    must_push(record, earlier, (size_t)(parts.id - earlier));
+    must_push(record, document->id.data, document->id.length);
+    must_push(record, parts.rest, parts.rest_length);
+    return true;
+}
+
+static bool find_by_key(Journal *journal, const char *key, const Document *document,
+                        Buffer *record) {
+    off_t offset = (off_t)index_get(&journal->index, XXH3_64bits(key, KEY_DIGITS));
+    if (offset == 0 || fseeko(journal->file, offset, SEEK_SET) != 0)
+        return false;
+    size_t length = read_line(journal);
+    return is_intact(journal->line, length) &&
+           memcmp(journal->line + KEY_START, key, KEY_DIGITS) == 0 &&
+           copy_record(journal->line + RECORD_START, length - RECORD_START - 1, document, record);
+}
+
+static bool find_by_id(Journal *journal, const Document *document, Buffer *record) {
+    Buffer earlier = {0};
+    bool found = carry_over_find(&journal->carry_over, &document->id, &earlier) &&
+                 copy_record(earlier.data, earlier.length, document, record);
+    buffer_free(&earlier);
+    return found;
+}
+
+/* A key depends on the id's text, and an earlier run may have spelled the path otherwise. */
+static bool find_by_earlier_id(Journal *journal, const Document *document, Buffer *record) {
+    Buffer earlier = {0};
+    RecordParts parts;
+    char key[KEY_DIGITS + 1];
+    bool found = carry_over_find(&journal->carry_over, &document->id, &earlier) &&
+                 record_split(earlier.data, earlier.length, &parts);
+    if (found)
+        write_key(key, document, parts.id, parts.id_length);
+    buffer_free(&earlier);
+    return found && find_by_key(journal, key, document, record);
 }
 
 bool journal_find(Journal *journal, Document *document, Buffer *record) {
     if (!journal)
         return false;
     if (document->error_code)
-        return document->is_gone && carry_over_find(&journal->carry_over, &document->id, record);
-    write_key(document->key, document);
-    off_t offset = (off_t)index_get(&journal->index, XXH3_64bits(document->key, KEY_DIGITS));
-    if (offset == 0 || fseeko(journal->file, offset, SEEK_SET) != 0)
-        return false;
-    size_t length = read_line(journal);
-    if (!is_intact(journal->line, length) ||
-        memcmp(journal->line + KEY_START, document->key, KEY_DIGITS) != 0)
-        return false;
-    must_push(record, journal->line + RECORD_START, length - RECORD_START - 1);
-    return true;
+        return document->is_gone && find_by_id(journal, document, record);
+    write_key(document->key, document, document->id.data, document->id.length);
+    return find_by_key(journal, document->key, document, record) ||
+           find_by_earlier_id(journal, document, record);
+}
+
+bool journal_find_fallback(Journal *journal, const Document *document, Buffer *record) {
+    bool is_unread = !*document->key && option_is(document->error_code, "unreadable");
+    return journal && (is_unread || carry_over_is_from_file(&journal->carry_over, &document->id)) &&
+           find_by_id(journal, document, record);
 }
 
 /* Nothing changes before the first record, so a run that fails at its start loses nothing. */
@@ -262,8 +310,9 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
     return written;
 }
 
-bool journal_mark_seen(Journal *journal, const Document *document, Error *error) {
-    return !journal || carry_over_drop(&journal->carry_over, &document->id) ||
+bool journal_mark_seen(Journal *journal, const Document *document, const Buffer *record,
+                       Error *error) {
+    return !journal || carry_over_drop(&journal->carry_over, &document->id, record) ||
            fail(error, "cannot write to a temporary file: %s; check TMPDIR", strerror(errno));
 }
 

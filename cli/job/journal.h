@@ -24,9 +24,13 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
 /* Gives a document that is not yet converted its key. Appends the record that an earlier run made
  * of it, if there is one; for a file that is gone, the last one with its id. */
 bool journal_find(Journal *journal, Document *document, Buffer *record);
+/* For a document that failed: appends its earlier record, unless the journal shows that the
+ * document has changed since. */
+bool journal_find_fallback(Journal *journal, const Document *document, Buffer *record);
 bool journal_add(Journal *journal, const Document *document, const Buffer *record, Error *error);
-/* Notes that this run has a record with the document's id. */
-bool journal_mark_seen(Journal *journal, const Document *document, Error *error);
+/* Notes that this run has that record for the document's id. */
+bool journal_mark_seen(Journal *journal, const Document *document, const Buffer *record,
+                       Error *error);
 /* After the last document: appends the next earlier record whose id this run has not seen. */
 Fetch journal_next_unseen(Journal *journal, Buffer *record, Error *error);
 /* Call once the output is replaced. Without --resume, removes the lines of earlier runs. */

@@ -1,6 +1,7 @@
 """--resume: what is kept, what is done again, and what is refused."""
 
 import fcntl
+import json
 import os
 import re
 import resource
@@ -196,3 +197,71 @@ def test_a_link_to_an_output_that_is_yet_to_be_made(shell):
     os.mkdir("results")
     os.symlink("results/today", "out")
     assert [resume(shell), resume(shell)] == [(0, 1, 0), (0, 0, 1)]
+
+
+def written(shell):
+    """The id of each record in `out`, with its text or its error code."""
+    records = map(json.loads, (shell.folder / "out").read_text().splitlines())
+    return [(r["id"], r["data"]["text"] if "data" in r else r["error"]["code"]) for r in records]
+
+
+@pytest.mark.parametrize("failure", ["error: timeout", ""])
+def test_without_a_journal_a_failure_keeps_the_earlier_record(shell, failure):
+    shell.write("out", OLD)
+    shell.write("rows", rows(failure, "b"))
+    for _ in range(2):
+        result = shell.extract(*ROWS, "--resume")
+        assert (result.status, written(shell)) == (1, [(0, "old"), (1, "b")])
+        assert "its earlier record is kept" in result.err
+    shell.write("rows", rows("a", "b"))
+    assert (resume(shell), written(shell)) == ((0, 1, 1), [(0, "a"), (1, "b")])
+
+
+def test_the_journal_tells_a_changed_document_from_an_unreadable_one(shell):
+    shell.write("rows", rows("a", "b", "c"))
+    resume(shell)
+    shell.write("rows", rows("error: timeout", 5, "c"))
+    assert (resume(shell)[0], written(shell)) == (1, [(0, "timeout"), (1, "b"), (2, "c")])
+
+
+@pytest.mark.parametrize("first", [[], ["--resume"]], ids=["no journal", "journal"])
+@pytest.mark.parametrize("kind", ["text", "jsonl"])
+def test_any_spelling_of_a_path_is_the_same_document(shell, first, kind):
+    row = '{"text":"a"}'
+    shell.write("in/a", row)
+    shell.write("in/sub/gone", row)
+    os.symlink("in", "link")
+    line, text = (":1", "a") if kind == "jsonl" else ("", row)
+    words = ["--input", kind, "--output", "out"]
+    shell.extract("./in", *words, *first)
+    shutil.rmtree("in/sub")
+    for number, folder in enumerate(["in", f"{shell.folder}/in", "in/../in/.", "link", "./in"]):
+        result = shell.extract(folder, *words, "--resume", "--stats")
+        assert written(shell) == [(f"{folder}/a{line}", text), (f"./in/sub/gone{line}", text)]
+        assert ("1 more resumed" in result.err) == bool(first or number)
+    shell.extract("in/sub//gone", *words, "--resume")
+    assert sum(value == text for _, value in written(shell)) == 2
+
+
+def test_a_run_from_another_folder(shell):
+    shell.write("in/a", "a")
+    shell.extract("in", "--output", "out")
+    shell.run("--schema", "../schema.json", "a", "--output", "../out", "--resume", cwd="in")
+    assert written(shell) == [("a", "a")]
+
+
+def test_rows_own_ids_are_no_paths(shell):
+    for name in ["a", "./a", 7, "7"]:
+        shell.write("rows", [{"id": name, "text": "x"}])
+        resume(shell)
+    assert [name for name, _ in written(shell)] == ["7", "a", "./a"]
+
+
+@pytest.mark.parametrize("first", [[], ["--resume"]], ids=["no journal", "journal"])
+def test_a_row_that_moved_to_another_line_is_not_doubled(shell, first):
+    shell.write("rows", [{"text": text} for text in "abcd"])
+    shell.extract(*ROWS, *first)
+    shell.write("rows", [{"text": text} for text in "bc"])
+    for _ in range(2):
+        assert resume(shell)[0] == 0
+        assert written(shell) == [("rows:1", "b"), ("rows:2", "c"), ("rows:4", "d")]
