@@ -38,7 +38,7 @@ IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(CORES))
 
 all: $(B)/extract
 
-$(B)/libextract.a: $(call objects,base engine extraction grammar kernels)
+$(B)/libextract.a: $(call objects,base $(wildcard document/*.c) engine extraction grammar kernels)
 	$(RM) $@ && $(AR) rcs $@ $^
 
 $(B)/extract: $(call objects,cli) $(B)/libextract.a

@@ -17,6 +17,7 @@ typedef enum {
     EXTRACT_ERROR_CONTEXT_SIZE, /* context_tokens */
     EXTRACT_ERROR_TOKEN_LIMIT,  /* max_tokens */
     EXTRACT_ERROR_TIME_LIMIT,   /* timeout_seconds */
+    EXTRACT_ERROR_ENCODING,     /* encoding */
 } ExtractErrorCode;
 
 typedef struct ExtractError {

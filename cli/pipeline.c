@@ -66,7 +66,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
 }
 
 static void drop_oldest(Pipeline *pipeline) {
-    document_free(pipeline->waiting[pipeline->first].document);
+    document_release(pipeline->waiting[pipeline->first].document);
     buffer_free(&pipeline->waiting[pipeline->first].record);
     pipeline->first = (pipeline->first + 1) % MAX_WAITING;
     pipeline->count--;

@@ -21,6 +21,10 @@ static const struct {
     {EXTRACT_ERROR_CONTEXT_SIZE, "the context size", "--ctx-size"},
     {EXTRACT_ERROR_TOKEN_LIMIT, "the token limit", "--max-tokens"},
     {EXTRACT_ERROR_TIME_LIMIT, "the time limit", "--timeout"},
+    {EXTRACT_ERROR_ENCODING, "UTF-16 without a byte-order mark name the encoding",
+     "a document or CSV in UTF-16 without a byte-order mark give --encoding"},
+    {EXTRACT_ERROR_ENCODING, "name its encoding, such as",
+     "for a document or CSV name its encoding, as in --encoding"},
 };
 
 Error remedy_with_flags(ExtractErrorCode code, const char *message) {

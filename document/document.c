@@ -42,6 +42,12 @@ bool document_fail(Document *document, const char *code, const char *format, ...
     return fail(&document->error, "%s", message);
 }
 
+void document_drop_content(Document *document) {
+    buffer_truncate(&document->text, 0);
+    buffer_truncate(&document->words, 0);
+    buffer_truncate(&document->pages, 0);
+}
+
 bool document_is_incomplete(const Document *document) {
     return document->name.failed || document->text.failed || document->words.failed ||
            document->pages.failed || document->warnings.failed || document->invoice.failed;

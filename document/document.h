@@ -6,25 +6,11 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "document/public.h"
 
-/* In shares of the upright page, from its top left. All zero where the format has no places. */
-typedef struct {
-    float x0, y0, x1, y1;
-} Box;
-
-typedef struct {
-    uint32_t start, end; /* bytes of the document's text, the end excluded */
-    Box box;
-    float confidence; /* of OCR, from 0 to 1; otherwise 1 */
-} Word;
-
-typedef struct {
-    uint32_t start; /* in the document's text */
-    /* Of the upright page: in points, or in pixels for an image; 0 if words have no boxes. */
-    float width, height;
-    /* What was done to the stored page to make it upright, so that its image can be made again. */
-    float rotation; /* degrees clockwise: quarter turns and skew together */
-} Page;
+typedef ExtractBox Box; /* all zero where the format has no places */
+typedef ExtractWord Word;
+typedef ExtractPage Page;
 
 typedef enum {
     WARNING_PAGE_NOT_READ,       /* some or all of the page has content that could not be read */
@@ -40,10 +26,10 @@ typedef struct {
 
 /* Starts as {0}. */
 typedef struct {
-    Buffer name;     /* the path within its container, as "a.zip/b.pdf"; empty for the file itself */
-    Buffer text;     /* UTF-8; a line feed ends a line, and a form feed stands between pages */
-    Buffer words;    /* Word, in the order of the text; empty if no word has a box */
-    Buffer pages;    /* Page */
+    Buffer name;  /* the path within its container, as "a.zip/b.pdf"; empty for the file itself */
+    Buffer text;  /* UTF-8; a line feed ends a line, and a form feed stands between pages */
+    Buffer words; /* Word, in the order of the text; empty if no word has a box */
+    Buffer pages; /* Page */
     Buffer warnings; /* Warning */
     Buffer invoice;  /* an e-invoice that is embedded beside the pages, as labelled text */
     /* NULL, or why there is no text: "unreadable", "no_text", "empty", "too_long", "timeout". */
@@ -62,6 +48,8 @@ void document_warn(Document *document, WarningKind kind, size_t page, const char
 /* Sets the error, and returns false. */
 bool document_fail(Document *document, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Leaves it without text, words and pages. */
+void document_drop_content(Document *document);
 /* Whether memory ran out while it was built. */
 bool document_is_incomplete(const Document *document);
 /* Leaves the document as {0}. */

@@ -8,7 +8,7 @@ READER_LIBS = $(MUPDF_LIBS) $(shell pkg-config --libs $(READER_PACKAGES)) -lm
 READER_MAIN := $(B)/document/reader/main.o
 ROOMS += document
 
-$(B)/document/%.o $(B)/tests/document/%.o: LANGUAGE += $(READER_INCLUDES)
+$(B)/document/reader/%.o $(B)/document/layout/%.o $(B)/tests/document/%.o: LANGUAGE += $(READER_INCLUDES)
 lint-tidy: LANGUAGE += $(READER_INCLUDES)
 
 $(B)/libreader.a: $(filter-out $(READER_MAIN),$(call objects,document base))
@@ -24,4 +24,10 @@ READER_FUZZERS := $(addprefix $(B)/tests/fuzz/fuzz_,css number_format container)
 $(READER_FUZZERS): %: %.o $(B)/libreader.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(READER_LIBS) -o $@
 
-all programs: $(B)/extract-reader
+# The library looks for the reader beside itself, and beside the program that it is part of.
+READER_LINKS := $(addsuffix /extract-reader,$(B)/package $(B)/tests/cli $(B)/tests/document)
+$(READER_LINKS): $(B)/extract-reader
+	@mkdir -p $(@D)
+	ln -sfr $< $@
+
+all programs: $(B)/extract-reader $(READER_LINKS)

@@ -39,17 +39,19 @@ static bool convert(UConverter *from, UConverter *to, const char *bytes, const c
 
 static bool check_decoded(const char *text, size_t length, bool fits, Error *error) {
     if (memchr(text, '\0', length))
-        return fail(error, "the file is binary, not text; convert it, or for UTF-16 without a "
-                           "byte-order mark name the encoding UTF-16LE");
+        return fail_as(error, EXTRACT_ERROR_ENCODING,
+                       "the file is binary, not text; convert it, or for UTF-16 without a "
+                       "byte-order mark name the encoding UTF-16LE");
     if (fits)
         return true;
     size_t line = 1;
     for (size_t i = 0; i < length; i++)
         line += text[i] == '\n';
-    return fail(error,
-                "line %zu has bytes that the encoding does not allow; save the file as UTF-8, or "
-                "name its encoding, such as windows-1252",
-                line);
+    return fail_as(
+        error, EXTRACT_ERROR_ENCODING,
+        "line %zu has bytes that the encoding does not allow; save the file as UTF-8, or "
+        "name its encoding, such as windows-1252",
+        line);
 }
 
 bool plain_text_decode(const char *bytes, size_t length, const char *encoding, Buffer *text,
@@ -61,14 +63,16 @@ bool plain_text_decode(const char *bytes, size_t length, const char *encoding, B
     UConverter *from = ucnv_open(encoding, &code), *to = ucnv_open("UTF-8", &code);
     bool fits = U_SUCCESS(code) &&
                 (length == 0 || convert(from, to, bytes + mark_length, bytes + length, text));
+    bool is_wide = from && ucnv_getMinCharSize(from) > 1;
     ucnv_close(from);
     ucnv_close(to);
     if (code == U_MEMORY_ALLOCATION_ERROR || !buffer_add_text(text, ""))
         return fail_memory(error);
     if (U_FAILURE(code))
         return fail(error, "'%s' is no known encoding; try a name such as windows-1252", encoding);
-    if (!fits && memchr(bytes, '\0', length) && !marked)
-        return fail(error, "the file is binary, not text; convert it to PDF or text");
+    /* Decoding may have stopped before the first NUL. */
+    if (!fits && !is_wide && memchr(bytes, '\0', length))
+        return check_decoded(bytes, length, fits, error);
     return check_decoded(text->data + start, text->length - start, fits, error);
 }
 

@@ -20,7 +20,7 @@ Document *document_new(const char *name) {
     return document;
 }
 
-void document_free(Document *document) {
+void document_release(Document *document) {
     buffer_free(&document->id);
     buffer_free(&document->bytes);
     buffer_free(&document->text);

@@ -26,6 +26,6 @@ Document *document_load(const char *path);
 void document_convert(Document *document, const Options *options);
 /* Both of the above. */
 Document *document_read(const char *path, const Options *options);
-void document_free(Document *document);
+void document_release(Document *document);
 
 #endif

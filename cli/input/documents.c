@@ -113,7 +113,7 @@ static void check_row_id(DocumentReader *reader, size_t line, Document **documen
                   "line %zu repeats the id %s, first seen on line %zu of this or an earlier file; "
                   "make the ids unique, or choose others with --id-column",
                   line, id->data, first_line);
-        document_free(*document);
+        document_release(*document);
         *document = repeat;
     } else if (!index_put(&reader->row_ids, key, line)) {
         (*document)->error_code = "unreadable";
@@ -241,7 +241,7 @@ static Fetch next_of_shard(DocumentReader *reader, bool may_wait, bool load, Doc
         reader->position += fetch == FETCH_ITEM;
         if (ours || fetch != FETCH_ITEM)
             return fetch;
-        document_free(*document);
+        document_release(*document);
     }
 }
 
@@ -253,6 +253,6 @@ bool documents_skip(DocumentReader *reader) {
     Document *document = NULL;
     if (next_of_shard(reader, true, false, &document) != FETCH_ITEM)
         return false;
-    document_free(document);
+    document_release(document);
     return true;
 }

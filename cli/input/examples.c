@@ -27,7 +27,7 @@ static bool read_file(const Collector *collector, const char *name, ExtractExamp
     bool read = !document->error_code || fail(error, "%s: %s", path.data, document->error.message);
     example->text_length = document->text.length;
     example->text = must(arena_copy(collector->arena, document->text.data, example->text_length));
-    document_free(document);
+    document_release(document);
     buffer_free(&path);
     return read;
 }

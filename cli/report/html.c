@@ -83,7 +83,7 @@ static void add_document(Page *page, const Report *report, const Label *label, c
     }
     page_add(page, &item);
     if (document)
-        document_free(document);
+        document_release(document);
     buffer_free(&differences);
 }
 

@@ -40,7 +40,7 @@ bool request_read(Request *request, const char *body, size_t length, RequestRead
 }
 
 void request_clear(Request *request) {
-    document_free(request->document);
+    document_release(request->document);
     buffer_free(&request->schema);
     arena_free(&request->arena);
 }

@@ -137,7 +137,11 @@ static int usage(void) {
     return EXIT_USAGE;
 }
 
+int serve_main(void);
+
 int main(int count, char **arguments) {
+    if (count == 1)
+        return serve_main();
     static const struct option OPTIONS[] = {{"no-ocr", no_argument, NULL, 'n'},
                                             {"ocr-language", required_argument, NULL, 'l'},
                                             {"encoding", required_argument, NULL, 'e'},

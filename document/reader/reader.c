@@ -23,7 +23,8 @@ static bool gives_record(const Document *document) {
 }
 
 bool reader_is_full(const Reader *reader) {
-    return document_count(reader) > MAX_DOCUMENTS + 1 || reader->documents.failed;
+    return document_count(reader) > MAX_DOCUMENTS + 1 || reader->documents.failed ||
+           (reader->image && reader->image->is_found);
 }
 
 bool reader_has_documents_after(const Reader *reader, size_t length) {
@@ -91,14 +92,36 @@ Document *add_attachment(Reader *reader, const Document *parent, const char *nam
     return NULL;
 }
 
+void reader_report_progress(const Reader *reader, const Document *document) {
+    if (reader->on_progress)
+        reader->on_progress(document);
+}
+
+/* Draws the image if it is this document's. Returns whether it may lie in an attachment of it. */
+static bool search_for_image(PageImage *image, Bytes bytes, const Format *format,
+                             const Buffer *name) {
+    if (image->is_found || (name->length && strncmp(image->name, name->data, name->length) != 0))
+        return false;
+    if (image->name[name->length])
+        return name->length == 0 || image->name[name->length] == '/';
+    image->is_found = true;
+    image->is_drawn = format->render
+                          ? format->render(bytes, image->page_number, image->page,
+                                           image->longest_side, &image->jpeg, &image->error)
+                          : fail(&image->error, "a file of this format has no page images");
+    return false;
+}
+
 /* Without a format, the bytes tell it. */
 static void read_document(Reader *reader, Bytes bytes, const Format *format, Document *document) {
     size_t length = reader->documents.length;
     bytes.data = bytes.length ? bytes.data : "";
-    if (!(format ? format : format_of(bytes))->read(reader, bytes, document)) {
-        buffer_truncate(&document->text, 0);
-        buffer_truncate(&document->words, 0);
-        buffer_truncate(&document->pages, 0);
+    reader_report_progress(reader, document);
+    format = format ? format : format_of(bytes);
+    if (reader->image && !search_for_image(reader->image, bytes, format, &document->name))
+        return;
+    if (!format->read(reader, bytes, document)) {
+        document_drop_content(document);
         return;
     }
     if (document_page_count(document) == 0 && reader_has_documents_after(reader, length))
@@ -131,6 +154,16 @@ bool read_file(Reader *reader, Bytes bytes) {
         read_document(reader, bytes, NULL, document);
     drop_bare_containers(reader);
     return !reader->documents.failed;
+}
+
+bool render_page(Reader *reader, Bytes bytes, PageImage *image) {
+    reader->image = image;
+    reader->options.no_ocr = true;
+    bool is_read = read_file(reader, bytes);
+    if (image->is_found)
+        return image->is_drawn;
+    return is_read ? fail(&image->error, "the file holds no document named %s", image->name)
+                   : fail_memory(&image->error);
 }
 
 bool reader_may_descend(const Reader *reader, Document *attachment) {

@@ -24,6 +24,17 @@ enum {
     MAX_UNPACKED_BYTES = MAX_UNPACKED_MIB << 20,
 };
 
+/* The image of a page of one of a file's documents. */
+typedef struct {
+    const char *name; /* of the document */
+    size_t page_number;
+    Page page;
+    int longest_side;
+    bool is_found, is_drawn;
+    Buffer jpeg;
+    Error error;
+} PageImage;
+
 /* The reading of one file, with all that it contains. Starts as {options}. */
 typedef struct {
     ReadOptions options;
@@ -31,6 +42,8 @@ typedef struct {
     size_t depth;          /* of containers around what is being read */
     size_t unpacked_bytes; /* taken out of containers so far */
     void *names;           /* those given to attachments so far */
+    PageImage *image;      /* if set, only the containers around its document are read */
+    void (*on_progress)(const Document *document); /* may be NULL */
 } Reader;
 
 typedef struct {
@@ -51,6 +64,10 @@ bool read_attachment(Reader *reader, const Document *parent, const char *name, B
 /* Adds an empty document for an attachment that the caller fills in or fails. Equal names are made
  * distinct. NULL without memory, or past MAX_DOCUMENTS, which one last document reports. */
 Document *add_attachment(Reader *reader, const Document *parent, const char *name);
+/* Draws the image, or returns false with its error set. */
+bool render_page(Reader *reader, Bytes bytes, PageImage *image);
+/* Reports that a page is begun. The time limit starts again. */
+void reader_report_progress(const Reader *reader, const Document *document);
 /* Frees the documents too. */
 void reader_free(Reader *reader);
 

@@ -46,6 +46,7 @@ static bool read_image(Reader *reader, Bytes bytes, Document *document) {
         if (index == MAX_IMAGE_PAGES)
             return document_fail(document, "too_long", "the image has more than %d pages; split it",
                                  MAX_IMAGE_PAGES);
+        reader_report_progress(reader, document);
         if (image_decode(bytes, index, &picture, &error)) {
             if (!read_page(reader, &picture, document, &error))
                 return document_fail(document, "unreadable", "%s", error.message);

@@ -56,12 +56,14 @@ static bool read_xfa(PdfFile *file, Document *document, Error *error) {
     return has_values;
 }
 
-static bool read_pages(const Catalog *catalog, const ReadOptions *options, Document *document,
+static bool read_pages(const Catalog *catalog, const Reader *file_reader, Document *document,
                        bool has_attachments) {
     PdfFile *file = catalog->file;
-    PageReader reader = {file, options, .document = document};
-    for (int index = 0; index < file->page_count && !document_is_incomplete(document); index++)
+    PageReader reader = {file, &file_reader->options, .document = document};
+    for (int index = 0; index < file->page_count && !document_is_incomplete(document); index++) {
+        reader_report_progress(file_reader, document);
         page_read(&reader, index);
+    }
     page_reader_free(&reader);
     if (file->missing_pages > 0)
         document_warn(document, WARNING_PAGE_NOT_READ, (size_t)file->page_count + 1,
@@ -92,7 +94,7 @@ static bool read_open_file(PdfFile *file, Reader *reader, Document *document) {
     if (catalog.is_portfolio && has_attachments)
         return true;
     if (!catalog.has_placeholder)
-        return read_pages(&catalog, &reader->options, document, has_attachments);
+        return read_pages(&catalog, reader, document, has_attachments);
     Error error;
     return read_xfa(file, document, &error) ||
            document_fail(document, "no_text", "%s", error.message);
