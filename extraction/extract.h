@@ -79,6 +79,11 @@ typedef struct {
     bool bare_prompt; /* the instructions are the whole system message, without task or schema */
     /* A document fails with "timeout" once the steps that it was part of have taken this long. */
     double timeout_seconds;
+    /* [check_count], such as "total = sum(items[].amount) + tax", beside the schema's "x-checks".
+     * One that fails changes a value, unless `plain` is set or the request has messages, or else
+     * gives the warning "check_failed". */
+    const char *const *checks;
+    size_t check_count;
 } ExtractJobOptions;
 
 /* What is known of one leaf of a result: a scalar, or an empty array or object. */
@@ -123,7 +128,7 @@ typedef struct {
     size_t warning_count;
 } ExtractResult;
 
-/* Finds the mistakes in a job's options that need no model: a locale, an example's answer. */
+/* Finds the mistakes in a job's options that need no model: a locale, an example, a check. */
 bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *options,
                        ExtractError *error);
 /* Model and schema must outlive the job. */

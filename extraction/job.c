@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/run/queue.h"
+#include "extraction/checks/checks.h"
 #include "extraction/prompt/prompt.h"
 #include "extraction/request.h"
 #include "extraction/sampler/draft.h"
@@ -67,6 +68,8 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
                     STEP_ROWS);
     config->reader = value_reader_open(options->locale, error);
     if (!config->reader || !choose_context(model, options->context_tokens, config, error) ||
+        !checks_compile(config->grammar, options->checks, options->check_count, &config->checks,
+                        error) ||
         !write_prefix(config, options, error))
         return false;
     for (const Model *copy = model; copy; copy = copy->next, job->devices++)
@@ -96,6 +99,10 @@ bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *opt
     for (size_t i = 0; i < known.example_count; i++)
         if (!check_example(schema_grammar(schema), &known.examples[i], error))
             return fail(error, "example %zu cannot be used: %s", i + 1, error->message);
+    Checks *checks;
+    if (!checks_compile(schema_grammar(schema), known.checks, known.check_count, &checks, error))
+        return false;
+    checks_free(checks);
     Locale locale;
     return locale_load(known.locale, &locale, error);
 }
@@ -234,6 +241,7 @@ void extract_job_close(ExtractJob *job) {
     if (job->is_queued)
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
+    checks_free(job->config.checks);
     buffer_free(&job->group.prefix);
     free(job);
 }

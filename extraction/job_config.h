@@ -18,6 +18,7 @@ typedef struct {
     const char *remedy;   /* for a context that is too short */
     ExtractErrorCode remedy_code;
     ValueReader *reader;
+    struct Checks *checks; /* or NULL */
     bool has_locale, plain, no_draft;
     bool own_scale; /* as in an Analysis */
     double min_confidence, timeout_seconds;

@@ -118,6 +118,15 @@ static void refuse_if_nearly_blank(Request *request, size_t length) {
     refuse(request, "too_long");
 }
 
+/* The answer to messages is passed on as it is written, so checks must not change it. */
+static bool prepare_checks(Request *request, const JobConfig *config,
+                           const ExtractRequestOptions *options) {
+    request->for_checks = (CheckInput){arena_copy(&request->leaves, options->text, options->length),
+                                       options->length, config->reader, config->min_confidence,
+                                       config->plain || options->message_count > 0};
+    return request->for_checks.text;
+}
+
 static bool prepare(Request *request, const JobConfig *config, const ExtractRequestOptions *options,
                     Error *error) {
     const char *text = options->text;
@@ -136,6 +145,8 @@ static bool prepare(Request *request, const JobConfig *config, const ExtractRequ
         plan_answer(request, config);
     if (!request->done)
         refuse_if_nearly_blank(request, length);
+    if (!request->done && config->checks && !prepare_checks(request, config, options))
+        return fail_memory(error);
     return request->done || !config->grammar ||
            analysis_copy_text(&request->generation.analysis, text, length) || fail_memory(error);
 }
@@ -190,7 +201,8 @@ static bool take_value(Request *request, Error *error) {
     result.json_length = json->length;
     if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis,
                          config->min_confidence, &request->leaves, &result, error) ||
-        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
+        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error) ||
+        !checks_apply(config->checks, request->for_checks, &request->leaves, &result, error))
         return false;
     request->result = result;
     return true;

@@ -2,6 +2,7 @@
 #ifndef EXTRACTION_REQUEST_H
 #define EXTRACTION_REQUEST_H
 
+#include "extraction/checks/checks.h"
 #include "extraction/evidence/file_evidence.h"
 #include "extraction/extract.h"
 #include "extraction/generation.h"
@@ -15,6 +16,7 @@ typedef struct ExtractRequest {
     ExtractResult result;
     Buffer json; /* the answer, whole or not */
     Arena leaves;
+    CheckInput for_checks;
     Error error;
 } Request;
 

@@ -1,0 +1,34 @@
+/* Checks such as "total = sum(items[].amount) + tax", as a pass over a finished result.
+ * docs/checks.md has the rules. */
+#ifndef EXTRACTION_CHECKS_CHECKS_H
+#define EXTRACTION_CHECKS_CHECKS_H
+
+#include "extraction/extract.h"
+#include "extraction/values/values.h"
+#include "grammar/grammar.h"
+
+/* Immutable, so threads may share it. */
+typedef struct Checks Checks;
+
+/* Compiles the texts and the schema's "x-checks". Without any, `*checks` is NULL. The grammar is
+ * NULL for prose, and must outlive the checks. */
+bool checks_compile(const Grammar *grammar, const char *const *texts, size_t count, Checks **checks,
+                    Error *error);
+/* Accepts NULL. */
+void checks_free(Checks *checks);
+
+typedef struct {
+    const char *text; /* the whole document, to which the leaves' offsets refer */
+    size_t length;
+    const ValueReader *reader;
+    double min_confidence;
+    bool keeps_values; /* a failed check only warns */
+} CheckInput;
+
+/* For a result with `json` and leaves. Adds warnings, and may replace `json` and `leaves` by ones
+ * that live in the arena, with "low_confidence" judged anew. Does nothing if `checks` is NULL.
+ * Fails only for lack of memory, and then leaves the result as it was. */
+bool checks_apply(const Checks *checks, CheckInput input, Arena *arena, ExtractResult *result,
+                  Error *error);
+
+#endif
