@@ -13,7 +13,7 @@
 # B=DIR builds elsewhere. SANITIZE=1 adds ASan and UBSan, and builds in build/sanitize. WERROR= lets
 # warnings pass.
 B ?= $(if $(SANITIZE),build/sanitize,build)
-LIBRARY_PACKAGES := libpcre2-8 icu-uc icu-i18n libxxhash
+LIBRARY_PACKAGES := json-c libpcre2-8 icu-uc icu-i18n libxxhash
 PACKAGES := $(LIBRARY_PACKAGES) nettle
 # These are opened at run time, so only their headers are needed.
 OPENED_PACKAGES := libcurl libmicrohttpd
@@ -55,6 +55,8 @@ $(B)/tests/cli/scripted_extract: $(B)/tests/cli/scripted_extract.o $(call object
 ALLOCATORS := malloc calloc realloc strdup vasprintf __vasprintf_chk realpath scandir mmap munmap \
     pthread_create arena_alloc arena_copy
 $(B)/tests/extraction/test_out_of_memory: LDLIBS += $(ALLOCATORS:%=-Wl,--wrap=%)
+$(B)/tests/base/test_json_memory: LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+$(B)/tests/base/test_json_memory: LDLIBS = -l:libjson-c.a -lm
 
 $(B)/%.o: %.c | libraries
 	@mkdir -p $(@D)

@@ -1,8 +1,5 @@
-/* Reads and writes JSON exactly.
- *
- * json-c is not used for reading because it loses what a schema, a record or a golden file means:
- * it clamps integers past 64 bits, cuts keys at a NUL, keeps only the last of two equal keys and
- * replaces lone surrogates, all without an error. */
+/* Reads and writes JSON over json-c. Numbers keep their digits, and nothing is changed or dropped
+ * without an error. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
@@ -37,13 +34,13 @@ typedef struct Json {
     const struct Json **by_key; /* [count], an object's members in byte order of their keys */
 } Json;
 
-/* Reads one value, as RFC 8259 has it, after an optional BOM. The result lives in the arena and
+/* Reads one value, as RFC 8259 defines it, after an optional BOM. The result lives in the arena and
  * does not point into `text`. Equal keys in one object, broken UTF-8, lone surrogates and exponents
  * past 9 digits are errors. An error gives NULL and reads "line 3, column 7: ...". */
 const Json *json_read(Arena *arena, const char *text, size_t length, Error *error);
-/* The same, but more than `most` values are an error. Each takes up to 200 bytes while it is read.
- */
-const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t most,
+/* The same, but more than `max_values` values are an error. Each takes up to 200 bytes while it is
+ * read. */
+const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t max_values,
                              Error *error);
 
 /* The member with that key; NULL if there is none, or if `object` is NULL or no object. */
@@ -52,8 +49,8 @@ const Json *json_find(const Json *object, const char *key, size_t key_length);
 /* Whether `value`, which may be NULL, is that string. */
 bool json_is_text(const Json *value, const char *text);
 
-/* A total order, as memcmp gives one, in which equal means what JSON Schema means by it: numbers
- * by exact value (1.0 equals 1), objects whatever the order of their keys. */
+/* A total order, with a result like memcmp's. Equality is JSON Schema's: numbers compare by exact
+ * value (1.0 equals 1), and the order of an object's keys does not matter. */
 int json_compare(const Json *a, const Json *b);
 /* Compares the texts of two JSON numbers by exact value. */
 int json_compare_numbers(const char *a, size_t a_length, const char *b, size_t b_length);

@@ -1,6 +1,6 @@
 # The reader program, which alone links the libraries of the file formats.
 READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept libtiff-4 libexif \
-    icu-uc icu-i18n libxxhash
+    json-c icu-uc icu-i18n libxxhash
 READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
 # MuPDF is a static library whose pkg-config file leaves out some of what it needs.
 MUPDF_LIBS = -lmupdf -lmupdf-third -lmujs -lgumbo -lopenjp2 -ljbig2dec -ljpeg -lharfbuzz -lfreetype -lz

@@ -1,171 +1,56 @@
-/* Parses JSON text into a tree. */
+/* Reads JSON with json-c's tokener, and copies its tree into an arena.
+ *
+ * json-c clamps long integers, cuts keys at a NUL, keeps one of two equal keys and drops bytes when
+ * an allocation fails, all without an error. So a lexical pass first measures an array or object,
+ * and json-c's tree is used only if it has the same measures. Otherwise the container is read one
+ * member at a time, which keeps those values and finds the position of an error. A long container
+ * is read that way too, because json-c takes up to 1 KB for a value. */
 #include "base/json.h"
 
-#include <ctype.h>
+#include <json-c/json_object.h>
+#include <json-c/json_tokener.h>
+#include <json-c/linkhash.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unicode/utf16.h>
 
-#include "base/utf8.h"
+#include "base/json/lexer.h"
 
-enum { MAX_EXPONENT_DIGITS = 9 };
+enum {
+    MAX_PIECE_BYTES = 16384, /* of a container that json-c reads whole */
+    MAX_PIECE_DEPTH = 32,
+    MAX_INT64_DIGITS = 18, /* this many always fit */
+    MAX_TOKENER_VALUE_BYTES = 1024,
+};
 
 typedef struct {
-    const char *text;
-    size_t length, at;
-    size_t values, most_values;
+    JsonLexer lexer;
+    json_tokener *tokener;
+    size_t values, max_values;
+    size_t split_before; /* containers that start before this are read by member */
+    Buffer open_items;   /* Json: the items so far of the containers that are read by member */
     Arena *arena;
-    Buffer open_items; /* Json: the items read so far of every container that is still open */
-    Buffer string;
     Error *error;
 } Reader;
 
-static bool read_value(Reader *reader, Json *value, int depth);
+/* Keys count as strings. `bytes` is the total length of the scalars. */
+typedef struct {
+    size_t containers, scalars, keys, bytes;
+} Measures;
 
 static bool fail_here(Reader *reader, const char *problem) {
-    size_t line = 1, line_start = 0;
-    for (size_t i = 0; i < reader->at; i++) {
-        if (reader->text[i] == '\n') {
-            line++;
-            line_start = i + 1;
-        }
-    }
-    size_t column = utf8_count(reader->text + line_start, reader->at - line_start) + 1;
-    return fail(reader->error, "line %zu, column %zu: %s%s", line, column, problem,
-                reader->at == reader->length ? ", but the text ends" : "");
+    return json_fail_here(&reader->lexer, problem, reader->error);
 }
 
-/* Names the cause where what stands in the way is a habit of other languages. */
 static bool fail_unexpected(Reader *reader, const char *expected) {
-    static const struct {
-        const char *starts[3], *problem;
-    } habits[] = {
-        {{"//", "/*", "#"}, "JSON allows no comments; remove this one"},
-        {{"```"}, "this is a Markdown fence; remove its lines"},
-        {{"'", "\u201C", "\u201D"}, "JSON takes only straight double quotes"},
-        {{"True", "False", "None"}, "JSON spells these true, false and null"},
-        {{"NaN", "Infinity"}, "JSON has no NaN or Infinity; write null"},
-    };
-    for (size_t i = 0; i < sizeof habits / sizeof *habits; i++) {
-        for (size_t j = 0; j < 3 && habits[i].starts[j]; j++) {
-            size_t length = strlen(habits[i].starts[j]);
-            if (reader->length - reader->at >= length &&
-                memcmp(reader->text + reader->at, habits[i].starts[j], length) == 0)
-                return fail_here(reader, habits[i].problem);
-        }
-    }
-    return fail_here(reader, expected);
+    json_refuse_token(&reader->lexer, expected);
+    return fail_here(reader, reader->lexer.problem);
 }
 
-/* The next byte, or -1 at the end. */
-static int peek(const Reader *reader) {
-    return reader->at < reader->length ? (unsigned char)reader->text[reader->at] : -1;
-}
-
-static bool take(Reader *reader, const char *word) {
-    size_t length = strlen(word);
-    if (reader->length - reader->at < length ||
-        memcmp(reader->text + reader->at, word, length) != 0)
-        return false;
-    reader->at += length;
-    return true;
-}
-
-static void skip_space(Reader *reader) {
-    for (int c = peek(reader); c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = peek(reader))
-        reader->at++;
-}
-
-static size_t skip_digits(Reader *reader) {
-    size_t start = reader->at;
-    while (isdigit(peek(reader)))
-        reader->at++;
-    return reader->at - start;
-}
-
-static bool skip_number(Reader *reader) {
-    take(reader, "-");
-    if (take(reader, "0")) {
-        if (isdigit(peek(reader)))
-            return fail_here(reader, "a number has a leading zero; drop it, or quote the number");
-    } else if (!skip_digits(reader)) {
-        return fail_unexpected(reader, "expected a digit");
-    }
-    if (take(reader, ".") && !skip_digits(reader))
-        return fail_here(reader, "expected a digit after the decimal point");
-    if (!take(reader, "e") && !take(reader, "E"))
-        return true;
-    if (!take(reader, "+"))
-        take(reader, "-");
-    size_t digits = skip_digits(reader);
-    if (digits > MAX_EXPONENT_DIGITS)
-        return fail_here(reader, "an exponent has more than 9 digits");
-    return digits > 0 || fail_here(reader, "expected the digits of an exponent");
-}
-
-static bool read_code_unit(Reader *reader, uint32_t *unit) {
-    char digits[5] = {0};
-    for (int i = 0; i < 4; i++) {
-        if (!isxdigit(peek(reader)))
-            return fail_here(reader, "expected four hexadecimal digits after \\u");
-        digits[i] = reader->text[reader->at++];
-    }
-    *unit = (uint32_t)strtoul(digits, NULL, 16);
-    return true;
-}
-
-/* Reads what follows a backslash. */
-static bool read_escape(Reader *reader, uint32_t *code_point) {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = peek(reader) > 0 ? strchr(letters, peek(reader)) : NULL;
-    if (letter) {
-        reader->at++;
-        *code_point = (uint32_t)meanings[letter - letters];
-        return true;
-    }
-    if (!take(reader, "u"))
-        return fail_here(reader, "unknown escape; write a backslash as \\\\");
-    if (!read_code_unit(reader, code_point))
-        return false;
-    if (!U16_IS_SURROGATE(*code_point))
-        return true;
-    uint32_t trail = 0;
-    if (U16_IS_LEAD(*code_point) && take(reader, "\\u") && !read_code_unit(reader, &trail))
-        return false;
-    if (!U16_IS_TRAIL(trail))
-        return fail_here(reader, "half of a surrogate pair is missing");
-    *code_point = (uint32_t)U16_GET_SUPPLEMENTARY(*code_point, trail);
-    return true;
-}
-
-/* Reads what follows an opening quote. */
-static bool read_string(Reader *reader, const char **text, size_t *length) {
-    buffer_truncate(&reader->string, 0);
-    size_t run = reader->at;
-    for (int c = peek(reader); c != '"'; c = peek(reader)) {
-        if (c < ' ')
-            return fail_here(reader, c < 0 ? "expected a closing quote"
-                                           : "a string holds a control character; escape it");
-        if (c == '\\') {
-            buffer_add(&reader->string, reader->text + run, reader->at++ - run);
-            uint32_t code_point = 0;
-            char bytes[4];
-            if (!read_escape(reader, &code_point))
-                return false;
-            buffer_add(&reader->string, bytes, utf8_put(bytes, code_point));
-            run = reader->at;
-        } else if (c < 0x80) {
-            reader->at++;
-        } else if (utf8_next(reader->text, reader->length, &reader->at) < 0) {
-            reader->at--;
-            return fail_here(reader, "this is not UTF-8; save the file as UTF-8");
-        }
-    }
-    if (!buffer_add(&reader->string, reader->text + run, reader->at++ - run))
-        return fail_memory(reader->error);
-    *length = reader->string.length;
-    *text = arena_copy(reader->arena, reader->string.data, *length);
-    return *text || fail_memory(reader->error);
+static bool copy_text(Reader *reader, Json *value, const char *text, size_t length) {
+    value->length = length;
+    value->text = text ? arena_copy(reader->arena, text, length) : NULL;
+    return value->text || fail_memory(reader->error);
 }
 
 static int compare_members(const void *left, const void *right) {
@@ -186,46 +71,198 @@ static bool index_keys(Reader *reader, Json *object) {
             Error problem;
             error_set(&problem, "the object that ends here has the key \"%s\" twice; remove one",
                       by_key[i]->key);
-            reader->at--;
+            reader->lexer.at--;
             return fail_here(reader, problem.message);
         }
     }
     return true;
 }
 
-static bool read_key(Reader *reader, Json *member) {
-    skip_space(reader);
-    if (!take(reader, "\""))
-        return fail_unexpected(reader, "expected a key in double quotes");
-    if (!read_string(reader, &member->key, &member->key_length))
-        return false;
-    skip_space(reader);
-    return take(reader, ":") || fail_here(reader, "expected ':'");
+/* The text from `start` to `end` as json-c reads it; NULL if it refuses any of it. */
+static json_object *parse(Reader *reader, size_t start, size_t end) {
+    json_tokener_reset(reader->tokener);
+    json_object *tree =
+        json_tokener_parse_ex(reader->tokener, reader->lexer.text + start, (int)(end - start));
+    if (json_tokener_get_parse_end(reader->tokener) == end - start)
+        return tree;
+    json_object_put(tree);
+    return NULL;
 }
 
-/* Reads what follows an opening bracket or brace. */
-static bool read_container(Reader *reader, Json *value, JsonType type, int depth) {
+static bool copy_scalar(Reader *reader, json_object *tree, Json *value) {
+    if (json_object_is_type(tree, json_type_string)) {
+        value->type = JSON_STRING;
+        return copy_text(reader, value, json_object_get_string(tree),
+                         (size_t)json_object_get_string_len(tree));
+    }
+    bool is_boolean = json_object_is_type(tree, json_type_boolean);
+    value->type = !tree ? JSON_NULL : is_boolean ? JSON_BOOLEAN : JSON_NUMBER;
+    value->truth = is_boolean && json_object_get_boolean(tree);
+    size_t length = 0;
+    /* A number with a fraction or an exponent is given back as it was written. */
+    const char *text = json_object_to_json_string_length(tree, JSON_C_TO_STRING_PLAIN, &length);
+    return copy_text(reader, value, text, length);
+}
+
+/* Adds what it copies to `measures`. */
+static bool copy_tree(Reader *reader, json_object *tree, Json *value, Measures *measures) {
+    bool is_object = json_object_is_type(tree, json_type_object);
+    if (!is_object && !json_object_is_type(tree, json_type_array)) {
+        bool copied = copy_scalar(reader, tree, value);
+        measures->scalars++;
+        measures->bytes += value->length;
+        return copied;
+    }
+    measures->containers++;
+    value->type = is_object ? JSON_OBJECT : JSON_ARRAY;
+    value->count =
+        is_object ? (size_t)json_object_object_length(tree) : json_object_array_length(tree);
+    if (value->count == 0)
+        return true;
+    Json *items = arena_alloc(reader->arena, value->count, sizeof *items);
+    value->items = items;
+    if (!items)
+        return fail_memory(reader->error);
+    if (!is_object) {
+        for (size_t i = 0; i < value->count; i++)
+            if (!copy_tree(reader, json_object_array_get_idx(tree, i), &items[i], measures))
+                return false;
+        return true;
+    }
+    json_object_iter member;
+    json_object_object_foreachC(tree, member) {
+        items->key_length = strlen(member.key);
+        items->key = arena_copy(reader->arena, member.key, items->key_length);
+        if (!items->key)
+            return fail_memory(reader->error);
+        measures->scalars++;
+        measures->keys++;
+        measures->bytes += items->key_length;
+        if (!copy_tree(reader, member.val, items++, measures))
+            return false;
+    }
+    return index_keys(reader, value);
+}
+
+/* The lexical pass: moves to the bracket that closes the container. Stops early and returns false
+ * at a bad token, and at an integer that json-c might clamp to one of the same length. */
+static bool measure_container(JsonLexer *lexer, Measures *measures) {
+    size_t depth = 0;
+    do {
+        json_skip_space(lexer);
+        int c = json_peek(lexer);
+        Json scalar = {0};
+        if (c == '[' || c == '{' || c == ']' || c == '}' || c == ',' || c == ':') {
+            measures->containers += c == '[' || c == '{';
+            measures->keys += c == ':';
+            depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+            lexer->at++;
+        } else if (!json_skip_scalar(lexer, &scalar) ||
+                   (scalar.type == JSON_NUMBER && scalar.length > MAX_INT64_DIGITS)) {
+            return false;
+        } else {
+            measures->scalars++;
+            measures->bytes += scalar.length;
+        }
+    } while (depth > 0);
+    return true;
+}
+
+/* json-c 0.16 crashes if it cannot copy a key, so the memory that it needs is tried first. */
+static bool has_memory_for(size_t values, size_t bytes) {
+    void *volatile memory = malloc(values * MAX_TOKENER_VALUE_BYTES + 4 * bytes);
+    bool available = memory != NULL;
+    free(memory);
+    return available;
+}
+
+/* Has json-c read the whole container. Leaves the position as it was if it has to be split. */
+static bool read_whole(Reader *reader, Json *value, int depth) {
+    JsonLexer ahead = reader->lexer;
+    size_t start = ahead.at;
+    if (start < reader->split_before || depth + MAX_PIECE_DEPTH > MAX_JSON_DEPTH)
+        return true;
+    if (ahead.length - start > MAX_PIECE_BYTES)
+        ahead.length = start + MAX_PIECE_BYTES;
+    Measures expected = {0}, found = {0};
+    bool is_whole = measure_container(&ahead, &expected);
+    reader->split_before = ahead.at;
+    size_t inner_values = expected.containers + expected.scalars - expected.keys - 1;
+    if (!is_whole || inner_values > reader->max_values - reader->values)
+        return true;
+    /* A call to json-c for each of the 250,000 pairs in a tokenizer.json would double its time. */
+    if (depth > 0 && expected.containers == 1 && inner_values <= 2)
+        return true;
+    if (expected.keys > 0 &&
+        !has_memory_for(expected.containers + expected.scalars, expected.bytes))
+        return fail_memory(reader->error);
+
+    json_object *tree = parse(reader, start, ahead.at);
+    Json copy = *value;
+    bool ok = !tree || copy_tree(reader, tree, &copy, &found);
+    json_object_put(tree);
+    if (ok && memcmp(&found, &expected, sizeof found) == 0) {
+        *value = copy;
+        reader->values += inner_values;
+        reader->lexer.at = ahead.at;
+    }
+    return ok;
+}
+
+static bool read_scalar(Reader *reader, Json *value) {
+    JsonLexer *lexer = &reader->lexer;
+    size_t start = lexer->at;
+    if (!json_skip_scalar(lexer, value))
+        return fail_here(reader, lexer->problem);
+    size_t length = value->length, quote = value->type == JSON_STRING;
+    if (lexer->at - start == length + 2 * quote) /* it has no escapes */
+        return copy_text(reader, value, lexer->text + start + quote, length);
+    if (lexer->at - start > INT_MAX / 2)
+        return fail_here(reader, "the string that ends here is longer than 1 GiB; split it");
+    json_object *string = parse(reader, start, lexer->at);
+    bool is_complete = (size_t)json_object_get_string_len(string) == length;
+    bool ok = is_complete ? copy_scalar(reader, string, value) : fail_memory(reader->error);
+    json_object_put(string);
+    return ok;
+}
+
+static bool read_key(Reader *reader, Json *member) {
+    Json key = {0};
+    if (json_peek(&reader->lexer) != '"')
+        return fail_unexpected(reader, "expected a key in double quotes");
+    if (!read_scalar(reader, &key))
+        return false;
+    member->key = key.text;
+    member->key_length = key.length;
+    json_skip_space(&reader->lexer);
+    return json_take(&reader->lexer, ":") || fail_here(reader, "expected ':'");
+}
+
+static bool read_value(Reader *reader, Json *value, int depth);
+
+static bool read_by_member(Reader *reader, Json *value, int depth) {
+    JsonLexer *lexer = &reader->lexer;
+    bool is_object = lexer->text[lexer->at++] == '{';
     if (depth == MAX_JSON_DEPTH)
         return fail_here(reader, "values are nested more than 256 deep");
-    bool is_object = type == JSON_OBJECT;
     const char *closer = is_object ? "}" : "]";
     size_t start = reader->open_items.length;
-    value->type = type;
-    skip_space(reader);
-    if (take(reader, closer))
+    value->type = is_object ? JSON_OBJECT : JSON_ARRAY;
+    json_skip_space(lexer);
+    if (json_take(lexer, closer))
         return true;
     do {
         Json item = {0};
-        skip_space(reader);
-        if (peek(reader) == closer[0])
+        json_skip_space(lexer);
+        if (json_peek(lexer) == closer[0])
             return fail_here(reader, "JSON allows no comma after the last item; remove it");
         if ((is_object && !read_key(reader, &item)) || !read_value(reader, &item, depth + 1))
             return false;
         if (!buffer_add(&reader->open_items, &item, sizeof item))
             return fail_memory(reader->error);
-        skip_space(reader);
-    } while (take(reader, ","));
-    if (!take(reader, closer))
+        json_skip_space(lexer);
+    } while (json_take(lexer, ","));
+    if (!json_take(lexer, closer))
         return fail_unexpected(reader, is_object ? "expected ',' or '}'" : "expected ',' or ']'");
 
     size_t bytes = reader->open_items.length - start;
@@ -238,61 +275,46 @@ static bool read_container(Reader *reader, Json *value, JsonType type, int depth
 }
 
 static bool read_value(Reader *reader, Json *value, int depth) {
-    skip_space(reader);
-    if (++reader->values > reader->most_values) {
+    json_skip_space(&reader->lexer);
+    if (++reader->values > reader->max_values) {
         Error problem;
-        error_set(&problem, "there are more than %zu values", reader->most_values);
+        error_set(&problem, "there are more than %zu values", reader->max_values);
         return fail_here(reader, problem.message);
     }
-    size_t start = reader->at;
-    if (take(reader, "\"")) {
-        value->type = JSON_STRING;
-        return read_string(reader, &value->text, &value->length);
-    }
-    if (take(reader, "{"))
-        return read_container(reader, value, JSON_OBJECT, depth);
-    if (take(reader, "["))
-        return read_container(reader, value, JSON_ARRAY, depth);
-    if (take(reader, "true") || take(reader, "false")) {
-        value->type = JSON_BOOLEAN;
-        value->truth = reader->text[start] == 't';
-    } else if (peek(reader) == '-' || isdigit(peek(reader))) {
-        value->type = JSON_NUMBER;
-        if (!skip_number(reader))
-            return false;
-    } else if (!take(reader, "null")) {
-        return fail_unexpected(reader, "expected a JSON value");
-    }
-    value->length = reader->at - start;
-    value->text = arena_copy(reader->arena, reader->text + start, value->length);
-    return value->text || fail_memory(reader->error);
+    int first = json_peek(&reader->lexer);
+    if (first != '{' && first != '[')
+        return read_scalar(reader, value);
+    size_t start = reader->lexer.at;
+    return read_whole(reader, value, depth) &&
+           (reader->lexer.at > start || read_by_member(reader, value, depth));
 }
 
 const Json *json_read(Arena *arena, const char *text, size_t length, Error *error) {
     return json_read_within(arena, text, length, SIZE_MAX, error);
 }
 
-const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t most,
+const Json *json_read_within(Arena *arena, const char *text, size_t length, size_t max_values,
                              Error *error) {
-    Reader reader = {.text = text ? text : "",
-                     .length = length,
-                     .most_values = most,
+    Reader reader = {.lexer = {.text = text ? text : "", .length = length},
+                     .tokener = json_tokener_new_ex(MAX_PIECE_DEPTH),
+                     .max_values = max_values,
                      .arena = arena,
                      .error = error};
-    if (take(&reader, "\xEF\xBB\xBF")) {
-        reader.text += reader.at;
-        reader.length -= reader.at;
-        reader.at = 0;
-    }
+    JsonLexer *lexer = &reader.lexer;
+    if (json_take(lexer, "\xEF\xBB\xBF"))
+        *lexer = (JsonLexer){.text = lexer->text + lexer->at, .length = length - lexer->at};
     Json *root = arena_alloc(arena, 1, sizeof *root);
-    bool ok = root || fail_memory(error);
-    if (take(&reader, "\xFF\xFE") || take(&reader, "\xFE\xFF"))
+    bool ok = (root && reader.tokener) || fail_memory(error);
+    if (json_take(lexer, "\xFF\xFE") || json_take(lexer, "\xFE\xFF"))
         ok = fail(error, "line 1, column 1: this is UTF-16; save the file as UTF-8");
+    if (ok)
+        json_tokener_set_flags(reader.tokener, JSON_TOKENER_STRICT);
     ok = ok && read_value(&reader, root, 0);
-    skip_space(&reader);
-    if (ok && reader.at < reader.length)
+    json_skip_space(lexer);
+    if (ok && lexer->at < lexer->length)
         ok = fail_unexpected(&reader, "more text follows the JSON value");
+    if (reader.tokener)
+        json_tokener_free(reader.tokener);
     buffer_free(&reader.open_items);
-    buffer_free(&reader.string);
     return ok ? root : NULL;
 }

@@ -1,26 +1,41 @@
-/* Writes JSON text. */
+/* Writes JSON text. json-c escapes the strings. The punctuation is added here, because json-c's
+ * objects cannot hold a key with a NUL, and its spaced style is not the one that prompts use. */
 #include "base/json.h"
 
+#include <json-c/json_object.h>
 #include <string.h>
 
-bool json_write_string(Buffer *out, const char *text, size_t length) {
-    static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-    buffer_add_text(out, "\"");
-    size_t run = 0;
+enum { MAX_SLICE_BYTES = 16384 };
+
+static size_t escaped_length(const char *text, size_t length) {
+    size_t total = length;
     for (size_t i = 0; i < length; i++) {
         unsigned char c = (unsigned char)text[i];
-        if (c >= ' ' && c != '"' && c != '\\')
-            continue;
-        buffer_add(out, text + run, i - run);
-        run = i + 1;
-        const char *known = c ? strchr(escaped, c) : NULL;
-        if (known)
-            buffer_add(out, (char[]){'\\', letters[known - escaped]}, 2);
-        else
-            buffer_printf(out, "\\u%04x", c);
+        if (c < ' ' || c == '"' || c == '\\')
+            total += c && strchr("\"\\\b\f\n\r\t", c) ? 1 : strlen("u0000");
     }
-    if (run < length)
-        buffer_add(out, text + run, length - run);
+    return total;
+}
+
+/* When an allocation fails json-c leaves bytes out without an error, so the length is checked. */
+static void write_escaped(Buffer *out, const char *text, size_t length) {
+    json_object *string = json_object_new_string_len(text, (int)length);
+    size_t written = 0;
+    const char *quoted =
+        string ? json_object_to_json_string_length(string, JSON_C_TO_STRING_NOSLASHESCAPE, &written)
+               : NULL;
+    if (quoted && written == escaped_length(text, length) + 2)
+        buffer_add(out, quoted + 1, written - 2);
+    else
+        out->failed = true;
+    json_object_put(string);
+}
+
+bool json_write_string(Buffer *out, const char *text, size_t length) {
+    buffer_add_text(out, "\"");
+    for (size_t at = 0; at < length; at += MAX_SLICE_BYTES)
+        write_escaped(out, text + at,
+                      length - at < MAX_SLICE_BYTES ? length - at : MAX_SLICE_BYTES);
     return buffer_add_text(out, "\"");
 }
 

@@ -1,4 +1,4 @@
-"""Writes the cases as starting corpora for fuzz_schema and fuzz_matcher, under the given folder."""
+"""Writes the cases as starting corpora for three fuzzers, under the given folder."""
 
 import json
 import sys
@@ -11,7 +11,8 @@ def main(corpus: Path) -> None:
     for line in CASES.read_bytes().splitlines():
         case = json.loads(line)
         schema = json.dumps(case["schema"])
-        for target, text in {"schema": schema, "matcher": f"{schema}\n{case['accept'][0]}"}.items():
+        texts = {"json": schema, "schema": schema, "matcher": f"{schema}\n{case['accept'][0]}"}
+        for target, text in texts.items():
             (corpus / target).mkdir(parents=True, exist_ok=True)
             (corpus / target / case["name"]).write_bytes(text.encode())
 
