@@ -13,6 +13,7 @@ typedef struct {
     float baseline;
     float size;       /* of its font, or of its line of OCR */
     float confidence; /* 1 unless it comes from OCR */
+    bool starts_cell; /* however near the word on its left is */
 } PlacedWord;
 
 /* Appends the words' lines to the document's last page. They may come in any order, and are

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/uchar.h>
 
 #include "base/utf8.h"
 #include "document/layout/script.h"
@@ -12,9 +13,12 @@
 static const float CAP_HEIGHT = 0.7F, MIN_CELL_GAP = 1.0F, MIN_NARROW_CELL_GAP = 0.65F,
                    MAX_JUSTIFIED_SPACE = 2.0F, MAX_KERNING = 0.5F, MAX_STAGGER = 0.75F,
                    MIN_PARAGRAPH_DISTANCE = 1.95F;
+static const float MAX_SCRIPT_SIZE = 0.86F, MAX_SCRIPT_GAP = 0.15F, MAX_SCRIPT_OFFSET = 0.55F;
 /* The share of the smaller word's height that two words of a line have in common. */
 static const float MIN_OVERLAP = 0.4F;
 static const float MAX_SIMILAR_SIZE_RATIO = 1.25F;
+static const float MAX_ACCOUNTING_GAP = 10;
+enum { MAX_CURRENCY_BYTES = 4 };
 enum { MAX_LINES_COMPARED = 4 }; /* on each side of a word's baseline */
 
 /* A line during the sweep. */
@@ -75,6 +79,14 @@ static bool is_next_to(const OpenLine *line, const PlacedWord *word) {
     return word->x0 - line->right < MIN_CELL_GAP * fminf(word->size, line->latest->size);
 }
 
+/* Small type right after a word may be raised or lowered by half of that word's size. */
+static bool is_script_of(const OpenLine *line, const PlacedWord *word) {
+    const PlacedWord *host = line->latest;
+    return word->size <= MAX_SCRIPT_SIZE * host->size &&
+           fabsf(word->x0 - line->right) < MAX_SCRIPT_GAP * host->size &&
+           fabsf(word->baseline - host->baseline) < MAX_SCRIPT_OFFSET * host->size;
+}
+
 /* Lower is better; infinity if the word cannot join the line. */
 static float joining_cost(const OpenLine *line, const PlacedWord *word) {
     float size = fminf(word->size, line->latest->size);
@@ -82,14 +94,14 @@ static float joining_cost(const OpenLine *line, const PlacedWord *word) {
     if (line->right - word->x0 > MAX_KERNING * size)
         return offset < 0.1F * size ? 2 * size : INFINITY;
     if (is_next_to(line, word))
-        return offset;
+        return is_script_of(line, word) ? fabsf(word->baseline - line->latest->baseline) : offset;
     return fminf(offset, offset_between(line->first, word)) + size / 2;
 }
 
 static void extend(OpenLine *line, const PlacedWord *word) {
     /* Small type beside large is a superscript. Large type at a distance spans several lines. */
     float ratio = word->size / line->latest->size;
-    if (is_next_to(line, word) ? ratio >= 1 / MAX_SIMILAR_SIZE_RATIO
+    if (is_next_to(line, word) ? ratio >= 1 / MAX_SIMILAR_SIZE_RATIO && !is_script_of(line, word)
                                : ratio <= MAX_SIMILAR_SIZE_RATIO)
         line->latest = word;
     if (line->first->size > MAX_SIMILAR_SIZE_RATIO * line->latest->size)
@@ -145,6 +157,12 @@ static bool is_justified_space(const PlacedWord *words, size_t count, size_t at)
            2 * before_lower_case >= equal;
 }
 
+static bool is_currency_sign(const PlacedWord *word) {
+    return word->length <= MAX_CURRENCY_BYTES &&
+           u_charType(last_character(word)) == U_CURRENCY_SYMBOL &&
+           !u_isdigit(first_character(word));
+}
+
 static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const LineCell *cell) {
     const PlacedWord *word = &words[at];
     /* Narrow type has narrow spaces. The boxes of OCR, which hug the ink, are too rough for that.
@@ -153,7 +171,21 @@ static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const 
     float min_gap = MIN_CELL_GAP * fminf(word->size, cell->size);
     if (word->confidence == 1 && !starts_in_lower_case(word))
         min_gap = fminf(min_gap, fmaxf(1.4F * pitch, MIN_NARROW_CELL_GAP * cell->size));
-    return word->x0 - cell->x1 > min_gap && !is_justified_space(words, count, at);
+    /* In the accounting format a sign follows the figure of the cell before it closely. */
+    if (at + 1 < count && is_currency_sign(word) && gap_before(word + 1) > min_gap &&
+        cell->count == 2 && is_currency_sign(cell->words))
+        return true;
+    return word->starts_cell ||
+           (word->x0 - cell->x1 > min_gap && !is_justified_space(words, count, at));
+}
+
+/* A spreadsheet's accounting format sets the sign at the left of a cell and the figure at its
+ * right. The figure alone gives the cell its column. */
+static bool is_figure_of(const LineCell *cell, const PlacedWord *word) {
+    int32_t first = first_character(word);
+    return cell->count == 1 && is_currency_sign(cell->words) && !word->starts_cell &&
+           word->x0 - cell->x1 < MAX_ACCOUNTING_GAP * cell->size &&
+           (u_isdigit(first) || first == '(' || first == '-');
 }
 
 /* Cuts one line's words into cells, and returns their count. */
@@ -161,7 +193,10 @@ static size_t cut_cells(PlacedWord *words, size_t count, LineCell *cells) {
     size_t cell_count = 0, longest = 0;
     for (size_t i = 0; i < count; i++) {
         PlacedWord *word = &words[i];
-        if (i == 0 || starts_cell(words, count, i, &cells[cell_count - 1])) {
+        bool is_apart = i == 0 || starts_cell(words, count, i, &cells[cell_count - 1]);
+        if (is_apart && i > 0 && is_figure_of(&cells[cell_count - 1], word)) {
+            cells[cell_count - 1].x0 = word->x0;
+        } else if (is_apart) {
             cells[cell_count++] = (LineCell){.words = word, .x0 = word->x0, .x1 = word->x1};
             longest = 0;
         }

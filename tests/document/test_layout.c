@@ -19,8 +19,8 @@ typedef struct {
 static PlacedWord placed(const char *text, size_t length, float x, float baseline, float size) {
     float width = (float)utf8_count(text, length) * PITCH * size / SIZE;
     return (PlacedWord){
-        text,     length, x, baseline - 0.8F * size, x + width, baseline + 0.2F * size,
-        baseline, size,   1};
+        text, length, x,    baseline - 0.8F * size, x + width, baseline + 0.2F * size, baseline,
+        size, 1,      false};
 }
 
 static void draw(Words *words, const char *picture, float x, float baseline, float size) {

@@ -36,6 +36,9 @@ def with_script(host, script, rise=3.5, y=500):
         (text(100, 500, "INVOICE 2025", state="3 Tc"), "INVOICE 2025"),
         ("BT /Sans 10 Tf 100 500 Td [(T)80(otal)-280(due)] TJ ET", "Total due"),
         ("BT /Sans 10 Tf 100 500 Td [(1)-330(2)-330(3)-330(4)-330(5)] TJ ET", "1 2 3 4 5"),
+        ("BT /Sans 10 Tf 100 500 Td [(for)-200(a)-200(C)-200(file)] TJ ET", "for a C file"),
+        ("BT /Sans 10 Tf 100 500 Td [({)-330(1)-330(2)-330(})] TJ ET", "{ 1 2 }"),
+        (text(100, 500, "475") + text(118, 505, "1", 8) + text(130, 500, "net"), "475 ¹ net"),
         ("BT /Mono 10 Tf 100 500 Td [(M\xa8)600(uller)] TJ ET", "Müller"),
         ("".join(text(100 + 6 * i, 500, "1100.00"[i]) for i in (3, 0, 6, 1, 5, 2, 4)), "1100.00"),
         (text(100, 500, "fill 111", font="Sans"), "fill 111"),
@@ -68,6 +71,23 @@ def ruled_rows(rows, walls, heading=()):
 def test_cents_in_a_ruled_column(read, walls, heading, expected):
     content = ruled_rows([("1,218", "36"), ("7", "05")], walls, heading)
     assert lines_of(read, Pdf().page(content)) == expected
+
+
+@pytest.mark.parametrize("gap, rule", [(1, "118.5 490 m 118.5 512 l S "), (5, "")])
+def test_figures_in_close_cells_stay_apart(read, gap, rule):
+    content = rule + text(100, 500, "100") + text(118 + gap, 500, "250.00") + text(9, 9, "1 200")
+    assert read.text(Pdf().page(content).bytes()).splitlines()[::2] == ["100  250.00", "1 200"]
+
+
+def test_a_figure_in_the_accounting_format_stays_below_its_heading(read):
+    content = text(100, 500, "Debit          Credit         Balance")
+    content += text(100, 488, "$        12.50                $        87.50")
+    content += text(100, 476, "               $         5.00 $        92.50")
+    assert read.text(Pdf().page(content).bytes()).splitlines() == [
+        "Debit    Credit  Balance",
+        "$ 12.50          $ 87.50",
+        "         $ 5.00  $ 92.50",
+    ]
 
 
 def test_a_date_in_boxes_has_no_cents(read):

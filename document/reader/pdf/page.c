@@ -50,7 +50,7 @@ static void find_readable_glyphs(fz_context *context, void *state) {
 static void take_words(fz_context *context, PageState *page, const Frame *frame, bool watermarks) {
     words_take(context, &page->words, &page->content, frame, watermarks);
     words_attach_scripts(context, &page->words);
-    words_join_ruled_cents(context, &page->words, &page->content, frame);
+    words_join_ruled_cents(context, &page->words);
 }
 
 /* The text that is level on the upright page comes first, then that of each other direction. */

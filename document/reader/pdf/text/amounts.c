@@ -5,17 +5,13 @@
 #include <unicode/uchar.h>
 
 #include "base/utf8.h"
+#include "document/reader/pdf/text/walls.h"
 #include "document/reader/pdf/text/words.h"
 
 #define MAX_SCRIPT_BYTES 8
 #define MAX_SCRIPT_RATIO 0.86f /* of its size to that of the word before it */
 #define MAX_LINES_SEARCHED 8
 #define MAX_WORDS_TO_HEADING 2000
-
-/* An upright rule. */
-typedef struct {
-    float x, top, bottom;
-} Wall;
 
 static bool is_digit(char byte) {
     return byte >= '0' && byte <= '9';
@@ -188,43 +184,8 @@ void words_attach_scripts(fz_context *context, Words *all) {
     }
 }
 
-static int compare_walls(const void *left, const void *right) {
-    const Wall *a = left, *b = right;
-    return (a->x > b->x) - (a->x < b->x);
-}
-
-static void find_walls(fz_context *context, Buffer *walls, const Content *content,
-                       const Frame *frame) {
-    buffer_truncate(walls, 0);
-    for (size_t i = 0; i < COUNT(content->rules, Rule); i++) {
-        const Rule *rule = &ITEMS(content->rules, Rule)[i];
-        fz_point from = fz_transform_point(rule->from, frame->from_page);
-        fz_point to = fz_transform_point(rule->to, frame->from_page);
-        Wall wall = {from.x, fz_min(from.y, to.y), fz_max(from.y, to.y)};
-        if (fabsf(from.x - to.x) < 0.5f)
-            buffer_add(walls, &wall, sizeof wall);
-    }
-    require_buffer(context, walls);
-    if (walls->length > 0)
-        qsort(walls->data, COUNT(*walls, Wall), sizeof(Wall), compare_walls);
-}
-
-/* The place of the leftmost wall in the range that passes the word's line; or NAN. */
-static float find_wall(const Buffer *all, float from, float to, const PlacedWord *word) {
-    const Wall *walls = ITEMS(*all, Wall);
-    size_t low = 0, count = COUNT(*all, Wall);
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (walls[middle].x < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    float y = word->baseline - 0.2f * word->size;
-    for (size_t i = low; i < count && walls[i].x <= to; i++)
-        if (walls[i].top <= y && walls[i].bottom >= y)
-            return walls[i].x;
-    return NAN;
+static float find_wall(const Buffer *walls, float from, float to, const PlacedWord *word) {
+    return wall_between(walls, from, to, word->baseline, word->size);
 }
 
 static bool names_cents(const PlacedWord *word) {
@@ -268,20 +229,17 @@ static bool are_ruled_cents(const Words *all, const PlacedWord *units, const Pla
     return is_column_of_cents(all, cents, wall);
 }
 
-void words_join_ruled_cents(fz_context *context, Words *all, const Content *content,
-                            const Frame *frame) {
+void words_join_ruled_cents(fz_context *context, Words *all) {
     PlacedWord *words = ITEMS(all->words, PlacedWord);
     size_t count = COUNT(all->words, PlacedWord);
     char mark = 0;
-    for (size_t i = 1; i < count && content->rules.length > 0; i++) {
+    for (size_t i = 1; i < count && all->walls.length > 0; i++) {
         PlacedWord *units = &words[i - 1], *cents = &words[i];
         if (!is_two_digits(cents) || units->length == 0 || units->baseline != cents->baseline ||
             cents->x0 - units->x1 > 3.5f * cents->size || !is_whole_amount(units))
             continue;
-        if (!mark) {
+        if (!mark)
             mark = prevailing_mark(words, count);
-            find_walls(context, &all->walls, content, frame);
-        }
         if (are_ruled_cents(all, units, cents))
             join_cents(context, all, units, cents, mark);
     }

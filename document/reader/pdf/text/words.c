@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <unicode/uchar.h>
 
+#include "document/reader/pdf/text/walls.h"
+
 /* In ems. */
 #define MIN_SPACE 0.14f
 #define MIN_DRAWN_SPACE 0.03f
+#define MAX_SPACE 0.35f
 #define MAX_LETTER_SPACING 0.55f
 #define MAX_DIGIT_SPACING 0.22f
 #define MAX_BASELINE_SHIFT 0.12f
@@ -69,7 +72,14 @@ static bool may_be_spaced(const Letter *letters, size_t i) {
            !letters[i].glyph->follows_space && share_baseline(&letters[i - 1], &letters[i]);
 }
 
-/* Finds letterspacing: a row of glyphs with equal gaps. Digits alone may as well be a list. */
+/* Whether the letter touches the one before it, as those of a word without spacing do. */
+static bool is_set_solid(const Letter *letters, size_t count, size_t i) {
+    return i > 0 && i < count && share_baseline(&letters[i - 1], &letters[i]) &&
+           fabsf(gap_before(letters, i)) < MIN_SPACE / 2 * letters[i].glyph->em;
+}
+
+/* Finds letterspacing: a row of glyphs with equal gaps. Digits alone may as well be a list, and the
+ * gaps of "for a C file" lie between words that are set solid. */
 static void find_spacing(Letter *letters, size_t count) {
     const Letter *spaced = NULL; /* the last that was found to be */
     for (size_t start = 1, end = 2; start < count; start = end++) {
@@ -79,9 +89,13 @@ static void find_spacing(Letter *letters, size_t count) {
         while (end < count && may_be_spaced(letters, end) &&
                fabsf(gap_before(letters, end) - gap) < 0.04f * em)
             end++;
+        if ((is_set_solid(letters, count, start - 1) &&
+             u_isalnum(letters[start - 2].glyph->code)) ||
+            (is_set_solid(letters, count, end) && u_isalnum(letters[end].glyph->code)))
+            continue;
         bool are_digits = true;
         for (size_t i = start - 1; i < end; i++)
-            are_digits &= u_isdigit(letters[i].glyph->code);
+            are_digits &= u_isdigit(letters[i].glyph->code) || u_isMirrored(letters[i].glyph->code);
         bool goes_on = spaced && spaced->glyph->order == letters[start].glyph->order &&
                        fabsf(spaced->spacing - gap) < 0.01f * em;
         if (!goes_on &&
@@ -93,8 +107,13 @@ static void find_spacing(Letter *letters, size_t count) {
     }
 }
 
+static bool has_wall_before(const Words *words, float from, const Letter *letter) {
+    return !isnan(
+        wall_between(&words->walls, from, letter->x0, letter->baseline, letter->glyph->size));
+}
+
 /* Whether `b` goes on with the word that `a` is the last letter of, and that ends at `x1`. */
-static bool adjoins(const Letter *a, float x1, const Letter *b) {
+static bool adjoins(const Words *words, const Letter *a, float x1, const Letter *b) {
     const Glyph *left = a->glyph, *right = b->glyph;
     float gap = b->x0 - x1, em = fz_max(left->em, right->em);
     bool has_space = b == a + 1 ? right->follows_space : a == b + 1 && left->follows_space;
@@ -105,6 +124,8 @@ static bool adjoins(const Letter *a, float x1, const Letter *b) {
         return false;
     if (is_accent(left) || is_accent(right))
         return gap > -em;
+    if (gap > MIN_DRAWN_SPACE * em && b->spacing == 0 && has_wall_before(words, x1, b))
+        return false;
     if ((left->serial == NO_SERIAL || right->serial == NO_SERIAL) && left->order != right->order)
         return false;
     if (fz_min(left->size, right->size) < 0.85f * fz_max(left->size, right->size) &&
@@ -131,7 +152,7 @@ static void find_runs(Words *words) {
     for (uint32_t i = 0; i < count; i++) {
         const Letter *letter = &letters[i];
         Run next = {letter->x0, letter->x1, letter->baseline, letter->glyph->size, 0, i, i};
-        if (i > 0 && adjoins(letter - 1, run.x1, letter)) {
+        if (i > 0 && adjoins(words, letter - 1, run.x1, letter)) {
             append_run(letters, &run, &next);
             continue;
         }
@@ -169,7 +190,33 @@ static void sort_runs(Run *runs, size_t count) {
     }
 }
 
-static void add_word(fz_context *context, Words *words, const Run *run) {
+/* Cells that stand as close as words do have a wall between them. On a page that draws its spaces,
+ * a gap without one is no separator of thousands either. */
+static bool starts_cell(const Words *words, const Run *before, const Run *run, bool draws_spaces) {
+    const Letter *letters = ITEMS(words->letters, Letter), *first = &letters[run->first];
+    const Glyph *left = letters[before->last].glyph, *right = first->glyph;
+    if (before->line != run->line || is_box(left) || is_box(right))
+        return false;
+    return has_wall_before(words, before->x1, first) ||
+           (draws_spaces && !right->follows_space && right->colour.alpha > 0 &&
+            u_isdigit(left->code) && u_isdigit(right->code) &&
+            run->x0 - before->x1 > MAX_SPACE * right->em);
+}
+
+/* Whether most narrow gaps between words hold a space. */
+static bool has_drawn_spaces(const Letter *letters, size_t count) {
+    long balance = 0;
+    for (size_t i = 1; i < count; i++) {
+        float gap = gap_before(letters, i), em = letters[i].glyph->em;
+        if (letters[i].glyph->follows_space)
+            balance++;
+        else if (gap > MIN_SPACE * em && gap < MAX_SPACE * em)
+            balance--;
+    }
+    return balance > 0;
+}
+
+static void add_word(fz_context *context, Words *words, const Run *run, bool is_first_of_cell) {
     const Letter *letters = ITEMS(words->letters, Letter);
     buffer_truncate(&words->clusters, 0);
     buffer_truncate(&words->text, 0);
@@ -187,7 +234,8 @@ static void add_word(fz_context *context, Words *words, const Run *run) {
                        .y1 = run->baseline + DESCENT * run->size,
                        .baseline = run->line,
                        .size = run->size,
-                       .confidence = 1};
+                       .confidence = 1,
+                       .starts_cell = is_first_of_cell};
     words->words.failed |= !word.text;
     buffer_add(&words->words, &word, sizeof word);
 }
@@ -198,6 +246,7 @@ void words_take(fz_context *context, Words *words, Content *content, const Frame
     buffer_truncate(&words->letters, 0);
     buffer_truncate(&words->runs, 0);
     take_letters(words, content, frame, watermarks);
+    walls_find(context, &words->walls, content, frame);
     find_runs(words);
     require_buffer(context, &words->letters);
     require_buffer(context, &words->runs);
@@ -207,13 +256,16 @@ void words_take(fz_context *context, Words *words, Content *content, const Frame
     if (count == 0)
         return;
     sort_runs(runs, count);
+    bool draws_spaces = has_drawn_spaces(letters, COUNT(words->letters, Letter));
+    const Run *before = NULL;
     for (size_t start = 0, end = 1; start < count; start = end++) {
         Run *run = &runs[start];
         for (; end < count && runs[end].line == run->line &&
-               adjoins(&letters[run->last], run->x1, &letters[runs[end].first]);
+               adjoins(words, &letters[run->last], run->x1, &letters[runs[end].first]);
              end++)
             append_run(letters, run, &runs[end]);
-        add_word(context, words, run);
+        add_word(context, words, run, before && starts_cell(words, before, run, draws_spaces));
+        before = run;
     }
     require_buffer(context, &words->words);
 }

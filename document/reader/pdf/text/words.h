@@ -5,11 +5,12 @@
 #include "base/arena.h"
 #include "document/reader/pdf/text/frame.h"
 
-/* Starts as {0}. The buffers other than `words` are working memory. */
+/* Starts as {0}. The last buffers are working memory. */
 typedef struct {
     Buffer words; /* PlacedWord */
     Arena texts;
-    Buffer letters, runs, clusters, text, walls;
+    Buffer walls; /* in the frame of the words */
+    Buffer letters, runs, clusters, text;
 } Words;
 
 /* Replaces `words` with those of the readable glyphs that are level in the frame: either the
@@ -23,8 +24,7 @@ void words_free(Words *words);
  * footnote's mark, which stays apart from a number. Some words become empty. */
 void words_attach_scripts(fz_context *context, Words *all);
 /* Joins units and cents that stand on either side of a ruled line. Some words become empty. */
-void words_join_ruled_cents(fz_context *context, Words *all, const Content *content,
-                            const Frame *frame);
+void words_join_ruled_cents(fz_context *context, Words *all);
 
 /* Appends the text of the glyphs, given from left to right, in logical order and with accents
  * composed. The array is reordered. */
