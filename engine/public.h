@@ -54,6 +54,16 @@ void extract_model_close(ExtractModel *model);
  * bytes. A copy has the same one. */
 bool extract_model_fingerprint(const char *path, uint64_t *fingerprint, ExtractError *error);
 
+/* The model is among the files of the highest kind that its folder or repository has. */
+typedef enum {
+    EXTRACT_FILE_COMPANION,        /* a vision projector, a drafter or quantisation statistics */
+    EXTRACT_FILE_MENTIONS_DRAFTER, /* "m-DFlash-Q8_0.gguf": a drafter, or a model named after one */
+    EXTRACT_FILE_MODEL,
+} ExtractFileKind;
+
+/* Judges a file of weights by its name alone. `path` starts at the folder or repository. */
+ExtractFileKind extract_file_kind(const char *path);
+
 /* Devices. */
 
 /* One operation on a GPU, against the CPU's plain C. */

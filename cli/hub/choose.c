@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
-#include "engine/files/companion.h"
+#include "extraction/extract.h"
 
 static const char USUAL_QUANT[] = "Q4_K_M";
 
@@ -100,27 +100,28 @@ static bool starts_gguf(const char *path, Part *part) {
 }
 
 /* The kind of file that holds the repository's models. */
-static FileKind model_kind(const RepoFile *files, size_t count) {
+static ExtractFileKind model_kind(const RepoFile *files, size_t count) {
     Part part;
     for (size_t i = 0; i < count; i++)
-        if (starts_gguf(files[i].path, &part) && file_kind(files[i].path) == FILE_MODEL)
-            return FILE_MODEL;
-    return FILE_MENTIONS_DRAFTER;
+        if (starts_gguf(files[i].path, &part) &&
+            extract_file_kind(files[i].path) == EXTRACT_FILE_MODEL)
+            return EXTRACT_FILE_MODEL;
+    return EXTRACT_FILE_MENTIONS_DRAFTER;
 }
 
 typedef enum { FIT_NONE, FIT_ANY, FIT_VARIANT, FIT_QUANT, FIT_FILE } Fit;
 
 /* Q4_K_M means "m-Q4_K_M.gguf" before "m-UD-Q4_K_M.gguf" or "m-Q4_K_M-imat.gguf". */
-static Fit fit_of(const char *path, const char *quant, FileKind kind) {
+static Fit fit_of(const char *path, const char *quant, ExtractFileKind kind) {
     Part part;
-    if (!starts_gguf(path, &part) || file_kind(path) == FILE_COMPANION)
+    if (!starts_gguf(path, &part) || extract_file_kind(path) == EXTRACT_FILE_COMPANION)
         return FIT_NONE;
     Fit best = *quant ? FIT_NONE : FIT_ANY;
     if (!*quant)
         quant = USUAL_QUANT;
     if (strcasecmp(path, quant) == 0)
         return FIT_FILE;
-    if (file_kind(path) != kind)
+    if (extract_file_kind(path) != kind)
         return FIT_NONE;
     size_t length = strlen(quant);
     for (const char *at = strcasestr(path, quant); at; at = strcasestr(at + 1, quant)) {
@@ -138,7 +139,7 @@ static Fit fit_of(const char *path, const char *quant, FileKind kind) {
 static void offer(const HubName *name, const RepoFile *files, size_t count, const char *quant,
                   Fit least, Error *error) {
     Buffer list = {0};
-    FileKind kind = model_kind(files, count);
+    ExtractFileKind kind = model_kind(files, count);
     for (size_t i = 0; i < count; i++)
         if (fit_of(files[i].path, quant, kind) >= least)
             buffer_printf(&list, " %s", files[i].path);
@@ -152,7 +153,7 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
                           Error *error) {
     Fit best = FIT_NONE;
     size_t ties = 0;
-    FileKind kind = model_kind(files, count);
+    ExtractFileKind kind = model_kind(files, count);
     for (size_t i = 0; i < count; i++) {
         Fit fit = fit_of(files[i].path, name->quant, kind);
         if (fit > best) {

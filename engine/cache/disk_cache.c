@@ -1,23 +1,20 @@
 /* Names, bounds, lists and clears the files of the cache folder. */
 #include "engine/cache/disk_cache.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/os/file.h"
 
 static const struct {
     const char *name;
     uint64_t limit;
-} SHELF_TABLE[CACHE_KINDS] = {
+} KINDS[CACHE_KINDS] = {
     [CACHE_PACKED] = {"packed", (uint64_t)64 << 30},
     [CACHE_PREFIXES] = {"prefixes", (uint64_t)4 << 30},
     [CACHE_KERNELS] = {"kernels", (uint64_t)1 << 30},
@@ -27,8 +24,8 @@ static const char MAGIC[8] = "extract";
 
 CacheLabel disk_cache_label(const char *model_path) {
     CacheLabel label = {0};
-    char real[PATH_MAX];
-    const char *path = realpath(model_path, real) ? real : model_path;
+    char real[MAX_PATH_BYTES];
+    const char *path = path_resolve(model_path, real);
     while (strlen(path) >= sizeof label.model || (*path & 0xC0) == 0x80)
         path++;
     memcpy(label.magic, MAGIC, sizeof MAGIC);
@@ -36,39 +33,38 @@ CacheLabel disk_cache_label(const char *model_path) {
     return label;
 }
 
-static CachePath file_path(const char *folder, CacheKind shelf, const char *name) {
+static CachePath file_path(const char *folder, CacheKind kind, const char *name) {
     CachePath path;
-    snprintf(path.text, sizeof path.text, "%s/%s/%s", folder, SHELF_TABLE[shelf].name, name);
+    snprintf(path.text, sizeof path.text, "%s/%s/%s", folder, KINDS[kind].name, name);
     return path;
 }
 
-CachePath disk_cache_folder(const char *folder, CacheKind shelf) {
-    return file_path(folder, shelf, "");
+CachePath disk_cache_folder(const char *folder, CacheKind kind) {
+    return file_path(folder, kind, "");
 }
 
-CachePath disk_cache_path(const char *folder, CacheKind shelf, uint64_t key,
-                          const char *extension) {
+CachePath disk_cache_path(const char *folder, CacheKind kind, uint64_t key, const char *extension) {
     char name[48];
     snprintf(name, sizeof name, "%016" PRIx64 ".%s", key, extension);
-    return file_path(folder, shelf, name);
+    return file_path(folder, kind, name);
 }
 
 int disk_cache_open(const CachePath *path) {
-    int file = open(path->text, O_RDONLY | O_CLOEXEC);
+    int file = file_open(path->text, OPEN_READ);
     if (file >= 0)
-        futimens(file, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}});
+        file_set_accessed_now(file);
     return file;
 }
 
 typedef struct {
-    char name[NAME_MAX + 1];
+    char name[MAX_FILE_NAME_BYTES];
     uint64_t bytes;
-    time_t used;
+    int64_t used;
 } Item;
 
 static int by_last_use(const void *a, const void *b) {
-    time_t left = ((const Item *)a)->used;
-    time_t right = ((const Item *)b)->used;
+    int64_t left = ((const Item *)a)->used;
+    int64_t right = ((const Item *)b)->used;
     return (left > right) - (left < right);
 }
 
@@ -81,50 +77,47 @@ static bool is_ours(const char *name) {
 }
 
 /* Fills `items`, least recently used first, and returns their count. */
-static size_t list_items(const char *folder, CacheKind shelf, Buffer *items) {
+static size_t list_items(const char *folder, CacheKind kind, Buffer *items) {
     buffer_truncate(items, 0);
-    DIR *files = opendir(disk_cache_folder(folder, shelf).text);
-    for (const struct dirent *entry; files && (entry = readdir(files));) {
-        struct stat status;
-        if (!is_ours(entry->d_name) || fstatat(dirfd(files), entry->d_name, &status, 0) != 0)
+    Arena arena = {0};
+    FolderList files;
+    if (!folder_list(&arena, disk_cache_folder(folder, kind).text, &files) && errno == ENOMEM)
+        items->failed = true;
+    for (size_t i = 0; i < files.count; i++) {
+        const char *name = files.names[i];
+        FileInfo info;
+        if (!is_ours(name) || !file_info_by_path(file_path(folder, kind, name).text, &info))
             continue;
-        Item item = {.bytes = (uint64_t)status.st_size, .used = status.st_atime};
-        memcpy(item.name, entry->d_name, strlen(entry->d_name) + 1);
+        Item item = {.bytes = info.bytes, .used = info.accessed};
+        memcpy(item.name, name, strlen(name) + 1);
         buffer_add(items, &item, sizeof item);
     }
-    if (files)
-        closedir(files);
+    arena_free(&arena);
     size_t count = items->length / sizeof(Item);
     if (count > 0)
         qsort(items->data, count, sizeof(Item), by_last_use);
     return count;
 }
 
-void disk_cache_make_room(const char *folder, CacheKind shelf, uint64_t bytes) {
-    CachePath path = disk_cache_folder(folder, shelf);
-    for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path.text, 0700);
-        *slash = '/';
-    }
+void disk_cache_make_room(const char *folder, CacheKind kind, uint64_t bytes) {
+    folder_make_parents(disk_cache_folder(folder, kind).text);
     Buffer list = {0};
-    size_t count = list_items(folder, shelf, &list);
+    size_t count = list_items(folder, kind, &list);
     const Item *items = (const void *)list.data;
     for (size_t i = count; i-- > 0;) {
         bytes += items[i].bytes;
-        if (bytes > SHELF_TABLE[shelf].limit)
-            unlink(file_path(folder, shelf, items[i].name).text);
+        if (bytes > KINDS[kind].limit)
+            path_remove(file_path(folder, kind, items[i].name).text);
     }
     buffer_free(&list);
 }
 
 static CacheLabel read_label(const CachePath *path) {
     CacheLabel label = {0};
-    int file = open(path->text, O_RDONLY | O_CLOEXEC | O_NOATIME);
-    bool labelled = file >= 0 && read(file, &label, sizeof label - 1) > 0 &&
+    int file = file_open(path->text, OPEN_PEEK);
+    bool labelled = file >= 0 && file_read_at(file, &label, sizeof label - 1, 0) > 0 &&
                     memcmp(label.magic, MAGIC, sizeof MAGIC) == 0;
-    if (file >= 0)
-        close(file);
+    file_close(file);
     return labelled ? label : (CacheLabel){0};
 }
 
@@ -133,15 +126,15 @@ bool extract_cache_visit(const char *folder, bool remove,
                          ExtractError *error) {
     Buffer list = {0};
     bool done = true;
-    for (CacheKind shelf = 0; done && shelf < CACHE_KINDS; shelf++) {
-        for (size_t i = list_items(folder, shelf, &list); done && i-- > 0;) {
+    for (CacheKind kind = 0; done && kind < CACHE_KINDS; kind++) {
+        for (size_t i = list_items(folder, kind, &list); done && i-- > 0;) {
             const Item *item = (const Item *)(const void *)list.data + i;
-            CachePath path = file_path(folder, shelf, item->name);
+            CachePath path = file_path(folder, kind, item->name);
             CacheLabel label = read_label(&path);
-            if (remove && unlink(path.text) != 0 && errno != ENOENT)
+            if (remove && !path_remove(path.text) && errno != ENOENT)
                 done = fail(error, "cannot remove %s: %s", path.text, strerror(errno));
             else
-                visit(context, &(ExtractCacheFile){SHELF_TABLE[shelf].name, path.text, label.model,
+                visit(context, &(ExtractCacheFile){KINDS[kind].name, path.text, label.model,
                                                    item->bytes, item->used});
         }
         done = done && (!list.failed || fail_memory(error));

@@ -4,17 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/os/environment.h"
+#include "base/os/machine.h"
+#include "base/os/path.h"
 #include "engine/cache/disk_cache.h"
-#include "engine/model/machine.h"
 #include "kernels/gpu/ze/ze.h"
 
 /* The integrated GPUs that are sold as Arc have 7 Xe cores or more; UHD Graphics has 1 or 2. */
 enum { FEWEST_INTEGRATED_CORES = 7 };
 
 static bool has_nvidia_hardware(void) {
-    return access("/dev/nvidiactl", F_OK) == 0;
+    return path_exists("/dev/nvidiactl");
 }
 
 const Vendor GPU_VENDORS[VENDORS] = {{"ze", &ze_api, ze_has_hardware},
@@ -113,7 +114,7 @@ static bool add_named(DeviceChoice *choice, const char *word, int length, Error 
 }
 
 bool device_choose(const char *name, DeviceChoice *choice, Error *error) {
-    name = name ? name : getenv("EXTRACT_DEVICE");
+    name = name ? name : environment_get("EXTRACT_DEVICE");
     name = name && *name ? name : "auto";
     choice->is_automatic = strcmp(name, "auto") == 0;
     choice->count = 0;

@@ -1,8 +1,8 @@
 /* A GPU's memory holds the weights, the buffers of a step, and the states of sequences. */
 #include "engine/device/placement.h"
 
+#include "base/os/machine.h"
 #include "engine/model/forward.h"
-#include "engine/model/machine.h"
 #include "engine/run/state.h"
 #include "kernels/gpu/gpu.h"
 

@@ -1,8 +1,8 @@
 /* The public call that lists the devices, and tests them. */
 #include <stdlib.h>
 
+#include "base/os/machine.h"
 #include "engine/device/verdict.h"
-#include "engine/model/machine.h"
 #include "engine/model/model.h"
 #include "kernels/cpu/kernels.h"
 

@@ -1,38 +1,35 @@
 /* A verdict's file holds one line. Anything else in it counts as no verdict. */
 #include "engine/device/verdict.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/cache/build_id.h"
+#include "base/os/build_id.h"
+#include "base/os/file.h"
 #include "engine/cache/disk_cache.h"
 
 static const char *const LINES[] = {"", "begun\n", "begun again\n", "failed\n", "passed\n"};
 
 /* Returns the file, locked, or -1. */
-static int open_verdict(const Gpu *gpu, const char *cache_dir, int flags) {
+static int open_verdict(const Gpu *gpu, const char *cache_dir, OpenMode mode) {
     if (!cache_dir)
         return -1;
     char text[DEVICE_NAME + 2 * GPU_NAME + 2];
     int length =
         snprintf(text, sizeof text, "%s\n%s\n%s", gpu->name, gpu->is.name, gpu->is.driver_version);
     uint64_t key = XXH3_64bits_withSeed(text, (size_t)length, build_id());
-    if (flags & O_CREAT)
+    if (mode == OPEN_UPDATE)
         disk_cache_make_room(cache_dir, CACHE_KERNELS, 0);
-    int file =
-        open(disk_cache_path(cache_dir, CACHE_KERNELS, key, "test").text, flags | O_CLOEXEC, 0600);
+    int file = file_open(disk_cache_path(cache_dir, CACHE_KERNELS, key, "test").text, mode);
     if (file >= 0)
-        flock(file, flags & O_CREAT ? LOCK_EX : LOCK_SH);
+        file_lock(file, mode == OPEN_UPDATE);
     return file;
 }
 
 static Verdict read_verdict(int file) {
     char line[32] = "";
-    if (file >= 0 && pread(file, line, sizeof line - 1, 0) > 0)
+    if (file >= 0 && file_read_at(file, line, sizeof line - 1, 0) > 0)
         for (Verdict verdict = CUT_SHORT; verdict <= TEST_PASSED; verdict++)
             if (strcmp(line, LINES[verdict]) == 0)
                 return verdict;
@@ -40,15 +37,14 @@ static Verdict read_verdict(int file) {
 }
 
 static bool write_verdict(int file, Verdict verdict) {
-    return file >= 0 && ftruncate(file, 0) == 0 &&
-           pwrite(file, LINES[verdict], strlen(LINES[verdict]), 0) > 0;
+    return file >= 0 && file_truncate(file, 0) &&
+           file_write_at(file, LINES[verdict], strlen(LINES[verdict]), 0);
 }
 
 Verdict verdict_recall(const Gpu *gpu, const char *cache_dir) {
-    int file = open_verdict(gpu, cache_dir, O_RDONLY);
+    int file = open_verdict(gpu, cache_dir, OPEN_READ);
     Verdict verdict = read_verdict(file);
-    if (file >= 0)
-        close(file);
+    file_close(file);
     return verdict;
 }
 
@@ -85,17 +81,16 @@ static Verdict run_test(const Gpu *gpu, const char *cache_dir, int file, GpuRepo
 }
 
 Verdict verdict_test(const Gpu *gpu, const char *cache_dir, GpuReport *report, Error *error) {
-    int file = open_verdict(gpu, cache_dir, O_RDWR | O_CREAT);
+    int file = open_verdict(gpu, cache_dir, OPEN_UPDATE);
     Verdict verdict = run_test(gpu, cache_dir, file, report, error);
-    if (file >= 0)
-        close(file);
+    file_close(file);
     return verdict;
 }
 
 bool verdict_trusts(const Gpu *gpu, const char *cache_dir, Error *error) {
     if (verdict_recall(gpu, cache_dir) == TEST_PASSED)
         return true;
-    int file = open_verdict(gpu, cache_dir, O_RDWR | O_CREAT);
+    int file = open_verdict(gpu, cache_dir, OPEN_UPDATE);
     Verdict verdict = read_verdict(file);
     GpuReport report;
     if (verdict == UNTESTED || verdict == CUT_SHORT)
@@ -104,7 +99,6 @@ bool verdict_trusts(const Gpu *gpu, const char *cache_dir, Error *error) {
         error_set_as(error, EXTRACT_ERROR_DEVICE,
                      "%s %s its self-test earlier; the device test tries again", gpu->name,
                      verdict == TEST_FAILED ? "failed" : "did not finish");
-    if (file >= 0)
-        close(file);
+    file_close(file);
     return verdict == TEST_PASSED;
 }

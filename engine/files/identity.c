@@ -1,9 +1,7 @@
 /* Tells models apart without parsing them, for the cache of packed weights and for callers. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
+#include "base/os/file.h"
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/source.h"
 #include "engine/public.h"
@@ -11,27 +9,27 @@
 enum { SAMPLE_BYTES = 16384 };
 
 typedef struct {
-    off_t samples; /* of a file, from its first bytes to its last */
+    uint64_t samples; /* of a file, from its first bytes to its last */
     bool with_time;
 } Method;
 
 /* A file that cannot be read is left for source_open to report. Weights are sampled besides the
  * header, because container images give every file the same modification time. */
 static uint64_t hash_file(const char *path, Method method, uint64_t hash) {
-    struct stat status = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool readable = descriptor >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    FileInfo info = {0};
+    int descriptor = file_open(path, OPEN_READ);
+    bool readable = descriptor >= 0 && file_info(descriptor, &info) && info.is_regular;
+    const int64_t facts[] = {(int64_t)info.bytes, info.modified, info.modified_nanoseconds};
     hash = XXH3_64bits_withSeed(facts, method.with_time ? sizeof facts : sizeof *facts, hash);
 
-    off_t last = status.st_size > SAMPLE_BYTES ? status.st_size - SAMPLE_BYTES : 0;
-    for (off_t i = 0; readable && i < method.samples; i++) {
+    uint64_t last = info.bytes > SAMPLE_BYTES ? info.bytes - SAMPLE_BYTES : 0;
+    for (uint64_t i = 0; readable && i < method.samples; i++) {
         char sample[SAMPLE_BYTES];
-        ssize_t length = pread(descriptor, sample, sizeof sample, last * i / (method.samples - 1));
+        ptrdiff_t length =
+            file_read_at(descriptor, sample, sizeof sample, last * i / (method.samples - 1));
         hash = XXH3_64bits_withSeed(sample, length > 0 ? (size_t)length : 0, hash);
     }
-    if (descriptor >= 0)
-        close(descriptor);
+    file_close(descriptor);
     return hash;
 }
 

@@ -1,11 +1,11 @@
 /* The names of tensors in both formats, and the ways in which they are fused. */
 #include "engine/files/roles.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/path.h"
 #include "engine/files/checkpoint/checkpoint.h"
 
 /* Which models and layers have a role. */
@@ -129,7 +129,7 @@ static const char *usual_name(bool gguf, TensorRole role) {
 /* GPTQ stores NAME.weight as NAME.qweight, with more tensors beside it. */
 static Tensor *find_named(const StoredModel *model, const char *name) {
     Tensor *tensor = store_find(&model->store, name);
-    bool is_weight = !model->is_gguf && fnmatch("*.weight", name, 0) == 0;
+    bool is_weight = !model->is_gguf && wildcard_matches("*.weight", name, false);
     return tensor || !is_weight ? tensor : store_find_sibling(&model->store, name, "qweight");
 }
 
@@ -194,7 +194,8 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
         full_name(model, role, layer, expert, usual_name(model->is_gguf, role), name);
         return fail(error, "tensor %s is missing; download all of the model's files again", name);
     }
-    if (ROLES[role].form == MATRIX && fusion == WHOLE && fnmatch("*.qweight", tensor->name, 0) == 0)
+    if (ROLES[role].form == MATRIX && fusion == WHOLE &&
+        wildcard_matches("*.qweight", tensor->name, false))
         return checkpoint_gptq(model, tensor, part, error);
     if (!tensor->type || !weight_type_readable(tensor->type))
         return fail(error,
@@ -309,7 +310,7 @@ static bool is_spare(const StoredModel *model, const char *name) {
         "model.visual.*", "visual.*", "vision_tower.*", "v.*",
         "mm.*",           "mtp.*",    "*.mtp.*",        "*.rotary_emb.inv_freq"};
     for (size_t i = 0; i < sizeof spares / sizeof *spares; i++)
-        if (fnmatch(spares[i], name, 0) == 0)
+        if (wildcard_matches(spares[i], name, false))
             return true;
     if (strncmp(name, "blk.", 4) != 0)
         return false;

@@ -2,48 +2,46 @@
 #include "engine/files/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+#include "base/os/file.h"
+#include "base/os/pages.h"
+#include "base/os/path.h"
 
 void store_free(Store *store) {
     const MappedFile *files = (const MappedFile *)store->files.data;
     for (size_t i = 0; i < store->files.length / sizeof *files; i++)
-        munmap((void *)files[i].data, files[i].size);
+        pages_free(files[i].data, files[i].size);
     buffer_free(&store->files);
     buffer_free(&store->tensors);
     arena_free(&store->arena);
 }
 
 static bool map_descriptor(int descriptor, MappedFile *file, Error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+    FileInfo info;
+    if (!file_info(descriptor, &info) || !info.is_regular)
         return fail(error, "%s is not a regular file; save the model to disk", file->name);
-    if (status.st_size == 0)
+    if (info.bytes == 0)
         return fail(error, "%s is empty" DOWNLOAD_AGAIN, file->name);
-    file->size = (size_t)status.st_size;
-    file->data = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    return file->data != MAP_FAILED ||
-           fail(error, "cannot map %s: %s", file->name, strerror(errno));
+    file->size = info.bytes;
+    file->data = pages_map_file(descriptor, file->size, 0);
+    return file->data || fail(error, "cannot map %s: %s", file->name, strerror(errno));
 }
 
 bool store_map(Store *store, const char *path, MappedFile *file, Error *error) {
-    const char *name = basename(path);
+    const char *name = path_file_name(path);
     file->name = arena_copy(&store->arena, name, strlen(name));
     if (!file->name || !buffer_reserve(&store->files, sizeof *file))
         return fail_memory(error);
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = file_open(path, OPEN_READ);
     if (descriptor < 0 && errno == ENOENT)
         return fail(error, "%s is missing; download all of the model's files", name);
     if (descriptor < 0)
         return fail(error, "cannot open %s: %s", name, strerror(errno));
     bool mapped = map_descriptor(descriptor, file, error);
-    close(descriptor);
+    file_close(descriptor);
     if (!mapped)
         return false;
     buffer_add(&store->files, file, sizeof *file);

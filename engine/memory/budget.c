@@ -1,9 +1,9 @@
 /* The budget on the CPU. A GPU's is made in engine/device/placement.c. */
 #include "engine/memory/budget.h"
 
+#include "base/os/machine.h"
 #include "engine/memory/expert_cache.h"
 #include "engine/model/forward.h"
-#include "engine/model/machine.h"
 #include "engine/run/state.h"
 
 /* Code, libraries, documents, and the schema. */

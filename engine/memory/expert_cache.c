@@ -2,12 +2,11 @@
 #include "engine/memory/expert_cache.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "base/os/file.h"
+#include "base/os/pages.h"
 #include "engine/memory/expert_reader.h"
 
 struct ExpertCache {
@@ -44,7 +43,7 @@ typedef struct {
 /* Those that lie wholly within the layer's experts. */
 static Pages expert_pages(const Model *model, size_t index) {
     const Experts *experts = &model->layers[index].experts;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t page = page_size();
     size_t offset = (size_t)(experts->gate.tiles - (const uint8_t *)model->packed);
     size_t start = (offset + page - 1) / page * page;
     size_t end = (offset + experts_span(experts)) / page * page;
@@ -56,12 +55,13 @@ static void move_layer(ExpertCache *expert_cache, size_t index, bool out) {
     Pages pages = expert_pages(model, index);
     uint8_t *mapped = (uint8_t *)model->packed + pages.start;
     expert_cache->is_out[index] = out;
-    if (expert_cache->lock)
-        (out ? munlock : mlock)(mapped, pages.bytes);
+    if (expert_cache->lock && out)
+        pages_unlock(mapped, pages.bytes);
+    else if (expert_cache->lock)
+        pages_lock(mapped, pages.bytes);
     if (out && pages.bytes > 0) {
-        madvise(mapped, pages.bytes, MADV_DONTNEED);
-        posix_fadvise(model->packed_file, (off_t)pages.start, (off_t)pages.bytes,
-                      POSIX_FADV_DONTNEED);
+        pages_evict(mapped, pages.bytes);
+        file_evict(model->packed_file, pages.start, pages.bytes);
     }
 }
 
@@ -107,7 +107,7 @@ static bool lock_weights(const ExpertCache *expert_cache, Error *error) {
             continue;
         Pages out =
             i < model->shape->layers ? expert_pages(model, i) : (Pages){model->packed->size, 0};
-        if (mlock((const uint8_t *)model->packed + start, out.start - start) != 0)
+        if (!pages_lock((const uint8_t *)model->packed + start, out.start - start))
             return fail_as(error, EXTRACT_ERROR_MEMORY_LOCK,
                            "cannot lock the weights (up to %ju MiB) in memory: %s; raise the limit "
                            "that 'ulimit -l' shows, or leave out the memory lock",

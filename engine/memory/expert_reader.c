@@ -2,19 +2,18 @@
 #include "engine/memory/expert_reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "base/os/file.h"
+#include "base/os/pages.h"
+#include "base/os/thread.h"
 #include "engine/files/source.h"
 
 enum {
-    THREADS = 8,   /* an SSD reaches its speed only with several requests under way */
-    SECTOR = 4096, /* to which direct reads are aligned, in the file and in memory */
-    MAX_RUN = 4,   /* neighbouring experts in one request */
+    THREADS = 8, /* an SSD reaches its speed only with several requests under way */
+    SECTOR = DIRECT_READ_ALIGNMENT,
+    MAX_RUN = 4, /* neighbouring experts in one request */
 };
 
 typedef enum { ABSENT, WANTED, PRESENT } Presence; /* the last from the start of its read */
@@ -32,14 +31,14 @@ struct Reader {
     bool is_direct;
     const uint8_t *packed;
     size_t room_bytes;
-    pthread_mutex_t mutex; /* guards all that follows */
-    pthread_cond_t work, progress;
+    Mutex mutex; /* guards all that follows */
+    CondVar work, progress;
     Room rooms[READER_BUFFERS];
     size_t older; /* the room whose layer comes first, and is served first */
     int failure;
     bool closing;
     size_t thread_count;
-    pthread_t threads[THREADS];
+    Thread threads[THREADS];
 };
 
 size_t experts_span(const Experts *experts) {
@@ -60,13 +59,13 @@ static int read_range(const Reader *reader, const Room *room, size_t start, size
     size_t first = start / SECTOR * SECTOR;
     size_t last = (end + SECTOR - 1) / SECTOR * SECTOR;
     for (size_t at = first; at < end;) {
-        ssize_t count = pread(reader->file, mirrored(reader, room, at), last - at, (off_t)at);
-        if (count == 0 || (count < 0 && errno != EINTR))
+        ptrdiff_t count = file_read_at(reader->file, mirrored(reader, room, at), last - at, at);
+        if (count <= 0)
             return count == 0 ? ENODATA : errno;
-        at += count > 0 ? (size_t)count : 0;
+        at += (size_t)count;
     }
     if (!reader->is_direct)
-        posix_fadvise(reader->file, (off_t)first, (off_t)(last - first), POSIX_FADV_DONTNEED);
+        file_evict(reader->file, first, last - first);
     return 0;
 }
 
@@ -92,32 +91,32 @@ static void serve(Reader *reader, Room *room) {
         room->presence[end++] = PRESENT;
     room->wanted -= end - first;
     room->under_way++;
-    pthread_mutex_unlock(&reader->mutex);
+    mutex_unlock(&reader->mutex);
     int failure = read_experts(reader, room, first, end);
-    pthread_mutex_lock(&reader->mutex);
+    mutex_lock(&reader->mutex);
     reader->failure = failure ? failure : reader->failure;
     room->under_way--;
-    pthread_cond_signal(&reader->progress);
+    condvar_signal(&reader->progress);
 }
 
 static void *keep_reading(void *argument) {
     Reader *reader = argument;
-    pthread_mutex_lock(&reader->mutex);
+    mutex_lock(&reader->mutex);
     while (!reader->closing) {
         Room *room = &reader->rooms[reader->older];
         room = room->wanted > 0 ? room : &reader->rooms[1 - reader->older];
         if (room->wanted > 0)
             serve(reader, room);
         else
-            pthread_cond_wait(&reader->work, &reader->mutex);
+            condvar_wait(&reader->work, &reader->mutex);
     }
-    pthread_mutex_unlock(&reader->mutex);
+    mutex_unlock(&reader->mutex);
     return NULL;
 }
 
 static void wait_for(Reader *reader, const Room *room) {
     while (room->wanted > 0 || room->under_way > 0)
-        pthread_cond_wait(&reader->progress, &reader->mutex);
+        condvar_wait(&reader->progress, &reader->mutex);
 }
 
 /* The room that has the layer, or else the one that was taken longer ago. */
@@ -147,23 +146,23 @@ static Room *want(Reader *reader, const Experts *experts, const Route *routes, s
             room->wanted++;
         }
     }
-    pthread_cond_broadcast(&reader->work);
+    condvar_broadcast(&reader->work);
     return room;
 }
 
 void reader_expect(Reader *reader, const Experts *experts, const Route *routes, size_t count) {
-    pthread_mutex_lock(&reader->mutex);
+    mutex_lock(&reader->mutex);
     want(reader, experts, routes, count);
-    pthread_mutex_unlock(&reader->mutex);
+    mutex_unlock(&reader->mutex);
 }
 
 Experts reader_fetch(Reader *reader, const Experts *experts, const Route *routes, size_t count,
                      int *failure) {
-    pthread_mutex_lock(&reader->mutex);
+    mutex_lock(&reader->mutex);
     const Room *room = want(reader, experts, routes, count);
     wait_for(reader, room);
     *failure = reader->failure;
-    pthread_mutex_unlock(&reader->mutex);
+    mutex_unlock(&reader->mutex);
     Experts fetched = *experts;
     Matrix *matrices[] = {&fetched.gate, &fetched.up, &fetched.down};
     for (size_t i = 0; i < 3; i++)
@@ -171,37 +170,24 @@ Experts reader_fetch(Reader *reader, const Experts *experts, const Route *routes
     return fetched;
 }
 
-/* Some file systems accept the flag, and then refuse the read. */
-static bool try_direct(const Reader *reader) {
-    if (fcntl(reader->file, F_SETFL, O_DIRECT) == 0 &&
-        pread(reader->file, reader->rooms[0].memory, SECTOR, 0) > 0)
-        return true;
-    fcntl(reader->file, F_SETFL, 0);
-    posix_fadvise(reader->file, 0, 0, POSIX_FADV_RANDOM);
-    return false;
-}
-
 Reader *reader_open(int file, const uint8_t *packed, size_t span) {
     Reader *reader = calloc(1, sizeof *reader);
     size_t room_bytes = (span / SECTOR + 3) * SECTOR;
-    uint8_t *memory = reader ? mmap(NULL, READER_BUFFERS * room_bytes, PROT_READ | PROT_WRITE,
-                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                             : MAP_FAILED;
-    if (memory == MAP_FAILED) {
+    uint8_t *memory = reader ? pages_alloc(READER_BUFFERS * room_bytes) : NULL;
+    if (!memory) {
         free(reader);
         return NULL;
     }
-    madvise(memory, READER_BUFFERS * room_bytes, MADV_HUGEPAGE);
     *reader = (Reader){.file = file,
                        .packed = packed,
                        .room_bytes = room_bytes,
-                       .mutex = PTHREAD_MUTEX_INITIALIZER,
-                       .work = PTHREAD_COND_INITIALIZER,
-                       .progress = PTHREAD_COND_INITIALIZER,
+                       .mutex = MUTEX_INIT,
+                       .work = CONDVAR_INIT,
+                       .progress = CONDVAR_INIT,
                        .rooms = {{.memory = memory}, {.memory = memory + room_bytes}}};
-    reader->is_direct = try_direct(reader);
+    reader->is_direct = file_use_direct_reads(file, memory);
     while (reader->thread_count < THREADS &&
-           pthread_create(&reader->threads[reader->thread_count], NULL, keep_reading, reader) == 0)
+           thread_start(&reader->threads[reader->thread_count], keep_reading, reader))
         reader->thread_count++;
     if (reader->thread_count > 0)
         return reader;
@@ -212,12 +198,12 @@ Reader *reader_open(int file, const uint8_t *packed, size_t span) {
 void reader_close(Reader *reader) {
     if (!reader)
         return;
-    pthread_mutex_lock(&reader->mutex);
+    mutex_lock(&reader->mutex);
     reader->closing = true;
-    pthread_cond_broadcast(&reader->work);
-    pthread_mutex_unlock(&reader->mutex);
+    condvar_broadcast(&reader->work);
+    mutex_unlock(&reader->mutex);
     for (size_t i = 0; i < reader->thread_count; i++)
-        pthread_join(reader->threads[i], NULL);
-    munmap(reader->rooms[0].memory, READER_BUFFERS * reader->room_bytes);
+        thread_join(reader->threads[i]);
+    pages_free(reader->rooms[0].memory, READER_BUFFERS * reader->room_bytes);
     free(reader);
 }

@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "base/os/environment.h"
+#include "base/os/machine.h"
 #include "engine/device/verdict.h"
 #include "engine/memory/expert_cache.h"
-#include "engine/model/machine.h"
 #include "engine/model/packed_cache.h"
 #include "kernels/cpu/cpu.h"
 
@@ -25,7 +26,7 @@ void model_release(const Model *model, void *memory, size_t bytes) {
 }
 
 static bool choose_cpu(const ExtractModelOptions *options, CpuOptions *cpu, Error *error) {
-    const char *kernels = getenv("EXTRACT_KERNELS");
+    const char *kernels = environment_get("EXTRACT_KERNELS");
     cpu->kernels = cpu_kernels(kernels && *kernels ? kernels : NULL);
     if (!cpu->kernels)
         return fail(error, "this CPU cannot run EXTRACT_KERNELS=%s; unset it to get '%s'", kernels,

@@ -2,18 +2,15 @@
 #include "engine/model/packed_cache.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/model/machine.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/machine.h"
+#include "base/os/pages.h"
 
 typedef struct {
     const char *folder;
@@ -30,8 +27,8 @@ typedef struct {
 } Plan;
 
 static void name_files(CachePaths *paths, const char *folder, const char *source) {
-    char real[PATH_MAX];
-    const char *name = realpath(source, real) ? real : source;
+    char real[MAX_PATH_BYTES];
+    const char *name = path_resolve(source, real);
     uint64_t key = XXH3_64bits(name, strlen(name));
     paths->folder = folder;
     paths->packed = disk_cache_path(folder, CACHE_PACKED, key, "tiles");
@@ -39,31 +36,17 @@ static void name_files(CachePaths *paths, const char *folder, const char *source
     paths->lock = disk_cache_path(folder, CACHE_PACKED, key, "lock");
 }
 
-/* Of a file, or with -1 of zeroed memory. NULL on failure. */
-static uint8_t *map(int file, size_t size, int protection) {
-    void *memory =
-        mmap(NULL, size, protection, file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
-}
-
 static uint64_t whole_checksum(const PackedHeader *packed) {
     return XXH3_64bits(&packed->checksum, packed->size - offsetof(PackedHeader, checksum));
 }
 
-static void seal(int file, int64_t time) {
-    futimens(file, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_sec = time}});
-}
-
 /* Reading all the weights takes seconds, so it is done only for a file that was written to. */
-static bool is_intact(int file, const struct stat *status, const PackedHeader *packed) {
-    if (status->st_mtime == packed->sealed)
+static bool is_intact(int file, const FileInfo *info, const PackedHeader *packed) {
+    if (info->modified == packed->sealed)
         return true;
     if (whole_checksum(packed) != packed->whole_checksum)
         return false;
-    seal(file, packed->sealed);
+    file_set_modified(file, packed->sealed);
     return true;
 }
 
@@ -71,26 +54,26 @@ static const PackedHeader *map_if_current(const CachePath *path, uint64_t identi
     int file = disk_cache_open(path);
     if (file < 0)
         return NULL;
-    struct stat status;
-    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *bytes = map(file, size, PROT_READ);
-    if (bytes && !(packed_matches(bytes, size, identity) && is_intact(file, &status, bytes))) {
-        munmap(bytes, size);
+    FileInfo info;
+    size_t size = file_info(file, &info) ? info.bytes : 0;
+    void *bytes = pages_map_file(file, size, PAGES_SHARED | PAGES_HUGE);
+    if (bytes && !(packed_matches(bytes, size, identity) && is_intact(file, &info, bytes))) {
+        pages_free(bytes, size);
         bytes = NULL;
     }
     if (bytes)
         *kept = file;
     else
-        close(file);
+        file_close(file);
     return bytes;
 }
 
 /* Returns the locked file, or -1. */
 static int lock_entry(const CachePaths *paths) {
     disk_cache_make_room(paths->folder, CACHE_PACKED, 0);
-    int lock = open(paths->lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (lock >= 0 && flock(lock, LOCK_EX) != 0) {
-        close(lock);
+    int lock = file_open(paths->lock.text, OPEN_UPDATE);
+    if (lock >= 0 && !file_lock(lock, true)) {
+        file_close(lock);
         return -1;
     }
     return lock;
@@ -98,12 +81,13 @@ static int lock_entry(const CachePaths *paths) {
 
 static bool fill_file(Plan *plan, int file, Error *error) {
     /* A full disk must be an error here, not a signal while packing. */
-    errno = posix_fallocate(file, 0, (off_t)plan->size);
-    void *out = errno == 0 ? map(file, plan->size, PROT_READ | PROT_WRITE) : NULL;
+    void *out = file_allocate(file, plan->size)
+                    ? pages_map_file(file, plan->size, PAGES_SHARED | PAGES_WRITABLE | PAGES_HUGE)
+                    : NULL;
     if (!out)
         return fail(error, "%s", strerror(errno));
     /* In the past, and a time that every file system can hold. */
-    int64_t sealed = time(NULL) / 2 * 2 - 2;
+    int64_t sealed = clock_unix_seconds() / 2 * 2 - 2;
     bool filled = packed_fill(plan->source, &plan->head, plan->options, out, error);
     plan->is_refused = !filled;
     if (filled) {
@@ -111,26 +95,26 @@ static bool fill_file(Plan *plan, int file, Error *error) {
         packed->sealed = sealed;
         packed->whole_checksum = whole_checksum(packed);
     }
-    munmap(out, plan->size);
-    if (filled && fdatasync(file) != 0)
+    pages_free(out, plan->size);
+    if (filled && !file_sync(file))
         return fail(error, "%s", strerror(errno));
-    seal(file, sealed);
+    file_set_modified(file, sealed);
     return filled;
 }
 
 static bool store(Plan *plan, const CachePaths *paths, Error *error) {
-    unlink(paths->packed.text);
-    unlink(paths->partial.text);
+    path_remove(paths->packed.text);
+    path_remove(paths->partial.text);
     disk_cache_make_room(paths->folder, CACHE_PACKED, plan->size);
-    int file = open(paths->partial.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int file = file_open(paths->partial.text, OPEN_UPDATE);
     if (file < 0)
         return fail(error, "%s", strerror(errno));
     bool stored =
-        fill_file(plan, file, error) && (rename(paths->partial.text, paths->packed.text) == 0 ||
+        fill_file(plan, file, error) && (path_rename(paths->partial.text, paths->packed.text) ||
                                          fail(error, "%s", strerror(errno)));
     if (!stored)
-        unlink(paths->partial.text);
-    close(file);
+        path_remove(paths->partial.text);
+    file_close(file);
     return stored;
 }
 
@@ -145,7 +129,7 @@ static const PackedHeader *pack_to_cache(Plan *plan, const CachePaths *paths, in
         packed = map_if_current(&paths->packed, plan->identity, file);
         if (!packed && store(plan, paths, &cause))
             packed = map_if_current(&paths->packed, plan->identity, file);
-        close(lock);
+        file_close(lock);
     }
     if (plan->is_refused)
         *notice = cause;
@@ -159,14 +143,14 @@ static const PackedHeader *pack_to_cache(Plan *plan, const CachePaths *paths, in
 
 static const PackedHeader *pack_to_memory(const Plan *plan, Error *error) {
     size_t memory = plan->options->memory ? plan->options->memory : machine_memory();
-    void *out = plan->size < memory ? map(-1, plan->size, PROT_READ | PROT_WRITE) : NULL;
+    void *out = plan->size < memory ? pages_alloc(plan->size) : NULL;
     if (!out) {
         error_set(error,
                   "without a cache file the model needs %zu MiB of memory; let EXTRACT_CACHE name "
                   "a writable folder with that much room",
                   plan->size >> 20);
     } else if (!packed_fill(plan->source, &plan->head, plan->options, out, error)) {
-        munmap(out, plan->size);
+        pages_free(out, plan->size);
         return NULL;
     }
     return out;
@@ -207,8 +191,7 @@ const PackedHeader *packed_load(const char *path, const char *folder, const Pack
 }
 
 void packed_unload(const PackedHeader *packed, int file) {
-    if (file >= 0)
-        close(file);
+    file_close(file);
     if (packed)
-        munmap((void *)packed, packed->size);
+        pages_free(packed, packed->size);
 }

@@ -72,11 +72,11 @@ typedef void ForwardPass(const Model *model, const Activations *a, const Step *s
 static const Pick *run_pass(Batch *batch, ForwardPass *pass, size_t picks) {
     Backend *b = batch->model->backend;
     if (batch->lock)
-        pthread_mutex_unlock(batch->lock);
+        mutex_unlock(batch->lock);
     pass(batch->model, &batch->activations, &batch->step);
     const Pick *picked = b->ops->read(b, batch->activations.picks, picks * sizeof(Pick));
     if (batch->lock)
-        pthread_mutex_lock(batch->lock);
+        mutex_lock(batch->lock);
     return picked;
 }
 

@@ -2,14 +2,13 @@
 #ifndef ENGINE_RUN_BATCH_H
 #define ENGINE_RUN_BATCH_H
 
-#include <pthread.h>
-
+#include "base/os/thread.h"
 #include "engine/model/forward.h"
 #include "engine/run/state.h"
 
 typedef struct {
     const Model *model;
-    pthread_mutex_t *lock; /* NULL, or held by the caller and released while the device works */
+    Mutex *lock; /* NULL, or held by the caller and released while the device works */
     PagePool pool;
     Activations activations;
     Step step;

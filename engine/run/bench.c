@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/os/clock.h"
+#include "base/os/machine.h"
 #include "engine/model/cost.h"
-#include "engine/model/machine.h"
 #include "engine/run/queue.h"
 
 enum { MAX_REPEATS = 99 };

@@ -1,18 +1,14 @@
 /* The file is a Header, the pages and the slot, all in the back end's own layout. */
 #include "engine/run/prefix_cache.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#include "engine/cache/build_id.h"
+#include "base/os/build_id.h"
+#include "base/os/file.h"
+#include "base/os/pages.h"
 
-/* Anything larger would crowd the others off their shelf. */
+/* A larger file would evict too many others from the cache folder. */
 static const size_t MAX_BYTES = (size_t)2 << 30;
 
 typedef struct {
@@ -66,15 +62,14 @@ bool prefix_cache_load(PagePool *pool, State *state, const Buffer *tokens) {
         return false;
     size_t count = tokens->length / sizeof(Token);
     size_t size = sizeof(Header) + state_bytes(model, count);
-    struct stat status;
-    bool whole = fstat(file, &status) == 0 && (size_t)status.st_size == size;
-    void *bytes =
-        whole ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file, 0) : MAP_FAILED;
-    close(file);
-    if (bytes == MAP_FAILED)
+    FileInfo info;
+    bool whole = file_info(file, &info) && info.bytes == size;
+    const void *bytes = whole ? pages_map_file(file, size, PAGES_SHARED | PAGES_PRELOAD) : NULL;
+    file_close(file);
+    if (!bytes)
         return false;
     bool loaded = state_reserve(pool, state, count) && restore(model, state, bytes, key);
-    munmap(bytes, size);
+    pages_free(bytes, size);
     if (loaded)
         state->position = count;
     return loaded;
@@ -82,17 +77,17 @@ bool prefix_cache_load(PagePool *pool, State *state, const Buffer *tokens) {
 
 static bool write_parts(int file, const Model *model, const State *state, uint64_t key) {
     Header header = {model->packed->label, key};
-    off_t at = sizeof header;
+    size_t at = sizeof header;
     Part part;
-    for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, at += (off_t)part.bytes) {
+    for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, at += part.bytes) {
         const void *bytes = model->backend->ops->read(model->backend, part.memory, part.bytes);
         if (!bytes)
             return false;
         header.checksum = XXH3_64bits_withSeed(bytes, part.bytes, header.checksum);
-        if (pwrite(file, bytes, part.bytes, at) != (ssize_t)part.bytes)
+        if (!file_write_at(file, bytes, part.bytes, at))
             return false;
     }
-    return pwrite(file, &header, sizeof header, 0) == sizeof header;
+    return file_write_at(file, &header, sizeof header, 0);
 }
 
 /* No sync: the checksum catches what a crash leaves. */
@@ -103,11 +98,11 @@ void prefix_cache_store(const Model *model, const State *state, const Buffer *to
     uint64_t key = key_of(model, tokens);
     disk_cache_make_room(model->cache_dir, CACHE_PREFIXES, bytes);
     CachePath partial = disk_cache_path(model->cache_dir, CACHE_PREFIXES, key, "XXXXXX");
-    int file = mkostemp(partial.text, O_CLOEXEC);
+    int file = file_create_unique(partial.text);
     if (file < 0)
         return;
     bool written = write_parts(file, model, state, key);
     CachePath path = disk_cache_path(model->cache_dir, CACHE_PREFIXES, key, "state");
-    if (close(file) != 0 || !written || rename(partial.text, path.text) != 0)
-        unlink(partial.text);
+    if (!file_close(file) || !written || !path_rename(partial.text, path.text))
+        path_remove(partial.text);
 }

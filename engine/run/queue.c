@@ -2,9 +2,9 @@
  * their devices, so that callbacks never run at the same time. */
 #include "engine/run/queue.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/os/thread.h"
 #include "engine/run/scheduler.h"
 
 /* A round ends with devices waiting for the slowest step, so while sequences queue it goes on for
@@ -19,7 +19,7 @@ struct Queue {
 
 typedef struct {
     Queue *queue;
-    pthread_mutex_t lock;
+    Mutex lock;
     size_t steps, unstarted; /* the devices that have yet to finish a step */
     bool has_failed;
     Error *error;
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     Round *round;
     Scheduler *scheduler;
-    pthread_t thread;
+    Thread thread;
     bool has_thread;
 } Worker;
 
@@ -129,7 +129,7 @@ static size_t equal_share(const Queue *queue) {
 static void *work(void *argument) {
     Round *round = ((Worker *)argument)->round;
     Scheduler *scheduler = ((Worker *)argument)->scheduler;
-    pthread_mutex_lock(&round->lock);
+    mutex_lock(&round->lock);
     scheduler->running.batch.lock = &round->lock;
     for (bool is_first = true; !round->has_failed && (is_first || goes_on(round, scheduler));
          is_first = false) {
@@ -146,22 +146,21 @@ static void *work(void *argument) {
             break;
     }
     scheduler->running.batch.lock = NULL;
-    pthread_mutex_unlock(&round->lock);
+    mutex_unlock(&round->lock);
     return NULL;
 }
 
 static bool run_round(Queue *queue, Error *error) {
     size_t count = queue->device_count;
-    Round round = {queue, PTHREAD_MUTEX_INITIALIZER, .unstarted = count, .error = error};
+    Round round = {queue, MUTEX_INIT, .unstarted = count, .error = error};
     Worker workers[MAX_GPUS];
     for (size_t i = 0; i < count; i++) {
         workers[i] = (Worker){&round, &queue->schedulers[i], .has_thread = false};
-        workers[i].has_thread =
-            i > 0 && pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
+        workers[i].has_thread = i > 0 && thread_start(&workers[i].thread, work, &workers[i]);
     }
     for (size_t i = 0; i < count; i++) {
         if (workers[i].has_thread)
-            pthread_join(workers[i].thread, NULL);
+            thread_join(workers[i].thread);
         else
             work(&workers[i]);
     }

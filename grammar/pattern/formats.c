@@ -1,9 +1,9 @@
 /* The string formats, transcribed from the grammars of the RFCs that JSON Schema names. */
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/ip_address.h"
 #include "grammar/pattern/pattern.h"
 
 #define HEX "[0-9A-Fa-f]"
@@ -109,16 +109,6 @@ static bool is_date_time(const char *text, size_t length) {
            is_time(text + DATE_LENGTH + 1, length - DATE_LENGTH - 1);
 }
 
-static bool is_ipv4(const char *text, size_t length) {
-    struct in_addr address;
-    return length < INET_ADDRSTRLEN && inet_pton(AF_INET, text, &address) == 1;
-}
-
-static bool is_ipv6(const char *text, size_t length) {
-    struct in6_addr address;
-    return length < INET6_ADDRSTRLEN && inet_pton(AF_INET6, text, &address) == 1;
-}
-
 static const Format formats[] = {
     {"date", "^" DATE "$", .check = is_date},
     {"time", "^" TIME "$", .check = is_time},
@@ -126,8 +116,8 @@ static const Format formats[] = {
     {"duration", .regex = "^" DURATION "$"},
     {"email", .regex = "^" EMAIL "$"},
     {"hostname", "^" DOMAIN("0,61") "$", .max_length = 253},
-    {"ipv4", "^" IPV4 "$", .check = is_ipv4},
-    {"ipv6", "^" IPV6 "$", .check = is_ipv6},
+    {"ipv4", "^" IPV4 "$", .check = is_ipv4_address},
+    {"ipv6", "^" IPV6 "$", .check = is_ipv6_address},
     {"uri", .regex = "^" SCHEME AFTER_SCHEME "$"},
     {"url", .regex = "^" SCHEME AFTER_SCHEME "$"},
     {"uri-reference", .regex = "^(?:" SCHEME "|(?![^/?#]*:))" AFTER_SCHEME "$"},

@@ -1,24 +1,19 @@
 /* The CPU back end's memory, step descriptor and table of operations. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "base/os/pages.h"
 #include "kernels/carve.h"
 #include "kernels/cpu/ops.h"
 
 static void *cpu_alloc(Backend *b, size_t bytes) {
     (void)b;
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    return memory;
+    return pages_alloc(bytes);
 }
 
 static void cpu_release(Backend *b, void *memory, size_t bytes) {
     (void)b;
-    if (memory)
-        munmap(memory, bytes);
+    pages_free(memory, bytes);
 }
 
 static void cpu_copy(Backend *b, void *to, const void *from, size_t bytes) {

@@ -5,8 +5,6 @@
  * and holds nobody up. */
 #include "kernels/cpu/parallel.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -14,6 +12,8 @@
 #ifdef __x86_64__
 #include <pmmintrin.h>
 #endif
+
+#include "base/os/thread.h"
 
 /* Waiting is spinning at first, then yielding, and for a helper at last sleeping. */
 enum { SPINS = 256, YIELDS = 2048 };
@@ -27,10 +27,10 @@ struct Team {
 
     atomic_int limit, ranks, sleepers;
     atomic_bool closing;
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
+    Mutex mutex;
+    CondVar wake;
     int helper_count;
-    pthread_t helpers[];
+    Thread helpers[];
 };
 
 /* Returns the modes as they were. */
@@ -54,7 +54,7 @@ static void restore_modes(unsigned modes) {
 
 static void wait_briefly(int round) {
     if (round >= SPINS)
-        sched_yield();
+        thread_yield();
 #ifdef __x86_64__
     _mm_pause();
 #endif
@@ -82,12 +82,12 @@ static void *help(void *argument) {
         } else if (round < SPINS + YIELDS) {
             wait_briefly(round);
         } else {
-            pthread_mutex_lock(&team->mutex);
+            mutex_lock(&team->mutex);
             team->sleepers++;
             if (!has_work(team, rank) && !team->closing)
-                pthread_cond_wait(&team->wake, &team->mutex);
+                condvar_wait(&team->wake, &team->mutex);
             team->sleepers--;
-            pthread_mutex_unlock(&team->mutex);
+            mutex_unlock(&team->mutex);
             round = rank < team->limit ? 0 : SPINS + YIELDS;
         }
     }
@@ -95,9 +95,9 @@ static void *help(void *argument) {
 }
 
 static void wake_helpers(Team *team) {
-    pthread_mutex_lock(&team->mutex);
-    pthread_cond_broadcast(&team->wake);
-    pthread_mutex_unlock(&team->mutex);
+    mutex_lock(&team->mutex);
+    condvar_broadcast(&team->wake);
+    mutex_unlock(&team->mutex);
 }
 
 Team *team_open(int threads) {
@@ -105,10 +105,10 @@ Team *team_open(int threads) {
     if (!team)
         return NULL;
     team->limit = threads;
-    pthread_mutex_init(&team->mutex, NULL);
-    pthread_cond_init(&team->wake, NULL);
+    team->mutex = (Mutex)MUTEX_INIT;
+    team->wake = (CondVar)CONDVAR_INIT;
     while (team->helper_count < threads - 1 &&
-           pthread_create(&team->helpers[team->helper_count], NULL, help, team) == 0)
+           thread_start(&team->helpers[team->helper_count], help, team))
         team->helper_count++;
     return team;
 }
@@ -119,9 +119,7 @@ void team_close(Team *team) {
     team->closing = true;
     wake_helpers(team);
     for (int i = 0; i < team->helper_count; i++)
-        pthread_join(team->helpers[i], NULL);
-    pthread_cond_destroy(&team->wake);
-    pthread_mutex_destroy(&team->mutex);
+        thread_join(team->helpers[i]);
     free(team);
 }
 

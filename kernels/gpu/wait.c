@@ -23,7 +23,7 @@ bool wait_pause(Wait *wait) {
     if (elapsed > SPIN_SECONDS && fabs(early) > SPIN_SECONDS) {
         double seconds = fmin(fmax(elapsed * SLEEP_SHARE, MIN_SLEEP), MAX_SLEEP);
         seconds = early > 0 ? fmin(seconds, early - SPIN_SECONDS) : seconds;
-        nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+        clock_sleep(seconds);
     }
     wait->elapsed = clock_seconds() - wait->start;
     return elapsed < GPU_WAIT_SECONDS;

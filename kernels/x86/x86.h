@@ -4,9 +4,8 @@
 #ifdef __x86_64__
 
 #include <cpuid.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "base/os/machine.h"
 #include "kernels/cpu/kernels.h"
 
 extern const CpuKernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels,
@@ -34,15 +33,14 @@ static inline bool x86_has_avx512_vnni(void) {
     return x86_has_avx512() && __builtin_cpu_supports("avx512vnni");
 }
 
-/* Linux lends the tile registers only to a process that asks, and only if the CPU has them. */
 static inline bool x86_has_amx(void) {
-    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18, INT8_BIT = 25 };
+    enum { INT8_BIT = 25 };
     unsigned eax = 0;
     unsigned ebx = 0;
     unsigned ecx = 0;
     unsigned edx = 0;
     return x86_has_avx512_vnni() && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-           edx >> INT8_BIT & 1 && syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+           edx >> INT8_BIT & 1 && machine_enable_amx();
 }
 
 #endif

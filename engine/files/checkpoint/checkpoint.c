@@ -4,7 +4,8 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#include "base/os/path.h"
 
 enum { MAX_JSON_BYTES = 1 << 27 };
 
@@ -34,8 +35,7 @@ double checkpoint_number(const Json *value) {
 /* A link that leads nowhere counts, so that it is reported and not passed over. */
 static bool has_file(const Folder *folder, const char *name) {
     const char *path = path_join(folder->scratch, folder->files->folder, name);
-    struct stat status;
-    return !path || lstat(path, &status) == 0;
+    return !path || path_exists(path);
 }
 
 static bool map_file(const Folder *folder, const char *name, MappedFile *file) {
@@ -91,7 +91,7 @@ static bool read_weights(const Folder *folder) {
     if (has_file(folder, CHECKPOINT_FILES[FILE_INDEX]))
         return read_indexed_shards(folder);
     for (size_t i = 0; i < folder->files->count; i++)
-        if (!read_shard(folder, basename(folder->files->paths[i])))
+        if (!read_shard(folder, path_file_name(folder->files->paths[i])))
             return false;
     return true;
 }

@@ -1,10 +1,10 @@
 /* Opens NVIDIA's driver, and lists its devices. */
 #include "kernels/gpu/cuda/library.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "base/os/shared_library.h"
+#include "base/os/thread.h"
 
 enum {
     ATTRIBUTE_MULTIPROCESSORS = 16,
@@ -25,15 +25,13 @@ const char *cuda_status_name(int status) {
 }
 
 static void resolve(void *library, void *function, const char *name) {
-    void *symbol = dlsym(library, name);
-    memcpy(function, (void *)&symbol, sizeof symbol);
-    if (!symbol)
+    if (!shared_library_find(library, name, function))
         snprintf(load_problem, GPU_TEXT,
                  "NVIDIA's driver lacks %s; install one for CUDA 11.4 or later", name);
 }
 
 static void load(void) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    void *library = shared_library_open("libcuda.so.1");
     if (!library) {
         snprintf(load_problem, GPU_TEXT,
                  "there is no libcuda.so.1; for an NVIDIA GPU, install NVIDIA's driver");
@@ -92,8 +90,8 @@ static void describe(uint32_t index, GpuDevice *device) {
 }
 
 size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    static Once once = ONCE_INIT;
+    run_once(&once, load);
     int found = 0;
     if (*load_problem || cu.DeviceGetCount(&found) != 0 || found <= 0) {
         snprintf(problem, GPU_TEXT, "%s",

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/environment.h"
 #include "kernels/gpu/ze/extensions.h"
 #include "kernels/gpu/ze/ze.h"
 
@@ -172,7 +173,8 @@ size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
         snprintf(problem, GPU_TEXT,
                  "Level Zero lists no Intel GPU; install " ZE_DRIVER_PACKAGE ", and check that "
                  "ZE_AFFINITY_MASK hides none");
-    else if (count < capacity && count < ze_open_render_nodes() && !getenv("ZE_AFFINITY_MASK"))
+    else if (count < capacity && count < ze_open_render_nodes() &&
+             !environment_get("ZE_AFFINITY_MASK"))
         snprintf(problem, GPU_TEXT,
                  "there is an Intel GPU that Level Zero does not list; install " ZE_DRIVER_PACKAGE
                  " in a release that knows the chip");

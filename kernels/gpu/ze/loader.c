@@ -1,14 +1,14 @@
 /* Opens the Level Zero loader, and explains why that fails. */
 #include "kernels/gpu/ze/loader.h"
 
-#include <dlfcn.h>
-#include <glob.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/os/file.h"
+#include "base/os/machine.h"
+#include "base/os/path.h"
+#include "base/os/shared_library.h"
+#include "base/os/thread.h"
 #include "kernels/gpu/ze/ze.h"
 
 ZeFunctions ze;
@@ -17,30 +17,34 @@ static char start_problem[GPU_TEXT];
 
 #define explain(...) snprintf(start_problem, sizeof start_problem, __VA_ARGS__)
 
-/* Counts Intel's render nodes, and names one that the user may not open. EXTRACT_SYSTEM_ROOT stands
- * before /sys and /dev, for tests. */
-static size_t find_render_nodes(char denied[GPU_NAME]) {
-    const char *root = getenv("EXTRACT_SYSTEM_ROOT");
-    root = root ? root : "";
+static bool is_intel_render_node(const char *node) {
     char path[GPU_TEXT];
-    snprintf(path, sizeof path, "%s/sys/class/drm/renderD*/device/vendor", root);
-    glob_t found = {0};
+    snprintf(path, sizeof path, "%s/sys/class/drm/%s/device/vendor", machine_system_root(), node);
+    int file = wildcard_matches("renderD*", node, false) ? file_open(path, OPEN_READ) : -1;
+    char vendor[16] = "";
+    bool is_read = file >= 0 && file_read_at(file, vendor, sizeof vendor - 1, 0) > 0;
+    file_close(file);
+    return is_read && strcmp(vendor, "0x8086\n") == 0;
+}
+
+/* Counts Intel's render nodes, and names one that the user may not open. */
+static size_t find_render_nodes(char denied[GPU_NAME]) {
+    const char *root = machine_system_root();
+    char path[GPU_TEXT];
+    snprintf(path, sizeof path, "%s/sys/class/drm", root);
+    Arena arena = {0};
+    FolderList nodes;
+    folder_list(&arena, path, &nodes);
     size_t count = 0;
-    glob(path, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        char vendor[16] = "";
-        FILE *file = fopen(found.gl_pathv[i], "re");
-        if (file && fgets(vendor, sizeof vendor, file) && strcmp(vendor, "0x8086\n") == 0) {
-            const char *node = strstr(found.gl_pathv[i] + strlen(root), "renderD");
-            snprintf(path, sizeof path, "%s/dev/dri/%.*s", root, (int)strcspn(node, "/"), node);
-            if (access(path, R_OK | W_OK) != 0)
-                snprintf(denied, GPU_NAME, "%.200s", path + strlen(root));
-            count++;
-        }
-        if (file)
-            fclose(file);
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (!is_intel_render_node(nodes.names[i]))
+            continue;
+        snprintf(path, sizeof path, "%s/dev/dri/%s", root, nodes.names[i]);
+        if (!path_is_read_writable(path))
+            snprintf(denied, GPU_NAME, "%.200s", path + strlen(root));
+        count++;
     }
-    globfree(&found);
+    arena_free(&arena);
     return count;
 }
 
@@ -70,39 +74,33 @@ static void explain_refusal(ze_result_t status) {
         explain("no Intel GPU was found; if there is one, it needs the kernel's xe or i915 driver");
 }
 
-static bool resolve(void *library, const char *name, void *function) {
-    void *address = dlsym(library, name);
-    memcpy(function, &address, sizeof address);
-    return address != NULL;
-}
-
 static void start(void) {
-    void *library = dlopen("libze_loader.so.1", RTLD_NOW);
+    void *library = shared_library_open("libze_loader.so.1");
     if (!library) {
         explain("there is no Level Zero loader (%s); for an Intel GPU, install libze1 "
                 "and " ZE_DRIVER_PACKAGE,
-                dlerror());
+                shared_library_problem());
         return;
     }
     bool whole = true;
-#define RESOLVE(name) whole = whole && resolve(library, "ze" #name, &ze.name);
+#define RESOLVE(name) whole = whole && shared_library_find(library, "ze" #name, &ze.name);
     ZE_FUNCTIONS(RESOLVE)
     if (!whole) {
-        explain("the Level Zero loader is too old (%s); update libze1", dlerror());
+        explain("the Level Zero loader is too old (%s); update libze1", shared_library_problem());
         return;
     }
     ze_result_t status = ze.Init(ZE_INIT_FLAG_GPU_ONLY);
     if (status != ZE_RESULT_SUCCESS)
         explain_refusal(status);
-#define HAS(name) resolve(library, "zes" #name, &zes.name)
+#define HAS(name) shared_library_find(library, "zes" #name, &zes.name)
     if (!(HAS(Init) && HAS(DriverGet) && HAS(DeviceGet) && HAS(DeviceGetProperties) &&
           HAS(DeviceEnumMemoryModules) && HAS(MemoryGetState)))
         zes.Init = NULL;
 }
 
 bool ze_start(char problem[GPU_TEXT]) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    static Once once = ONCE_INIT;
+    run_once(&once, start);
     memcpy(problem, start_problem, GPU_TEXT);
     return !*problem;
 }

@@ -3,14 +3,13 @@
 #include "kernels/gpu/ze/module.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
+#include "base/os/file.h"
+#include "base/os/path.h"
 #include "kernels/gpu/code.h"
 
 /* These kernels would spill from 128 registers. Asking for 256 halves a core's threads, so the
@@ -28,7 +27,7 @@ typedef struct {
     ze_device_handle_t device;
     const char *flags;
     uint64_t key;
-    char path[PATH_MAX];
+    char path[MAX_PATH_BYTES];
 } Compiler;
 
 static uint64_t make_key(const GpuDevice *device, const char *flags, GpuCode code) {
@@ -50,35 +49,35 @@ static ze_result_t create(const Compiler *compiler, ze_module_format_t format, G
 
 /* A driver may crash on a damaged binary, so it sees only one whose checksum is right. */
 static ze_module_handle_t load_kept(const Compiler *compiler) {
-    FILE *file = fopen(compiler->path, "rbe");
-    if (!file)
+    int file = file_open(compiler->path, OPEN_READ);
+    if (file < 0)
         return NULL;
     uint64_t checksum;
-    struct stat status;
-    bool plausible = fstat(fileno(file), &status) == 0 && status.st_size > (off_t)sizeof checksum &&
-                     status.st_size < MAX_FILE_BYTES;
-    size_t size = plausible ? (size_t)status.st_size - sizeof checksum : 0;
+    FileInfo info;
+    bool plausible =
+        file_info(file, &info) && info.bytes > sizeof checksum && info.bytes < MAX_FILE_BYTES;
+    size_t size = plausible ? info.bytes - sizeof checksum : 0;
     uint8_t *binary = plausible ? malloc(size) : NULL;
     ze_module_handle_t module = NULL;
-    bool loaded = binary && fread(binary, size, 1, file) == 1 &&
-                  fread(&checksum, sizeof checksum, 1, file) == 1 &&
+    bool loaded = binary && file_read_at(file, binary, size, 0) == (ptrdiff_t)size &&
+                  file_read_at(file, &checksum, sizeof checksum, size) == sizeof checksum &&
                   checksum == XXH3_64bits_withSeed(binary, size, compiler->key) &&
                   create(compiler, ZE_MODULE_FORMAT_NATIVE, (GpuCode){binary, size}, &module,
                          NULL) == ZE_RESULT_SUCCESS;
     free(binary);
-    fclose(file);
+    file_close(file);
     return loaded ? module : NULL;
 }
 
 static void write_whole(const char *path, const void *bytes, size_t size) {
-    char partial[PATH_MAX + 16];
+    char partial[MAX_PATH_BYTES + 16];
     snprintf(partial, sizeof partial, "%s.XXXXXX", path);
-    int file = mkstemp(partial);
+    int file = file_create_unique(partial);
     if (file < 0)
         return;
-    bool written = write(file, bytes, size) == (ssize_t)size;
-    if (close(file) != 0 || !written || rename(partial, path) != 0)
-        unlink(partial);
+    bool written = file_write_at(file, bytes, size, 0);
+    if (!file_close(file) || !written || !path_rename(partial, path))
+        path_remove(partial);
 }
 
 /* If this fails, the next start compiles again. */

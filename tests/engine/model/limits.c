@@ -2,7 +2,7 @@
  * process's default thread count, and the free memory. */
 #include <stdio.h>
 
-#include "engine/model/machine.h"
+#include "base/os/machine.h"
 
 int main(int argc, char **argv) {
     const char *root = argc > 1 ? argv[1] : "";

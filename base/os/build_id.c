@@ -1,11 +1,11 @@
 /* Hashes the notes of the binary that holds this code: the linker's build id is among them. */
-#include "engine/cache/build_id.h"
+#include "base/os/build_id.h"
 
 #include <link.h>
 #include <stdbool.h>
 #include <xxhash.h>
 
-#include "engine/public.h"
+#include "base/public.h"
 
 static const char VERSION[] = EXTRACT_VERSION;
 

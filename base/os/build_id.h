@@ -1,6 +1,6 @@
 /* Tells builds of the engine apart, for caches that hold the results of its arithmetic. */
-#ifndef ENGINE_CACHE_BUILD_ID_H
-#define ENGINE_CACHE_BUILD_ID_H
+#ifndef BASE_OS_BUILD_ID_H
+#define BASE_OS_BUILD_ID_H
 
 #include <stdint.h>
 

@@ -1,13 +1,13 @@
 /* Reads affinity, topology and cgroup limits from Linux. */
-#include "engine/model/machine.h"
+#include "base/os/machine.h"
 
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static FILE *open_in(const char *folder, const char *name) {
@@ -124,7 +124,20 @@ double free_memory(const char *root) {
     return fmin(fmin(physical, available), cgroup_memory(root));
 }
 
+const char *machine_system_root(void) {
+    const char *root = getenv("EXTRACT_SYSTEM_ROOT");
+    return root ? root : "";
+}
+
 size_t machine_memory(void) {
-    const char *root = getenv("EXTRACT_SYSTEM_ROOT"); /* for tests */
-    return (size_t)free_memory(root ? root : "");
+    return (size_t)free_memory(machine_system_root());
+}
+
+bool machine_enable_amx(void) {
+#ifdef __x86_64__
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    return syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
+    return false;
+#endif
 }

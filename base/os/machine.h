@@ -1,13 +1,18 @@
 /* What this process may use of the machine. */
-#ifndef ENGINE_MODEL_MACHINE_H
-#define ENGINE_MODEL_MACHINE_H
+#ifndef BASE_OS_MACHINE_H
+#define BASE_OS_MACHINE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Physical cores in the affinity mask, within the cgroup's quota. At least 1. */
 int machine_threads(void);
 /* The memory that is free, or that only caches files, within the cgroup's limit. */
 size_t machine_memory(void);
+/* Asks for the use of x86's AMX tile registers. False if the CPU or the system lacks them. */
+bool machine_enable_amx(void);
+/* What stands before /proc, /sys and /dev: "", unless a test sets EXTRACT_SYSTEM_ROOT. */
+const char *machine_system_root(void);
 
 /* The tightest limits of this process's cgroup and its ancestors, version 1 or 2; infinite where
  * there is none. `root` stands before /proc and /sys, and is "" outside tests. */
