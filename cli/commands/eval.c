@@ -130,7 +130,7 @@ Status command_eval(const Options *options) {
     if (status == STATUS_OK)
         status = report_open(&evaluation.report);
     if (status == STATUS_OK && options->results)
-        status = output_open(&evaluation.results, options->results, OUTPUT_RECORDS, options);
+        status = output_open(&evaluation.results, options->results, OUTPUT_RECORDS, NULL, options);
     if (status == STATUS_OK && !check_paths(&evaluation.report.golden, options, &error))
         status = stop(STATUS_USAGE, &error);
     if (status == STATUS_OK)

@@ -40,7 +40,7 @@ Status command_main(const Options *options) {
     signals_catch();
     Status status = session_plan_job(&session);
     if (status == STATUS_OK)
-        status = writer_open(&writer, options, &session.schema_text);
+        status = writer_open(&writer, &session);
     if (status == STATUS_OK)
         status = session_find_model(&session);
     if (status == STATUS_OK && (options->resume || writer.form != WRITE_VALUE))

@@ -5,7 +5,7 @@
 
 #include "cli/input/document.h"
 #include "cli/input/text/lines.h"
-#include "cli/output/output.h"
+#include "cli/output/file/in_use.h"
 #include "extraction/extract.h"
 
 typedef struct {
@@ -23,7 +23,7 @@ static bool read_file(const Collector *collector, const char *name, ExtractExamp
         buffer_add(&path, listing, (size_t)(slash + 1 - listing));
     buffer_add_text(&path, name);
     Document *document = document_read(must_data(&path), collector->options);
-    output_spare(path.data);
+    in_use_add_input(path.data);
     bool read = !document->error_code || fail(error, "%s: %s", path.data, document->error.message);
     example->text_length = document->text.length;
     example->text = must(arena_copy(collector->arena, document->text.data, example->text_length));

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/output/output.h"
+#include "cli/output/file/in_use.h"
 
 struct Paths {
     const Options *options;
@@ -164,7 +164,7 @@ static Fetch next_in_folder(FTS *folder, const char **path, Error *error) {
         } else if (kind == FTS_DEFAULT) {
             error_set(error, "it is not a plain file; to read a pipe, name it as an argument");
             return FETCH_FAILED;
-        } else if (kind == FTS_SLNONE || (kind == FTS_F && !output_claims(entry->fts_statp))) {
+        } else if (kind == FTS_SLNONE || (kind == FTS_F && !in_use_as_output(entry->fts_statp))) {
             return FETCH_ITEM;
         }
     }
@@ -184,7 +184,7 @@ Fetch paths_next(Paths *paths, bool may_wait, const char **path, Error *error) {
         Fetch fetch = next_named(paths, may_wait, path, error);
         if (fetch != FETCH_ITEM || option_is(*path, "-") || stat(*path, &info) != 0)
             return fetch;
-        if (output_claims(&info))
+        if (in_use_as_output(&info))
             continue;
         if (!S_ISDIR(info.st_mode))
             return fetch;

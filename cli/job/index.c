@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/output/output.h"
+#include "cli/output/file/io.h"
 
 enum { FIRST_SLOTS = 1 << 8, MAX_SLOTS_IN_MEMORY = 1 << 14, GROWTH = 4 };
 

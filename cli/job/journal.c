@@ -148,7 +148,7 @@ static Status take_up(Journal *journal, const Output *output, Error *error) {
                   output->path, afresh);
         return STATUS_USAGE;
     }
-    if (length == 0 && output->identity.st_size > 0)
+    if (length == 0 && output->open.identity.st_size > 0)
         note("%s has no journal, so every document is done again", output->path);
     if ((!earlier->is_json || carry_over_add_file(&journal->carry_over, output->real_path)) &&
         build_index(journal, (off_t)length))

@@ -14,7 +14,8 @@ static WriterForm choose_form(const Options *options) {
     return option_is(options->format, "json") ? WRITE_ARRAY : WRITE_LINES;
 }
 
-Status writer_open(Writer *writer, const Options *options, const Buffer *schema_text) {
+Status writer_open(Writer *writer, const Session *session) {
+    const Options *options = session->options;
     Error error;
     writer->form = choose_form(options);
     if (options->rows && writer->form != WRITE_CSV) {
@@ -22,14 +23,16 @@ Status writer_open(Writer *writer, const Options *options, const Buffer *schema_
         return STATUS_USAGE;
     }
     if (writer->form == WRITE_CSV) {
-        if (!csv_writer_open(&writer->csv, schema_text, options->rows, options->evidence, &error))
+        if (!csv_writer_open(&writer->csv, &session->schema_text, options->rows, options->evidence,
+                             &error))
             return stop(STATUS_USAGE, &error);
         csv_writer_write_header(&writer->csv, &writer->pending);
     }
     if (writer->form == WRITE_ARRAY)
         buffer_add_text(&writer->pending, "[");
     return output_open(&writer->output, options->output,
-                       writer->form == WRITE_VALUE ? OUTPUT_VALUE : OUTPUT_RECORDS, options);
+                       writer->form == WRITE_VALUE ? OUTPUT_VALUE : OUTPUT_RECORDS, session,
+                       options);
 }
 
 static void print_warnings(const Json *warnings) {

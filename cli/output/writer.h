@@ -5,6 +5,7 @@
 #include "cli/output/csv/csv_writer.h"
 #include "cli/output/html/page.h"
 #include "cli/output/output.h"
+#include "cli/session.h"
 
 typedef enum { WRITE_VALUE, WRITE_LINES, WRITE_ARRAY, WRITE_CSV, WRITE_PAGE } WriterForm;
 
@@ -20,7 +21,7 @@ typedef struct {
 } Writer;
 
 /* Prints what goes wrong. */
-Status writer_open(Writer *writer, const Options *options, const Buffer *schema_text);
+Status writer_open(Writer *writer, const Session *session);
 bool writer_add(Writer *writer, const Record *record, Error *error);
 bool writer_finish(Writer *writer, Error *error);
 void writer_close(Writer *writer);

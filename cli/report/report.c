@@ -40,9 +40,9 @@ Status report_open(Report *report) {
     if (!check_options(options, &error) || !golden_read(&report->golden, options, &error) ||
         (options->baseline && !read_baseline(report, &error)))
         return stop(STATUS_USAGE, &error);
-    Status status = output_open(&report->output, options->output, OUTPUT_REPORT, options);
+    Status status = output_open(&report->output, options->output, OUTPUT_REPORT, NULL, options);
     if (status == STATUS_OK && options->junit)
-        status = output_open(&report->junit, options->junit, OUTPUT_REPORT, options);
+        status = output_open(&report->junit, options->junit, OUTPUT_REPORT, NULL, options);
     return status;
 }
 

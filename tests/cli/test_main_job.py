@@ -113,7 +113,7 @@ def test_full_disk(shell):
 
 
 def test_output_file_replaces_the_old_one(shell):
-    result = shell.extract("--output", shell.write("out", '"a longer, older value"\n'), stdin="a")
+    result = shell.extract("--output", shell.write("out", '{"text":"longer"}\n'), stdin="a")
     assert (result.status, result.out) == (0, "")
     assert (shell.folder / "out").read_text() == '{"text":"a"}\n'
 
@@ -121,9 +121,9 @@ def test_output_file_replaces_the_old_one(shell):
 def test_output_is_checked_first_and_survives_a_failed_start(shell):
     result = shell.extract("--output", "absent/out", stdin="a")
     assert (result.status, result.loaded_model) == (3, False)
-    for name in [shell.write("out", '"old"\n'), "new"]:
+    for name in [shell.write("out", '{"text":"old"}\n'), "new"]:
         assert shell.extract("--output", name, "--model", "absent.gguf", stdin="a").status == 3
-    assert (shell.folder / "out").read_text() == '"old"\n'
+    assert (shell.folder / "out").read_text() == '{"text":"old"}\n'
     assert not (shell.folder / "new").exists()
 
 

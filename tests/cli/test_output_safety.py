@@ -85,7 +85,7 @@ def test_records_and_reports_do_not_replace_each_other(shell):
     ids=" ".join,
 )
 def test_an_empty_file_and_our_own_output_are_replaced(shell, words):
-    """The output lies among the documents, and is known by its content alone."""
+    """The output lies among the documents."""
     shell.write("in/out", "")
     for text in ["one", "uno", "eins"]:
         before = read("in/out")
@@ -95,15 +95,16 @@ def test_an_empty_file_and_our_own_output_are_replaced(shell, words):
         assert (result.status, "no golden id" in result.err) == (0, False), result.err
         assert read("in/out") != before
         Path("in/.out.journal").unlink(missing_ok=True)
-    assert sorted(os.listdir("in")) == ["a.txt", "b.txt", "out"]
+    assert set(os.listdir("in")) - {".out.checksums"} == {"a.txt", "b.txt", "out"}
 
 
 def test_results_that_a_kill_tore_are_replaced(shell):
     for form in ["jsonl", "json"]:
         whole = shell.extract("in", "--format", form).out
-        shell.write("out", whole[:-9])
-        assert shell.extract("in", "--format", form, "--output", "out").status == 0
-        assert read("out") == whole
+        for _ in ["without checksums", "with them"]:
+            shell.write(form, whole[:-9])
+            assert shell.extract("in", "--format", form, "--output", form).status == 0
+            assert read(form) == whole
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -217,7 +218,7 @@ def test_a_report_minds_the_lock_of_a_running_job(shell):
 
 
 def test_foreign_files_with_the_names_of_side_files_stay(shell):
-    names = [shell.write(f".records.{ending}", "notes\n") for ending in ["partial", "index"]]
+    names = [shell.write(f".records.{ending}", "notes\n") for ending in ["partial", "checksums"]]
     shell.write("in/a.txt", "uno")
     for _ in range(2):
         assert shell.extract("in", "--output", "records", "--resume").status == 0
@@ -246,3 +247,113 @@ def test_a_descriptor_is_written_as_the_shell_opened_it(shell, name):
     with open(shell.write("log", "earlier\n"), "a") as log:
         assert shell.extract("in", "--output", name, stdout=log).status == 0
     assert read("log") == "earlier\n" + read("records")
+
+
+def edit(shell, name):
+    """Corrects a value as most editors do: in a new file that takes the old one's name."""
+    os.rename(shell.write("draft", read(name).replace("one", "ONE")), name)
+
+
+def backups(name):
+    return [read(path) for path in Path().glob(f".{name}.*.backup")]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [*WRITERS[:3], WRITERS[-1]]
+    + [[*MAIN, "in", "--format", form, "--output"] for form in ["json", "csv"]],
+    ids=" ".join,
+)
+def test_results_corrected_by_hand_are_refused(shell, words):
+    for name, runs in [("written once", 1), ("replaced", 2)]:
+        for _ in range(runs):
+            assert shell.run(*words, name, stdin="one").status == 0
+        edit(shell, name)
+        before = snapshot()
+        result = shell.run(*words, name, stdin="one")
+        assert (result.status, result.loaded_model, snapshot()) == (2, False, before)
+        assert "was edited" in result.err
+        os.remove(name)
+        assert shell.run(*words, name, stdin="one").status == 0
+
+
+@pytest.mark.parametrize("name", ["golden.jsonl", "set/golden/rows.jsonl"])
+def test_a_golden_file_copied_from_results_is_refused(shell, name):
+    words = ["--input", "csv", shell.write("rows.csv", "id,text\na,one\n"), "--output"]
+    shell.extract(*words, "out")
+    shell.write(name, read("out").replace("one", "ONE"))
+    assert (shell.extract(*words, name).status, "ONE" in read(name)) == (2, True)
+    os.remove(name)
+    assert [shell.extract(*words, name).status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("words", [[], ["--resume"]])
+def test_results_without_checksums_are_replaced_and_backed_up(shell, words):
+    """A file of an earlier version cannot be told from a corrected copy of one."""
+    edit(shell, "records")
+    edited = read("records")
+    for _ in ["at first", "after a checkout"]:
+        result = shell.extract("in", "--output", "records", *words)
+        assert (result.status, read("records")) == (0, shell.extract("in").out)
+        assert backups("records") == [edited] and ".backup" in result.err
+        assert ".backup" not in shell.extract("in", "--output", "records", *words).err
+        shell.write("records", edited)
+
+
+def test_an_edit_during_the_run_is_backed_up(shell):
+    words = ["--input", "jsonl", "--output", "out"]
+    shell.extract(*words, stdin='{"id":0,"text":"one"}')
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([shell.program, *MAIN, *words], **pipes) as process:
+        assert "model: " in process.stderr.readline()
+        edit(shell, "out")
+        edited = read("out")
+        process.communicate('{"id":0,"text":"one"}', timeout=30)
+    assert (process.returncode, backups("out")) == (0, [edited])
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_an_older_version_in_a_copied_folder_is_replaced(shell, form, monkeypatch):
+    words = ["in", "--format", form, "--output", "out"]
+    shell.extract(*words)
+    older = read("out")
+    shell.write("in/a.txt", "uno")
+    shell.extract(*words)
+    newer = read("out")
+    for path, content in snapshot().items():
+        shell.write(f"copy/{path}", older if path.name == "out" else content)
+    monkeypatch.chdir("copy")
+    assert (shell.extract(*words).status, read("out"), backups("out")) == (0, newer, [])
+
+
+def test_lines_may_be_deleted_from_results(shell):
+    shell.extract("in", "--output", "out")
+    shell.write("out", read("out").split("\n", 1)[1])
+    assert shell.extract("in", "--output", "out", "--resume").status == 0
+    assert (read("out"), backups("out")) == (read("records"), [])
+
+
+def test_checksums_that_a_power_cut_shortened_refuse_nothing(shell):
+    shell.extract("in", "--output", "out")
+    shell.write(".out.checksums", read(".out.checksums")[:-12])
+    assert shell.extract("in", "--output", "out", "--resume").status == 0
+    edit(shell, "out")
+    assert shell.extract("in", "--output", "out").status == 2
+
+
+def test_checksums_do_not_grow_without_end(shell):
+    hashes = "".join(f"{number:016x}\n" for number in range(1, 66_000))
+    shell.write(".out.checksums", f"extract checksums 1\n{hashes}end\n")
+    shell.extract("in", "--output", "out")
+    assert read(".out.checksums").count("\n") == 4
+
+
+def test_a_value_replaces_only_a_value_of_the_schema_or_one_of_ours(shell):
+    for text in ['{"text":5}', "[1]", '{"name":"package"}', '{"id":"a","data":{"text":"one"}}']:
+        shell.write("other", text + "\n")
+        assert shell.extract("--output", "other", stdin="one").status == 2, text
+    shell.extract("in/a.txt", "--output", "one record")
+    assert shell.extract("--output", "one record", stdin="one").status == 2
+    shell.write("value", '{"text":"old"}\n')
+    assert shell.extract("--output", "value", stdin="one").status == 0
+    assert shell.run("--fields", "other", "--output", "value", stdin="two").status == 0

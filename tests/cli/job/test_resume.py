@@ -69,7 +69,7 @@ def test_the_first_run_needs_no_flag(shell):
     assert resume(shell) == (1, 1, 2)
     shell.write("rows", rows("a", "b"))
     assert shell.extract(*ROWS).status == 0
-    assert hidden(shell) == []
+    assert hidden(shell) == [".out.checksums"]
     assert "out has no journal" in shell.extract(*ROWS, "--resume").err
 
 

@@ -88,12 +88,13 @@ def test_a_document_over_the_limit_fails_alone(real, server):
 
 
 def test_no_server_is_an_error_that_keeps_the_output(real):
+    old = real.write("out", '{"kind":"invoice","note":"old"}\n')
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        result = real.extract("--server", url, "--output", real.write("out", '"old"\n'))
+        result = real.extract("--server", url, "--output", old)
     assert result.status == 3 and "extract serve" in result.err
-    assert (real.folder / "out").read_text() == '"old"\n'
+    assert (real.folder / "out").read_text() == '{"kind":"invoice","note":"old"}\n'
 
 
 def test_the_key(real, program, monkeypatch):

@@ -1,6 +1,6 @@
 /* Keeps two runs off one output file. The lock is held on the file of the output's journal. */
-#ifndef CLI_OUTPUT_LOCK_H
-#define CLI_OUTPUT_LOCK_H
+#ifndef CLI_OUTPUT_FILE_LOCK_H
+#define CLI_OUTPUT_FILE_LOCK_H
 
 /* Creates the file if need be, and opens it to read and append. Gives a descriptor, or -1 and
  * errno, which is EWOULDBLOCK if another run holds the lock. */

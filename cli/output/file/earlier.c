@@ -1,5 +1,5 @@
 /* Tells a file that a run may replace from a document, a model or a golden file. */
-#include "cli/output/earlier.h"
+#include "cli/output/file/earlier.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -169,10 +169,67 @@ static bool is_value(const char *path) {
     return is_compact;
 }
 
+static bool starts_with_record(const char *head) {
+    Arena arena = {0};
+    Record record;
+    const Json *whole = read_compact(&arena, head, strcspn(head, "\n"));
+    bool is_record = whole && view_own_record(&record, whole);
+    arena_free(&arena);
+    return is_record;
+}
+
+/* A schema allows keys that it does not list, but a run writes them only if it asks for them. */
+static bool has_unlisted_key(const Buffer *text, const Buffer *schema_text) {
+    Error ignored;
+    Arena arena = {0};
+    const Json *value = json_read(&arena, text->data, text->length, &ignored);
+    const Json *schema = json_read(&arena, schema_text->data, schema_text->length, &ignored);
+    const Json *listed = json_get(schema, "properties");
+    static const char *const more_keys[] = {"additionalProperties",
+                                            "patternProperties",
+                                            "minProperties",
+                                            "allOf",
+                                            "anyOf",
+                                            "oneOf",
+                                            "$ref"};
+    for (size_t i = 0; i < COUNT_OF(more_keys); i++)
+        if (json_get(schema, more_keys[i]))
+            listed = NULL;
+    bool found = false;
+    for (size_t i = 0; listed && value && i < value->count; i++)
+        found |= !value->items[i].key ||
+                 !json_find(listed, value->items[i].key, value->items[i].key_length);
+    arena_free(&arena);
+    return found;
+}
+
+bool earlier_fits_schema(const char *path, const Session *session) {
+    Error ignored;
+    Buffer text = {0};
+    bool too_long, fits = stream_read_bytes(path, &text, &too_long, &ignored);
+    /* The library validates the answer of an example. */
+    const ExtractExample example = {
+        .text = "x", .text_length = 1, .json = text.data, .json_length = text.length};
+    const ExtractJobOptions job = {.examples = &example, .example_count = 1};
+    fits = fits && extract_job_check(session->schema, &job, &ignored) &&
+           !has_unlisted_key(&text, &session->schema_text);
+    buffer_free(&text);
+    return fits;
+}
+
+/* As golden.jsonl, invoices-golden.csv and golden/invoices.jsonl have. */
+static bool has_golden_name(const char *real_path) {
+    static const char folder[] = "/golden";
+    const char *name = strrchr(real_path, '/');
+    return strcasestr(name, "golden") || ((size_t)(name - real_path) >= strlen(folder) &&
+                                          starts_with(name - strlen(folder), folder));
+}
+
 static Earlier inspect(const char *path, FILE *file, const char *head, OutputKind kind,
                        const Options *options) {
     if (kind == OUTPUT_VALUE)
-        return (Earlier){.is_ours = is_value(path), .has_results = true};
+        return (Earlier){
+            .is_ours = is_value(path), .has_results = true, .is_json = starts_with_record(head)};
     if (starts_with(head, "<!doctype html>"))
         return inspect_page(head, kind);
     if (kind == OUTPUT_REPORT)
@@ -193,8 +250,9 @@ Earlier earlier_inspect(const char *path, OutputKind kind, const Options *option
     size_t length = fread(head, 1, HEAD_BYTES, file);
     head[length] = '\0';
     bool is_blank = feof(file) && strspn(head, " \t\r\n") == length;
-    Earlier earlier =
-        is_blank ? (Earlier){.is_ours = true} : inspect(path, file, head, kind, options);
+    Earlier earlier = is_blank ? (Earlier){.is_ours = true, .is_blank = true}
+                               : inspect(path, file, head, kind, options);
+    earlier.may_be_golden |= kind != OUTPUT_REPORT && !is_blank && has_golden_name(path);
     free(head);
     fclose(file);
     return earlier;

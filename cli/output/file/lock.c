@@ -1,5 +1,5 @@
 /* Takes and releases the lock of an output file. */
-#include "cli/output/lock.h"
+#include "cli/output/file/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
