@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/memory/budget.h"
 #include "engine/run/queue.h"
 #include "extraction/checks/checks.h"
 #include "extraction/prompt/prompt.h"

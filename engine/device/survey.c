@@ -4,7 +4,7 @@
 #include "base/os/machine.h"
 #include "engine/device/verdict.h"
 #include "engine/model/model.h"
-#include "kernels/cpu/kernels.h"
+#include "kernels/dispatch.h"
 
 typedef struct {
     ExtractModelOptions options;

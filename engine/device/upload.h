@@ -2,7 +2,7 @@
 #ifndef ENGINE_DEVICE_UPLOAD_H
 #define ENGINE_DEVICE_UPLOAD_H
 
-#include "engine/model/packed.h"
+#include "engine/packed/packed.h"
 #include "kernels/backend.h"
 
 /* Starts as {0}, which stands for tensors that are read from the image itself. */

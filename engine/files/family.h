@@ -2,7 +2,8 @@
 #ifndef ENGINE_FILES_FAMILY_H
 #define ENGINE_FILES_FAMILY_H
 
-#include "engine/files/source.h"
+#include "base/error.h"
+#include "engine/files/shape.h"
 
 enum { MAX_DIMENSION = (1 << 24) - 1 };
 
@@ -19,7 +20,7 @@ typedef struct {
 /* By either name. Starts `shape` with what the family fixes. NULL, naming it, for another one. */
 const Family *family_find(const char *name, ModelShape *shape, Error *error);
 
-/* Checks what source.h promises of a shape's numbers. */
+/* Checks what shape.h promises of a shape's numbers. */
 bool family_check_shape(const Family *family, const ModelShape *shape, Error *error);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/gguf/gguf.h"
+#include "engine/files/roles.h"
 
 struct Source {
     const char *path;

@@ -1,10 +1,10 @@
-/* The budget on the CPU. A GPU's is made in engine/device/placement.c. */
+/* The budget on the CPU. A GPU's is made in engine/memory/placement.c. */
 #include "engine/memory/budget.h"
 
 #include "base/os/machine.h"
-#include "engine/memory/expert_cache.h"
+#include "engine/memory/state.h"
+#include "engine/model/expert_cache.h"
 #include "engine/model/forward.h"
-#include "engine/run/state.h"
 
 /* Code, libraries, documents, and the schema. */
 static const double PROCESS_BYTES = 64 << 20;

@@ -1,7 +1,8 @@
 /* The forward pass of every family. */
 #include "engine/model/forward.h"
 
-#include "engine/memory/expert_cache.h"
+#include "engine/model/allocate.h"
+#include "engine/model/expert_cache.h"
 #include "kernels/carve.h"
 
 static size_t carve_activations(const Model *model, size_t rows, size_t outputs, Activations *a) {

@@ -1,194 +1,125 @@
-/* Opens a model: loads its image, and starts a back end on each of its devices. */
+/* Points a model's layers at its tensors, wherever the back end finds them. */
 #include "engine/model/model.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/os/clock.h"
-#include "base/os/environment.h"
-#include "base/os/machine.h"
-#include "engine/device/verdict.h"
-#include "engine/memory/expert_cache.h"
-#include "engine/model/packed_cache.h"
-#include "kernels/cpu/cpu.h"
-
-enum { MAX_THREADS = 1024 };
-
-void *model_alloc(const Model *model, size_t bytes) {
-    void *memory = model->backend->ops->alloc(model->backend, bytes);
-    expert_cache_charge(model->expert_cache, memory ? (ptrdiff_t)bytes : 0);
-    return memory;
+static Matrix matrix(const Model *model, size_t layer, TensorRole role) {
+    const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
+    return (Matrix){upload_address(&model->placement.upload, model->packed, tensor), tensor->rows,
+                    tensor->columns, tensor->format};
 }
 
-void model_release(const Model *model, void *memory, size_t bytes) {
-    model->backend->ops->release(model->backend, memory, bytes);
-    expert_cache_charge(model->expert_cache, memory ? -(ptrdiff_t)bytes : 0);
+static const float *vector(const Model *model, size_t layer, TensorRole role) {
+    return (const void *)upload_address(&model->placement.upload, model->packed,
+                                        packed_tensor(model->packed, layer, role));
 }
 
-static bool choose_cpu(const ExtractModelOptions *options, CpuOptions *cpu, Error *error) {
-    const char *kernels = environment_get("EXTRACT_KERNELS");
-    cpu->kernels = cpu_kernels(kernels && *kernels ? kernels : NULL);
-    if (!cpu->kernels)
-        return fail(error, "this CPU cannot run EXTRACT_KERNELS=%s; unset it to get '%s'", kernels,
-                    cpu_kernels(NULL)->name);
-    cpu->threads = options->threads > 0 ? options->threads : machine_threads();
-    cpu->prompt_threads = options->threads_batch > 0 ? options->threads_batch : cpu->threads;
-    if (cpu->threads > MAX_THREADS || cpu->prompt_threads > MAX_THREADS)
-        return fail(error, "at most %d threads are supported; ask for fewer", MAX_THREADS);
-    return true;
-}
-
-static bool check_kv_cache(const char *name, Error *error) {
-    return !name || strcmp(name, "f16") == 0 || strcmp(name, "q8") == 0 ||
-           fail(error, "there is no KV cache of the type '%s'; use f16 or q8", name);
-}
-
-static bool start_gpu(Model *model, const Gpu *gpu, const ExtractModelOptions *options,
-                      Error *error) {
-    if (!placement_plan(model, gpu, options, error))
-        return false;
-    gpu_announce(gpu, "checking", options);
-    if (!verdict_trusts(gpu, model->cache_dir, error))
-        return false;
-    gpu_announce(gpu, "loading the model on", options);
-    return placement_open(model, error);
-}
-
-static void add_notice(Model *model, const char *lead, const char *text) {
-    const char *earlier = model->notice.message;
-    error_set(&model->notice, "%s%s%s%s", earlier, *earlier ? ". Also, " : "", lead, text);
-}
-
-/* Takes the best GPU that can be trusted with the model, or else the CPU. */
-static bool start_best(Model *model, DeviceChoice *choice, const CpuOptions *cpu,
-                       const ExtractModelOptions *options, Error *error) {
-    Error lesser;
-    for (size_t i = 0; i < choice->count && !model->backend; i++)
-        start_gpu(model, &choice->gpus[i], options, i ? &lesser : &choice->passed_over);
-    /* An unusable GPU may well be better than an integrated one. */
-    bool took_best = model->backend && !choice->gpus[0].is.is_integrated &&
-                     strcmp(model->placement.gpu.name, choice->gpus[0].name) == 0;
-    if (*choice->passed_over.message && !took_best)
-        add_notice(model, model->backend ? "running on another GPU: " : "running on the CPU: ",
-                   choice->passed_over.message);
-    if (model->backend)
-        return model_bind(model, error);
-    model->placement = (Placement){0};
-    Error shortage = {0};
-    bool started = budget_start_cpu(model, cpu, options, &shortage, error);
-    if (*shortage.message)
-        add_notice(model, "", shortage.message);
-    return started;
-}
-
-/* Each further GPU gets a copy of the model. */
-static bool start_all(Model *model, const DeviceChoice *choice, const ExtractModelOptions *options,
-                      Error *error) {
-    Model *copy = model;
-    for (const Gpu *gpu = choice->gpus; gpu < choice->gpus + choice->count; gpu++) {
-        if (copy->backend) {
-            copy = copy->next = malloc(sizeof *copy);
-            if (!copy)
-                return fail_memory(error);
-            *copy = (Model){.packed = model->packed,
-                            .tokenizer = model->tokenizer,
-                            .byte_cache = model->byte_cache,
-                            .cache_dir = model->cache_dir};
-        }
-        if (!model_bind(copy, error) || !start_gpu(copy, gpu, options, error) ||
-            !model_bind(copy, error))
-            return false;
-    }
-    return true;
-}
-
-static bool start_devices(Model *model, DeviceChoice *choice, const CpuOptions *cpu,
-                          const ExtractModelOptions *options, Error *error) {
-    if (!(choice->is_automatic || choice->count == 0
-              ? start_best(model, choice, cpu, options, error)
-              : start_all(model, choice, options, error)))
-        return false;
-    for (Model *copy = model; copy; copy = copy->next) {
-        buffer_printf(&model->device_names, "%s%s", copy == model ? "" : ",",
-                      copy->placement.driver ? copy->placement.gpu.name : "cpu");
-        Error shortage = {0};
-        placement_notice(copy, &shortage);
-        if (*shortage.message)
-            add_notice(model, "", shortage.message);
-    }
-    return !model->device_names.failed || fail_memory(error);
-}
-
-static bool load(Model *model, const char *path, const PackOptions *pack, const char *cache_dir,
-                 Error *error) {
-    const PackedHeader *packed =
-        packed_load(path, cache_dir, pack, &model->packed_file, &model->notice, error);
-    model->packed = packed;
-    if (!packed || !model_bind(model, error))
-        return false;
-    model->cache_dir = cache_dir ? strdup(cache_dir) : NULL;
-    model->tokenizer = tokenizer_open((const char *)packed + packed->tokenizer_offset,
-                                      packed->tokenizer_size, error);
-    return model->tokenizer != NULL;
-}
-
-Model *model_open(const char *path, const ExtractModelOptions *options, bool keep_floats,
-                  Error *error) {
-    double start = clock_seconds();
-    CpuOptions cpu;
-    DeviceChoice choice;
-    if (!check_kv_cache(options->kv_cache, error) || !choose_cpu(options, &cpu, error) ||
-        !device_choose(options->device, &choice, error))
-        return NULL;
-    Model *model = calloc(1, sizeof *model);
-    if (!model) {
-        (void)fail_memory(error);
-        return NULL;
-    }
-    PackOptions pack = {keep_floats, cpu.prompt_threads, options->progress,
-                        options->progress_context, choice.count > 0 ? 0 : options->memory};
-    model->byte_cache = options->kv_cache && strcmp(options->kv_cache, "q8") == 0;
-    if (!load(model, path, &pack, options->cache_dir, error) ||
-        !start_devices(model, &choice, &cpu, options, error)) {
-        extract_model_close(model);
-        return NULL;
-    }
-    model->info = (ExtractModelInfo){
-        .family = model->shape->family,
-        .device = model->device_names.data,
-        .kernels = model->backend->kernels,
-        .notice = *model->notice.message ? model->notice.message : NULL,
-        .threads = cpu.threads,
-        .threads_batch = cpu.prompt_threads,
-        .context_tokens = model->shape->context,
-        .weight_bytes = model->packed->size,
-        .load_seconds = clock_seconds() - start,
+static void bind_attention(Model *model, size_t index, Layer *layer) {
+    const ModelShape *shape = model->shape;
+    layer->q = matrix(model, index, TENSOR_Q);
+    layer->k = matrix(model, index, TENSOR_K);
+    layer->v = matrix(model, index, TENSOR_V);
+    layer->mixer_out = matrix(model, index, TENSOR_ATTENTION_OUT);
+    layer->attention = (Attention){
+        .heads = shape->heads,
+        .kv_heads = shape->kv_heads,
+        .head_size = shape->head_size,
+        .rope_size = shape->rope_size,
+        .rope_adjacent = shape->rope_adjacent,
+        .gated = shape->gated_attention,
+        .byte_cache = model->byte_cache,
+        .epsilon = shape->epsilon,
+        .page_offset = model->page_bytes,
+        .q_bias = vector(model, index, TENSOR_Q_BIAS),
+        .k_bias = vector(model, index, TENSOR_K_BIAS),
+        .v_bias = vector(model, index, TENSOR_V_BIAS),
+        .q_norm = vector(model, index, TENSOR_Q_NORM),
+        .k_norm = vector(model, index, TENSOR_K_NORM),
     };
-    return model;
+    model->page_bytes += attention_page_bytes(&layer->attention);
 }
 
-ExtractModel *extract_model_open(const char *path, const ExtractModelOptions *options,
-                                 ExtractError *error) {
-    return model_open(path, options ? options : &(ExtractModelOptions){0}, false, error);
+static void bind_delta(Model *model, size_t index, Layer *layer) {
+    const ModelShape *shape = model->shape;
+    layer->qkv = matrix(model, index, TENSOR_DELTA_QKV);
+    layer->delta_gate = matrix(model, index, TENSOR_DELTA_GATE);
+    layer->alpha = matrix(model, index, TENSOR_DELTA_ALPHA);
+    layer->beta = matrix(model, index, TENSOR_DELTA_BETA);
+    layer->mixer_out = matrix(model, index, TENSOR_DELTA_OUT);
+    layer->delta = (Delta){
+        .key_heads = shape->delta_key_heads,
+        .value_heads = shape->delta_value_heads,
+        .key_size = shape->delta_key_size,
+        .value_size = shape->delta_value_size,
+        .conv_width = shape->conv_width,
+        .heads_cycle = shape->delta_heads_cycle,
+        .epsilon = shape->epsilon,
+        .slot_offset = model->slot_bytes,
+        .conv = vector(model, index, TENSOR_DELTA_CONV),
+        .decay = vector(model, index, TENSOR_DELTA_DECAY),
+        .dt_bias = vector(model, index, TENSOR_DELTA_DT_BIAS),
+        .norm = vector(model, index, TENSOR_DELTA_NORM),
+    };
+    model->slot_bytes += delta_slot_bytes(&layer->delta);
 }
 
-const ExtractModelInfo *extract_model_info(const ExtractModel *model) {
-    return &model->info;
+static void bind_layer(Model *model, size_t index, Layer *layer) {
+    *layer = (Layer){
+        .mixer_norm = vector(model, index, TENSOR_MIXER_NORM),
+        .ffn_norm = vector(model, index, TENSOR_FFN_NORM),
+        .is_delta = model->shape->is_delta[index],
+        .gate = matrix(model, index, TENSOR_FFN_GATE),
+        .up = matrix(model, index, TENSOR_FFN_UP),
+        .down = matrix(model, index, TENSOR_FFN_DOWN),
+        .shared_gate = matrix(model, index, TENSOR_SHARED_GATE),
+        .router = matrix(model, index, TENSOR_ROUTER),
+        .experts.count = model->shape->experts,
+        .experts.used = model->shape->experts_used,
+        .experts.gate = matrix(model, index, TENSOR_EXPERT_GATE),
+        .experts.up = matrix(model, index, TENSOR_EXPERT_UP),
+        .experts.down = matrix(model, index, TENSOR_EXPERT_DOWN),
+    };
+    if (layer->is_delta)
+        bind_delta(model, index, layer);
+    else
+        bind_attention(model, index, layer);
+    const uint32_t widths[] = {layer->q.rows, layer->qkv.rows, layer->up.rows, layer->down.rows,
+                               layer->mixer_out.rows};
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
+        model->widest = widths[i] > model->widest ? widths[i] : model->widest;
 }
 
-void extract_model_close(ExtractModel *model) {
-    if (!model)
-        return;
-    if (model->tokenizer)
-        tokenizer_close(model->tokenizer);
-    expert_cache_close(model->expert_cache);
-    packed_unload(model->packed, model->packed_file);
-    free(model->cache_dir);
-    buffer_free(&model->device_names);
-    for (Model *next; model; model = next) {
-        next = model->next;
-        placement_close(model);
-        free(model->layers);
-        free(model);
-    }
+static void bind_mtp(Model *model, size_t index) {
+    model->mtp = (Mtp){
+        .layer = &model->layers[index],
+        .token_norm = vector(model, index, TENSOR_MTP_TOKEN_NORM),
+        .state_norm = vector(model, index, TENSOR_MTP_STATE_NORM),
+        .final_norm = vector(model, index, TENSOR_MTP_FINAL_NORM),
+        .from_token = matrix(model, index, TENSOR_MTP_TOKEN),
+        .from_state = matrix(model, index, TENSOR_MTP_STATE),
+    };
+}
+
+bool model_bind(Model *model, Error *error) {
+    const ModelShape *shape = model->shape = &model->packed->shape;
+    if (shape->experts_used > MAX_EXPERTS_USED)
+        return fail(error, "the model uses %u experts for each token, and at most %d are supported",
+                    shape->experts_used, MAX_EXPERTS_USED);
+    if (!model->layers && !(model->layers = calloc(stored_layers(shape), sizeof *model->layers)))
+        return fail_memory(error);
+    model->page_bytes = model->slot_bytes = 0;
+    for (size_t i = 0; i < stored_layers(shape); i++)
+        bind_layer(model, i, &model->layers[i]);
+    model->embedding = matrix(model, 0, TENSOR_EMBEDDING);
+    model->head = shape->tied_head ? model->embedding : matrix(model, 0, TENSOR_HEAD);
+    model->final_norm = vector(model, 0, TENSOR_FINAL_NORM);
+    if (shape->has_mtp)
+        bind_mtp(model, shape->layers);
+    return true;
+}
+
+Limits model_limits(const Model *model, uint32_t rows) {
+    const ModelShape *shape = model->shape;
+    return (Limits){rows,           model->widest,       shape->width,
+                    shape->experts, shape->experts_used, shape->expert_width};
 }

@@ -2,9 +2,9 @@
 #ifndef ENGINE_MODEL_MODEL_H
 #define ENGINE_MODEL_MODEL_H
 
-#include "engine/device/placement.h"
-#include "engine/memory/budget.h"
-#include "engine/model/packed.h"
+#include "engine/device/choice.h"
+#include "engine/device/upload.h"
+#include "engine/packed/packed.h"
 #include "engine/public.h"
 #include "engine/text/tokenizer.h"
 #include "kernels/backend.h"
@@ -33,6 +33,22 @@ typedef struct {
     const float *token_norm, *state_norm, *final_norm;
     Matrix from_token, from_state;
 } Mtp;
+
+/* The GPU that holds the model, set by memory/placement.h. All zero on the CPU. */
+typedef struct {
+    Gpu gpu;
+    Driver *driver;
+    Upload upload;
+    Limits limits;
+} Placement;
+
+/* What a job may plan with, set by memory/budget.h. */
+typedef struct {
+    size_t room;      /* bytes for the states of all jobs, at the very most */
+    size_t in_flight; /* bytes of one job's states, as they are expected to grow */
+    size_t batch;     /* documents in flight, by default */
+    bool is_limit;    /* the user has set it, so no job may plan beyond it */
+} Budget;
 
 typedef struct ExpertCache ExpertCache;
 typedef struct Queue Queue;
@@ -65,10 +81,6 @@ typedef struct ExtractModel {
     ExtractBench bench;
 } Model;
 
-/* extract_model_open, with the choice of keeping float weights unquantised. */
-Model *model_open(const char *path, const ExtractModelOptions *options, bool keep_floats,
-                  Error *error);
-
 /* Fills in the shape, the layers and their sizes. Call it again after an upload. */
 bool model_bind(Model *model, Error *error);
 Limits model_limits(const Model *model, uint32_t rows);
@@ -76,9 +88,5 @@ Limits model_limits(const Model *model, uint32_t rows);
 static inline bool model_can_guess(const Model *model) {
     return model->mtp.layer != NULL;
 }
-
-/* Device memory for states and activations, which counts against the budget. */
-void *model_alloc(const Model *model, size_t bytes);
-void model_release(const Model *model, void *memory, size_t bytes);
 
 #endif

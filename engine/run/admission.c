@@ -1,6 +1,8 @@
 /* Each prefix and each running sequence claims the bytes that it is expected to reach. */
 #include "engine/run/admission.h"
 
+#include "engine/memory/budget.h"
+
 /* A sequence copies the prefix's last page, and runs drafts and guesses past its tokens. */
 enum { EXTRA_TOKENS = PAGE_TOKENS + 2 * MAX_DRAFTS };
 

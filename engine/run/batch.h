@@ -3,8 +3,8 @@
 #define ENGINE_RUN_BATCH_H
 
 #include "base/os/thread.h"
+#include "engine/memory/state.h"
 #include "engine/model/forward.h"
-#include "engine/run/state.h"
 
 typedef struct {
     const Model *model;

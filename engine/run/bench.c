@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/machine.h"
+#include "engine/memory/placement.h"
 #include "engine/model/cost.h"
 #include "engine/run/queue.h"
 

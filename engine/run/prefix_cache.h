@@ -2,7 +2,7 @@
 #ifndef ENGINE_RUN_PREFIX_CACHE_H
 #define ENGINE_RUN_PREFIX_CACHE_H
 
-#include "engine/run/state.h"
+#include "engine/memory/state.h"
 
 /* Fills an empty state with that after `tokens`, if the model's cache folder holds it whole. */
 bool prefix_cache_load(PagePool *pool, State *state, const Buffer *tokens);

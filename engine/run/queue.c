@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/os/thread.h"
+#include "engine/memory/placement.h"
 #include "engine/run/scheduler.h"
 
 /* A round ends with devices waiting for the slowest step, so while sequences queue it goes on for

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "engine/memory/budget.h"
 
 /* Releases the free pages, and the recurrent states that unused slots keep for reuse. */
 static void release_unused(void *context) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "engine/memory/placement.h"
 #include "engine/run/admission.h"
 #include "engine/run/mtp.h"
 #include "engine/run/prefix_cache.h"

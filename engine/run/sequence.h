@@ -3,8 +3,8 @@
 #ifndef ENGINE_RUN_SEQUENCE_H
 #define ENGINE_RUN_SEQUENCE_H
 
+#include "engine/memory/state.h"
 #include "engine/run/logits.h"
-#include "engine/run/state.h"
 
 typedef struct Sequence Sequence;
 

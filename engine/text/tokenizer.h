@@ -8,18 +8,10 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-
-typedef int32_t Token;
+#include "engine/text/token.h"
 
 /* For one thread at a time: it keeps scratch memory. */
 typedef struct Tokenizer Tokenizer;
-
-/* Control tokens of the ChatML template. All but the first two are -1 where they do not apply. */
-typedef struct {
-    Token turn_start, turn_end;
-    Token text_end;
-    Token think_start, think_end; /* set only if the model's answer opens with a think block */
-} ChatTokens;
 
 /* `tables` come from source_tokenizer, are aligned to 8 bytes and outlive the tokenizer. */
 Tokenizer *tokenizer_open(const void *tables, size_t size, Error *error);

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-#include "engine/text/tokenizer.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "engine/text/token.h"
 
 #define USE_KNOWN_TOKENIZER "; use a model with the tokenizer of Qwen or SmolLM2"
 

@@ -1,4 +1,6 @@
 /* The CPU back end's memory, step descriptor and table of operations. */
+#include "kernels/cpu/cpu.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +38,7 @@ static void cpu_load_step(Backend *b, const Step *step) {
     Cpu *cpu = cpu_of(b);
     cpu->step = *step;
     cpu->rows = step->rows;
-    cpu->threads = step->has_prompt ? cpu->options.prompt_threads : cpu->options.threads;
+    cpu->threads = step->has_prompt ? cpu->prompt_threads : cpu->decode_threads;
     team_limit(cpu->team, cpu->threads);
     cpu->prompt_rows = 0;
     size_t others = step->rows;
@@ -105,7 +107,8 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     if (!cpu)
         return NULL;
     cpu->backend = (Backend){&CPU_OPS, "cpu", options->kernels->name, .step_rows = limits->rows};
-    cpu->options = *options;
+    cpu->decode_threads = options->threads;
+    cpu->prompt_threads = options->prompt_threads;
     cpu->kernels = options->kernels;
     cpu->scratch_bytes = carve_scratch(cpu, limits);
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);

@@ -115,9 +115,4 @@ static inline float sigmoid(float x) {
 
 extern const CpuKernels reference_kernels;
 
-/* Every table of this build, fastest last; past the end, NULL. */
-const CpuKernels *cpu_kernels_at(size_t index);
-/* The named table, or with NULL the fastest. NULL if this CPU cannot run it or there is none. */
-const CpuKernels *cpu_kernels(const char *name);
-
 #endif

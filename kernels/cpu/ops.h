@@ -2,7 +2,8 @@
 #ifndef KERNELS_CPU_OPS_H
 #define KERNELS_CPU_OPS_H
 
-#include "kernels/cpu/cpu.h"
+#include "kernels/backend.h"
+#include "kernels/cpu/kernels.h"
 #include "kernels/cpu/parallel.h"
 
 /* Rows of a product's input that meet the same weights and are quantised together. */
@@ -13,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Backend backend;
-    CpuOptions options;
+    int decode_threads, prompt_threads;
     const CpuKernels *kernels;
 
     Step step;

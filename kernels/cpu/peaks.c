@@ -43,11 +43,11 @@ bool cpu_measure(Backend *b, Peaks *peaks) {
     if (!memory)
         return false;
     memset(memory, 1, READ_BYTES); /* untouched pages would all be the one page of zeros */
-    peaks->read_bytes_s = READ_BYTES / best_seconds(cpu->team, cpu->options.threads,
+    peaks->read_bytes_s = READ_BYTES / best_seconds(cpu->team, cpu->decode_threads,
                                                     READ_BYTES / CHUNK_BYTES, read_task, memory);
     b->ops->release(b, memory, READ_BYTES);
 
-    int threads = cpu->options.prompt_threads;
+    int threads = cpu->prompt_threads;
     double operations = 2 * cpu->kernels->spin_int8(1) * SPIN_ROUNDS * threads;
     peaks->int8_ops_s =
         operations / best_seconds(cpu->team, threads, (size_t)threads, spin_task, cpu->kernels);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/load.h"
 #include "engine/model/model.h"
 
 enum { UNREADABLE = 77, ROWS = 64, COLUMNS = 1024, WEIGHTS = ROWS * COLUMNS };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/load.h"
+#include "engine/memory/placement.h"
 #include "engine/run/batch.h"
 
 enum { MAX_TOKENS = 1 << 18, MTP_DEPTH = 2 };

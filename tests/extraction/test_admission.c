@@ -2,8 +2,8 @@
  * memory to spare. */
 #include <string.h>
 
+#include "engine/memory/state.h"
 #include "engine/model/forward.h"
-#include "engine/run/state.h"
 #include "extraction/extract.h"
 #include "tests/suite.h"
 

@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "engine/files/store.h"
+#include "engine/load.h"
 #include "engine/run/batch.h"
 
 enum { HEADER_BYTES = 10000, WINDOW_BYTES = 1500, CUT_REST = UINT16_MAX };

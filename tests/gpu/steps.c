@@ -9,6 +9,7 @@
  */
 #include <stdio.h>
 
+#include "engine/memory/placement.h"
 #include "engine/run/batch.h"
 #include "engine/run/prefix_cache.h"
 

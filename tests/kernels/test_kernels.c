@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/cpu/kernels.h"
+#include "kernels/dispatch.h"
 #include "tests/kernels/random.h"
 
 static const CpuKernels *const plain = &reference_kernels;

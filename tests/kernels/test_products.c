@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/dispatch.h"
 #include "tests/kernels/random.h"
 
 enum { ROWS = 300, COLUMNS = 2 * MAX_BLOCK, OUTS = 2 * TILE_ROWS };

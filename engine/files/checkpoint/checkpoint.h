@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "engine/files/locate.h"
-#include "engine/files/roles.h"
+#include "engine/files/stored_model.h"
 #include "engine/text/tokenizer_tables.h"
 
 /* Every file that is read besides the weights. */

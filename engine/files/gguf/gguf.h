@@ -3,7 +3,7 @@
 #define ENGINE_FILES_GGUF_GGUF_H
 
 #include "engine/files/locate.h"
-#include "engine/files/roles.h"
+#include "engine/files/stored_model.h"
 #include "engine/text/tokenizer_tables.h"
 
 /* The vocabulary points into `scratch` and the model's store. */

@@ -1,6 +1,8 @@
 /* Decodes GPTQ matrices. */
 #include "engine/files/types/gptq.h"
 
+#include "engine/files/types/little_endian.h"
+
 static size_t group_of(const GptqMatrix *matrix, size_t column) {
     return matrix->column_groups ? read_u32(matrix->column_groups + 4 * column)
                                  : column / matrix->group_size;

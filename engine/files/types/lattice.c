@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/files/types/grids.h"
-#include "engine/files/types/weight_type.h"
+#include "engine/files/types/little_endian.h"
 
 enum { SLABS = MAX_BLOCK / SLAB, OCTETS = MAX_BLOCK / 8 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/files/types/lattice.h"
+#include "engine/files/types/little_endian.h"
 
 static void f32_to_floats(const uint8_t *data, size_t count, float *values) {
     memcpy(values, data, count * sizeof *values);

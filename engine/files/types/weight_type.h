@@ -26,14 +26,6 @@ typedef struct {
     TileFormat format; /* of the codes */
 } WeightType;
 
-static inline uint16_t read_u16(const uint8_t *bytes) {
-    return (uint16_t)(bytes[0] | bytes[1] << 8);
-}
-
-static inline uint32_t read_u32(const uint8_t *bytes) {
-    return read_u16(bytes) | (uint32_t)read_u16(bytes + 2) << 16;
-}
-
 /* By GGML's type id; NULL if we do not even know its name and size. */
 const WeightType *weight_type(uint32_t ggml_id);
 

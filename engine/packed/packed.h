@@ -2,8 +2,8 @@
  *
  *     PackedHeader, PackedTensor[stored_layers][TENSOR_ROLES], the tokenizer's tables, the tensors
  */
-#ifndef ENGINE_MODEL_PACKED_H
-#define ENGINE_MODEL_PACKED_H
+#ifndef ENGINE_PACKED_PACKED_H
+#define ENGINE_PACKED_PACKED_H
 
 #include "engine/cache/disk_cache.h"
 #include "engine/files/source.h"

@@ -1,8 +1,8 @@
 /* Gets a model's packed image: mapped from the cache folder, and packed first if need be. */
-#ifndef ENGINE_MODEL_PACKED_CACHE_H
-#define ENGINE_MODEL_PACKED_CACHE_H
+#ifndef ENGINE_PACKED_PACKED_CACHE_H
+#define ENGINE_PACKED_PACKED_CACHE_H
 
-#include "engine/model/packed.h"
+#include "engine/packed/packed.h"
 
 /* With no `folder`, or one that cannot be written, the image is packed into memory; in the second
  * case `notice` says why. Runs that start together pack once: the others wait. `file` is

@@ -1,5 +1,5 @@
 /* One buffer serves the layer that is being computed, and the other fills for the next. */
-#include "engine/memory/expert_reader.h"
+#include "engine/model/expert_reader.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "base/os/file.h"
 #include "base/os/pages.h"
 #include "base/os/thread.h"
-#include "engine/files/source.h"
+#include "engine/files/shape.h"
 
 enum {
     THREADS = 8, /* an SSD reaches its speed only with several requests under way */

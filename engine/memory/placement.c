@@ -1,9 +1,10 @@
 /* A GPU's memory holds the weights, the buffers of a step, and the states of sequences. */
-#include "engine/device/placement.h"
+#include "engine/memory/placement.h"
 
 #include "base/os/machine.h"
+#include "engine/memory/budget.h"
+#include "engine/memory/state.h"
 #include "engine/model/forward.h"
-#include "engine/run/state.h"
 #include "kernels/gpu/gpu.h"
 
 /* For the driver's own needs: code, command lists, and the rounding of allocations. */

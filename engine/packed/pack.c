@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/model/packed.h"
+#include "engine/packed/packed.h"
 #include "kernels/cpu/parallel.h"
 
 /* What a tensor's tasks have come across. */

@@ -1,7 +1,7 @@
 /* Threads that read the pieces of one layer's experts from the packed model's file, past the page
  * cache, into one of two buffers. */
-#ifndef ENGINE_MEMORY_EXPERT_READER_H
-#define ENGINE_MEMORY_EXPERT_READER_H
+#ifndef ENGINE_MODEL_EXPERT_READER_H
+#define ENGINE_MODEL_EXPERT_READER_H
 
 #include "kernels/backend.h"
 

@@ -1,5 +1,5 @@
 /* Chooses the kernels that this CPU can run. */
-#include "kernels/cpu/kernels.h"
+#include "kernels/dispatch.h"
 
 #include <string.h>
 

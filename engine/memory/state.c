@@ -1,5 +1,7 @@
 /* Pages and slots of sequences. */
-#include "engine/run/state.h"
+#include "engine/memory/state.h"
+
+#include "engine/model/allocate.h"
 
 static size_t page_count(const Buffer *pages) {
     return pages->length / sizeof(uint8_t *);

@@ -1,5 +1,5 @@
 /* The packed model's cache file: named after the source's path, and replaced when that changes. */
-#include "engine/model/packed_cache.h"
+#include "engine/packed/packed_cache.h"
 
 #include <errno.h>
 #include <stdio.h>

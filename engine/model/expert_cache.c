@@ -1,5 +1,5 @@
 /* Chooses the layers that leave, and has them read ahead. */
-#include "engine/memory/expert_cache.h"
+#include "engine/model/expert_cache.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #include "base/os/file.h"
 #include "base/os/pages.h"
-#include "engine/memory/expert_reader.h"
+#include "engine/model/expert_reader.h"
 
 struct ExpertCache {
     const Model *model;

@@ -1,38 +1,26 @@
 /* Puts a model on a GPU: decides whether it fits, starts the back end and uploads the weights. */
-#ifndef ENGINE_DEVICE_PLACEMENT_H
-#define ENGINE_DEVICE_PLACEMENT_H
+#ifndef ENGINE_MEMORY_PLACEMENT_H
+#define ENGINE_MEMORY_PLACEMENT_H
 
-#include "engine/device/choice.h"
-#include "engine/device/upload.h"
-
-enum { GPU_BATCH = 64 }; /* documents in flight, by default */
-
-/* All zero on the CPU. */
-typedef struct {
-    Gpu gpu;
-    Driver *driver;
-    Upload upload;
-    Limits limits;
-} Placement;
+#include "engine/model/model.h"
 
 /* Chooses the longest step that leaves room for states, and if need be the experts that stay in
  * host memory. If that is not enough, says how much is needed, how much there is, and what to do.
  */
-bool placement_plan(ExtractModel *model, const Gpu *gpu, const ExtractModelOptions *options,
-                    Error *error);
+bool placement_plan(Model *model, const Gpu *gpu, const ExtractModelOptions *options, Error *error);
 /* Writes `notice` if experts stay in host memory. */
-void placement_notice(const ExtractModel *model, Error *notice);
+void placement_notice(const Model *model, Error *notice);
 /* Follows the plan, and sets the model's back end. After a failure it is closed again. */
-bool placement_open(ExtractModel *model, Error *error);
+bool placement_open(Model *model, Error *error);
 /* Closes the model's back end too, wherever that runs. */
-void placement_close(ExtractModel *model);
+void placement_close(Model *model);
 
 static inline bool placement_has_failed(const Placement *place) {
     return place->driver && driver_failed(place->driver);
 }
 
 /* Why a step could not be run: the device failed, or else memory ran out. Returns false. */
-bool placement_fail(const ExtractModel *model, Error *error);
+bool placement_fail(const Model *model, Error *error);
 /* On a GPU, replaces `why` for logits that are not numbers: the device is the likelier cause. */
 void placement_explain_nan(const Placement *place, Error *why);
 

@@ -1,6 +1,6 @@
 /* What the model remembers of a sequence: pages of keys and values, and a recurrent slot. */
-#ifndef ENGINE_RUN_STATE_H
-#define ENGINE_RUN_STATE_H
+#ifndef ENGINE_MEMORY_STATE_H
+#define ENGINE_MEMORY_STATE_H
 
 #include "engine/model/model.h"
 

@@ -1,7 +1,7 @@
 /* Keeps a model on the CPU within its memory. Weights and the states of sequences share one room:
  * as states grow, whole layers of experts leave it, and are read from the file for each step. */
-#ifndef ENGINE_MEMORY_EXPERT_CACHE_H
-#define ENGINE_MEMORY_EXPERT_CACHE_H
+#ifndef ENGINE_MODEL_EXPERT_CACHE_H
+#define ENGINE_MODEL_EXPERT_CACHE_H
 
 #include "engine/model/model.h"
 

@@ -1,5 +1,5 @@
 /* Lays out the packed model: which tensors a shape has, how large, and where. */
-#include "engine/model/packed.h"
+#include "engine/packed/packed.h"
 
 #include <string.h>
 #include <xxhash.h>

@@ -1,0 +1,35 @@
+/* A model as its files store it: what the reader of each format produces. */
+#ifndef ENGINE_FILES_STORED_MODEL_H
+#define ENGINE_FILES_STORED_MODEL_H
+
+#include "engine/files/family.h"
+#include "engine/files/store.h"
+#include "engine/files/types/gptq.h"
+
+/* Only tensors named .qweight follow them: some checkpoints quantise the experts alone. */
+typedef struct {
+    bool declared, zeros_lack_one;
+    size_t group_size; /* 0 for whole rows */
+} GptqSettings;
+
+/* What a format's reader finds out about a model, besides its vocabulary. */
+typedef struct {
+    Store store;
+    const Family *family;
+    ModelShape shape;    /* is_delta is left to roles_survey; tied_head says that it may be tied */
+    uint32_t mtp_layers; /* GGUF blocks after the last layer */
+    bool is_gguf;
+    GptqSettings gptq;
+    const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_survey */
+    bool norms_lack_one;                   /* likewise */
+} StoredModel;
+
+/* A run of a tensor's rows, or of its values if the role is a vector's. */
+typedef struct {
+    Tensor *tensor;
+    uint64_t first, count;
+    uint64_t columns; /* 1 in a vector */
+    GptqMatrix gptq;  /* if its `codes` are set */
+} TensorPart;
+
+#endif
