@@ -1,15 +1,15 @@
-/* Compiles a schema from its text, and words what goes wrong. */
+/* Compiles a schema from its text, and formats the errors and notes. */
 #include <stdlib.h>
 
 #include "grammar/graph.h"
 
-enum { COMPILE_STEPS = 8000000, MAX_NOTES = 10 };
+enum { MAX_COMPILE_STEPS = 8000000, MAX_NOTES = 10 };
 
 typedef struct {
     Grammar *grammar;
     const Json *json;
     unsigned flags;
-    Document document;
+    SchemaDocument document;
     PatternScratch *scratch;
 } Compilation;
 
@@ -39,7 +39,7 @@ static bool explain(const WorkLimit *limit, Site site, Error *error) {
     }
     if (limit->outcome == WORK_NO_MEMORY || place.failed)
         (void)fail_memory(error);
-    else if (limit->outcome == WORK_SPENT)
+    else if (limit->outcome == WORK_EXHAUSTED)
         error_set(error, "%sthe schema combines into too many cases; simplify it", place.data);
     else
         error_set(error, "%s%s", place.data, limit->problem.message);
@@ -47,7 +47,7 @@ static bool explain(const WorkLimit *limit, Site site, Error *error) {
     return false;
 }
 
-static bool write_notes(Buffer *out, const Document *document) {
+static bool write_notes(Buffer *out, const SchemaDocument *document) {
     size_t count = document->notes.count, first = count > MAX_NOTES ? count - MAX_NOTES : 0;
     for (size_t i = first; i < count; i++) {
         Note note = document->notes.items[i];
@@ -61,7 +61,7 @@ static bool write_notes(Buffer *out, const Document *document) {
 }
 
 static bool fill(Grammar *grammar, const char *json, size_t length, unsigned flags, Error *error) {
-    WorkLimit limit = {.arena = &grammar->arena, .steps = COMPILE_STEPS};
+    WorkLimit limit = {.arena = &grammar->arena, .steps = MAX_COMPILE_STEPS};
     Compilation compilation = {.grammar = grammar, .flags = flags, .document.limit = &limit};
     if (length > MAX_SCHEMA_BYTES)
         return fail(error, "the schema has %zu bytes, and the limit is %d; split it", length,

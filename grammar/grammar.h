@@ -26,7 +26,7 @@ void grammar_free(Grammar *grammar);
  * descriptions kept, without "$schema" and the like. Lives as long as the grammar. */
 const char *grammar_prompt_text(const Grammar *grammar);
 
-/* What an answer can look like, for a prompt to describe. */
+/* A summary of the values that the schema allows, for use in a prompt. */
 typedef struct {
     unsigned root_types; /* TYPE_ bits */
     bool has_null;       /* some value may be null */
@@ -35,8 +35,8 @@ typedef struct {
 
 Outline grammar_outline(const Grammar *grammar);
 
-/* A line for each thing in the schema that looks like a constraint but, by the standard, is none,
- * such as a misspelt keyword; "" if there is no such thing. Lives as long as the grammar. */
+/* One line for each part of the schema that looks like a constraint but has no effect, such as a
+ * misspelt keyword; "" if there is none. Lives as long as the grammar. */
 const char *grammar_notes(const Grammar *grammar);
 
 /* Appends the schema for a list like "vendor, date:date, items[]:{name, qty:integer}". */
@@ -52,7 +52,7 @@ typedef struct Matcher Matcher;
 
 typedef enum {
     MATCH_OK,
-    MATCH_REJECTED, /* no valid text continues this way */
+    MATCH_REJECTED, /* no valid text has this prefix */
     MATCH_BOUND, /* the schema allows it, but a bound of ours (digits, depth, repeats) does not */
     MATCH_FULL,  /* rejected only by maxLength, maxItems, maxProperties or uniqueItems */
 } MatchResult;
@@ -61,21 +61,23 @@ typedef enum {
 Matcher *matcher_new(const Grammar *grammar);
 void matcher_free(Matcher *matcher);
 void matcher_reset(Matcher *matcher);
-/* Both must be of one grammar. */
+/* Both must have been made for the same grammar. */
 void matcher_copy(Matcher *to, const Matcher *from);
 
-/* What matcher_feed would answer; the state stays as it is. Bytes may end inside a character. */
+/* Returns what matcher_feed would, without changing the state. The bytes may end inside a
+ * character. */
 MatchResult matcher_test(Matcher *matcher, const char *bytes, size_t length);
 /* Takes all of the bytes or none. */
 MatchResult matcher_feed(Matcher *matcher, const char *bytes, size_t length);
-/* Names the bound behind the latest MATCH_BOUND, as in "a number has more than 64 digits". */
+/* Describes the limit that caused the latest MATCH_BOUND, as in "a number has more than 64
+ * digits". */
 const char *matcher_bound(const Matcher *matcher);
 
 /* The text so far is a whole valid value (at the root, "12" is whole but may go on). */
 bool matcher_complete(const Matcher *matcher);
-/* It would be, after these bytes. The state stays as it is. */
+/* Whether the text would be complete after these bytes. Does not change the state. */
 bool matcher_completed_by(Matcher *matcher, const char *bytes, size_t length);
-/* Complete, and no byte may follow. */
+/* Whether the text is complete and no byte may follow. */
 bool matcher_finished(const Matcher *matcher);
 
 /* The matcher takes a bounded run of whitespace between JSON tokens, and none after the value.
@@ -94,7 +96,8 @@ size_t matcher_forced(Matcher *matcher, Layout layout, char *bytes, size_t capac
  * items of a container, that of the container. So after MATCH_FULL, once the bytes before the
  * refused one are fed, it names what was cut. False if the buffer has failed. */
 bool matcher_pointer(const Matcher *matcher, Buffer *out);
-/* The same for the place at which `bytes` are refused. The state stays as it is. */
+/* Like matcher_pointer, for the position at which `bytes` are refused. Does not change the
+ * state. */
 bool matcher_refusal_pointer(Matcher *matcher, const char *bytes, size_t length, Buffer *out);
 
 typedef enum {
@@ -105,8 +108,9 @@ typedef enum {
 } Place;
 
 Place matcher_place(const Matcher *matcher);
-/* Within a number, or a string with a pattern, that the schema may end where the text that it is
- * copied from goes on. Not so for a listed value, nor for a date, which loses only its time. */
+/* Whether the schema could truncate a value that is copied from the document: true within a number
+ * or a string with a pattern. False for an enum value, and for a date, which can only lose its time
+ * of day. */
 bool matcher_may_cut(const Matcher *matcher);
 
 enum {

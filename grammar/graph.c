@@ -1,26 +1,26 @@
-/* What the compiler and the matcher must work out alike. */
+/* Functions that the compiler and the matcher share. */
 #include "grammar/graph.h"
 
 #include "base/utf8.h"
 
 bool array_can_finish(const ArrayRule *array, size_t count, size_t contained) {
-    if (count > array->size.most || contained > array->contained.most)
+    if (count > array->size.max || contained > array->contained.max)
         return false;
     /* Count items wherever that is still needed, or where nothing else may stand. */
-    while (count < array->size.least || contained < array->contained.least) {
-        const Position *position = array_position(array, count);
+    while (count < array->size.min || contained < array->contained.min) {
+        const ItemRule *position = array_position(array, count);
         bool plain = position->plain->rules.count > 0, counted = position->counted->rules.count > 0;
-        if (count >= array->size.most || (!plain && !counted))
+        if (count >= array->size.max || (!plain && !counted))
             return false;
-        size_t needed = contained < array->contained.least ? array->contained.least - contained : 0;
+        size_t needed = contained < array->contained.min ? array->contained.min - contained : 0;
         if (count + 1 >= array->positions.count) {
-            size_t missing = count < array->size.least ? array->size.least - count : 0;
-            return array->size.least <= array->size.most &&
-                   (needed == 0 || (counted && needed <= array->size.most - count)) &&
-                   (plain || missing <= array->contained.most - contained);
+            size_t missing = count < array->size.min ? array->size.min - count : 0;
+            return array->size.min <= array->size.max &&
+                   (needed == 0 || (counted && needed <= array->size.max - count)) &&
+                   (plain || missing <= array->contained.max - contained);
         }
         contained += counted && (needed > 0 || !plain);
-        if (contained > array->contained.most)
+        if (contained > array->contained.max)
             return false;
         count++;
     }

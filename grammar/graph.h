@@ -1,7 +1,7 @@
-/* What the matcher runs on: for each place in a value, the alternatives that may stand there.
+/* The compiled grammar: a graph whose nodes list the alternatives for each position in a value.
  *
- * References, combinations and negations are gone, and so is every alternative that no value
- * satisfies. Hence whatever has been begun can be finished. */
+ * It has no references, combinators or negations, and no unsatisfiable alternatives. So every
+ * prefix that the matcher accepts can be completed. */
 #ifndef GRAMMAR_GRAPH_H
 #define GRAMMAR_GRAPH_H
 
@@ -15,10 +15,10 @@ typedef struct Node {
     LIST(Rule *) rules;
     bool distinct; /* its values must differ within their array, or its keys within their object */
     const char *title, *description; /* or NULL */
-    struct Term *term;               /* what it was compiled from */
+    struct Term *term;               /* the term that it was compiled from */
 } Node;
 
-/* A scalar or a key in its one spelling, quotes included. */
+/* A scalar or a key as canonical JSON text, quotes included. */
 typedef struct {
     const char *text;
     size_t length;
@@ -32,20 +32,21 @@ typedef LIST(Literal) Literals;
 typedef struct {
     Span length;
     const Automaton *automaton; /* or NULL */
-    Conditions by_pcre;         /* those that the automaton does not cover in full */
+    Conditions by_pcre;         /* patterns that the automaton does not enforce exactly */
     Values excluded;            /* sorted; only if there is no automaton to cover them */
     const char *format;         /* or NULL */
 } StringRule;
 
-/* An item matches `counted` to count for `contains`, or else `plain`. */
+/* The nodes for one array index. An item that matches `counted` counts towards `contains`; any
+ * other must match `plain`. */
 typedef struct {
     const Node *plain, *counted;
-} Position;
+} ItemRule;
 
 typedef struct {
     Span size, contained;
     bool unique, has_max_items;
-    LIST(Position) positions; /* the last stands for all later ones */
+    LIST(ItemRule) positions; /* the last applies to all later indexes */
 } ArrayRule;
 
 typedef struct {
@@ -67,7 +68,7 @@ typedef struct {
     LIST(PropertyRule) properties;
     Literals keys;
     LIST(ExtraRule) extras;
-    size_t most_extras;
+    size_t max_extras;
 } ObjectRule;
 
 typedef enum { RULE_LITERALS, RULE_NUMBER, RULE_STRING, RULE_ARRAY, RULE_OBJECT } RuleKind;
@@ -76,7 +77,7 @@ struct Rule {
     RuleKind kind;
     unsigned types; /* TYPE_ bits */
     bool satisfiable;
-    Site unsupported; /* the keyword that makes this rule too wide, if `schema` is not NULL */
+    Site unsupported; /* the keyword that this rule fails to enforce, if `schema` is not NULL */
     union {
         Literals literals;
         const NumberRule *number;
@@ -96,11 +97,12 @@ struct Grammar {
     Buffer prompt_text, notes;
 };
 
-/* Sets `root`, `outline` and `needs_pcre`. Refuses with the document's site at the fault. */
-void graph_compile(Grammar *grammar, Document *document, PatternScratch *scratch,
+/* Sets `root`, `outline` and `needs_pcre`. On a refusal, the document's `site` is the keyword at
+ * fault. */
+void graph_compile(Grammar *grammar, SchemaDocument *document, PatternScratch *scratch,
                    bool open_objects);
 
-static inline const Position *array_position(const ArrayRule *array, size_t index) {
+static inline const ItemRule *array_position(const ArrayRule *array, size_t index) {
     size_t last = array->positions.count - 1;
     return &array->positions.items[index < last ? index : last];
 }

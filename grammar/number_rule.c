@@ -1,16 +1,17 @@
-/* Decides number prefixes on a grid of fixed-point digits that holds every number we can write. */
+/* Checks number prefixes in fixed-point arithmetic that is wide enough for any number that the
+ * matcher accepts. */
 #include "grammar/number_rule.h"
 
 #include <string.h>
 
-/* digits[0] is set only for what lies beyond the grid. */
+/* digits[0] flags an overflow. */
 enum { UNITS = MAX_DIGITS, LAST = 2 * MAX_DIGITS, MAX_SKIPPED_MULTIPLES = 256 };
 
 typedef struct {
     uint8_t digits[LAST + 1];
 } Magnitude;
 
-/* The magnitudes that one sign may have, ends included. */
+/* The allowed magnitudes for one sign, ends included. */
 typedef struct {
     Magnitude low, high;
     bool has_values;
@@ -18,7 +19,7 @@ typedef struct {
 
 struct NumberRule {
     NumberRange range;
-    bool is_free; /* nothing to check but the spelling */
+    bool is_unconstrained; /* only the syntax needs checking */
     Side positive, negative;
 };
 
@@ -58,7 +59,7 @@ static void step_down(Magnitude *magnitude) {
 }
 
 /* Rounds towards zero, and returns whether that lost nothing. */
-static bool put_on_grid(Magnitude *magnitude, const Decimal *number) {
+static bool to_fixed_point(Magnitude *magnitude, const Decimal *number) {
     *magnitude = (Magnitude){{number->exponent > MAX_DIGITS}};
     int64_t first = UNITS + 1 - number->exponent;
     for (int64_t i = 0; first > 0 && i < number->count && first + i <= LAST; i++)
@@ -108,14 +109,14 @@ static bool has_value_between(const NumberRange *range, const Side *side, const 
     return false;
 }
 
-/* Zero belongs to the positive side, so that a minus is never a trap that leads only to -0. */
+/* Zero counts as positive, so a minus sign is refused if only -0 could follow it. */
 static Side make_side(const NumberRange *range, int sign) {
     const Limit *near = sign > 0 ? &range->lower : &range->upper;
     const Limit *far = sign > 0 ? &range->upper : &range->lower;
     const Magnitude beyond = {{1}}, zero = {{0}};
     Side side = {.high = beyond};
     if (near->present && near->value.sign == sign) {
-        bool exact = put_on_grid(&side.low, &near->value);
+        bool exact = to_fixed_point(&side.low, &near->value);
         add(&side.low, LAST, !exact || near->exclusive);
     } else {
         add(&side.low, LAST, sign < 0 || (near->exclusive && near->value.sign == 0));
@@ -123,7 +124,7 @@ static Side make_side(const NumberRange *range, int sign) {
     if (far->present) {
         if (far->value.sign == -sign || (far->value.sign == 0 && far->exclusive))
             return side;
-        if (put_on_grid(&side.high, &far->value) && far->exclusive)
+        if (to_fixed_point(&side.high, &far->value) && far->exclusive)
             step_down(&side.high);
     }
     side.has_values = has_value_between(range, &side, &zero, &beyond);
@@ -134,9 +135,10 @@ const NumberRule *number_rule_new(WorkLimit *limit, const NumberRange *range) {
     NumberRule *rule = work_alloc(limit, 1, sizeof *rule);
     const Decimal one = decimal_from_text("1", 1);
     rule->range = *range;
-    rule->is_free = !range->lower.present && !range->upper.present && !range->non_steps.count &&
-                    (range->step.sign == 0 ||
-                     (range->plain_integer && decimal_compare(&range->step, &one) == 0));
+    rule->is_unconstrained = !range->lower.present && !range->upper.present &&
+                             !range->non_steps.count &&
+                             (range->step.sign == 0 ||
+                              (range->plain_integer && decimal_compare(&range->step, &one) == 0));
     work_spend(limit, MAX_SKIPPED_MULTIPLES * range->non_steps.count);
     rule->positive = make_side(range, 1);
     rule->negative = make_side(range, -1);
@@ -147,17 +149,17 @@ bool number_rule_has_values(const NumberRule *rule) {
     return rule->positive.has_values || rule->negative.has_values;
 }
 
-/* Digits with at most a point among them. */
+/* `text` has digits and at most one decimal point. */
 static bool allows_digits(const NumberRule *rule, const Side *side, const char *text,
                           size_t length) {
     const char *point = memchr(text, '.', length);
     bool may_grow = !point && text[0] != '0';
     Decimal number = decimal_from_text(text, length);
     int64_t last_place = UNITS + (point ? text + length - point - 1 : 0);
-    /* "12" starts what lies from 12 to 13, from 120 to 130, and so on. */
+    /* "12" is a prefix of the numbers from 12 to 13, from 120 to 130, and so on. */
     do {
         Magnitude from, end;
-        put_on_grid(&from, &number);
+        to_fixed_point(&from, &number);
         if (compare(&from, &side->high) > 0)
             return false;
         end = from;
@@ -186,7 +188,7 @@ bool number_rule_allows_start(const NumberRule *rule, const char *text, size_t l
     char last = text[length - 1];
     if (rule->range.plain_integer && (last == '.' || last == 'e' || last == 'E'))
         return false;
-    if (rule->is_free)
+    if (rule->is_unconstrained)
         return true;
     if (memchr(text, 'e', length) || memchr(text, 'E', length)) {
         char copy[MAX_DIGITS + MAX_EXPONENT_DIGITS + sizeof "-.e+"];
@@ -202,7 +204,7 @@ bool number_rule_allows_start(const NumberRule *rule, const char *text, size_t l
 }
 
 bool number_rule_allows(const NumberRule *rule, const char *text, size_t length) {
-    if (rule->is_free)
+    if (rule->is_unconstrained)
         return true;
     Decimal number = decimal_from_text(text, length);
     return number_range_admits(&rule->range, &number);

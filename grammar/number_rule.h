@@ -1,4 +1,4 @@
-/* Which numbers a schema allows, and which beginnings of numbers lead to one. All is exact. */
+/* Decides exactly which numbers a schema allows, and which prefixes can be completed to one. */
 #ifndef GRAMMAR_NUMBER_RULE_H
 #define GRAMMAR_NUMBER_RULE_H
 
@@ -20,10 +20,10 @@ typedef struct NumberRule NumberRule;
 const NumberRule *number_rule_new(WorkLimit *limit, const NumberRange *range);
 /* Whether it allows a number that can be written with MAX_DIGITS digits around the point. */
 bool number_rule_has_values(const NumberRule *rule);
-/* The text is the start of a JSON number within our bounds on digits. An exponent is allowed only
- * after digits that could have gone on without one: else every start would fit any range. */
+/* `text` is a prefix of a JSON number, within the limits on digits. An exponent is allowed only
+ * after digits that are a valid prefix without one; otherwise every prefix would fit any range. */
 bool number_rule_allows_start(const NumberRule *rule, const char *text, size_t length);
-/* The text is a whole JSON number, every start of which was allowed. */
+/* `text` is a complete JSON number, all of whose prefixes were allowed. */
 bool number_rule_allows(const NumberRule *rule, const char *text, size_t length);
 
 #endif

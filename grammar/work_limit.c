@@ -1,4 +1,4 @@
-/* Bounded work, with its lists and tables. */
+/* Step counting, allocation, lists and hash tables under a work limit. */
 #include "grammar/work_limit.h"
 
 #include <stdarg.h>
@@ -31,7 +31,7 @@ noreturn void work_stop(WorkLimit *limit, WorkLimitOutcome outcome) {
 void work_spend(WorkLimit *limit, size_t steps) {
     limit->steps -= (int64_t)steps;
     if (limit->steps < 0)
-        work_stop(limit, WORK_SPENT);
+        work_stop(limit, WORK_EXHAUSTED);
 }
 
 void *work_alloc(WorkLimit *limit, size_t count, size_t size) {

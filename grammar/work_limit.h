@@ -1,7 +1,8 @@
-/* Work on untrusted input that is bounded in time and memory, with its lists and tables.
+/* Limits the time and memory spent on untrusted input, and provides lists and hash tables that
+ * count against the limit.
  *
- * Everything is allocated from an arena, so a failure needs no cleaning up: it jumps straight back
- * to work_run, and the code in between handles no errors. */
+ * Everything is allocated from an arena, so a failure needs no cleanup: it longjmps to work_run,
+ * and the code in between handles no errors. */
 #ifndef GRAMMAR_WORK_LIMIT_H
 #define GRAMMAR_WORK_LIMIT_H
 
@@ -14,11 +15,11 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-typedef enum { WORK_DONE, WORK_REFUSED, WORK_SPENT, WORK_NO_MEMORY } WorkLimitOutcome;
+typedef enum { WORK_DONE, WORK_REFUSED, WORK_EXHAUSTED, WORK_NO_MEMORY } WorkLimitOutcome;
 
 typedef struct {
     Arena *arena;
-    int64_t steps; /* left; 16 bytes of memory cost a step too */
+    int64_t steps; /* remaining; allocating 16 bytes costs one step */
     Error problem; /* after WORK_REFUSED */
     WorkLimitOutcome outcome;
     jmp_buf escape;
@@ -64,7 +65,8 @@ typedef struct {
     size_t count, capacity;
 } Table;
 
-/* Where the key's value is kept, which is NULL for a new key and never moves. Copies the key. */
+/* Returns the address of the key's value, which is stable. A new key is copied, and its value is
+ * NULL. */
 void **table_slot(WorkLimit *limit, Table *table, const void *key, size_t length);
 /* The key's value, or NULL. */
 void *table_get(const Table *table, const void *key, size_t length);

@@ -1,4 +1,4 @@
-/* The text of a JSON number, seen as an exact decimal. */
+/* Exact decimal arithmetic on the text of JSON numbers. */
 #ifndef BASE_JSON_DECIMAL_H
 #define BASE_JSON_DECIMAL_H
 

@@ -1,26 +1,31 @@
-/* Looks into JSON trees and compares them. */
-#include "base/json.h"
+/* Finds members by key, and compares JSON values. */
+#include "base/json/query.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json/decimal.h"
 
-const Json *json_find(const Json *object, const char *key, size_t key_length) {
-    if (!object || object->type != JSON_OBJECT)
-        return NULL;
-    size_t low = 0, high = object->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const Json *member = object->by_key[middle];
-        int order = bytes_compare(key, key_length, member->key, member->key_length);
-        if (order == 0)
-            return member;
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
+static int compare_keys(const void *left, const void *right) {
+    const Json *a = *(const Json *const *)left, *b = *(const Json *const *)right;
+    return bytes_compare(a->key, a->key_length, b->key, b->key_length);
+}
+
+const Json *json_sort_by_key(const Json **members, size_t count) {
+    qsort((void *)members, count, sizeof(Json *), compare_keys);
+    for (size_t i = 1; i < count; i++)
+        if (compare_keys((const void *)&members[i - 1], (const void *)&members[i]) == 0)
+            return members[i];
     return NULL;
+}
+
+const Json *json_find(const Json *object, const char *key, size_t key_length) {
+    if (!object || object->type != JSON_OBJECT || object->count == 0)
+        return NULL;
+    const Json *wanted = &(Json){.key = key, .key_length = key_length};
+    const Json *const *found = bsearch((const void *)&wanted, (const void *)object->by_key,
+                                       object->count, sizeof(Json *), compare_keys);
+    return found ? *found : NULL;
 }
 
 const Json *json_get(const Json *object, const char *key) {

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #include "base/json/lexer.h"
+#include "base/json/query.h"
 
 enum {
     MAX_PIECE_BYTES = 16384, /* of a container that json-c reads whole */
@@ -53,29 +54,21 @@ static bool copy_text(Reader *reader, Json *value, const char *text, size_t leng
     return value->text || fail_memory(reader->error);
 }
 
-static int compare_members(const void *left, const void *right) {
-    const Json *a = *(const Json *const *)left, *b = *(const Json *const *)right;
-    return bytes_compare(a->key, a->key_length, b->key, b->key_length);
-}
-
 static bool index_keys(Reader *reader, Json *object) {
     const Json **by_key = (const Json **)arena_alloc(reader->arena, object->count, sizeof(Json *));
     if (!by_key)
         return fail_memory(reader->error);
     for (size_t i = 0; i < object->count; i++)
         by_key[i] = &object->items[i];
-    qsort((void *)by_key, object->count, sizeof(Json *), compare_members);
     object->by_key = by_key;
-    for (size_t i = 1; i < object->count; i++) {
-        if (compare_members((const void *)&by_key[i - 1], (const void *)&by_key[i]) == 0) {
-            Error problem;
-            error_set(&problem, "the object that ends here has the key \"%s\" twice; remove one",
-                      by_key[i]->key);
-            reader->lexer.at--;
-            return fail_here(reader, problem.message);
-        }
-    }
-    return true;
+    const Json *duplicate = json_sort_by_key(by_key, object->count);
+    if (!duplicate)
+        return true;
+    Error problem;
+    error_set(&problem, "the object that ends here has the key \"%s\" twice; remove one",
+              duplicate->key);
+    reader->lexer.at--;
+    return fail_here(reader, problem.message);
 }
 
 /* The text from `start` to `end` as json-c reads it; NULL if it refuses any of it. */

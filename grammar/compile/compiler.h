@@ -16,7 +16,7 @@ typedef struct {
     Term *value;
     bool required;
     bool declared; /* in "properties", which gives it its place in the order */
-    bool wanted;   /* the schema asks for it, rather than a negation merely mentioning it */
+    bool wanted;   /* named by the schema itself, not only by a negation */
 } Property;
 
 /* A class of keys. An object's classes cover all strings and do not overlap. */
@@ -28,8 +28,8 @@ typedef struct {
 typedef struct {
     JsonType type;
     Span size; /* in characters, items or members */
-    /* If its schema is set: the shape is only that part of these values which a negation leaves,
-     * and we cannot say which part. `by_extra_key`: each of those has a key that is not listed. */
+    /* If `unsupported.schema` is set, a negation left a subset of these values that a shape cannot
+     * express. `by_extra_key`: every value in that subset has an unlisted key. */
     Site unsupported;
     bool by_extra_key;
     union {
@@ -65,7 +65,7 @@ typedef enum { TERM_GIVEN, TERM_SCHEMA, TERM_CONSTANT, TERM_ALL, TERM_NOT } Term
 
 struct Term {
     TermKind kind;
-    Site site; /* where it comes from; for TERM_SCHEMA, the schema */
+    Site site; /* its origin; for TERM_SCHEMA, the schema */
     const Json *constant;
     LIST(Term *) parts;
     enum { UNEXPANDED, EXPANDING, EXPANDED } state;
@@ -99,7 +99,7 @@ Term *term_of_set(Compiler *compiler, ValueSet set);
 Term *term_and(Compiler *compiler, Term *a, Term *b);
 Term *term_not(Compiler *compiler, Term *term);
 ValueSet term_expand(Compiler *compiler, Term *term);
-/* False may also mean that it is too soon to tell. */
+/* Conservative: also false if the answer depends on a term that cannot be expanded yet. */
 bool term_is_empty(Compiler *compiler, Term *term);
 
 /* expand.c */
@@ -109,26 +109,26 @@ ValueSet expand_constant(Compiler *compiler, const Json *value);
 
 /* shape.c */
 
-/* A shape to fill in, which starts as the same values as `like`. */
+/* A modifiable copy of `like`. */
 Shape *shape_copy(Compiler *compiler, const Shape *like);
-/* The objects in which that key, if there, has such a value. */
+/* The objects that satisfy this one property. */
 const Shape *shape_with_property(Compiler *compiler, Property property);
 /* Call it once an object's properties are complete. */
 void shape_index_keys(Compiler *compiler, Shape *object);
 /* NULL if it is not listed. */
 const Property *shape_find(const Shape *object, const char *key, size_t length);
-/* What the object says of the key, listed or not. */
+/* The constraints on the key, whether it is listed or not. */
 Property shape_property(Compiler *compiler, const Shape *object, const char *key, size_t length);
 Term *shape_item(const Shape *array, size_t index);
 bool shape_admits(Compiler *compiler, const Shape *shape, const Json *scalar);
-/* False may also mean that it is too soon to tell. */
+/* Conservative: also false if the answer depends on a term that cannot be expanded yet. */
 bool shape_is_empty(Compiler *compiler, const Shape *shape);
 /* NULL if it would be too large. */
 const Automaton *shape_automaton(Compiler *compiler, const Shape *string);
 
 /* A NULL shape adds nothing. Refuses too many alternatives. */
 void set_add(Compiler *compiler, ValueSet *set, const Shape *shape);
-/* The scalars are in order again only after values_sort. */
+/* Leaves the scalars unsorted; call values_sort afterwards. */
 void set_add_all(Compiler *compiler, ValueSet *set, ValueSet more);
 ValueSet set_of(Compiler *compiler, const Shape *shape);
 bool set_admits(Compiler *compiler, ValueSet set, const Json *scalar);
@@ -149,10 +149,11 @@ Rule *lower_scalars(Compiler *compiler, Values scalars);
 /* For a number or string. */
 Rule *lower_scalar_shape(Compiler *compiler, const Shape *shape);
 /* Adds all of the shape's values if they are few; else adds nothing and returns false. */
-bool spell_out(Compiler *compiler, const Shape *shape, Values *values);
-/* Removes what no value satisfies, and refuses a root that allows nothing or too much. */
+bool shape_enumerate(Compiler *compiler, const Shape *shape, Values *values);
+/* Removes unsatisfiable rules. Refuses a schema that is unsatisfiable or cannot be enforced. */
 Outline graph_prune(Compiler *compiler, const Node *root);
-/* After that: notes each schema that is left with nothing, or only null, without saying so. */
-void note_barren_schemas(Compiler *compiler, Document *document);
+/* After graph_prune: adds a note for each subschema whose keywords unintentionally allow no value,
+ * or only null. */
+void note_empty_schemas(Compiler *compiler, SchemaDocument *document);
 
 #endif

@@ -1,8 +1,8 @@
-/* What each keyword of a schema means as a set of values. */
+/* Expands the keywords of a schema into a set of values. */
 #include "grammar/compile/compiler.h"
 
 static bool is_any_size(Span span) {
-    return span.least == 0 && span.most == UNLIMITED;
+    return span.min == 0 && span.max == UNLIMITED;
 }
 
 static const Shape *number_shape(Compiler *compiler, const Schema *schema) {
@@ -52,7 +52,7 @@ static const Shape *array_shape(Compiler *compiler, const Schema *schema) {
     return shape;
 }
 
-/* The objects whose keys in `keys` lead to `inside`, and whose other keys to `outside`. */
+/* The objects in which `inside` applies to the keys in `keys`, and `outside` to all others. */
 static const Shape *split_keys(Compiler *compiler, ValueSet keys, Extra inside, Extra outside) {
     ValueSet strings = compiler->any_string->set;
     Shape *shape = shape_copy(compiler, compiler->any[JSON_OBJECT]);
@@ -78,7 +78,7 @@ static const Shape *patterned_object(Compiler *compiler, const Schema *schema) {
     return shape;
 }
 
-/* Lists the key unless it is listed, with what `like` says of it. */
+/* Returns the key's property. A new one starts with the constraints that `like` has for the key. */
 static Property *list_key(Compiler *compiler, Shape *shape, const Shape *like, const char *key,
                           size_t length) {
     void **slot = table_slot(compiler->limit, shape->object.by_key, key, length);
@@ -107,7 +107,7 @@ static const Shape *object_shape(Compiler *compiler, const Schema *schema) {
     Shape *shape = shape_copy(compiler, unlisted);
     shape->size = schema->member_count;
     shape->object.lists_keys = schema->named_properties || schema->pattern_properties.count;
-    /* Room for all at once, as the table points into the list. */
+    /* Allocated at full size, because the table points into the list. */
     size_t room = shape->object.properties.capacity =
         schema->properties.count + schema->required.count;
     shape->object.properties.items = work_alloc(compiler->limit, room, sizeof(Property));
@@ -158,7 +158,7 @@ static ValueSet expand(Compiler *compiler, const Schema *schema) {
     return term_expand(compiler, term_of_schema(compiler, schema));
 }
 
-/* What the keywords that hold no alternatives allow. */
+/* Expands every keyword except the combinators and conditionals. */
 static ValueSet expand_own(Compiler *compiler, const Schema *schema) {
     ValueSet set = {0};
     Values words = compiler->anything->set.scalars;
@@ -189,7 +189,7 @@ static ValueSet expand_own(Compiler *compiler, const Schema *schema) {
     return set_intersect(compiler, set, listed);
 }
 
-static ValueSet unite(Compiler *compiler, ValueSet a, ValueSet b) {
+static ValueSet set_union(Compiler *compiler, ValueSet a, ValueSet b) {
     ValueSet both = {0};
     set_add_all(compiler, &both, a);
     set_add_all(compiler, &both, b);
@@ -202,7 +202,7 @@ static ValueSet apply_condition(Compiler *compiler, ValueSet set, ValueSet condi
     ValueSet met = set_intersect(compiler, set, condition);
     met = set_intersect(compiler, met, expand(compiler, then));
     ValueSet unmet = set_intersect(compiler, set, expand(compiler, otherwise));
-    return unite(compiler, met, set_subtract(compiler, unmet, condition));
+    return set_union(compiler, met, set_subtract(compiler, unmet, condition));
 }
 
 static ValueSet apply_branches(Compiler *compiler, ValueSet set, Schemas branches, bool only_one) {
@@ -248,7 +248,7 @@ ValueSet expand_schema(Compiler *compiler, const Schema *schema) {
     if (schema->negated)
         set = set_subtract(compiler, set, expand(compiler, schema->negated));
     if (schema->nullable)
-        set = unite(compiler, set,
-                    expand_constant(compiler, compiler->anything->set.scalars.items[0]));
+        set = set_union(compiler, set,
+                        expand_constant(compiler, compiler->anything->set.scalars.items[0]));
     return set;
 }

@@ -1,4 +1,4 @@
-/* The values that two shapes or sets share. */
+/* Intersects shapes and sets of values. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,10 +7,10 @@
 enum { MAX_KEY_CLASSES = 256 };
 
 static Span span_intersect(Span a, Span b) {
-    return (Span){a.least > b.least ? a.least : b.least, a.most < b.most ? a.most : b.most};
+    return (Span){a.min > b.min ? a.min : b.min, a.max < b.max ? a.max : b.max};
 }
 
-static Limit tighter(Limit a, Limit b, int direction) {
+static Limit stricter_limit(Limit a, Limit b, int direction) {
     if (!a.present || !b.present)
         return a.present ? a : b;
     int order = direction * decimal_compare(&a.value, &b.value);
@@ -28,7 +28,7 @@ static Decimal least_common_multiple(Compiler *compiler, Decimal a, Decimal b) {
         return b;
     if (a.exponent - a.count < b.exponent - b.count)
         return least_common_multiple(compiler, b, a);
-    /* The power of ten that `a` has beyond `b` covers some of b's twos and fives. */
+    /* The extra power of ten in `a` cancels some of b's factors of two and five. */
     uint64_t own = decimal_significand(&a), other = decimal_significand(&b);
     for (int64_t i = b.exponent - b.count; i < a.exponent - a.count; i++) {
         uint64_t shared = greatest_common_divisor(other, 10);
@@ -47,8 +47,8 @@ static Decimal least_common_multiple(Compiler *compiler, Decimal a, Decimal b) {
 }
 
 static void narrow_number(Compiler *compiler, NumberRange *range, const NumberRange *other) {
-    range->lower = tighter(range->lower, other->lower, 1);
-    range->upper = tighter(range->upper, other->upper, -1);
+    range->lower = stricter_limit(range->lower, other->lower, 1);
+    range->upper = stricter_limit(range->upper, other->upper, -1);
     range->plain_integer |= other->plain_integer;
     range->step = least_common_multiple(compiler, range->step, other->step);
     for (size_t i = 0; i < other->non_steps.count; i++)
@@ -120,7 +120,7 @@ static void share_properties(Compiler *compiler, Shape *shape, const Shape *a, c
     }
 }
 
-/* Whether the extra key that `part` needs might be one that only `whole` lists. */
+/* Whether the unlisted key that `part` requires could be one that `whole` lists. */
 static bool lists_needed_key(const Compiler *compiler, const Shape *whole, const Shape *part) {
     for (size_t i = 0; part->by_extra_key && i < whole->object.properties.count; i++) {
         const Property *property = &whole->object.properties.items[i];

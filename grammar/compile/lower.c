@@ -1,26 +1,26 @@
-/* Turns the terms that the root reaches into nodes, and their shapes into rules. */
+/* Lowers the terms that are reachable from the root to nodes, and their shapes to rules. */
 #include "grammar/compile/compiler.h"
 
 /* Takes the first title and description on the way through references and branches. */
-static void describe_by_schema(Node *node, const Schema *schema, int *looks_left) {
+static void describe_by_schema(Node *node, const Schema *schema, int *visits_left) {
     node->title = node->title ? node->title : schema->title;
     node->description = node->description ? node->description : schema->description;
     const Schemas *lists[] = {&schema->all_of, &schema->any_of, &schema->one_of};
     for (size_t i = 0; i < 3; i++) {
-        for (size_t j = 0; j < lists[i]->count && --*looks_left > 0; j++)
-            describe_by_schema(node, lists[i]->items[j], looks_left);
+        for (size_t j = 0; j < lists[i]->count && --*visits_left > 0; j++)
+            describe_by_schema(node, lists[i]->items[j], visits_left);
     }
 }
 
 static void describe(Node *node, const Term *term) {
-    int looks_left = 16;
+    int visits_left = 16;
     if (term->kind == TERM_SCHEMA)
-        describe_by_schema(node, term->site.schema, &looks_left);
+        describe_by_schema(node, term->site.schema, &visits_left);
     for (size_t i = 0; term->kind == TERM_ALL && i < term->parts.count; i++)
         describe(node, term->parts.items[i]);
 }
 
-/* The node gets its rules later, when graph_compile comes to it. */
+/* graph_compile adds the node's rules later. */
 static const Node *node_of(Compiler *compiler, Term *term, bool distinct) {
     if (!term->nodes[distinct]) {
         Node *node = work_alloc(compiler->limit, 1, sizeof *node);
@@ -38,14 +38,14 @@ static Rule *lower_array(Compiler *compiler, const Shape *shape) {
     Term *contains = shape->array.contains;
     size_t from = shape->array.contains_from;
     array->size = shape->size;
-    array->has_max_items = shape->size.most != UNLIMITED;
+    array->has_max_items = shape->size.max != UNLIMITED;
     array->unique = shape->array.unique;
     array->contained = contains ? shape->array.contained : (Span){0, UNLIMITED};
     for (size_t i = 0; i <= shape->array.prefix.count || i <= from; i++) {
         Term *plain = shape_item(shape, i), *counted = compiler->nothing;
         if (contains && i >= from) {
             counted = term_and(compiler, plain, contains);
-            if (array->contained.most != UNLIMITED)
+            if (array->contained.max != UNLIMITED)
                 plain = term_and(compiler, plain, term_not(compiler, contains));
         }
         list_add(
@@ -55,7 +55,8 @@ static Rule *lower_array(Compiler *compiler, const Shape *shape) {
     return rule;
 }
 
-/* Keys that the schema merely tolerates are left out, unless minProperties cannot do without. */
+/* Whether to generate only the keys that the schema names. Other keys are allowed if minProperties
+ * needs them. */
 static bool is_closed(const Compiler *compiler, const Shape *shape) {
     size_t wanted = 0;
     for (size_t i = 0; i < shape->object.properties.count; i++)
@@ -64,7 +65,7 @@ static bool is_closed(const Compiler *compiler, const Shape *shape) {
         if (shape->object.extras.items[i].wanted)
             wanted = UNLIMITED;
     }
-    return !compiler->open_objects && shape->object.lists_keys && wanted >= shape->size.least;
+    return !compiler->open_objects && shape->object.lists_keys && wanted >= shape->size.min;
 }
 
 /* The strings that are not among the object's properties. */
@@ -101,7 +102,7 @@ static Rule *lower_object(Compiler *compiler, const Shape *shape) {
                  {node_of(compiler, term_and(compiler, extra->keys, unlisted), true),
                   node_of(compiler, extra->value, false)});
     }
-    /* What needs an extra key does not exist where none is generated. */
+    /* A shape that requires an extra key is unsatisfiable if none is generated. */
     if (shape->by_extra_key && object->extras.count == 0)
         object->size = (Span){1, 0};
     return rule;
@@ -125,8 +126,8 @@ static void lower_node(Compiler *compiler, Node *node) {
     Values scalars = set.scalars;
     scalars.capacity = 0;
     for (size_t i = 0; i < set.shapes.count; i++) {
-        /* Only among literals can the matcher steer clear of the values that are used up. */
-        if (!node->distinct || !spell_out(compiler, set.shapes.items[i], &scalars))
+        /* The matcher can exclude values that were already used only from a list of literals. */
+        if (!node->distinct || !shape_enumerate(compiler, set.shapes.items[i], &scalars))
             list_add(compiler->limit, &node->rules, lower_shape(compiler, set.shapes.items[i]));
     }
     if (scalars.count == 0)
@@ -140,7 +141,7 @@ static void lower_node(Compiler *compiler, Node *node) {
     list_add(compiler->limit, &node->rules, *slot);
 }
 
-void graph_compile(Grammar *grammar, Document *document, PatternScratch *scratch,
+void graph_compile(Grammar *grammar, SchemaDocument *document, PatternScratch *scratch,
                    bool open_objects) {
     Compiler compiler = {
         .limit = document->limit,
@@ -153,6 +154,6 @@ void graph_compile(Grammar *grammar, Document *document, PatternScratch *scratch
     for (size_t i = 0; i < compiler.nodes.count; i++)
         lower_node(&compiler, compiler.nodes.items[i]);
     grammar->outline = graph_prune(&compiler, grammar->root);
-    note_barren_schemas(&compiler, document);
+    note_empty_schemas(&compiler, document);
     grammar->needs_pcre = compiler.needs_pcre;
 }

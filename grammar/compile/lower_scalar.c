@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "grammar/compile/compiler.h"
 
-enum { MAX_SPELLED_VALUES = 128, MAX_SPELLED_BYTES = 256, MAX_SPELLED_EXPONENT = 15 };
+enum { MAX_ENUMERATED_VALUES = 128, MAX_ENUMERATED_BYTES = 256, MAX_ENUMERATED_EXPONENT = 15 };
 
 Rule *rule_new(Compiler *compiler, RuleKind kind, unsigned types) {
     Rule *rule = work_alloc(compiler->limit, 1, sizeof *rule);
@@ -63,14 +63,14 @@ static void lower_string(Compiler *compiler, const Shape *shape, StringRule *str
                 string->format = condition.pattern->format->name;
         } else if (!covered || condition.pattern->irregular) {
             list_add(compiler->limit, &string->by_pcre, condition);
-            pattern_speed_up(condition.pattern);
+            pattern_jit_compile(condition.pattern);
             compiler->needs_pcre = true;
         }
     }
     if (!covered && formats->string.conditions.count > 0) {
         string->automaton = shape_automaton(compiler, formats);
         if (!string->automaton)
-            work_stop(compiler->limit, WORK_SPENT);
+            work_stop(compiler->limit, WORK_EXHAUSTED);
     }
 }
 
@@ -84,9 +84,9 @@ Rule *lower_scalar_shape(Compiler *compiler, const Shape *shape) {
     }
     Rule *rule = rule_new(compiler, RULE_STRING, TYPE_STRING);
     lower_string(compiler, shape, &rule->string);
-    rule->satisfiable = !shape_is_empty(compiler, shape) &&
-                        (shape->size.most > 0 || !shape->string.excluded.count ||
-                         shape->string.excluded.items[0]->length > 0);
+    rule->satisfiable =
+        !shape_is_empty(compiler, shape) && (shape->size.max > 0 || !shape->string.excluded.count ||
+                                             shape->string.excluded.items[0]->length > 0);
     return rule;
 }
 
@@ -96,39 +96,40 @@ typedef struct {
     const Automaton *automaton;
     Values found;
     size_t tried;
-    char text[MAX_SPELLED_BYTES + 4];
-} Speller;
+    char text[MAX_ENUMERATED_BYTES + 4];
+} Enumerator;
 
 /* False once there are too many. */
-static bool try_value(Speller *speller, JsonType type, const char *text, size_t length) {
-    WorkLimit *limit = speller->compiler->limit;
+static bool try_value(Enumerator *enumerator, JsonType type, const char *text, size_t length) {
+    WorkLimit *limit = enumerator->compiler->limit;
     Json *value = work_alloc(limit, 1, sizeof *value);
     *value = (Json){.type = type, .text = work_copy(limit, text, length), .length = length};
-    if (shape_admits(speller->compiler, speller->shape, value))
-        list_add(limit, &speller->found, value);
-    return ++speller->tried <= MAX_SPELLED_VALUES;
+    if (shape_admits(enumerator->compiler, enumerator->shape, value))
+        list_add(limit, &enumerator->found, value);
+    return ++enumerator->tried <= MAX_ENUMERATED_VALUES;
 }
 
-static bool spell_strings(Speller *speller, uint32_t state, size_t bytes, size_t count) {
-    const Automaton *automaton = speller->automaton;
-    Span size = speller->shape->size;
-    if (count > size.most ||
-        !automaton_can_finish(automaton, state, size.least > count ? size.least - count : 0,
-                              size.most - count))
+static bool enumerate_strings(Enumerator *enumerator, uint32_t state, size_t bytes, size_t count) {
+    const Automaton *automaton = enumerator->automaton;
+    Span size = enumerator->shape->size;
+    if (count > size.max ||
+        !automaton_can_finish(automaton, state, size.min > count ? size.min - count : 0,
+                              size.max - count))
         return true;
-    work_spend(speller->compiler->limit, automaton->interval_count);
-    if (bytes > MAX_SPELLED_BYTES || (automaton->shortest[state] == 0 && count >= size.least &&
-                                      !try_value(speller, JSON_STRING, speller->text, bytes)))
+    work_spend(enumerator->compiler->limit, automaton->interval_count);
+    if (bytes > MAX_ENUMERATED_BYTES ||
+        (automaton->shortest[state] == 0 && count >= size.min &&
+         !try_value(enumerator, JSON_STRING, enumerator->text, bytes)))
         return false;
     for (size_t i = 0; i < automaton->interval_count; i++) {
         const uint32_t *starts = &automaton->interval_starts[i];
         uint32_t next = automaton_next(automaton, state, starts[0]);
         for (uint32_t c = starts[0]; next != 0 && c < starts[1]; c++) {
-            size_t tried = speller->tried;
-            if (!spell_strings(speller, next, bytes + utf8_put(speller->text + bytes, c),
-                               count + 1))
+            size_t tried = enumerator->tried;
+            if (!enumerate_strings(enumerator, next, bytes + utf8_put(enumerator->text + bytes, c),
+                                   count + 1))
                 return false;
-            if (speller->tried == tried)
+            if (enumerator->tried == tried)
                 break;
         }
     }
@@ -143,27 +144,27 @@ static long long whole_part(const Decimal *number) {
     return number->sign * whole;
 }
 
-static bool spell_integers(Speller *speller, const NumberRange *range) {
+static bool enumerate_integers(Enumerator *enumerator, const NumberRange *range) {
     if (!range->plain_integer || !range->lower.present || !range->upper.present ||
-        range->lower.value.exponent > MAX_SPELLED_EXPONENT ||
-        range->upper.value.exponent > MAX_SPELLED_EXPONENT)
+        range->lower.value.exponent > MAX_ENUMERATED_EXPONENT ||
+        range->upper.value.exponent > MAX_ENUMERATED_EXPONENT)
         return false;
     for (long long i = whole_part(&range->lower.value); i <= whole_part(&range->upper.value); i++) {
-        const char *text = work_printf(speller->compiler->limit, "%lld", i);
-        if (!try_value(speller, JSON_NUMBER, text, strlen(text)))
+        const char *text = work_printf(enumerator->compiler->limit, "%lld", i);
+        if (!try_value(enumerator, JSON_NUMBER, text, strlen(text)))
             return false;
     }
     return true;
 }
 
-bool spell_out(Compiler *compiler, const Shape *shape, Values *values) {
-    Speller speller = {.compiler = compiler, .shape = shape};
-    if (shape->type == JSON_STRING && (shape->string.conditions.count > 0 || shape->size.most == 0))
-        speller.automaton = shape_automaton(compiler, shape);
-    bool few = speller.automaton
-                   ? spell_strings(&speller, AUTOMATON_START, 0, 0)
-                   : shape->type == JSON_NUMBER && spell_integers(&speller, &shape->number);
-    for (size_t i = 0; few && i < speller.found.count; i++)
-        list_add(compiler->limit, values, speller.found.items[i]);
+bool shape_enumerate(Compiler *compiler, const Shape *shape, Values *values) {
+    Enumerator enumerator = {.compiler = compiler, .shape = shape};
+    if (shape->type == JSON_STRING && (shape->string.conditions.count > 0 || shape->size.max == 0))
+        enumerator.automaton = shape_automaton(compiler, shape);
+    bool few = enumerator.automaton
+                   ? enumerate_strings(&enumerator, AUTOMATON_START, 0, 0)
+                   : shape->type == JSON_NUMBER && enumerate_integers(&enumerator, &shape->number);
+    for (size_t i = 0; few && i < enumerator.found.count; i++)
+        list_add(compiler->limit, values, enumerator.found.items[i]);
     return few;
 }

@@ -1,7 +1,8 @@
-/* Removes from the graph what no finite value satisfies, and says why if that is all of it. */
+/* Removes the rules that no finite value satisfies, and reports the cause if the root has none
+ * left. */
 #include "grammar/compile/compiler.h"
 
-enum { MAX_BLAME_DEPTH = 32 };
+enum { MAX_CAUSE_DEPTH = 32 };
 
 static bool is_live(const Node *node) {
     return node->rules.count > 0;
@@ -15,11 +16,11 @@ static size_t count_values(const Node *node) {
 }
 
 static bool array_is_satisfiable(const ArrayRule *array) {
-    const Position *rest = array_position(array, UNLIMITED);
-    size_t most_unique =
+    const ItemRule *rest = array_position(array, UNLIMITED);
+    size_t max_unique =
         array->positions.count - 1 + count_values(rest->plain) + count_values(rest->counted);
-    return array_can_finish(array, 0, 0) && array->contained.least <= array->contained.most &&
-           (!array->unique || array->size.least <= most_unique);
+    return array_can_finish(array, 0, 0) && array->contained.min <= array->contained.max &&
+           (!array->unique || array->size.min <= max_unique);
 }
 
 static size_t count_extras(const ObjectRule *object) {
@@ -40,8 +41,8 @@ static bool object_is_satisfiable(const ObjectRule *object) {
         required += property->required;
         possible += is_live(property->value);
     }
-    return object->size.least <= object->size.most && required <= object->size.most &&
-           possible >= object->size.least;
+    return object->size.min <= object->size.max && required <= object->size.max &&
+           possible >= object->size.min;
 }
 
 /* A node's first `count` rules are those known to be satisfiable; `total` is how many it has. */
@@ -63,9 +64,9 @@ static bool admit_rules(Compiler *compiler, Node *node, size_t total) {
     return node->rules.count > before;
 }
 
-/* Drops the keys that can have no value, and works out what the matcher looks up. */
+/* Drops the keys that can have no value, and builds the matcher's lookup tables. */
 static void finish_object(Compiler *compiler, ObjectRule *object) {
-    object->most_extras = count_extras(object);
+    object->max_extras = count_extras(object);
     size_t extras = 0, count = 0;
     for (size_t i = 0; i < object->extras.count; i++) {
         if (is_live(object->extras.items[i].keys) && is_live(object->extras.items[i].value))
@@ -147,10 +148,10 @@ static Outline finish_reachable(Compiler *compiler, const Node *root) {
     return outline_of(root, &walk);
 }
 
-/* The part that the node's first alternative cannot do without and that allows nothing, or NULL. */
-static const Node *dead_part(const Node *node) {
+/* An unsatisfiable child that the node's first rule requires, or NULL. */
+static const Node *unsatisfiable_child(const Node *node) {
     const Rule *rule = node->rules.items ? node->rules.items[0] : NULL;
-    if (rule && rule->kind == RULE_ARRAY && rule->array.size.least > 0 &&
+    if (rule && rule->kind == RULE_ARRAY && rule->array.size.min > 0 &&
         !is_live(rule->array.positions.items[0].plain))
         return rule->array.positions.items[0].plain;
     for (size_t i = 0; rule && rule->kind == RULE_OBJECT && i < rule->object.properties.count;
@@ -164,12 +165,12 @@ static const Node *dead_part(const Node *node) {
 
 static noreturn void refuse_unsatisfiable(Compiler *compiler, const Node *node) {
     int depth = 0;
-    for (const Node *part = dead_part(node);
-         part && part->term != compiler->nothing && depth < MAX_BLAME_DEPTH;
-         part = dead_part(part), depth++)
+    for (const Node *part = unsatisfiable_child(node);
+         part && part->term != compiler->nothing && depth < MAX_CAUSE_DEPTH;
+         part = unsatisfiable_child(part), depth++)
         node = part;
     *compiler->site = (Site){node->term->site.schema, NULL};
-    if (depth == MAX_BLAME_DEPTH)
+    if (depth == MAX_CAUSE_DEPTH)
         work_refuse(compiler->limit, "no value satisfies the schema, as \"required\" or "
                                      "\"minItems\" makes it contain itself without end");
     const Json *source = compiler->site->schema->source;
@@ -200,10 +201,10 @@ Outline graph_prune(Compiler *compiler, const Node *root) {
     return finish_reachable(compiler, root);
 }
 
-static bool means_to_be_barren(const Schema *schema) {
+static bool is_intentionally_empty(const Schema *schema) {
     bool only_null = schema->types == TYPE_NULL ||
                      (schema->values.count == 1 && schema->values.items[0]->type == JSON_NULL);
-    /* What a reference leads to has a note of its own. */
+    /* The target of a reference gets its own note. */
     return schema->never || schema->negated || only_null || json_get(schema->source, "$ref");
 }
 
@@ -219,11 +220,11 @@ static unsigned types_left(Compiler *compiler, const Term *term) {
     return types;
 }
 
-void note_barren_schemas(Compiler *compiler, Document *document) {
+void note_empty_schemas(Compiler *compiler, SchemaDocument *document) {
     for (size_t id = 0; id < document->schema_count; id++) {
         const Term *term = compiler->schema_terms[id];
         if (!term || term->state != EXPANDED || !term->site.schema->source ||
-            means_to_be_barren(term->site.schema))
+            is_intentionally_empty(term->site.schema))
             continue;
         unsigned types = types_left(compiler, term);
         const char *remark = types ? "allows only null, as its keywords rule out all else"

@@ -1,4 +1,4 @@
-/* Questions about single shapes, and collecting them into sets. */
+/* Queries on shapes, and sets of shapes. */
 #include "base/utf8.h"
 #include "grammar/compile/compiler.h"
 
@@ -82,7 +82,7 @@ bool shape_admits(Compiler *compiler, const Shape *shape, const Json *scalar) {
         return number_range_admits(&shape->number, &number);
     }
     size_t length = utf8_count(scalar->text, scalar->length);
-    if (length < shape->size.least || length > shape->size.most ||
+    if (length < shape->size.min || length > shape->size.max ||
         values_have(&shape->string.excluded, scalar))
         return false;
     for (size_t i = 0; i < shape->string.conditions.count; i++) {
@@ -96,7 +96,7 @@ const Automaton *shape_automaton(Compiler *compiler, const Shape *string) {
     Conditions conditions = string->string.conditions;
     Values excluded = string->string.excluded;
     LIST(uintptr_t) key = {0};
-    list_add(compiler->limit, &key, string->size.least > 0);
+    list_add(compiler->limit, &key, string->size.min > 0);
     for (size_t i = 0; i < conditions.count; i++)
         list_add(compiler->limit, &key,
                  (uintptr_t)conditions.items[i].pattern + conditions.items[i].negated);
@@ -106,7 +106,7 @@ const Automaton *shape_automaton(Compiler *compiler, const Shape *string) {
         table_slot(compiler->limit, &compiler->automata, key.items, key.count * sizeof(uintptr_t));
     if (!*slot) {
         const Automaton *automaton =
-            automaton_build(compiler->limit, conditions, excluded, string->size.least > 0);
+            automaton_build(compiler->limit, conditions, excluded, string->size.min > 0);
         *slot = work_copy(compiler->limit, &automaton, sizeof(Automaton *));
     }
     return *(const Automaton **)*slot;
@@ -123,22 +123,22 @@ static bool number_is_empty(const NumberRange *range) {
 }
 
 bool shape_is_empty(Compiler *compiler, const Shape *shape) {
-    if (shape->size.least > shape->size.most)
+    if (shape->size.min > shape->size.max)
         return true;
     if (shape->type == JSON_NUMBER)
         return number_is_empty(&shape->number);
     if (shape->type == JSON_STRING) {
         const Automaton *automaton =
             shape->string.conditions.count > 0 ? shape_automaton(compiler, shape) : NULL;
-        return automaton && !automaton_can_finish(automaton, AUTOMATON_START, shape->size.least,
-                                                  shape->size.most);
+        return automaton &&
+               !automaton_can_finish(automaton, AUTOMATON_START, shape->size.min, shape->size.max);
     }
     if (shape->type == JSON_ARRAY) {
-        for (size_t i = 0; i < shape->size.least && i <= shape->array.prefix.count; i++) {
+        for (size_t i = 0; i < shape->size.min && i <= shape->array.prefix.count; i++) {
             if (term_is_empty(compiler, shape_item(shape, i)))
                 return true;
         }
-        return shape->array.contains && shape->array.contained.least > shape->array.contained.most;
+        return shape->array.contains && shape->array.contained.min > shape->array.contained.max;
     }
     for (size_t i = 0; i < shape->object.properties.count; i++) {
         const Property *property = &shape->object.properties.items[i];

@@ -34,7 +34,7 @@ void terms_init(Compiler *compiler, size_t schema_count) {
     for (JsonType type = JSON_NUMBER; type <= JSON_OBJECT; type++) {
         Shape *shape = work_alloc(limit, 1, sizeof *shape);
         shape->type = type;
-        shape->size.most = UNLIMITED;
+        shape->size.max = UNLIMITED;
         if (type == JSON_STRING)
             compiler->any_string = term_of_set(compiler, set_of(compiler, shape));
         if (type == JSON_ARRAY)
@@ -98,7 +98,7 @@ Term *term_and(Compiler *compiler, Term *a, Term *b) {
     return *known;
 }
 
-/* Complements come last: taken from the rest, they break into fewer pieces. */
+/* Complements are subtracted last, which produces fewer shapes. */
 static ValueSet expand_intersection(Compiler *compiler, const Term *all) {
     ValueSet set = compiler->anything->set;
     for (size_t i = 0; i < all->parts.count; i++) {
@@ -119,7 +119,7 @@ ValueSet term_expand(Compiler *compiler, Term *term) {
     if (term->state == EXPANDED)
         return term->set;
     if (term->state == EXPANDING || ++compiler->depth > MAX_EXPANSION_DEPTH)
-        work_stop(compiler->limit, WORK_SPENT);
+        work_stop(compiler->limit, WORK_EXHAUSTED);
     Site outer = *compiler->site;
     *compiler->site = term->site;
     term->state = EXPANDING;
@@ -138,7 +138,7 @@ ValueSet term_expand(Compiler *compiler, Term *term) {
     return term->set;
 }
 
-/* False if that would need a term whose expansion is under way. */
+/* False if expanding it needs a term that is being expanded. */
 static bool can_expand(Compiler *compiler, Term *term, int depth) {
     if (term->state != UNEXPANDED || term->search == compiler->search)
         return term->state != EXPANDING;

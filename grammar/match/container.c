@@ -1,4 +1,4 @@
-/* What may come next in an array or object, such that it can still be finished. */
+/* Decides what may come next in an array or object, so that it can still be completed. */
 #include "grammar/match/state.h"
 
 bool level_has_seen(const State *state, uint64_t hash) {
@@ -30,16 +30,15 @@ size_t container_next_values(const State *state, const Candidate *candidate, Can
     }
     const ArrayRule *array = &candidate->rule->array;
     size_t index = state_level(state)->count, count = 0;
-    const Position *position = array_position(array, index);
+    const ItemRule *position = array_position(array, index);
     for (uint32_t counts = 0; counts < 2; counts++) {
         Candidate option = *candidate;
-        option.awaits = counts ? position->counted : position->plain;
-        /* Without an upper limit, items past those needed are all alike. */
-        if (counts && array->contained.most == UNLIMITED &&
-            option.progress >= array->contained.least)
+        option.expects = counts ? position->counted : position->plain;
+        /* Without maxContains, matches beyond minContains need no counting. */
+        if (counts && array->contained.max == UNLIMITED && option.progress >= array->contained.min)
             break;
         option.progress += counts;
-        if (has_unused_value(state, option.awaits) &&
+        if (has_unused_value(state, option.expects) &&
             array_can_finish(array, index + 1, option.progress))
             next[count++] = option;
     }
@@ -58,8 +57,8 @@ bool object_allows_property(const State *state, const Candidate *candidate, size
         return false;
     const PropertyRule *rule = &object->properties.items[property];
     size_t count = state_level(state)->count + 1, later = object->properties.count - property - 1;
-    return count + rule->required_left - rule->required <= object->size.most &&
-           count + later + object->most_extras >= object->size.least;
+    return count + rule->required_left - rule->required <= object->size.max &&
+           count + later + object->max_extras >= object->size.min;
 }
 
 static bool allows_listed_key(const State *state, const Candidate *candidate) {
@@ -75,14 +74,14 @@ static bool allows_extra_key(const State *state, const Candidate *candidate, con
     const ObjectRule *object = &candidate->rule->object;
     size_t count = state_level(state)->count;
     return next_required(object, candidate->progress) == object->properties.count &&
-           count < object->size.most && count + object->most_extras >= object->size.least &&
+           count < object->size.max && count + object->max_extras >= object->size.min &&
            has_unused_value(state, keys);
 }
 
 bool object_push_keys(State *state, Candidate candidate) {
     const ObjectRule *object = &candidate.rule->object;
     candidate.scalar = NULL;
-    candidate.awaits = NULL;
+    candidate.expects = NULL;
     if (allows_listed_key(state, &candidate) && !structure_push(state, candidate))
         return false;
     for (size_t i = 0; i < object->extras.count; i++) {
@@ -105,11 +104,11 @@ static bool array_can_continue(State *state, const Candidate *candidate) {
     const Level *level = state_level(state);
     Candidate next[2];
     if (container_next_values(state, candidate, next) == 0) {
-        bool is_full = level->count >= array->size.most &&
+        bool is_full = level->count >= array->size.max &&
                        array_position(array, level->count)->plain->rules.count > 0;
         return is_full && refuse_full(state);
     }
-    if (level->repeats >= MAX_REPEATS && !array->has_max_items && level->count >= array->size.least)
+    if (level->repeats >= MAX_REPEATS && !array->has_max_items && level->count >= array->size.min)
         return refuse_bound(state, "an array repeats one item more than 256 times in a row");
     return true;
 }
@@ -122,7 +121,7 @@ bool container_can_continue(State *state, const Candidate *candidate) {
         if (allows_extra_key(state, candidate, object->extras.items[i].keys))
             return true;
     }
-    bool is_full = state_level(state)->count >= object->size.most &&
+    bool is_full = state_level(state)->count >= object->size.max &&
                    (object->extras.count > 0 || candidate->progress < object->properties.count);
     return allows_listed_key(state, candidate) || (is_full && refuse_full(state));
 }
@@ -131,8 +130,7 @@ bool container_can_close(const State *state, const Candidate *candidate) {
     size_t count = state_level(state)->count;
     const Rule *rule = candidate->rule;
     if (rule->kind == RULE_ARRAY)
-        return count >= rule->array.size.least &&
-               candidate->progress >= rule->array.contained.least;
-    return count >= rule->object.size.least &&
+        return count >= rule->array.size.min && candidate->progress >= rule->array.contained.min;
+    return count >= rule->object.size.min &&
            next_required(&rule->object, candidate->progress) == rule->object.properties.count;
 }

@@ -1,10 +1,11 @@
-/* Finds the bytes that the schema leaves no choice about, and lays them out. */
+/* Finds the bytes that the schema forces, and adds the layout's whitespace. */
 #include "grammar/match/state.h"
 
 enum { NO_BYTE = -1, INDENT = 2 };
 
-/* The one byte of these that can come next. One that only a bound of ours or maxLength or maxItems
- * refuses is a choice too: the sampler must see whether the model wanted it. */
+/* The only byte of `choices` that can come next, or NO_BYTE. A byte that is refused only by an
+ * internal limit, maxLength or maxItems counts as a choice, so that the sampler can detect
+ * truncation. */
 static int only_choice(State *state, const char *choices) {
     int only = NO_BYTE;
     for (; *choices; choices++) {

@@ -1,4 +1,4 @@
-/* Feeds bytes to the state, and undoes them when they were only a question or were refused. */
+/* Feeds bytes to the state, and undoes them after a test or a refusal. */
 #include "grammar/match/state.h"
 
 enum { TESTS_BEFORE_CACHING = 64, PAIR_UNKNOWN = 0xFF };
@@ -96,7 +96,7 @@ void matcher_reset(Matcher *matcher) {
     state->cursor = (Cursor){.phase = BEFORE_VALUE};
     state->levels.size = state->candidates.size = state->text.size = state->hashes.size = 0;
     stack_push(&state->levels, &(Level){0}, sizeof(Level));
-    structure_push(state, (Candidate){.awaits = state->grammar->root});
+    structure_push(state, (Candidate){.expects = state->grammar->root});
 }
 
 void matcher_copy(Matcher *to, const Matcher *from) {
@@ -105,7 +105,7 @@ void matcher_copy(Matcher *to, const Matcher *from) {
     to->tests = 0;
 }
 
-/* Answers for plain characters within a string that takes any. False if it cannot tell. */
+/* Fast path for printable ASCII in a string without a pattern. False if it does not apply. */
 static bool test_free_text(const State *state, const char *bytes, size_t length,
                            MatchResult *result) {
     if (state->cursor.phase != IN_STRING || state->cursor.part != AT_CHARACTER ||
@@ -114,10 +114,10 @@ static bool test_free_text(const State *state, const char *bytes, size_t length,
     const Candidate *first = &candidates(state)[state->cursor.first_candidate];
     if (first->rule->kind != RULE_STRING || first->rule->string.automaton)
         return false;
-    size_t room = first->rule->string.length.most - state->cursor.characters;
-    bool has_rivals = candidates_end(state) > state->cursor.first_candidate + 1;
+    size_t room = first->rule->string.length.max - state->cursor.characters;
+    bool has_alternatives = candidates_end(state) > state->cursor.first_candidate + 1;
     /* The last character that fits may make a unique item equal to an earlier one. */
-    if ((length >= room && first->origin->distinct) || (length > room && has_rivals))
+    if ((length >= room && first->origin->distinct) || (length > room && has_alternatives))
         return false;
     for (size_t i = 0; i < length; i++) {
         uint8_t byte = (uint8_t)bytes[i];

@@ -1,4 +1,4 @@
-/* Tells where in the value the matcher is, and what the schema says of that place. */
+/* Reports the matcher's position in the value, and the schema's annotations for it. */
 #include "grammar/match/state.h"
 
 Place matcher_place(const Matcher *matcher) {
@@ -62,7 +62,7 @@ bool matcher_refusal_pointer(Matcher *matcher, const char *bytes, size_t length,
     MatchResult result = MATCH_OK;
     for (size_t i = 0; i < length && result == MATCH_OK; i++)
         result = state_try(state, &bytes[i], 1, true);
-    /* The comma that finds an array full also ends the number before it. */
+    /* A comma that is refused because the array is full also ends the number before it. */
     bool names_array = result == MATCH_FULL && state->cursor.phase == IN_NUMBER;
     return write_pointer(state, pointer_depth(state) - names_array, out);
 }
@@ -101,8 +101,8 @@ bool matcher_slot(const Matcher *matcher, Slot *slot) {
         Candidate next[2];
         size_t count = container_next_values(state, &candidates(state)[i], next);
         for (size_t j = 0; j < count; j++) {
-            describe_node(slot, next[j].awaits);
-            is_open |= describe_rules(slot, next[j].awaits);
+            describe_node(slot, next[j].expects);
+            is_open |= describe_rules(slot, next[j].expects);
         }
     }
     slot->is_enum = !is_open && (slot->types & (TYPE_STRING | TYPE_INTEGER | TYPE_NUMBER));

@@ -8,8 +8,8 @@ const Literals *candidate_literals(const Candidate *candidate) {
 }
 
 /* The first literal from `low` on whose byte at `offset` is at least `byte`. */
-static uint32_t first_reaching(const Literal *literals, uint32_t low, uint32_t high, size_t offset,
-                               unsigned byte) {
+static uint32_t lower_bound(const Literal *literals, uint32_t low, uint32_t high, size_t offset,
+                            unsigned byte) {
     while (low < high) {
         uint32_t middle = (low + high) / 2;
         if ((uint8_t)literals[middle].text[offset] < byte)
@@ -30,9 +30,10 @@ static bool is_available(const State *state, const Candidate *candidate, const L
 bool literals_take(const State *state, Candidate *candidate, uint8_t byte) {
     const Literal *literals = candidate_literals(candidate)->items;
     size_t offset = state->cursor.bytes;
-    uint32_t low = first_reaching(literals, candidate->low, candidate->high, offset, byte);
-    uint32_t high = first_reaching(literals, low, candidate->high, offset, byte + 1U);
-    /* Both ends are always available, so they tell what is forced. */
+    uint32_t low = lower_bound(literals, candidate->low, candidate->high, offset, byte);
+    uint32_t high = lower_bound(literals, low, candidate->high, offset, byte + 1U);
+    /* Keeps both ends of the range on available literals, because forced bytes are found from
+     * them. */
     while (low < high && !is_available(state, candidate, &literals[low]))
         low++;
     while (high > low + 1 && !is_available(state, candidate, &literals[high - 1]))

@@ -1,4 +1,4 @@
-/* A stack of fixed capacity whose changes can be undone at the cost of what they touched. */
+/* A stack of fixed capacity with undo. Undoing costs time in proportion to the bytes changed. */
 #ifndef GRAMMAR_MATCH_STACK_H
 #define GRAMMAR_MATCH_STACK_H
 

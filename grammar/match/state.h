@@ -1,10 +1,10 @@
-/* The state of one output, shared by the matcher's files.
+/* The matcher's state, shared by its files.
  *
- * The bytes alone decide where JSON's tokens begin and end, so one lexer serves all alternatives.
- * Each open container is a level with its own candidates: the rules that it may still satisfy,
- * each awaiting a node. The value in progress has a candidate for each rule of those nodes. When it
- * ends, only those parents go on whose node was satisfied. Work therefore adds up over the levels
- * and does not multiply. */
+ * Token boundaries do not depend on the schema, so one lexer serves all alternatives. Each open
+ * container is a level with its own candidates: the rules that it may still satisfy, each with the
+ * node that it expects next. The current value has a candidate for each rule of those nodes. When
+ * it ends, the parent candidates whose node it did not satisfy are dropped. So the cost is the sum
+ * of the levels' candidates, not their product. */
 #ifndef GRAMMAR_MATCH_STATE_H
 #define GRAMMAR_MATCH_STATE_H
 
@@ -20,10 +20,10 @@ enum {
 };
 
 typedef struct {
-    const Rule *rule;   /* NULL at the root level */
-    const Node *origin; /* the node that `rule` is of */
-    const Node *awaits; /* for a container's next value; NULL in a listed key */
-    uint32_t progress;  /* an object's next property; the items that an array's contains counted */
+    const Rule *rule;    /* NULL at the root level */
+    const Node *origin;  /* the node that `rule` belongs to */
+    const Node *expects; /* for a container's next value; NULL in a listed key */
+    uint32_t progress;   /* an object's next property; the items that an array's contains counted */
     /* For a scalar, `scalar` is `rule`. In a key it is the rule of an extra key, or NULL. */
     const Rule *scalar;
     uint32_t low, high; /* the literals that still fit; `low` is also an automaton's state */
@@ -74,7 +74,7 @@ typedef enum {
     NOT_NUMBER,
 } NumberPart;
 
-/* All that changes with every byte, and is small enough to copy. */
+/* The part of the state that changes with every byte. It is saved by copying. */
 typedef struct {
     uint8_t phase, part;
     uint8_t missing, total; /* bytes or hex digits of a character; total also counts digits */
@@ -102,8 +102,9 @@ typedef struct {
 
 struct Matcher {
     State state;
-    State ahead; /* for looking further than one undo reaches */
-    /* A search of the whole vocabulary asks about the same first two bytes again and again. */
+    State ahead; /* a copy for lookahead of more than one undo */
+    /* Caches the result for a token's first two bytes, which repeat when the whole vocabulary is
+     * searched. */
     size_t tests;
     bool has_row[256];
     uint8_t pairs[256][256];
@@ -131,7 +132,7 @@ static inline Candidate *edit_candidates(State *state, size_t first) {
     return (Candidate *)state->candidates.data;
 }
 
-/* Cuts the candidates at `end`, and returns whether any are left in the current group. */
+/* Truncates the candidates at `end`, and returns whether the current group has any left. */
 static inline bool keep_candidates(State *state, size_t end) {
     state->candidates.size = end * sizeof(Candidate);
     return end > state->cursor.first_candidate;
@@ -150,8 +151,8 @@ static inline bool refuse_full(State *state) {
     return false;
 }
 
-/* Every function below that takes a byte returns false to refuse it, and then leaves the state fit
- * only to be undone. */
+/* Every function below that takes a byte returns false to refuse it. The state must then be
+ * undone. */
 
 /* matcher.c */
 
@@ -172,9 +173,9 @@ bool structure_keep_text(State *state, const void *bytes, size_t length);
 
 /* container.c */
 
-/* Whether the top level has had this key, or this item if it is an array that must not repeat. */
+/* Whether the top level already has this key, or this item if it is an array with uniqueItems. */
 bool level_has_seen(const State *state, uint64_t hash);
-/* The ways in which a candidate of the top level can await its next value. */
+/* Writes the candidates that can expect the top level's next value, and returns their count. */
 size_t container_next_values(const State *state, const Candidate *candidate, Candidate next[2]);
 bool object_allows_property(const State *state, const Candidate *candidate, size_t property);
 /* Pushes a candidate for each way in which the next key can be matched. */
@@ -184,7 +185,7 @@ bool container_can_close(const State *state, const Candidate *candidate);
 
 /* scalar.c */
 
-/* The literals that a candidate runs over, or NULL. */
+/* The literals that a candidate is matched against, or NULL. */
 const Literals *candidate_literals(const Candidate *candidate);
 /* Keeps the literals that have this byte next; byte 0 keeps one that has ended. */
 bool literals_take(const State *state, Candidate *candidate, uint8_t byte);

@@ -1,14 +1,14 @@
-/* Matches strings and keys: decodes UTF-8 and escapes a byte at a time, and asks the rules. */
+/* Matches strings and keys: decodes UTF-8 and escapes a byte at a time, and checks the rules. */
 #include <unicode/utf16.h>
 
 #include "base/utf8.h"
 #include "grammar/match/state.h"
 
-/* What a byte has made known. */
+/* The result of decoding one byte. */
 typedef struct {
     enum { PART_OF_CHARACTER, WHOLE_CHARACTER, CLOSING_QUOTE } kind;
     uint32_t character;
-    CharRange ranges[4]; /* what a part can still become */
+    CharRange ranges[4]; /* the characters that an incomplete one can still become */
     size_t range_count;
     bool in_escape;
     bool needless_escape; /* of printable ASCII, which a pattern takes only as it is */
@@ -33,10 +33,10 @@ static bool complete(Cursor *cursor, Event *event, uint32_t character) {
 }
 
 static bool continue_utf8(Cursor *cursor, Event *event) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    static const uint32_t min[] = {0, 0, 0x80, 0x800, 0x10000};
     uint32_t first = cursor->character << (6 * cursor->missing);
     uint32_t last = first + (1U << (6 * cursor->missing)) - 1;
-    add_range(event, first, last, least[cursor->total],
+    add_range(event, first, last, min[cursor->total],
               first <= LAST_SURROGATE && cursor->total == 3 ? FIRST_SURROGATE - 1
                                                             : LAST_CODE_POINT);
     return event->range_count > 0 && (cursor->missing > 0 || complete(cursor, event, first));
@@ -68,8 +68,8 @@ static bool continue_hex(Cursor *cursor, Event *event) {
     return event->range_count > 0;
 }
 
-/* Leads up to the four digits of a \u escape. */
-static bool await_hex(Cursor *cursor, Event *event, StringPart part) {
+/* Advances towards the four digits of a \u escape. */
+static bool expect_hex(Cursor *cursor, Event *event, StringPart part) {
     cursor->part = part;
     cursor->character = 0;
     cursor->missing = 4;
@@ -83,7 +83,7 @@ static bool begin_character(Cursor *cursor, uint8_t byte, Event *event) {
         return true;
     }
     if (byte == '\\')
-        return await_hex(cursor, event, AFTER_BACKSLASH);
+        return expect_hex(cursor, event, AFTER_BACKSLASH);
     if (byte < 0x80)
         return byte >= ' ' && complete(cursor, event, byte);
     if (byte < 0xC0 || byte >= 0xF8)
@@ -110,7 +110,7 @@ static bool decode(Cursor *cursor, uint8_t byte, Event *event) {
     case AFTER_BACKSLASH:
         found = memchr(letters, byte, sizeof letters - 1);
         return found ? complete(cursor, event, (uint32_t)meanings[found - letters])
-                     : byte == 'u' && await_hex(cursor, event, IN_HEX);
+                     : byte == 'u' && expect_hex(cursor, event, IN_HEX);
     case IN_HEX:
         found = memchr(digits, byte, sizeof digits - 1);
         if (!found)
@@ -120,21 +120,21 @@ static bool decode(Cursor *cursor, uint8_t byte, Event *event) {
         cursor->missing--;
         return continue_hex(cursor, event);
     case BEFORE_TRAIL_BACKSLASH:
-        return byte == '\\' && await_hex(cursor, event, BEFORE_TRAIL_U);
+        return byte == '\\' && expect_hex(cursor, event, BEFORE_TRAIL_U);
     default:
-        return byte == 'u' && await_hex(cursor, event, IN_HEX);
+        return byte == 'u' && expect_hex(cursor, event, IN_HEX);
     }
 }
 
 /* Whether the string can be finished from this state, with one more character than it has now. */
 static bool fits(State *state, const StringRule *rule, uint32_t next) {
     size_t count = state->cursor.characters + 1;
-    size_t least = rule->length.least > count ? rule->length.least - count : 0;
-    if (rule->automaton && !automaton_can_finish(rule->automaton, next, least, UNLIMITED))
+    size_t min = rule->length.min > count ? rule->length.min - count : 0;
+    if (rule->automaton && !automaton_can_finish(rule->automaton, next, min, UNLIMITED))
         return false;
-    if (count <= rule->length.most &&
+    if (count <= rule->length.max &&
         (!rule->automaton ||
-         automaton_can_finish(rule->automaton, next, least, rule->length.most - count)))
+         automaton_can_finish(rule->automaton, next, min, rule->length.max - count)))
         return true;
     return state->cursor.phase == IN_STRING && refuse_full(state);
 }
@@ -188,18 +188,18 @@ static bool can_close(State *state, const StringRule *rule, uint32_t at) {
     const Json text = {.type = JSON_STRING,
                        .text = state->text.data + state->cursor.text_start,
                        .length = state->text.size - state->cursor.text_start};
-    return state->cursor.characters >= rule->length.least &&
+    return state->cursor.characters >= rule->length.min &&
            (!rule->automaton || rule->automaton->shortest[at] == 0) &&
            !values_have(&rule->excluded, &text) && passes_pcre(state, rule, true);
 }
 
-/* Whether this character makes a key or unique item that is already there, and cannot go on. */
+/* Whether this character completes a duplicate key or unique item that cannot be made longer. */
 static bool is_repeat(const State *state, const Candidate *candidate, uint32_t character) {
     if (state->cursor.phase != IN_KEY && !candidate->origin->distinct)
         return false;
     const StringRule *rule = &candidate->scalar->string;
     const Automaton *automaton = rule->automaton;
-    size_t room = rule->length.most - state->cursor.characters - 1;
+    size_t room = rule->length.max - state->cursor.characters - 1;
     if (room > 0 && !automaton)
         return false;
     for (size_t i = 0; room > 0 && i < automaton->class_count; i++) {

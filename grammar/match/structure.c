@@ -34,11 +34,13 @@ static bool replace_group(State *state, size_t end) {
     return keep_candidates(state, first + count);
 }
 
-/* Alternatives that forked may meet again; forks lie side by side. */
-static bool has_twin(const Candidate *all, size_t first, size_t end, const Candidate *candidate) {
+/* Whether an equal candidate exists. Forks of one candidate are adjacent, and can become equal
+ * again. */
+static bool has_duplicate(const Candidate *all, size_t first, size_t end,
+                          const Candidate *candidate) {
     for (size_t i = end; i-- > first && all[i].rule == candidate->rule;) {
         if (all[i].origin == candidate->origin && all[i].progress == candidate->progress &&
-            all[i].awaits == candidate->awaits)
+            all[i].expects == candidate->expects)
             return true;
     }
     return false;
@@ -50,23 +52,23 @@ static bool fork_for_item(State *state) {
         Candidate next[2];
         size_t count = container_next_values(state, &candidates(state)[i], next);
         for (size_t j = 0; j < count; j++) {
-            if (!has_twin(candidates(state), end, candidates_end(state), &next[j]) &&
+            if (!has_duplicate(candidates(state), end, candidates_end(state), &next[j]) &&
                 !structure_push(state, next[j]))
                 return false;
         }
         if (count == 0)
-            container_can_continue(state, &candidates(state)[i]); /* for the reason */
+            container_can_continue(state, &candidates(state)[i]); /* sets the refusal */
     }
     return replace_group(state, end);
 }
 
-/* Starts a group with those rules of the awaited nodes that allow one of the types. */
+/* Starts a group with those rules of the expected nodes that allow one of the types. */
 static bool push_rules(State *state, unsigned types) {
     size_t first = state->cursor.first_candidate, end = candidates_end(state);
     for (size_t i = first; i < end; i++) {
-        const Node *node = candidates(state)[i].awaits;
+        const Node *node = candidates(state)[i].expects;
         size_t earlier = first;
-        while (candidates(state)[earlier].awaits != node)
+        while (candidates(state)[earlier].expects != node)
             earlier++;
         for (size_t j = 0; earlier == i && j < node->rules.count; j++) {
             const Rule *rule = node->rules.items[j];
@@ -136,17 +138,17 @@ bool structure_end_value(State *state, uint64_t hash) {
     bool must_differ = false;
     for (size_t i = kept; i < children; i++) {
         size_t child = children;
-        while (child < end && all[child].origin != all[i].awaits)
+        while (child < end && all[child].origin != all[i].expects)
             child++;
         if (child == end)
             continue;
-        if (all[i].awaits->distinct && level_has_seen(state, hash)) {
-            refuse_full(state); /* the model can only make the item longer than it meant to */
+        if (all[i].expects->distinct && level_has_seen(state, hash)) {
+            refuse_full(state); /* the item would have to be longer than the model intended */
             continue;
         }
-        must_differ |= all[i].awaits->distinct;
-        all[i].awaits = NULL;
-        if (!has_twin(all, level->first_candidate, kept, &all[i]))
+        must_differ |= all[i].expects->distinct;
+        all[i].expects = NULL;
+        if (!has_duplicate(all, level->first_candidate, kept, &all[i]))
             all[kept++] = all[i];
     }
     if (level->is_object) {
@@ -184,13 +186,13 @@ bool structure_end_key(State *state) {
         if (!all[i].scalar) {
             const ObjectRule *object = &all[i].rule->object;
             size_t property = object->keys.items[all[i].low].property;
-            all[i].awaits = object->properties.items[property].value;
+            all[i].expects = object->properties.items[property].value;
             all[i].progress = (uint32_t)property + 1;
         } else if (level_has_seen(state, state->cursor.hash)) {
             continue;
         }
         is_extra |= all[i].scalar != NULL;
-        if (!has_twin(all, first, kept, &all[i]))
+        if (!has_duplicate(all, first, kept, &all[i]))
             all[kept++] = all[i];
     }
     level->last_hash = state->cursor.hash;

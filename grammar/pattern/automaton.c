@@ -6,10 +6,10 @@
 
 #include "grammar/pattern/formula.h"
 
-enum { MAX_STATES = 20000, MAX_CLASSES = 4096, BUILD_STEPS = 1500000, LONG_LENGTH = 63 };
+enum { MAX_STATES = 20000, MAX_CLASSES = 4096, MAX_BUILD_STEPS = 1500000, LONG_LENGTH = 63 };
 
 typedef struct {
-    WorkLimit limit; /* of its own, as running out is no reason to refuse the schema */
+    WorkLimit limit; /* a separate one: exhausting it does not refuse the schema */
     Conditions conditions;
     Values excluded;
     bool with_lengths;
@@ -62,14 +62,15 @@ static void find_classes(Builder *builder) {
         classes[i] = *(const uint16_t *)*alike;
     }
     if (formulas->classes.count > MAX_CLASSES)
-        work_stop(&builder->limit, WORK_SPENT);
+        work_stop(&builder->limit, WORK_EXHAUSTED);
     automaton->interval_classes = classes;
     automaton->class_count = formulas->classes.count;
     for (uint32_t c = 0; c < 128; c++)
         automaton->ascii_classes[c] = classes[automaton_interval(automaton, c)];
 }
 
-/* Sweeps backwards until nothing changes; states are numbered outwards from the start. */
+/* Computes the distances to acceptance, iterating to a fixed point. States are numbered breadth
+ * first, so it iterates backwards. */
 static void measure(Builder *builder, uint16_t *shortest, uint64_t *lengths) {
     const Automaton *automaton = &builder->automaton;
     for (bool changed = true; changed;) {
@@ -105,7 +106,7 @@ static void explore(Builder *builder, Formula *start) {
     start->state = start == formulas->never ? 0 : AUTOMATON_START;
     for (size_t state = 0; state < states.count; state++) {
         for (size_t class = 0; class < formulas->classes.count; class ++) {
-            Formula *after = formula_after(formulas, states.items[state], class);
+            Formula *after = formula_derivative(formulas, states.items[state], class);
             if (!charset_has(&formulas->anything, formulas->classes.items[class]))
                 after = formulas->never;
             if (after->state == 0 && after != formulas->never) {
@@ -115,7 +116,7 @@ static void explore(Builder *builder, Formula *start) {
             list_add(limit, &next, (uint16_t)after->state);
         }
         if (states.count > MAX_STATES)
-            work_stop(limit, WORK_SPENT);
+            work_stop(limit, WORK_EXHAUSTED);
     }
     builder->automaton.state_count = states.count;
     builder->automaton.next = next.items;
@@ -170,7 +171,7 @@ const Automaton *automaton_build(WorkLimit *limit, Conditions conditions, Values
                                  bool with_lengths) {
     Arena scratch = {0};
     Builder builder = {
-        .limit = {.arena = &scratch, .steps = BUILD_STEPS},
+        .limit = {.arena = &scratch, .steps = MAX_BUILD_STEPS},
         .conditions = conditions,
         .excluded = excluded,
         .with_lengths = with_lengths,
@@ -179,9 +180,9 @@ const Automaton *automaton_build(WorkLimit *limit, Conditions conditions, Values
     const Automaton *automaton =
         outcome == WORK_DONE ? keep(limit->arena, builder.automaton, with_lengths) : NULL;
     arena_free(&scratch);
-    if (!automaton && outcome != WORK_SPENT)
+    if (!automaton && outcome != WORK_EXHAUSTED)
         work_stop(limit, WORK_NO_MEMORY);
-    work_spend(limit, (size_t)(BUILD_STEPS - builder.limit.steps) / 2);
+    work_spend(limit, (size_t)(MAX_BUILD_STEPS - builder.limit.steps) / 2);
     return automaton;
 }
 
@@ -197,14 +198,14 @@ size_t automaton_interval(const Automaton *automaton, uint32_t code_point) {
     return low;
 }
 
-bool automaton_can_finish(const Automaton *automaton, uint32_t state, size_t least, size_t most) {
+bool automaton_can_finish(const Automaton *automaton, uint32_t state, size_t min, size_t max) {
     size_t shortest = automaton->shortest[state];
-    if (shortest == AUTOMATON_NEVER || shortest > most)
+    if (shortest == AUTOMATON_NEVER || shortest > max)
         return false;
-    if (shortest >= least)
+    if (shortest >= min)
         return true;
-    uint64_t wanted = UINT64_MAX << (least < LONG_LENGTH ? least : LONG_LENGTH);
-    if (most < LONG_LENGTH)
-        wanted &= UINT64_MAX >> (LONG_LENGTH - most);
+    uint64_t wanted = UINT64_MAX << (min < LONG_LENGTH ? min : LONG_LENGTH);
+    if (max < LONG_LENGTH)
+        wanted &= UINT64_MAX >> (LONG_LENGTH - max);
     return (automaton->lengths[state] & wanted) != 0;
 }

@@ -47,7 +47,7 @@ static inline uint32_t automaton_next(const Automaton *automaton, uint32_t state
     return automaton->next[state * automaton->class_count + class];
 }
 
-/* Whether some `least` to `most` further characters lead to acceptance. */
-bool automaton_can_finish(const Automaton *automaton, uint32_t state, size_t least, size_t most);
+/* Whether some `min` to `max` further characters lead to acceptance. */
+bool automaton_can_finish(const Automaton *automaton, uint32_t state, size_t min, size_t max);
 
 #endif

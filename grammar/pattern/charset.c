@@ -52,7 +52,7 @@ static void add_icu_set(WorkLimit *limit, CharSet *set, USet *icu_set, bool nega
     }
     uset_close(icu_set);
     if (count > MAX_ICU_RANGES)
-        work_stop(limit, WORK_SPENT);
+        work_stop(limit, WORK_EXHAUSTED);
     add_all(limit, set, ranges, (size_t)count, negated);
 }
 
@@ -121,14 +121,13 @@ void charset_finish(WorkLimit *limit, CharSet *set, bool negated) {
     *set = finished;
 }
 
+static int compare_to_range(const void *key, const void *item) {
+    const uint32_t *code_point = key;
+    const CharRange *range = item;
+    return (*code_point > range->last) - (*code_point < range->first);
+}
+
 bool charset_has(const CharSet *set, uint32_t code_point) {
-    size_t low = 0, high = set->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (set->items[middle].last < code_point)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < set->count && set->items[low].first <= code_point;
+    return set->count > 0 &&
+           bsearch(&code_point, set->items, set->count, sizeof(CharRange), compare_to_range);
 }

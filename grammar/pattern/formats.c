@@ -28,7 +28,7 @@
 #define IPV4 OCTET "(?:\\." OCTET "){3}"
 #define H16 HEX "{1,4}"
 #define H16S(counts) "(?:" H16 ":){" counts "}"
-#define BEFORE_GAP(most) "(?:" H16S("0," most) H16 ")?::"
+#define BEFORE_GAP(max) "(?:" H16S("0," max) H16 ")?::"
 /* clang-format off */
 #define IPV6                                                                                       \
     "(?:(?:" H16S("6") "|::" H16S("5") "|" BEFORE_GAP("0") H16S("4") "|" BEFORE_GAP("1") H16S("3") \
@@ -57,10 +57,10 @@
 
 enum { DATE_LENGTH = 10, MINUTES_A_DAY = 24 * 60 };
 
-/* Whether the text starts like the picture, in which 9 stands for any digit. */
-static bool starts_like(const char *text, const char *picture) {
-    for (; *picture; text++, picture++) {
-        if (*picture == '9' ? !isdigit((unsigned char)*text) : *text != *picture)
+/* Whether the text starts with the mask, in which 9 stands for any digit. */
+static bool starts_with_mask(const char *text, const char *mask) {
+    for (; *mask; text++, mask++) {
+        if (*mask == '9' ? !isdigit((unsigned char)*text) : *text != *mask)
             return false;
     }
     return true;
@@ -72,7 +72,7 @@ static int two_digits(const char *text) {
 
 static bool is_date(const char *text, size_t length) {
     static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (length != DATE_LENGTH || !starts_like(text, "9999-99-99"))
+    if (length != DATE_LENGTH || !starts_with_mask(text, "9999-99-99"))
         return false;
     int year = two_digits(text) * 100 + two_digits(text + 2);
     int month = two_digits(text + 5), day = two_digits(text + 8);
@@ -83,17 +83,17 @@ static bool is_date(const char *text, size_t length) {
 
 /* The minutes of "HH:MM", or -1. */
 static int read_minutes(const char *text) {
-    if (!starts_like(text, "99:99") || two_digits(text) > 23 || two_digits(text + 3) > 59)
+    if (!starts_with_mask(text, "99:99") || two_digits(text) > 23 || two_digits(text + 3) > 59)
         return -1;
     return two_digits(text) * 60 + two_digits(text + 3);
 }
 
 static bool is_time(const char *text, size_t length) {
     int minutes = read_minutes(text);
-    if (minutes < 0 || !starts_like(text + 5, ":99"))
+    if (minutes < 0 || !starts_with_mask(text + 5, ":99"))
         return false;
     const char *zone = text + 8, *end = text + length;
-    if (starts_like(zone, ".9"))
+    if (starts_with_mask(zone, ".9"))
         zone += 1 + strspn(zone + 1, "0123456789");
     if (end - zone == 6 && (*zone == '+' || *zone == '-') && read_minutes(zone + 1) >= 0)
         minutes += MINUTES_A_DAY + (*zone == '+' ? -1 : 1) * read_minutes(zone + 1);

@@ -1,4 +1,4 @@
-/* Turns regular expressions into steps, and moves formulas over them a character at a time. */
+/* Builds NFAs from regular expressions, and computes the derivatives of formulas. */
 #include "grammar/pattern/formula.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 enum { MAX_STEPS = 50000, MAX_DEPTH = 200 };
 
-/* What stands before a position, which is all that ^ and \b need to know. */
+/* The kind of character before a position, for ^ and \b. */
 typedef enum { AT_START, AFTER_WORD, AFTER_OTHER, CONTEXTS } Context;
 
 typedef struct Step {
@@ -16,7 +16,7 @@ typedef struct Step {
     bool negated, in_progress;
     const CharSet *set;
     struct Step *next, *other; /* `other` is also what a look-ahead looks for */
-    size_t search;             /* the latest that came by */
+    size_t search;             /* the latest search that visited this step */
     Formula *own, *from[CONTEXTS];
 } Step;
 
@@ -55,7 +55,7 @@ static Formula *join(Formulas *formulas, FormulaKind kind, size_t base) {
             parts[count++] = parts[i];
         }
     }
-    /* A constant that was pushed at all decides the whole, and has the lowest id. */
+    /* Only an absorbing constant is ever pushed. It has the lowest id, and decides the result. */
     if (count == 1 || parts[0]->kind == FORMULA_NEVER || parts[0]->kind == FORMULA_ALWAYS)
         return parts[0];
 
@@ -96,7 +96,7 @@ Formula *formula_not(Formulas *formulas, Formula *formula) {
 
 static Step *new_step(Formulas *formulas, RegexKind kind, Step *next, Step *other) {
     if (++formulas->step_count > MAX_STEPS)
-        work_stop(formulas->limit, WORK_SPENT);
+        work_stop(formulas->limit, WORK_EXHAUSTED);
     Step *step = work_alloc(formulas->limit, 1, sizeof *step);
     *step = (Step){.kind = kind, .next = next, .other = other};
     return step;
@@ -121,20 +121,21 @@ static Step *skip_anything(Formulas *formulas, Step *next) {
     return loop;
 }
 
-static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool loosely);
+static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool skip_lookarounds);
 
-static Step *repeat_steps(Formulas *formulas, const Regex *repeat, Step *next, bool loosely) {
+static Step *repeat_steps(Formulas *formulas, const Regex *repeat, Step *next,
+                          bool skip_lookarounds) {
     Step *first = next;
-    if (repeat->most == REGEX_UNBOUNDED) {
+    if (repeat->max == REGEX_UNBOUNDED) {
         first = new_step(formulas, REGEX_CHOICE, next, NULL);
-        first->other = steps_of(formulas, repeat->inner, first, loosely);
+        first->other = steps_of(formulas, repeat->inner, first, skip_lookarounds);
     }
-    for (int i = repeat->least; i < repeat->most; i++) {
-        Step *once_more = steps_of(formulas, repeat->inner, first, loosely);
+    for (int i = repeat->min; i < repeat->max; i++) {
+        Step *once_more = steps_of(formulas, repeat->inner, first, skip_lookarounds);
         first = new_step(formulas, REGEX_CHOICE, next, once_more);
     }
-    for (int i = 0; i < repeat->least; i++)
-        first = steps_of(formulas, repeat->inner, first, loosely);
+    for (int i = 0; i < repeat->min; i++)
+        first = steps_of(formulas, repeat->inner, first, skip_lookarounds);
     return first;
 }
 
@@ -151,8 +152,8 @@ static Step *assertion_step(Formulas *formulas, const Regex *regex, Step *next) 
     return step;
 }
 
-/* The first step of the regex followed by `next`. `loosely` passes over every look. */
-static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool loosely) {
+/* The first step of the regex followed by `next`. With `skip_lookarounds`, those always match. */
+static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool skip_lookarounds) {
     work_spend(formulas->limit, 1);
     Step *first = NULL;
     switch (regex->kind) {
@@ -160,24 +161,24 @@ static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool l
         return set_step(formulas, &regex->set, next);
     case REGEX_SEQUENCE:
         for (size_t i = regex->parts.count; i-- > 0;)
-            next = steps_of(formulas, regex->parts.items[i], next, loosely);
+            next = steps_of(formulas, regex->parts.items[i], next, skip_lookarounds);
         return next;
     case REGEX_CHOICE:
-        first = steps_of(formulas, regex->parts.items[0], next, loosely);
+        first = steps_of(formulas, regex->parts.items[0], next, skip_lookarounds);
         for (size_t i = 1; i < regex->parts.count; i++) {
-            Step *branch = steps_of(formulas, regex->parts.items[i], next, loosely);
+            Step *branch = steps_of(formulas, regex->parts.items[i], next, skip_lookarounds);
             first = new_step(formulas, REGEX_CHOICE, first, branch);
         }
         return first;
     case REGEX_REPEAT:
-        return repeat_steps(formulas, regex, next, loosely);
+        return repeat_steps(formulas, regex, next, skip_lookarounds);
     case REGEX_CAPTURE:
-        return steps_of(formulas, regex->inner, next, loosely);
+        return steps_of(formulas, regex->inner, next, skip_lookarounds);
     case REGEX_BACK_REFERENCE:
         return skip_anything(formulas, next);
     case REGEX_LOOK_AHEAD:
     case REGEX_LOOK_BEHIND:
-        return loosely ? next : assertion_step(formulas, regex, next);
+        return skip_lookarounds ? next : assertion_step(formulas, regex, next);
     default:
         return assertion_step(formulas, regex, next);
     }
@@ -185,13 +186,13 @@ static Step *steps_of(Formulas *formulas, const Regex *regex, Step *next, bool l
 
 static void descend(Formulas *formulas) {
     if (++formulas->depth > MAX_DEPTH)
-        work_stop(formulas->limit, WORK_SPENT);
+        work_stop(formulas->limit, WORK_EXHAUSTED);
 }
 
 static Formula *formula_from(Formulas *formulas, Step *first, Context context);
 
 static Formula *formula_of_assertion(Formulas *formulas, Step *step, Context context) {
-    /* Coming round to an assertion without having read a character adds nothing. */
+    /* A cycle back to an assertion that consumes no character adds nothing. */
     if (step->in_progress || (step->kind == REGEX_START && context != AT_START))
         return formulas->never;
     descend(formulas);
@@ -217,7 +218,7 @@ static void reach(Formulas *formulas, Step *step) {
     step->search = formulas->search;
 }
 
-/* The "or" of all that can come next from a step. */
+/* The disjunction of the steps in the epsilon closure of `first`. */
 static Formula *formula_from(Formulas *formulas, Step *first, Context context) {
     size_t start = formulas->reached.count, base = formulas->operands.count;
     formulas->search++;
@@ -241,7 +242,7 @@ static Formula *formula_from(Formulas *formulas, Step *first, Context context) {
     return join(formulas, FORMULA_OR, base);
 }
 
-static Formula *after_step(Formulas *formulas, Step *step, uint32_t character) {
+static Formula *step_derivative(Formulas *formulas, Step *step, uint32_t character) {
     if (!charset_has(step->set, character))
         return formulas->never;
     bool is_word =
@@ -252,9 +253,9 @@ static Formula *after_step(Formulas *formulas, Step *step, uint32_t character) {
     return step->next->from[context];
 }
 
-Formula *formula_after(Formulas *formulas, Formula *formula, size_t class) {
+Formula *formula_derivative(Formulas *formulas, Formula *formula, size_t class) {
     if (formula->kind == FORMULA_STEP)
-        return after_step(formulas, formula->step, formulas->classes.items[class]);
+        return step_derivative(formulas, formula->step, formulas->classes.items[class]);
     if (formula->count == 0)
         return formula->kind == FORMULA_ALWAYS ? formula : formulas->never;
     if (!formula->after)
@@ -266,12 +267,12 @@ Formula *formula_after(Formulas *formulas, Formula *formula, size_t class) {
     work_spend(formulas->limit, 1 + formula->count / 4);
     if (formula->kind == FORMULA_NOT) {
         formula->after[class] =
-            formula_not(formulas, formula_after(formulas, formula->parts[0], class));
+            formula_not(formulas, formula_derivative(formulas, formula->parts[0], class));
     } else {
         size_t base = formulas->operands.count;
         for (size_t i = 0; i < formula->count; i++)
             push_operand(formulas, formula->kind,
-                         formula_after(formulas, formula->parts[i], class));
+                         formula_derivative(formulas, formula->parts[i], class));
         formula->after[class] = join(formulas, formula->kind, base);
     }
     formulas->depth--;

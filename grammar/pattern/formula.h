@@ -1,8 +1,8 @@
-/* What the rest of a string must be like, as a formula over the steps of regular expressions.
+/* Boolean formulas over the states of regular expressions, with Brzozowski derivatives.
  *
- * A regex becomes a graph of steps, as in Thompson's construction. Joining steps with "and" and
- * "not" as well as "or" covers look-ahead, several patterns at once, and negated ones. Equal
- * formulas are one object, so they serve as the states of an automaton. */
+ * A regex becomes an NFA of steps, as in Thompson's construction. Joining steps with "and" and
+ * "not" as well as "or" covers look-ahead, several patterns at once, and negated ones. Formulas are
+ * interned, so they serve as the states of a DFA. */
 #ifndef GRAMMAR_PATTERN_FORMULA_H
 #define GRAMMAR_PATTERN_FORMULA_H
 
@@ -25,14 +25,14 @@ typedef struct Formula {
     struct Step *step;
     struct Formula **parts; /* [count], by id */
     size_t count;
-    struct Formula **after; /* [classes]: what formula_after has found so far */
+    struct Formula **after; /* [classes]: the cache of formula_derivative */
     size_t state;           /* for the caller */
 } Formula;
 
 typedef struct {
     WorkLimit *limit;
-    /* Every set that a step tests. From these the caller makes `classes` before formula_after: one
-     * code point to stand for each group that no set tells apart. */
+    /* Every set that a step tests. Before formula_derivative, the caller fills `classes` with one
+     * code point for each equivalence class of these sets. */
     LIST(const CharSet *) sets;
     LIST(uint32_t) classes;
 
@@ -47,13 +47,13 @@ typedef struct {
 } Formulas;
 
 void formulas_init(Formulas *formulas, WorkLimit *limit);
-/* The pattern matches somewhere. For an irregular one, this holds for other strings too. */
+/* The strings in which the pattern matches; a superset of them for an irregular pattern. */
 Formula *formula_of_pattern(Formulas *formulas, const Pattern *pattern);
-/* The string is this text. */
+/* Matches exactly this text. */
 Formula *formula_of_text(Formulas *formulas, const char *text, size_t length);
 Formula *formula_not(Formulas *formulas, Formula *formula);
 Formula *formula_and(Formulas *formulas, Formula *a, Formula *b);
-/* What remains of the formula after one character of that class. */
-Formula *formula_after(Formulas *formulas, Formula *formula, size_t class);
+/* The formula for the rest of the string, after one character of that class. */
+Formula *formula_derivative(Formulas *formulas, Formula *formula, size_t class);
 
 #endif

@@ -24,7 +24,7 @@ enum { LARGE_SET = 64 };
 
 typedef struct {
     Buffer text, definitions;
-    int repeats; /* counted groups around the place at hand */
+    int repeats; /* the number of enclosing counted groups */
 } Writer;
 
 static void write_regex(Writer *writer, const Regex *regex);
@@ -66,8 +66,8 @@ static void write_group(Writer *writer, const char *opener, const Regex *inner) 
     buffer_add_text(&writer->text, ")");
 }
 
-/* As one unit, which a count may follow or a sequence may hold. */
-static void write_unit(Writer *writer, const Regex *regex) {
+/* Writes the regex as an atom, so that a quantifier may follow it. */
+static void write_atom(Writer *writer, const Regex *regex) {
     if (regex->kind == REGEX_SET || regex->kind == REGEX_CAPTURE)
         write_regex(writer, regex);
     else
@@ -75,14 +75,14 @@ static void write_unit(Writer *writer, const Regex *regex) {
 }
 
 static void write_repeat(Writer *writer, const Regex *repeat) {
-    bool is_copied = repeat->inner->kind != REGEX_SET && (repeat->least > 1 || repeat->most > 1);
+    bool is_copied = repeat->inner->kind != REGEX_SET && (repeat->min > 1 || repeat->max > 1);
     writer->repeats += is_copied;
-    write_unit(writer, repeat->inner);
+    write_atom(writer, repeat->inner);
     writer->repeats -= is_copied;
-    if (repeat->most == REGEX_UNBOUNDED)
-        buffer_printf(&writer->text, "{%d,}", repeat->least);
+    if (repeat->max == REGEX_UNBOUNDED)
+        buffer_printf(&writer->text, "{%d,}", repeat->min);
     else
-        buffer_printf(&writer->text, "{%d,%d}", repeat->least, repeat->most);
+        buffer_printf(&writer->text, "{%d,%d}", repeat->min, repeat->max);
     buffer_add_text(&writer->text, repeat->lazy ? "?" : "");
 }
 
@@ -91,7 +91,7 @@ static void write_parts(Writer *writer, const Regex *regex) {
         const Regex *part = regex->parts.items[i];
         buffer_add_text(&writer->text, i > 0 && regex->kind == REGEX_CHOICE ? "|" : "");
         if (part->kind == REGEX_CHOICE)
-            write_unit(writer, part);
+            write_atom(writer, part);
         else
             write_regex(writer, part);
     }
@@ -184,7 +184,7 @@ const Pattern *pattern_of_format(WorkLimit *limit, Patterns *owner, const Format
     return compile(limit, owner, format->regex, strlen(format->regex), format);
 }
 
-void pattern_speed_up(const Pattern *pattern) {
+void pattern_jit_compile(const Pattern *pattern) {
     pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
 }
 

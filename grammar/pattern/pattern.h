@@ -7,7 +7,7 @@
 typedef struct {
     const char *name;
     const char *regex;
-    size_t max_length; /* 0 if the regex says it all */
+    size_t max_length; /* 0 if only the regex limits the length */
     /* If not NULL, this decides in place of PCRE2. A NUL follows the text. */
     bool (*check)(const char *text, size_t length);
 } Format;
@@ -32,7 +32,7 @@ typedef struct {
 const Pattern *pattern_compile(WorkLimit *limit, Patterns *owner, const char *text, size_t length);
 const Pattern *pattern_of_format(WorkLimit *limit, Patterns *owner, const Format *format);
 /* Compiles it to machine code, where PCRE2 can, for a pattern that will be run at every step. */
-void pattern_speed_up(const Pattern *pattern);
+void pattern_jit_compile(const Pattern *pattern);
 /* Call it before freeing the arena. */
 void patterns_free(Patterns *owner);
 

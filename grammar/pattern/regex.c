@@ -16,7 +16,7 @@ typedef struct {
     LIST(const char *) group_names;
     int depth;
     bool ignore_case, irregular;
-    CharSet shorthands; /* of the set at hand; kept from case folding, which would put k in \W */
+    CharSet shorthands; /* of the current set; not case folded, which would put k in \W */
 } Parser;
 
 static const Regex *parse_choice(Parser *parser);
@@ -234,16 +234,16 @@ static const Regex *parse_atom(Parser *parser) {
 }
 
 /* Reads {n}, {n,} or {n,m}. Any other brace stands for itself. */
-static bool parse_counts(Parser *parser, int *least, int *most) {
+static bool parse_counts(Parser *parser, int *min, int *max) {
     const char *start = parser->at;
     if (!take(parser, "{"))
         return false;
     if (parser->at[0] == ',' && isdigit((unsigned char)parser->at[1]))
         work_refuse(parser->limit, "{,n} means different things to different tools; use {0,n}");
     if (isdigit((unsigned char)*parser->at)) {
-        *least = *most = take_count(parser);
+        *min = *max = take_count(parser);
         if (take(parser, ","))
-            *most = isdigit((unsigned char)*parser->at) ? take_count(parser) : REGEX_UNBOUNDED;
+            *max = isdigit((unsigned char)*parser->at) ? take_count(parser) : REGEX_UNBOUNDED;
         if (take(parser, "}"))
             return true;
     }
@@ -253,19 +253,19 @@ static bool parse_counts(Parser *parser, int *least, int *most) {
 
 static const Regex *parse_repeat(Parser *parser) {
     const Regex *atom = parse_atom(parser);
-    int least = 0, most = REGEX_UNBOUNDED;
+    int min = 0, max = REGEX_UNBOUNDED;
     if (take(parser, "+"))
-        least = 1;
+        min = 1;
     else if (take(parser, "?"))
-        most = 1;
-    else if (!take(parser, "*") && !parse_counts(parser, &least, &most))
+        max = 1;
+    else if (!take(parser, "*") && !parse_counts(parser, &min, &max))
         return atom;
-    if (most != REGEX_UNBOUNDED && most < least)
-        work_refuse(parser->limit, "the counts in {%d,%d} run backwards", least, most);
+    if (max != REGEX_UNBOUNDED && max < min)
+        work_refuse(parser->limit, "the counts in {%d,%d} run backwards", min, max);
     Regex *repeat = new_regex(parser, REGEX_REPEAT);
     repeat->inner = atom;
-    repeat->least = least;
-    repeat->most = most;
+    repeat->min = min;
+    repeat->max = max;
     repeat->lazy = take(parser, "?");
     return repeat;
 }

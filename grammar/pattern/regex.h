@@ -24,8 +24,8 @@ typedef struct Regex {
     RegexKind kind;
     CharSet set;
     LIST(const struct Regex *) parts; /* of a sequence or choice */
-    const struct Regex *inner;        /* of a repeat, capture or look */
-    int least, most;                  /* of a repeat */
+    const struct Regex *inner;        /* of a repeat, capture or lookaround */
+    int min, max;                     /* of a repeat */
     int group;                        /* of a back-reference */
     bool negated, lazy;
 } Regex;

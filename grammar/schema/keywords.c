@@ -126,9 +126,9 @@ static void read_count(Reader *reader, Schema *schema, const Json *value) {
                  : strcmp(counted, "Properties") == 0 ? &schema->member_count
                                                       : &schema->contained;
     if (strncmp(value->key, "min", 3) == 0)
-        span->least = count;
-    else if (count < span->most)
-        span->most = count;
+        span->min = count;
+    else if (count < span->max)
+        span->max = count;
 }
 
 /* Numbers */
@@ -189,7 +189,7 @@ static bool read_integer_format(Schema *schema, const Json *value) {
 }
 
 static void read_format(Reader *reader, Schema *schema, const Json *value) {
-    /* These say how to store or show a value, and rule none out. */
+    /* These formats are annotations, and restrict no value. */
     static const char *const hints[] = {"binary",         "double",   "float", "password",
                                         "path",           "textarea", "html",  "text",
                                         "directory-path", "file-path"};
@@ -197,8 +197,8 @@ static void read_format(Reader *reader, Schema *schema, const Json *value) {
     const Format *format = format_find(value->text);
     if (format && (schema->types & TYPE_STRING)) {
         schema->format = pattern_of_format(reader->limit, &reader->document->patterns, format);
-        if (format->max_length > 0 && format->max_length < schema->length.most)
-            schema->length.most = format->max_length;
+        if (format->max_length > 0 && format->max_length < schema->length.max)
+            schema->length.max = format->max_length;
         return;
     }
     for (size_t i = 0; i < sizeof hints / sizeof *hints; i++) {
@@ -404,7 +404,7 @@ static void read_keyword(Reader *reader, Schema *schema, const Json *value, bool
 void keywords_read(Reader *reader, Schema *schema) {
     const Json *source = schema->source, *type = json_get(source, "type");
     schema->never = source->type == JSON_BOOLEAN && !source->truth;
-    /* Up to draft 7, whatever stands beside $ref does not count. */
+    /* Up to draft 7, the siblings of $ref are ignored. */
     bool only_reference = reader->draft > 0 && reader->draft <= 7 && json_get(source, "$ref");
     /* What a format means depends on the type. */
     if (type)

@@ -69,8 +69,8 @@ static const char *join_uri(WorkLimit *limit, const char *base, const char *refe
     return uri;
 }
 
-/* The first schema to claim a URI keeps it. */
-static void claim_uri(Reader *reader, Schema *schema, const char *anchor) {
+/* If two schemas have the same URI, the first is kept. */
+static void register_uri(Reader *reader, Schema *schema, const char *anchor) {
     const char *uri = work_printf(reader->limit, "%s#%s", schema->base_uri, anchor);
     void **slot = table_slot(reader->limit, &reader->by_uri, uri, strlen(uri));
     if (!*slot)
@@ -82,7 +82,7 @@ static const char *text_of(const Json *object, const char *key) {
     return value && value->type == JSON_STRING ? value->text : NULL;
 }
 
-static void claim_uris(Reader *reader, Schema *schema) {
+static void register_uris(Reader *reader, Schema *schema) {
     const char *id = text_of(schema->source, "$id");
     if (!id && reader->draft <= 4)
         id = text_of(schema->source, "id");
@@ -91,15 +91,15 @@ static void claim_uris(Reader *reader, Schema *schema) {
     if (id && !hidden_by_ref) {
         const char *fragment = strchr(id, '#');
         schema->base_uri = join_uri(reader->limit, schema->base_uri, id);
-        claim_uri(reader, schema, fragment ? fragment + 1 : "");
+        register_uri(reader, schema, fragment ? fragment + 1 : "");
     }
     if (!schema->parent)
-        claim_uri(reader, schema, "");
+        register_uri(reader, schema, "");
     const char *anchors[] = {text_of(schema->source, "$anchor"),
                              text_of(schema->source, "$dynamicAnchor")};
     for (size_t i = 0; i < 2; i++) {
         if (anchors[i])
-            claim_uri(reader, schema, anchors[i]);
+            register_uri(reader, schema, anchors[i]);
     }
 }
 
@@ -124,7 +124,7 @@ Schema *reader_locate(Reader *reader, const Json *json, const Schema *parent, co
     *slot = schema;
     schema->source = json;
     schema->step = step;
-    claim_uris(reader, schema);
+    register_uris(reader, schema);
     for (size_t i = 0; json->type == JSON_OBJECT && i < json->count; i++) {
         const Keyword *keyword = keyword_find(json->items[i].key, json->items[i].key_length);
         if (keyword && keyword->holds != HOLDS_NO_SCHEMA)

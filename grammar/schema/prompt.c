@@ -1,11 +1,11 @@
-/* Writes a schema for a model to read: all that describes the answer, and no bookkeeping. */
+/* Writes a schema for the prompt, without metadata such as "$schema". */
 #include <string.h>
 
 #include "grammar/schema/reader.h"
 
 static void write_schema(Buffer *out, const Json *schema, bool is_root);
 
-static bool is_bookkeeping(const Json *member, bool is_root) {
+static bool is_metadata(const Json *member, bool is_root) {
     bool is_id = strcmp(member->key, "$id") == 0 || strcmp(member->key, "id") == 0;
     /* An inner $id stays, as a $ref may name it. */
     return (is_root && is_id) || strcmp(member->key, "$schema") == 0 ||
@@ -44,7 +44,7 @@ static void write_schema(Buffer *out, const Json *schema, bool is_root) {
     }
     buffer_add_text(out, "{");
     for (size_t i = 0, written = 0; i < schema->count; i++) {
-        if (!is_bookkeeping(&schema->items[i], is_root)) {
+        if (!is_metadata(&schema->items[i], is_root)) {
             write_key(out, &schema->items[i], written++ == 0);
             write_keyword(out, &schema->items[i]);
         }

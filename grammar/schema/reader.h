@@ -1,16 +1,16 @@
-/* What the files that read a schema share. */
+/* Declarations shared by the files that read a schema. */
 #ifndef GRAMMAR_SCHEMA_READER_H
 #define GRAMMAR_SCHEMA_READER_H
 
 #include "grammar/schema/schema.h"
 
 typedef struct {
-    Document *document;
+    SchemaDocument *document;
     WorkLimit *limit;
     int draft;     /* 4, 6, 7, 2019 or 2020; 0 if the schema does not say */
     Table located; /* Json address to Schema */
     Table by_uri;  /* of resources and anchors */
-    Schemas queue; /* those that the root reaches; only they are read */
+    Schemas queue; /* the schemas reachable from the root; only these are read */
 } Reader;
 
 typedef enum { HOLDS_NO_SCHEMA, HOLDS_SCHEMAS, HOLDS_NAMED_SCHEMAS } Holds;
@@ -29,19 +29,20 @@ typedef struct {
 const Keyword *keyword_find(const char *name, size_t length);
 void keywords_read(Reader *reader, Schema *schema);
 
-/* restate.c */
+/* desugar.c */
 
-/* Once all schemas are read, and known to hold no loop. */
-void reader_restate(Reader *reader, Schema *schema);
+/* Call it after all schemas are read and checked for reference cycles. */
+void reader_desugar(Reader *reader, Schema *schema);
 
 /* locate.c */
 
 /* A schema that allows everything, standing at `path` below `parent`. */
 Schema *reader_new_schema(Reader *reader, const Schema *parent, const char *path);
-/* Gives the schema and all below it their places and URIs. */
+/* Records the locations and URIs of the schema and its subschemas. */
 Schema *reader_locate(Reader *reader, const Json *json, const Schema *parent, const char *path,
                       const char *step);
-/* The located schema for this JSON, queued to be read. Refuses what is no schema. */
+/* Returns the Schema for this JSON and queues it to be read. Refuses a value that is not a
+ * schema. */
 Schema *reader_use(Reader *reader, const Json *json);
 Schema *reader_resolve(Reader *reader, const Schema *from, const char *reference);
 

@@ -99,7 +99,7 @@ static int draft_of(Reader *reader, const Json *root) {
     const Json *uri = json_get(root, "$schema");
     if (!uri || uri->type != JSON_STRING)
         return 0;
-    /* Another meta-schema could give keywords meanings that we would never learn of. */
+    /* An unknown meta-schema could change the meaning of keywords. */
     if (!strstr(uri->text, "json-schema.org") && !strstr(uri->text, "spec.openapis.org"))
         work_refuse(reader->limit,
                     "\"$schema\" at /$schema: \"%s\" is another document, and those are never "
@@ -115,7 +115,7 @@ static int draft_of(Reader *reader, const Json *root) {
     return 0;
 }
 
-/* What chat APIs put around a schema: a response format or a tool, whole or without its "type". */
+/* Removes a chat API's wrapper: a response format or a tool, with or without its "type". */
 static const Json *unwrap(Reader *reader, const Json *json, const char **path) {
     static const char *const keys[] = {"schema", "parameters", "input_schema"};
     const Json *type = json_get(json, "type");
@@ -133,25 +133,25 @@ static const Json *unwrap(Reader *reader, const Json *json, const char **path) {
     return schema;
 }
 
-/* A sample answer or a file of definitions would, by the standard, allow any JSON at all. */
+/* Refuses a sample answer or a file of definitions, which as a schema would allow any JSON. */
 static void refuse_if_no_schema(Reader *reader, const Json *root) {
-    const char *stray = NULL;
+    const char *violating = NULL;
     for (size_t i = root->count; i-- > 0;) {
         const Json *member = &root->items[i];
         const Keyword *keyword = keyword_find(member->key, member->key_length);
         if (keyword && keyword->read)
             return;
         if (!keyword || keyword->holds || strcmp(member->key, "components") == 0)
-            stray = member->key;
+            violating = member->key;
     }
-    if (stray)
+    if (violating)
         work_refuse(reader->limit,
                     "it has \"%s\" but nothing that constrains a value; give it a \"type\" and "
                     "\"properties\", or a \"$ref\" to the definition that you mean",
-                    stray);
+                    violating);
 }
 
-void schema_read(Document *document, const Json *json) {
+void schema_read(SchemaDocument *document, const Json *json) {
     Reader reader = {.document = document, .limit = document->limit};
     const char *path = NULL;
     json = unwrap(&reader, json, &path);
@@ -163,7 +163,7 @@ void schema_read(Document *document, const Json *json) {
     for (size_t i = 0; i < reader.queue.count; i++)
         measure_in_place(&reader, reader.queue.items[i], 0);
     for (size_t i = 0; i < reader.queue.count; i++)
-        reader_restate(&reader, reader.queue.items[i]);
+        reader_desugar(&reader, reader.queue.items[i]);
     document->site = (Site){document->root, NULL};
     refuse_if_no_schema(&reader, json);
 }

@@ -11,7 +11,7 @@ enum { ALL_TYPES = 2 * TYPE_OBJECT - 1 };
 
 /* Of characters, items or members. Both ends are included. */
 typedef struct {
-    size_t least, most;
+    size_t min, max;
 } Span;
 
 typedef struct {
@@ -73,13 +73,13 @@ struct Schema {
     Schema *negated, *condition, *then, *otherwise;
 };
 
-/* The keyword at hand, for messages. */
+/* A location in the schema, for messages. */
 typedef struct {
     const Schema *schema;
     const char *keyword; /* or NULL */
 } Site;
 
-/* Something that the standard allows, but that the schema's author will hardly have meant. */
+/* A warning about something that is valid but probably unintended. */
 typedef struct {
     Site site;
     const char *remark;
@@ -91,11 +91,11 @@ typedef struct {
     Schema *root;
     size_t schema_count;
     Patterns patterns;
-    LIST(Note) notes; /* the gravest last */
-} Document;
+    LIST(Note) notes; /* the most serious last */
+} SchemaDocument;
 
-/* Fills a document that has only its budget set. Refuses with `site` at the fault. */
-void schema_read(Document *document, const Json *json);
+/* Fills a document in which only `limit` is set. On a refusal, `site` is the keyword at fault. */
+void schema_read(SchemaDocument *document, const Json *json);
 
 /* Appends the JSON pointer of the keyword, or without one that of the schema. */
 bool site_write_pointer(Buffer *out, Site site);

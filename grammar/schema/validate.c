@@ -39,7 +39,7 @@ static bool matches(Validator *validator, const Pattern *pattern, const char *te
 
 /* The keyword that a count breaks, or NULL. */
 static const char *outside(Span span, size_t count, const char *too_few, const char *too_many) {
-    return count < span.least ? too_few : count > span.most ? too_many : NULL;
+    return count < span.min ? too_few : count > span.max ? too_many : NULL;
 }
 
 static bool breaks(const Limit *limit, int direction, const Decimal *number) {
@@ -105,7 +105,7 @@ static bool check_array(Validator *validator, const Schema *schema, const Json *
 static bool is_named(const Schema *schema, const Json *member) {
     if (schema->named_properties)
         return json_find(schema->named_properties, member->key, member->key_length);
-    /* Restated unevaluatedProperties have only the list. */
+    /* A rewritten unevaluatedProperties has only the list. */
     for (size_t i = 0; i < schema->properties.count; i++) {
         const Member *named = &schema->properties.items[i];
         if (bytes_compare(named->key, named->key_length, member->key, member->key_length) == 0)

@@ -1,4 +1,4 @@
-/* Says with plainer keywords what those mean that depend on other schemas. */
+/* Rewrites unevaluatedProperties, unevaluatedItems and discriminator as simpler keywords. */
 #include <string.h>
 
 #include "grammar/schema/reader.h"
@@ -34,8 +34,8 @@ static bool gather_evaluated(Reader *reader, const Schema *schema, bool of_keys,
     return true;
 }
 
-/* Restates unevaluatedProperties or unevaluatedItems with additionalProperties or items. */
-static void restate_unevaluated(Reader *reader, Schema *schema, bool of_keys) {
+/* Rewrites unevaluatedProperties or unevaluatedItems as additionalProperties or items. */
+static void desugar_unevaluated(Reader *reader, Schema *schema, bool of_keys) {
     reader->document->site = (Site){schema, of_keys ? "unevaluatedProperties" : "unevaluatedItems"};
     Schema *rest = reader_new_schema(reader, schema, NULL);
     if (!gather_evaluated(reader, schema, of_keys, rest, reader_new_schema(reader, schema, NULL)))
@@ -84,8 +84,9 @@ static Values tags_of(Reader *reader, const Json *mapping, const char *reference
     return tags;
 }
 
-/* Ties each branch to its tags, unless it has no name, or one value or other ones of its own. */
-static void restate_discriminator(Reader *reader, const Schema *schema, Schemas branches) {
+/* Requires each branch's tags as its discriminator value. Skips a branch that has no name, or that
+ * already lists a single value or different values. */
+static void desugar_discriminator(Reader *reader, const Schema *schema, Schemas branches) {
     const Json *mapping = json_get(json_get(schema->source, "discriminator"), "mapping");
     const Json *key = schema->discriminator;
     for (size_t i = 0; i < branches.count; i++) {
@@ -107,13 +108,13 @@ static void restate_discriminator(Reader *reader, const Schema *schema, Schemas 
     }
 }
 
-void reader_restate(Reader *reader, Schema *schema) {
+void reader_desugar(Reader *reader, Schema *schema) {
     if (schema->unevaluated_properties)
-        restate_unevaluated(reader, schema, true);
+        desugar_unevaluated(reader, schema, true);
     if (schema->unevaluated_items)
-        restate_unevaluated(reader, schema, false);
+        desugar_unevaluated(reader, schema, false);
     if (schema->discriminator) {
-        restate_discriminator(reader, schema, schema->one_of);
-        restate_discriminator(reader, schema, schema->any_of);
+        desugar_discriminator(reader, schema, schema->one_of);
+        desugar_discriminator(reader, schema, schema->any_of);
     }
 }
