@@ -16,7 +16,7 @@ static Status run_job(Session *session, Writer *writer, Journal *journal) {
         status = pipeline_run(session, journal, write_record, writer, &totals);
     if (status != STATUS_OK)
         return status;
-    totals.failed += writer->misfits;
+    totals.failed += writer->no_column_errors;
     bool may_replace = pipeline_may_replace(&totals, &writer->output);
     if (may_replace && !writer_finish(writer, &error))
         return stop(STATUS_SYSTEM, &error);

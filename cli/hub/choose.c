@@ -135,9 +135,9 @@ static Fit fit_of(const char *path, const char *quant, ExtractFileKind kind) {
     return best;
 }
 
-/* Adds the files that fit `quant` at least so well to the message. */
-static void offer(const HubName *name, const RepoFile *files, size_t count, const char *quant,
-                  Fit least, Error *error) {
+/* Appends to the message the files that match `quant` at least that well. */
+static void list_candidates(const HubName *name, const RepoFile *files, size_t count,
+                            const char *quant, Fit least, Error *error) {
     Buffer list = {0};
     ExtractFileKind kind = model_kind(files, count);
     for (size_t i = 0; i < count; i++)
@@ -168,12 +168,12 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
             error_set(error, "%s/%s has no GGUF file for %s", name->owner, name->repo, name->quant);
         else
             error_set(error, "%s holds neither a GGUF model nor a safetensors one", name->text);
-        offer(name, files, count, "", FIT_ANY, error);
+        list_candidates(name, files, count, "", FIT_ANY, error);
         return CHOICE_ABSENT;
     }
     if (ties > 1) {
         error_set(error, "%s could mean several files", name->text);
-        offer(name, files, count, name->quant, best, error);
+        list_candidates(name, files, count, name->quant, best, error);
         return CHOICE_AMBIGUOUS;
     }
     if (!choose_parts(files, count, *entry, ".gguf")) {

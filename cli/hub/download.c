@@ -89,7 +89,7 @@ static bool store(void *context, uint64_t position, const char *bytes, size_t le
     return true;
 }
 
-/* Keeps asking for the rest for as long as that gets further. */
+/* Requests the remaining bytes, and retries while that makes progress. */
 static bool receive_rest(const Repo *repo, Download *download, Error *error) {
     Buffer path = {0};
     buffer_printf(&path, "%s/%s/resolve/%s/", repo->name->owner, repo->name->repo, repo->commit);

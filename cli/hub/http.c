@@ -11,7 +11,7 @@
 #include "cli/hub/folders.h"
 #include "extraction/extract.h"
 
-enum { MIN_PATIENCE_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10 };
+enum { MIN_TIMEOUT_SECONDS = 60, CONNECT_SECONDS = 20, MAX_REDIRECTS = 10 };
 
 struct Http {
     Curl calls;
@@ -115,10 +115,9 @@ static size_t on_header(const char *line, size_t size, size_t count, void *conte
 static void configure(Http *http) {
     CURL *curl = http->curl;
     const char *timeout = setting("HF_HUB_DOWNLOAD_TIMEOUT");
-    long patience = timeout ? strtol(timeout, NULL, 10) : 0;
+    long seconds = timeout ? strtol(timeout, NULL, 10) : 0;
     http->calls.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
-                            patience > MIN_PATIENCE_SECONDS ? patience
-                                                            : (long)MIN_PATIENCE_SECONDS);
+                            seconds > MIN_TIMEOUT_SECONDS ? seconds : (long)MIN_TIMEOUT_SECONDS);
     http->calls.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     http->calls.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     http->calls.easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);

@@ -36,7 +36,7 @@ typedef struct {
 /* Follows redirects; the token goes to the endpoint's own scheme, host and port alone. */
 HttpOutcome http_get(Http *http, const HttpRequest *request, Error *error);
 
-/* Call after an interruption that gained nothing. It is retry_wait for the last reply. */
+/* Calls retry_wait with the last reply's advice. For an interruption without progress. */
 bool http_wait_to_retry(const Http *http, Retries *retries, Error *error);
 
 /* Appends the text, percent-encoded except for the characters in `keep`. */

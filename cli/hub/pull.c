@@ -16,7 +16,7 @@
 #include "cli/status.h"
 #include "extraction/extract.h"
 
-/* Says how much there is to fetch, and refuses at once what could only fail later. */
+/* Reports the download's size, and fails early if it cannot succeed. */
 static bool plan_download(const Repo *repo, const Listing *listing, Error *error) {
     double needed = 0;
     for (size_t i = 0; i < listing->count; i++) {
@@ -75,13 +75,13 @@ static const char *download_model(Http *http, Arena *arena, const HubName *name,
     return save_revision(&repo, error) ? path : NULL;
 }
 
-static bool told_to_stay_offline(void) {
+static bool is_offline_mode(void) {
     const char *value = setting("HF_HUB_OFFLINE");
     return value && (strcmp(value, "1") == 0 || strcasecmp(value, "true") == 0 ||
                      strcasecmp(value, "yes") == 0 || strcasecmp(value, "on") == 0);
 }
 
-/* `error` says why the hub cannot be asked, and stands if there is no copy. */
+/* `error` holds why the hub is unavailable, and is kept if there is no local copy. */
 static const char *use_local_copy(Arena *arena, const HubName *name, const Error *error) {
     Error ignored;
     const char *path = find_pulled_model(arena, name, &ignored);
@@ -91,7 +91,7 @@ static const char *use_local_copy(Arena *arena, const HubName *name, const Error
 }
 
 static const char *obtain_model(Arena *arena, const HubName *name, Error *error) {
-    if (told_to_stay_offline()) {
+    if (is_offline_mode()) {
         error_set(error, "HF_HUB_OFFLINE is set; unset it to reach the hub");
         return use_local_copy(arena, name, error);
     }
@@ -120,7 +120,7 @@ static bool set_default(Arena *arena, const char *model, Error *error) {
     return true;
 }
 
-/* As far as can be told without loading it. */
+/* Checks what can be checked without loading the model. */
 static bool check_is_model(const char *path, Error *error) {
     uint64_t fingerprint;
     if (!extract_model_fingerprint(path, &fingerprint, error))
@@ -135,7 +135,7 @@ static bool check_is_model(const char *path, Error *error) {
     return is_model || fail(error, "%s is no model; give a GGUF file or a checkpoint folder", path);
 }
 
-/* For a name that the hub cannot have. `error` says so, and stands unless Ollama has the model. */
+/* For a name that is not a hub name. `error` is kept unless Ollama has the model. */
 static HubOutcome default_to_ollama(Arena *arena, const char *model, Buffer *out, Error *error) {
     const char *path = NULL;
     if (!ollama_find_model(arena, model, &path, error))

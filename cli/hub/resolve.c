@@ -13,7 +13,7 @@
 #include "cli/hub/hub.h"
 #include "cli/hub/ollama.h"
 
-/* Adds a RepoFile for each file below the folder. Links to missing blobs are no files. */
+/* Adds a RepoFile for each file below the folder. Skips links to missing blobs. */
 static void list_snapshot(Arena *arena, char *snapshot, Buffer *files) {
     char *roots[] = {snapshot, NULL};
     FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);

@@ -19,7 +19,7 @@ typedef struct {
 /* Reads Retry-After, RateLimit and Date. A status line starts a new reply. */
 void retry_read_header(RetryAdvice *advice, const char *line, size_t length);
 
-/* The tries since a request last gained anything. Starts as {0}. */
+/* The tries since a request last made progress. Starts as {0}. */
 typedef struct {
     unsigned failures, rate_limits;
     unsigned long seconds_waited;

@@ -12,10 +12,11 @@ enum {
     CONNECT_SECONDS = 20,
     WAIT_MILLISECONDS = 50,
     /* For a server that is silent or busy. */
-    MIN_PATIENCE_SECONDS = 5,
-    DEFAULT_PATIENCE_SECONDS = 600,
+    MIN_TIMEOUT_SECONDS = 5,
+    DEFAULT_TIMEOUT_SECONDS = 600,
     PROBE_SECONDS = 1,
-    /* A server with too many connections closes new ones unanswered. So does many another thing. */
+    /* A full server closes new connections unanswered. Other faults look the same, so this is
+       short. */
     CLOSING_SECONDS = 60,
     MAX_RESPONSE_BYTES = 256 << 20,
 };
@@ -26,13 +27,13 @@ struct HttpClient {
     struct curl_slist *headers;
     Arena arena;
     const char *url;
-    double patience;
-    double put_off_since; /* by clock_now; 0 after an answer */
+    double timeout;
+    double busy_since; /* by clock_now; 0 after an answer */
     /* A document may wait long for its turn, so only a probe tells a slow server from a stopped
      * one. */
     Exchange probe;
-    double probed;  /* by clock_now */
-    double silence; /* seconds waited since the last sign of life */
+    double probed;       /* by clock_now */
+    double idle_seconds; /* seconds waited since the last response */
     bool told_of_waiting;
 };
 
@@ -47,9 +48,9 @@ HttpClient *client_open(const Options *options, Error *error) {
         return NULL;
     }
     client->multi = must(client->curl.multi_init());
-    client->patience = options->timeout > 0 ? fmax(options->timeout, MIN_PATIENCE_SECONDS)
-                                            : DEFAULT_PATIENCE_SECONDS;
-    /* The address that OpenAI's clients are given will do too. */
+    client->timeout = options->timeout > 0 ? fmax(options->timeout, MIN_TIMEOUT_SECONDS)
+                                           : DEFAULT_TIMEOUT_SECONDS;
+    /* Also accepts a base URL that ends in /v1. */
     size_t length = strlen(options->server);
     while (length > 0 && options->server[length - 1] == '/')
         length--;
@@ -120,16 +121,16 @@ static const CURLMsg *work(HttpClient *client) {
     return client->curl.multi_info_read(client->multi, &count);
 }
 
-static void wait_for_news(HttpClient *client) {
+static void poll_server(HttpClient *client) {
     double start = clock_now();
-    if (client->silence > PROBE_SECONDS && !client->probe.handle &&
+    if (client->idle_seconds > PROBE_SECONDS && !client->probe.handle &&
         start - client->probed > PROBE_SECONDS) {
         client->probed = start;
         client_send(client, &client->probe, "/health");
     }
     client->curl.multi_poll(client->multi, NULL, 0, WAIT_MILLISECONDS, NULL);
-    /* Any more is time for which we were stopped ourselves. */
-    client->silence += fmin(clock_now() - start, WAIT_MILLISECONDS / 1e3);
+    /* A longer wait means that this process was suspended, and does not count. */
+    client->idle_seconds += fmin(clock_now() - start, WAIT_MILLISECONDS / 1e3);
 }
 
 static bool was_closed(const Exchange *exchange) {
@@ -140,7 +141,7 @@ static bool was_closed(const Exchange *exchange) {
 Exchange *client_next(HttpClient *client, bool may_wait) {
     const CURLMsg *message = work(client);
     if (!message && may_wait) {
-        wait_for_news(client);
+        poll_server(client);
         message = work(client);
     }
     if (!message)
@@ -151,38 +152,38 @@ Exchange *client_next(HttpClient *client, bool may_wait) {
     if (exchange->code == CURLE_OK)
         client->curl.easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &exchange->status);
     if (exchange->status || was_closed(exchange))
-        client->silence = 0;
+        client->idle_seconds = 0;
     release(client, exchange);
     return exchange == &client->probe ? NULL : exchange;
 }
 
-static void tell_of_waiting(HttpClient *client, const char *state, double seconds) {
+static void note_waiting(HttpClient *client, const char *state, double seconds) {
     if (!client->told_of_waiting)
         note("the server at %s %s; waiting for up to %.0f seconds", client->url, state, seconds);
     client->told_of_waiting = true;
 }
 
 bool client_is_alive(HttpClient *client, Error *error) {
-    if (client->silence > client->patience)
+    if (client->idle_seconds > client->timeout)
         return fail(error,
                     "the server at %s has not answered for %.0f seconds; restart it, or if it is "
                     "still loading its model, raise --timeout",
-                    client->url, client->patience);
-    if (client->silence > MIN_PATIENCE_SECONDS)
-        tell_of_waiting(client, "does not answer", client->patience);
+                    client->url, client->timeout);
+    if (client->idle_seconds > MIN_TIMEOUT_SECONDS)
+        note_waiting(client, "does not answer", client->timeout);
     return true;
 }
 
-bool client_was_put_off(HttpClient *client, const Exchange *exchange) {
+bool client_should_retry(HttpClient *client, const Exchange *exchange) {
     if (!was_closed(exchange) && exchange->status != 503 && exchange->status != 429) {
-        client->put_off_since = 0;
+        client->busy_since = 0;
         return false;
     }
-    if (client->put_off_since == 0)
-        client->put_off_since = clock_now();
-    double patience = exchange->status ? client->patience : fmin(client->patience, CLOSING_SECONDS);
-    tell_of_waiting(client, "is busy", patience);
-    return clock_now() - client->put_off_since < patience;
+    if (client->busy_since == 0)
+        client->busy_since = clock_now();
+    double timeout = exchange->status ? client->timeout : fmin(client->timeout, CLOSING_SECONDS);
+    note_waiting(client, "is busy", timeout);
+    return clock_now() - client->busy_since < timeout;
 }
 
 bool client_explain(const HttpClient *client, Exchange *exchange, Error *error) {

@@ -22,14 +22,14 @@ void client_close(HttpClient *client);
 void client_send(HttpClient *client, Exchange *exchange, const char *path);
 /* Works for up to a twentieth of a second. Gives an exchange that has ended, or NULL. */
 Exchange *client_next(HttpClient *client, bool may_wait);
-/* Fails once link_next has waited too long without a sign of life. */
+/* Fails once client_next has waited too long without any response. */
 bool client_is_alive(HttpClient *client, Error *error);
-/* Ask of every exchange that has ended: whether the server was too busy for it, and has not been so
- * for too long, so that it can be sent again. */
-bool client_was_put_off(HttpClient *client, const Exchange *exchange);
-/* Says why it has no answer, and returns false. */
+/* Call for every finished exchange. True if the server was busy and the timeout has not passed, so
+ * that it should be sent again. */
+bool client_should_retry(HttpClient *client, const Exchange *exchange);
+/* Sets the error to why the exchange failed, and returns false. */
 bool client_explain(const HttpClient *client, Exchange *exchange, Error *error);
-/* Breaks it off if it is under way. */
+/* Cancels the exchange if it is in progress. */
 void client_drop(HttpClient *client, Exchange *exchange);
 
 #endif

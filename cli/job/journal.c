@@ -124,7 +124,7 @@ static bool is_intact(const char *line, size_t length) {
     return memcmp(digits, line, HASH_DIGITS) == 0;
 }
 
-/* A damaged line is passed over, so its document is done again. */
+/* A damaged line is skipped, so its document is done again. */
 static bool build_index(Journal *journal, off_t start) {
     journal->end = start;
     for (size_t length; (length = read_line(journal)) > 0; journal->end += (off_t)length) {
@@ -138,7 +138,7 @@ static bool build_index(Journal *journal, off_t start) {
     return !ferror(journal->file);
 }
 
-static Status take_up(Journal *journal, const Output *output, Error *error) {
+static Status load_earlier_records(Journal *journal, const Output *output, Error *error) {
     size_t length = read_line(journal);
     const Earlier *earlier = &output->earlier;
     if (length > 0 && !check_header(journal, length, error))
@@ -153,12 +153,12 @@ static Status take_up(Journal *journal, const Output *output, Error *error) {
     if ((!earlier->is_json || carry_over_add_file(&journal->carry_over, output->real_path)) &&
         build_index(journal, (off_t)length))
         return STATUS_OK;
-    error_set(error, "cannot take up the earlier records of %s: %s; check it, and TMPDIR",
+    error_set(error, "cannot read the earlier records of %s: %s; check it, and TMPDIR",
               output->path, strerror(errno));
     return STATUS_SYSTEM;
 }
 
-/* The earlier lines stay for as long as the results that they belong to. */
+/* Keeps the earlier runs' lines until their output is replaced. */
 static void keep_until_replaced(Journal *journal) {
     size_t length = read_line(journal);
     if (length == 0 || strcmp(journal->line, journal->header) != 0)
@@ -202,7 +202,8 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
         return stop(STATUS_SYSTEM, &error);
     if (!session->options->resume && output->earlier.has_results)
         keep_until_replaced(journal);
-    Status status = session->options->resume ? take_up(journal, output, &error) : STATUS_OK;
+    Status status =
+        session->options->resume ? load_earlier_records(journal, output, &error) : STATUS_OK;
     return status == STATUS_OK ? status : stop(status, &error);
 }
 
@@ -280,13 +281,13 @@ static bool start_writing(Journal *journal) {
         return true;
     journal->is_writing = true;
     signals_keep(journal->path);
-    signals_say(hint);
+    signals_set_message(hint);
     int file = fileno(journal->file);
     return ftruncate(file, journal->end) == 0 &&
            (journal->end > 0 || write_all(file, journal->header, strlen(journal->header)));
 }
 
-static bool sync_now_and_then(Journal *journal) {
+static bool sync_periodically(Journal *journal) {
     if (clock_now() - journal->synced < SYNC_SECONDS)
         return true;
     journal->synced = clock_now();
@@ -303,7 +304,7 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
     memcpy(line.data, checksum, HASH_DIGITS);
     bool written =
         (start_writing(journal) && write_all(fileno(journal->file), line.data, line.length) &&
-         sync_now_and_then(journal)) ||
+         sync_periodically(journal)) ||
         fail(error, "cannot write to %s: %s; once that is mended, continue with --resume",
              journal->path, strerror(errno));
     buffer_free(&line);

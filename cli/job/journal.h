@@ -14,7 +14,7 @@
 
 typedef struct Journal Journal;
 
-/* Call once the model is found. With --resume it takes up an earlier journal and the output's own
+/* Call once the model is found. With --resume it loads an earlier journal and the output's own
  * records, or refuses a journal of another job. Without, it starts afresh. `*opened` stays NULL
  * where none can be kept. Prints what goes wrong. */
 Status journal_open(Journal **opened, const Output *output, const Session *session);

@@ -66,7 +66,7 @@ static void send_waiting(Remote *remote) {
 static bool settle(Remote *remote, Errand *errand, Error *error) {
     Exchange *exchange = &errand->exchange;
     remote->under_way--;
-    if (client_was_put_off(remote->client, exchange)) {
+    if (client_should_retry(remote->client, exchange)) {
         remote->window = remote->under_way > 0 ? remote->under_way : 1;
         remote->paused_until = clock_now() + PAUSE_SECONDS;
         return true;

@@ -1,4 +1,4 @@
-/* What answers a job's documents, in their order: the model in this process, or a server. */
+/* Runs a job's documents in order, on the model in this process, or a server. */
 #ifndef CLI_JOB_RUNNER_H
 #define CLI_JOB_RUNNER_H
 

@@ -62,7 +62,7 @@ static bool ask_for_models(HttpClient *client, Exchange *exchange, Error *error)
         while (!client_next(client, true))
             if (!client_is_alive(client, error))
                 return false;
-        if (!client_was_put_off(client, exchange))
+        if (!client_should_retry(client, exchange))
             return true;
     }
 }

@@ -1,4 +1,4 @@
-/* One spelling of a job's options, for journals, clients and servers to tell jobs apart by. */
+/* Serialises a job's options, so that journals, clients and servers can compare jobs. */
 #include "cli/job/settings.h"
 
 #include "base/json.h"

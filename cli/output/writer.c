@@ -54,14 +54,14 @@ static void note_failure(const Writer *writer, const Record *record) {
          record->error_message);
 }
 
-static void add_misfit(Writer *writer, const Json *id) {
-    const Record misfit = {.id = id,
-                           .error_code = "no_column",
-                           .error_message = "the value has a part that the schema's properties do "
-                                            "not name; name it there, or use --format jsonl"};
-    note_failure(writer, &misfit);
-    csv_writer_write_record(&writer->csv, &misfit, &writer->pending);
-    writer->misfits++;
+static void add_no_column_error(Writer *writer, const Json *id) {
+    const Record failure = {.id = id,
+                            .error_code = "no_column",
+                            .error_message = "the value has a part that the schema's properties do "
+                                             "not name; name it there, or use --format jsonl"};
+    note_failure(writer, &failure);
+    csv_writer_write_record(&writer->csv, &failure, &writer->pending);
+    writer->no_column_errors++;
 }
 
 bool writer_add(Writer *writer, const Record *record, Error *error) {
@@ -92,7 +92,7 @@ bool writer_add(Writer *writer, const Record *record, Error *error) {
         return true;
     case WRITE_CSV:
         if (!csv_writer_write_record(&writer->csv, record, out))
-            add_misfit(writer, record->id);
+            add_no_column_error(writer, record->id);
         break;
     }
     writer->count++;

@@ -17,7 +17,7 @@ typedef struct {
     size_t count;
     CsvWriter csv;
     Page page;
-    size_t misfits; /* values that did not fit the sheet, and were written as errors */
+    size_t no_column_errors; /* values without a CSV column, which were written as errors */
 } Writer;
 
 /* Prints what goes wrong. */

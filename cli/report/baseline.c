@@ -6,7 +6,7 @@
 
 static const double SIGNIFICANT = 0.05;
 /* In a small set, one value is a large share of its field. */
-enum { FEWEST_NEW_MISTAKES = 2 };
+enum { MIN_NEW_MISTAKES = 2 };
 
 typedef struct {
     size_t worse, better; /* documents */
@@ -15,17 +15,17 @@ typedef struct {
 
 typedef struct {
     Signs signs;
-    long new_mistakes; /* less those that are gone */
+    long new_mistakes; /* net of those that were fixed */
     size_t values;     /* that the golden file gives, without nulls */
 } FieldChange;
 
-/* The chance of at least `worse` heads in worse + better tosses of a coin. */
+/* The p-value of a one-sided sign test. */
 static double sign_test(const Signs *signs) {
-    double tosses = (double)(signs->worse + signs->better), chance = 0;
-    for (size_t tails = 0; tails <= signs->better; tails++)
-        chance += exp(lgamma(tosses + 1) - lgamma((double)tails + 1) -
-                      lgamma(tosses - (double)tails + 1) - tosses * log(2));
-    return fmin(chance, 1);
+    double trials = (double)(signs->worse + signs->better), p_value = 0;
+    for (size_t successes = 0; successes <= signs->better; successes++)
+        p_value += exp(lgamma(trials + 1) - lgamma((double)successes + 1) -
+                       lgamma(trials - (double)successes + 1) - trials * log(2));
+    return fmin(p_value, 1);
 }
 
 static void close_document(Signs *signs) {
@@ -36,8 +36,7 @@ static void close_document(Signs *signs) {
 
 /* Lists of changes. */
 
-/* Verdicts on the same golden value are equal, and so are a field's on values that the golden file
- * lacks. */
+/* Orders verdicts by their golden value, or by their field if they have none. */
 static int order_by_subject(const Verdict *a, const Verdict *b) {
     uintptr_t first = (uintptr_t)a->want, second = (uintptr_t)b->want;
     if (first == second) {
@@ -61,8 +60,8 @@ static const Verdict **sort_verdicts(const Entry *entry) {
     return sorted;
 }
 
-/* Gives, beside the entry's verdicts, the other run's verdict on the same golden value, or NULL.
- * Values that the golden file lacks are paired in their order within a field. */
+/* Gives, for each of the entry's verdicts, the other run's verdict on the same golden value, or
+ * NULL. Values that the golden file lacks are paired in their order within a field. */
 static const Verdict **find_counterparts(const Entry *entry, const Entry *other) {
     const Verdict **own = sort_verdicts(entry), **others = sort_verdicts(other);
     const Verdict **counterparts = must(calloc(entry->verdict_count + 1, sizeof(Verdict *)));
@@ -237,8 +236,8 @@ static bool find_overall_drop(double was, double is, const Signs *documents, dou
     return true;
 }
 
-/* Each field is judged too, so that the others cannot hide its fall. With many fields one would
- * fail the sign test by chance, so they share the 5%. */
+/* Each field is judged too, so that the others cannot hide its fall. The sign test has a Bonferroni
+ * correction for the number of fields. */
 static bool find_dropped_field(const Scorecard *now, const FieldChange *fields, double max_drop,
                                Error *reason) {
     const Golden *golden = now->golden;
@@ -247,7 +246,7 @@ static bool find_dropped_field(const Scorecard *now, const FieldChange *fields, 
         tested += now->fields[i].total > 0;
     for (size_t i = 0; i < golden->field_count; i++) {
         const FieldChange *field = &fields[i];
-        bool fell = field->new_mistakes >= FEWEST_NEW_MISTAKES &&
+        bool fell = field->new_mistakes >= MIN_NEW_MISTAKES &&
                     (double)field->new_mistakes > max_drop * (double)field->values + 1e-9;
         if (fell || sign_test(&field->signs) * tested <= SIGNIFICANT) {
             error_set(
@@ -272,7 +271,8 @@ void baseline_compare(Comparison *comparison, const Scorecard *before, const Sco
         const Entry *old = &before->entries[i], *new = &now->entries[i];
         list_changes(comparison, &golden->labels[i], new, old, true);
         list_changes(comparison, &golden->labels[i], old, new, false);
-        /* Any answer would be a gain here, and could hide a loss elsewhere. */
+        /* A document that the baseline lacks can only improve, which could hide a loss elsewhere.
+         */
         if (!old->record.data)
             continue;
         add_values(&values_before, old);
@@ -287,7 +287,7 @@ void baseline_compare(Comparison *comparison, const Scorecard *before, const Sco
     }
     comparison->documents_worse = documents.worse;
     comparison->documents_better = documents.better;
-    comparison->chance = sign_test(&documents);
+    comparison->p_value = sign_test(&documents);
 
     Error *reason = &comparison->reason;
     comparison->dropped =

@@ -15,7 +15,7 @@ typedef struct {
     Buffer worse, better;                     /* [Change] */
     Buffer changed;                           /* [Change], mistakes in both runs */
     size_t documents_worse, documents_better; /* by their number of mistakes */
-    double chance;                            /* of so many worse, if either way were as likely */
+    double p_value;                           /* of the sign test */
     bool dropped;
     Error reason; /* if it dropped */
 } Comparison;

@@ -89,7 +89,7 @@ static void write_comparison(const Report *report, Buffer *out) {
     buffer_add_text(out, ",");
     write_accuracy(out, "field_", &report->baseline.values);
     buffer_printf(out, ",\"documents_worse\":%zu,\"documents_better\":%zu,\"p_value\":%.6g",
-                  comparison->documents_worse, comparison->documents_better, comparison->chance);
+                  comparison->documents_worse, comparison->documents_better, comparison->p_value);
     write_member(out, ",\"drop\":", comparison->dropped ? comparison->reason.message : NULL);
     write_changes(out, "worse", &comparison->worse);
     write_changes(out, "better", &comparison->better);

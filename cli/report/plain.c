@@ -109,7 +109,7 @@ void report_write_text(const Report *report, Buffer *out) {
         write_timing(report, out);
     if (report->options->baseline)
         write_comparison(report, out);
-    /* Ids and field names must not steer the terminal. */
+    /* Masks control characters in ids and field names. */
     for (char *c = must_data(out); *c; c++)
         if ((unsigned char)*c < ' ' && *c != '\n')
             *c = '?';

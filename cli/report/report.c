@@ -1,4 +1,4 @@
-/* Takes a scored run through its gates and out to its files. */
+/* Applies the gates to a scored run, and writes its reports. */
 #include "cli/report/report.h"
 
 #include <inttypes.h>
@@ -85,8 +85,8 @@ static void note_unknown_fields(const Scorecard *card) {
     free(answered);
 }
 
-/* A low score may come from the files rather than from the model. */
-static void note_doubts(const Scorecard *card) {
+/* Warns of mismatches between the golden file and the records, which lower the score. */
+static void note_mismatches(const Scorecard *card) {
     const Golden *golden = card->golden;
     for (size_t i = 0; i < golden->label_count; i++) {
         if (!card->entries[i].id) {
@@ -148,7 +148,7 @@ Status report_finish(Report *report) {
     if (!write_to(&report->output, report, write_report, &error) ||
         (options->junit && !write_to(&report->junit, report, report_write_junit, &error)))
         return stop(STATUS_SYSTEM, &error);
-    note_doubts(&report->card);
+    note_mismatches(&report->card);
     if (report->comparison.changed.length > 0)
         note("%zu values changed but are wrong in the baseline too, so they show no drop; if the "
              "baseline has them right, correct the golden file",

@@ -13,18 +13,18 @@ typedef struct {
     long price, distance;
     size_t row, previous;
     bool reached;
-} Place;
+} Column;
 
 /* `columns` has one more place, at [size], where the path starts. Gives the free column at which
  * it ends. */
-static size_t find_path(const int *gains, size_t size, Place *columns, long *row_prices) {
+static size_t find_path(const int *gains, size_t size, Column *columns, long *row_prices) {
     size_t at = size;
     while (columns[at].row != NO_ROW) {
         columns[at].reached = true;
         size_t row = columns[at].row, nearest = 0;
         long step = LONG_MAX;
         for (size_t j = 0; j < size; j++) {
-            Place *column = &columns[j];
+            Column *column = &columns[j];
             if (column->reached)
                 continue;
             long distance = -(long)gains[row * size + j] - row_prices[row] - column->price;
@@ -32,9 +32,9 @@ static size_t find_path(const int *gains, size_t size, Place *columns, long *row
                 column->distance = distance;
                 column->previous = at;
             }
-            /* Among equals a free column ends the search, and keeps items in their order. */
-            bool frees = column->row == NO_ROW && columns[nearest].row != NO_ROW;
-            if (column->distance < step || (column->distance == step && frees)) {
+            /* On a tie, a free column is preferred: it ends the search and keeps items in order. */
+            bool is_first_free = column->row == NO_ROW && columns[nearest].row != NO_ROW;
+            if (column->distance < step || (column->distance == step && is_first_free)) {
                 step = column->distance;
                 nearest = j;
             }
@@ -53,7 +53,7 @@ static size_t find_path(const int *gains, size_t size, Place *columns, long *row
 }
 
 void assign_best(const int *gains, size_t size, size_t *row_of) {
-    Place *columns = must(calloc(size + 1, sizeof *columns));
+    Column *columns = must(calloc(size + 1, sizeof *columns));
     long *row_prices = must(calloc(size + 1, sizeof *row_prices));
     for (size_t j = 0; j < size; j++)
         columns[j].row = NO_ROW;

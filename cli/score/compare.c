@@ -13,27 +13,27 @@ const char *const outcome_names[OUTCOMES] = {"right", "wrong", "invented", "miss
 
 typedef struct {
     const Golden *golden;
-    Buffer *verdicts; /* NULL while a pairing is only tried */
+    Buffer *verdicts; /* NULL while candidate pairs are scored */
     int right, mistakes;
     size_t missed_rows;
-} Judge;
+} Comparer;
 
-typedef enum { DIFFERENT, AMBIGUOUS, SAME } Likeness;
+typedef enum { DIFFERENT, AMBIGUOUS, SAME } Match;
 
 /* Single values. */
 
 /* --locale decides; else the field's golden values do, if they agree. */
-static int choose_habit(int of_locale, unsigned proven) {
-    return of_locale != HABIT_UNKNOWN ? of_locale
-           : proven == 1              ? 0
-           : proven == 2              ? 1
-                                      : HABIT_UNKNOWN;
+static int choose_convention(int of_locale, unsigned proven) {
+    return of_locale != CONVENTION_UNKNOWN ? of_locale
+           : proven == 1                   ? 0
+           : proven == 2                   ? 1
+                                           : CONVENTION_UNKNOWN;
 }
 
-/* `same` holds the answer under each habit. */
-static Likeness under_habit(const bool same[HABITS], int habit) {
-    if (same[0] == same[1] || habit != HABIT_UNKNOWN)
-        return same[habit == 1] ? SAME : DIFFERENT;
+/* `same` holds the answer under each convention. */
+static Match under_convention(const bool same[CONVENTIONS], int convention) {
+    if (same[0] == same[1] || convention != CONVENTION_UNKNOWN)
+        return same[convention == 1] ? SAME : DIFFERENT;
     return AMBIGUOUS;
 }
 
@@ -49,47 +49,49 @@ static int day_of_serial(const Json *cell) {
                : 0;
 }
 
-static Likeness compare_days(const Golden *golden, const Value *want, const Value *got) {
-    const Spelling *a = &want->spelling, *b = &got->spelling;
+static Match compare_days(const Golden *golden, const Value *want, const Value *got) {
+    const ParsedText *a = &want->parsed, *b = &got->parsed;
     if (a->has_time || b->has_time || (a->may_be_code && b->may_be_code))
         return DIFFERENT;
     int serial = golden->from_cells ? day_of_serial(want->json) : 0;
-    bool same[HABITS];
-    for (int habit = 0; habit < HABITS; habit++) {
-        int a_day = serial ? serial : a->day[a->day[habit] ? habit : !habit];
-        same[habit] = a_day && a_day == b->day[b->day[habit] ? habit : !habit];
+    bool same[CONVENTIONS];
+    for (int convention = 0; convention < CONVENTIONS; convention++) {
+        int a_day = serial ? serial : a->day[a->day[convention] ? convention : !convention];
+        same[convention] = a_day && a_day == b->day[b->day[convention] ? convention : !convention];
     }
-    return under_habit(same, choose_habit(golden->speller.date_habit, want->field->date_habits));
+    return under_convention(
+        same, choose_convention(golden->parser.date_convention, want->field->date_conventions));
 }
 
-static Likeness compare_spelled_number(const Golden *golden, const Value *want, const Value *text,
-                                       const Json *number) {
+static Match compare_text_with_number(const Golden *golden, const Value *want, const Value *text,
+                                      const Json *number) {
     if (golden->is_own_csv && text == want && json_is_text(text->json, number->text))
         return SAME;
-    const char *const *readings = text->spelling.number;
-    bool same[HABITS];
-    for (int habit = 0; habit < HABITS; habit++) {
-        const char *reading = readings[readings[habit] ? habit : !habit];
-        same[habit] = reading && json_compare_numbers(reading, strlen(reading), number->text,
-                                                      number->length) == 0;
+    const char *const *readings = text->parsed.number;
+    bool same[CONVENTIONS];
+    for (int convention = 0; convention < CONVENTIONS; convention++) {
+        const char *reading = readings[readings[convention] ? convention : !convention];
+        same[convention] = reading && json_compare_numbers(reading, strlen(reading), number->text,
+                                                           number->length) == 0;
     }
-    int habit = choose_habit(golden->speller.number_habit, want->field->number_habits);
+    int convention =
+        choose_convention(golden->parser.number_convention, want->field->number_conventions);
     bool has_comma = strchr(text->json->text, ',');
     if (golden->is_own_csv && text == want && !has_comma)
-        habit = HABIT_POINT;
-    /* With nothing to say otherwise, 1.234 is what it is in JSON. */
-    if (habit == HABIT_UNKNOWN && same[HABIT_POINT] && !has_comma)
+        convention = CONVENTION_POINT;
+    /* Without a known convention, 1.234 is read as in JSON. */
+    if (convention == CONVENTION_UNKNOWN && same[CONVENTION_POINT] && !has_comma)
         return SAME;
-    return under_habit(same, habit);
+    return under_convention(same, convention);
 }
 
-static Likeness compare_leaves(const Golden *golden, const Value *want, const Value *got) {
+static Match compare_leaves(const Golden *golden, const Value *want, const Value *got) {
     if (json_compare(want->json, got->json) == 0)
         return SAME;
     bool want_is_text = want->json->type == JSON_STRING,
          got_is_text = got->json->type == JSON_STRING;
     if (want_is_text && got_is_text && !golden->strict)
-        return words_same(&want->spelling.words, &got->spelling.words)
+        return words_same(&want->parsed.words, &got->parsed.words)
                    ? SAME
                    : compare_days(golden, want, got);
     /* A cell of CSV has no type, so there even --strict must read it. */
@@ -98,30 +100,29 @@ static Likeness compare_leaves(const Golden *golden, const Value *want, const Va
     const Value *text = want_is_text ? want : got;
     const Json *other = want_is_text ? got->json : want->json;
     if (other->type == JSON_NUMBER)
-        return compare_spelled_number(golden, want, text, other);
-    return other->type == JSON_BOOLEAN && strcmp(text->spelling.folded, other->text) == 0
-               ? SAME
-               : DIFFERENT;
+        return compare_text_with_number(golden, want, text, other);
+    return other->type == JSON_BOOLEAN && strcmp(text->parsed.folded, other->text) == 0 ? SAME
+                                                                                        : DIFFERENT;
 }
 
 /* Whole values. */
 
-static void give(Judge *judge, Verdict verdict) {
+static void add_verdict(Comparer *comparer, Verdict verdict) {
     if (verdict.want && !verdict.field)
         verdict.field = verdict.want->field;
-    judge->right += verdict.outcome == OUTCOME_RIGHT;
-    judge->mistakes += verdict.outcome != OUTCOME_RIGHT;
-    if (judge->verdicts)
-        must_push(judge->verdicts, &verdict, sizeof verdict);
+    comparer->right += verdict.outcome == OUTCOME_RIGHT;
+    comparer->mistakes += verdict.outcome != OUTCOME_RIGHT;
+    if (comparer->verdicts)
+        must_push(comparer->verdicts, &verdict, sizeof verdict);
 }
 
-static bool is_nothing(const Judge *judge, const Value *value) {
+static bool is_nothing(const Comparer *comparer, const Value *value) {
     if (!value)
         return true;
     const Json *json = value->json;
     /* An empty cell can stand for an empty string too. */
     return json->type == JSON_NULL || (json->type >= JSON_ARRAY && json->count == 0) ||
-           (judge->golden->from_cells && json->type == JSON_STRING && json->length == 0);
+           (comparer->golden->from_cells && json->type == JSON_STRING && json->length == 0);
 }
 
 bool value_is_blank(const Value *value) {
@@ -135,34 +136,36 @@ bool value_is_blank(const Value *value) {
            (json->type == JSON_STRING && text_is_blank(json->text, json->length));
 }
 
-/* Gives the outcome to each leaf of a golden value. A null cannot be missed. */
-static void give_to_leaves(Judge *judge, Outcome outcome, const Value *want, const Value *got) {
+/* Adds a verdict with that outcome for each leaf of a golden value. A null cannot be missed. */
+static void add_leaf_verdicts(Comparer *comparer, Outcome outcome, const Value *want,
+                              const Value *got) {
     bool is_row = want->json->type == JSON_OBJECT && want->json->count > 0 && !want->json->key;
-    judge->missed_rows += is_row && outcome == OUTCOME_MISSED;
+    comparer->missed_rows += is_row && outcome == OUTCOME_MISSED;
     for (size_t i = 0; i < want->json->count; i++)
-        give_to_leaves(judge, outcome, &want->items[i], got);
-    if (want->json->count == 0 && (outcome != OUTCOME_MISSED || !is_nothing(judge, want)))
-        give(judge, (Verdict){outcome, .want = want, .got = got});
+        add_leaf_verdicts(comparer, outcome, &want->items[i], got);
+    if (want->json->count == 0 && (outcome != OUTCOME_MISSED || !is_nothing(comparer, want)))
+        add_verdict(comparer, (Verdict){outcome, .want = want, .got = got});
 }
 
 /* Counts each value inside `got` that stands in a labelled field. */
-static void give_invented_leaves(Judge *judge, const Value *got) {
+static void add_invented_leaves(Comparer *comparer, const Value *got) {
     for (size_t i = 0; i < got->json->count; i++)
-        give_invented_leaves(judge, &got->items[i]);
-    if (got->json->count == 0 && got->field && !is_nothing(judge, got))
-        give(judge, (Verdict){OUTCOME_INVENTED, got->field, .got = got});
+        add_invented_leaves(comparer, &got->items[i]);
+    if (got->json->count == 0 && got->field && !is_nothing(comparer, got))
+        add_verdict(comparer, (Verdict){OUTCOME_INVENTED, got->field, .got = got});
 }
 
-/* `got` stands where `want`, if there is one, says that nothing should. */
-static void give_invented(Judge *judge, const Field *field, const Value *want, const Value *got) {
-    int before = judge->mistakes;
+/* Counts `got` as invented. `want` is NULL or empty. */
+static void add_invented(Comparer *comparer, const Field *field, const Value *want,
+                         const Value *got) {
+    int before = comparer->mistakes;
     if (got->json->count > 0)
-        give_invented_leaves(judge, got);
-    if (judge->mistakes == before)
-        give(judge, (Verdict){OUTCOME_INVENTED, field, want, .got = got});
+        add_invented_leaves(comparer, got);
+    if (comparer->mistakes == before)
+        add_verdict(comparer, (Verdict){OUTCOME_INVENTED, field, want, .got = got});
 }
 
-static void compare(Judge *judge, const Value *want, const Value *got);
+static void compare(Comparer *comparer, const Value *want, const Value *got);
 
 static const Value *find_member(const Value *object, const char *key, size_t length) {
     const Json *member = object ? json_find(object->json, key, length) : NULL;
@@ -194,115 +197,116 @@ static const Value *find_column(const Value *object, const char *heading) {
     return found;
 }
 
-static void compare_row(Judge *judge, const Value *row, const Value *got) {
+static void compare_row(Comparer *comparer, const Value *row, const Value *got) {
     for (size_t i = 0; i < row->json->count; i++) {
         const char *heading = row->json->items[i].key;
         const Value *found = find_column(got, heading);
-        compare(judge, &row->items[i], !found && strcmp(heading, "data") == 0 ? got : found);
+        compare(comparer, &row->items[i], !found && strcmp(heading, "data") == 0 ? got : found);
     }
 }
 
-static void compare_objects(Judge *judge, const Value *want, const Value *got) {
+static void compare_objects(Comparer *comparer, const Value *want, const Value *got) {
     for (size_t i = 0; i < want->json->count; i++) {
         const Json *member = &want->json->items[i];
-        compare(judge, &want->items[i], find_member(got, member->key, member->key_length));
+        compare(comparer, &want->items[i], find_member(got, member->key, member->key_length));
     }
     for (size_t i = 0; got && i < got->json->count; i++) {
         const Json *member = &got->json->items[i];
         if (!find_member(want, member->key, member->key_length))
-            give_invented_leaves(judge, &got->items[i]);
+            add_invented_leaves(comparer, &got->items[i]);
     }
 }
 
 static int gain_of(const Golden *golden, const Value *want, const Value *got) {
-    Judge trial = {.golden = golden};
+    Comparer trial = {.golden = golden};
     compare(&trial, want, got);
     return 2 * trial.right + (trial.mistakes == 0);
 }
 
-static void pair_items(Judge *judge, const Field *field, const Value *want, size_t want_count,
+static void pair_items(Comparer *comparer, const Field *field, const Value *want, size_t want_count,
                        const Value *got, size_t got_count) {
     size_t size = want_count > got_count ? want_count : got_count;
     size_t *want_of = must(calloc(size + 1, sizeof *want_of));
     for (size_t j = 0; j < size; j++)
         want_of[j] = j;
-    if (!judge->golden->strict && size > 1)
-        pairing_find(&(Pairing){want, got, want_count, got_count, gain_of, judge->golden}, want_of);
+    if (!comparer->golden->strict && size > 1)
+        pairing_find(&(Pairing){want, got, want_count, got_count, gain_of, comparer->golden},
+                     want_of);
     for (size_t j = 0; j < size; j++) {
         if (want_of[j] < want_count && j < got_count && want[want_of[j]].json->type == JSON_OBJECT)
-            judge->missed_rows += value_is_blank(&got[j]) && !value_is_blank(&want[want_of[j]]);
+            comparer->missed_rows += value_is_blank(&got[j]) && !value_is_blank(&want[want_of[j]]);
         if (want_of[j] >= want_count)
-            give_invented(judge, field, NULL, &got[j]);
+            add_invented(comparer, field, NULL, &got[j]);
         else if (j >= got_count)
-            give_to_leaves(judge,
-                           is_nothing(judge, &want[want_of[j]]) ? OUTCOME_WRONG : OUTCOME_MISSED,
-                           &want[want_of[j]], NULL);
+            add_leaf_verdicts(
+                comparer, is_nothing(comparer, &want[want_of[j]]) ? OUTCOME_WRONG : OUTCOME_MISSED,
+                &want[want_of[j]], NULL);
         else
-            compare(judge, &want[want_of[j]], &got[j]);
+            compare(comparer, &want[want_of[j]], &got[j]);
     }
     free(want_of);
 }
 
 /* Keeps the pair's verdicts if it has no mistake. */
-static bool take_if_right(Judge *judge, const Value *want, const Value *got) {
-    Judge trial = {.golden = judge->golden};
+static bool take_if_right(Comparer *comparer, const Value *want, const Value *got) {
+    Comparer trial = {.golden = comparer->golden};
     compare(&trial, want, got);
-    if (trial.mistakes == 0 && judge->verdicts)
-        compare(judge, want, got);
+    if (trial.mistakes == 0 && comparer->verdicts)
+        compare(comparer, want, got);
     else if (trial.mistakes == 0)
-        judge->right += trial.right;
+        comparer->right += trial.right;
     return trial.mistakes == 0;
 }
 
-static void compare_arrays(Judge *judge, const Value *want, const Value *got) {
+static void compare_arrays(Comparer *comparer, const Value *want, const Value *got) {
     size_t start = 0, want_end = want->json->count, got_end = got->json->count;
     /* A lone pair needs no trial, which keeps deeply nested arrays from taking exponential time. */
-    bool by_place = judge->golden->strict || (want_end == 1 && got_end == 1);
+    bool by_place = comparer->golden->strict || (want_end == 1 && got_end == 1);
     while (!by_place && start < want_end && start < got_end &&
-           take_if_right(judge, &want->items[start], &got->items[start]))
+           take_if_right(comparer, &want->items[start], &got->items[start]))
         start++;
     while (!by_place && start + 1 < want_end && start + 1 < got_end &&
-           take_if_right(judge, &want->items[want_end - 1], &got->items[got_end - 1])) {
+           take_if_right(comparer, &want->items[want_end - 1], &got->items[got_end - 1])) {
         want_end--;
         got_end--;
     }
-    pair_items(judge, want->field, want->items + start, want_end - start, got->items + start,
+    pair_items(comparer, want->field, want->items + start, want_end - start, got->items + start,
                got_end - start);
 }
 
-static void compare(Judge *judge, const Value *want, const Value *got) {
+static void compare(Comparer *comparer, const Value *want, const Value *got) {
     JsonType type = want->json->type;
-    if (is_nothing(judge, want) && is_nothing(judge, got)) {
-        give(judge, (Verdict){OUTCOME_RIGHT, .want = want, .got = got});
-    } else if (is_nothing(judge, want)) {
-        give_invented(judge, want->field, want, got);
-    } else if (is_nothing(judge, got) && type == JSON_OBJECT) {
-        compare_objects(judge, want, NULL);
-    } else if (is_nothing(judge, got)) {
-        int before = judge->mistakes;
-        give_to_leaves(judge, OUTCOME_MISSED, want, type == JSON_ARRAY ? NULL : got);
-        if (judge->mistakes == before)
-            give(judge, (Verdict){OUTCOME_MISSED, .want = want, .got = got});
+    if (is_nothing(comparer, want) && is_nothing(comparer, got)) {
+        add_verdict(comparer, (Verdict){OUTCOME_RIGHT, .want = want, .got = got});
+    } else if (is_nothing(comparer, want)) {
+        add_invented(comparer, want->field, want, got);
+    } else if (is_nothing(comparer, got) && type == JSON_OBJECT) {
+        compare_objects(comparer, want, NULL);
+    } else if (is_nothing(comparer, got)) {
+        int before = comparer->mistakes;
+        add_leaf_verdicts(comparer, OUTCOME_MISSED, want, type == JSON_ARRAY ? NULL : got);
+        if (comparer->mistakes == before)
+            add_verdict(comparer, (Verdict){OUTCOME_MISSED, .want = want, .got = got});
     } else if (type >= JSON_ARRAY && type != got->json->type) {
-        give_to_leaves(judge, OUTCOME_WRONG, want, got);
+        add_leaf_verdicts(comparer, OUTCOME_WRONG, want, got);
     } else if (type == JSON_OBJECT) {
-        compare_objects(judge, want, got);
+        compare_objects(comparer, want, got);
     } else if (type == JSON_ARRAY) {
-        compare_arrays(judge, want, got);
+        compare_arrays(comparer, want, got);
     } else {
-        Likeness likeness = compare_leaves(judge->golden, want, got);
-        give(judge, (Verdict){likeness == SAME ? OUTCOME_RIGHT : OUTCOME_WRONG, .want = want,
-                              .got = got, .ambiguous = likeness == AMBIGUOUS});
+        Match match = compare_leaves(comparer->golden, want, got);
+        add_verdict(comparer, (Verdict){match == SAME ? OUTCOME_RIGHT : OUTCOME_WRONG, .want = want,
+                                        .got = got, .ambiguous = match == AMBIGUOUS});
     }
 }
 
 size_t compare_values(const Golden *golden, const Value *want, const Value *got, Buffer *verdicts) {
-    Judge judge = {.golden = golden, .verdicts = verdicts};
+    Comparer comparer = {.golden = golden, .verdicts = verdicts};
     if (!got)
-        give_to_leaves(&judge, OUTCOME_FAILED, want, NULL);
+        add_leaf_verdicts(&comparer, OUTCOME_FAILED, want, NULL);
     else if (golden->from_cells)
-        compare_row(&judge, want, got);
+        compare_row(&comparer, want, got);
     else
-        compare(&judge, want, got);
-    return judge.missed_rows;
+        compare(&comparer, want, got);
+    return comparer.missed_rows;
 }

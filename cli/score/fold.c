@@ -1,4 +1,4 @@
-/* Applies NFKC case folding to the stretches between the characters that it would falsify. */
+/* Applies NFKC case folding to all but the characters whose meaning it would change. */
 #include "cli/score/fold.h"
 
 #include <stdlib.h>
@@ -38,12 +38,12 @@ static void add_utf16(Buffer *out, int32_t c) {
     must_push(out, units, count * sizeof *units);
 }
 
-/* Folds `stretch` onto the end of `out`, and empties it. Both hold UTF-16. */
-static void flush(Buffer *out, Buffer *stretch) {
+/* Folds `run` onto the end of `out`, and empties it. Both hold UTF-16. */
+static void flush(Buffer *out, Buffer *run) {
     UErrorCode code = U_ZERO_ERROR;
     const UNormalizer2 *folder = must((void *)unorm2_getNFKCCasefoldInstance(&code));
-    const UChar *text = (const UChar *)must_data(stretch);
-    int32_t length = (int32_t)(stretch->length / sizeof *text);
+    const UChar *text = (const UChar *)must_data(run);
+    int32_t length = (int32_t)(run->length / sizeof *text);
     int32_t units = unorm2_normalize(folder, text, length, NULL, 0, &code);
     UChar *folded = must(calloc((size_t)units + 1, sizeof *folded));
     code = U_ZERO_ERROR;
@@ -53,7 +53,7 @@ static void flush(Buffer *out, Buffer *stretch) {
             folded[i] = '/';
     must_push(out, folded, (size_t)units * sizeof *folded);
     free(folded);
-    buffer_truncate(stretch, 0);
+    buffer_truncate(run, 0);
 }
 
 static const char *to_utf8(Arena *arena, Buffer *utf16, size_t *length) {
@@ -69,7 +69,7 @@ static const char *to_utf8(Arena *arena, Buffer *utf16, size_t *length) {
 }
 
 const char *fold_text(Arena *arena, const char *text, size_t length, size_t *folded_length) {
-    Buffer out = {0}, stretch = {0};
+    Buffer out = {0}, run = {0};
     int32_t c = 0;
     for (size_t at = 0; at < length;) {
         int32_t before = c;
@@ -80,17 +80,17 @@ const char *fold_text(Arena *arena, const char *text, size_t length, size_t *fol
             u_isalpha(utf8_next(text, length, &next)))
             continue;
         if (decomposition_of(c) == U_DT_FRACTION)
-            add_utf16(&stretch, ' ');
+            add_utf16(&run, ' ');
         if (keeps_its_form(c)) {
-            flush(&out, &stretch);
+            flush(&out, &run);
             add_utf16(&out, c);
         } else {
-            add_utf16(&stretch, plain_form(c));
+            add_utf16(&run, plain_form(c));
         }
     }
-    flush(&out, &stretch);
+    flush(&out, &run);
     const char *folded = to_utf8(arena, &out, folded_length);
     buffer_free(&out);
-    buffer_free(&stretch);
+    buffer_free(&run);
     return folded;
 }

@@ -36,12 +36,12 @@ static Field *find_field(Builder *builder) {
     return field;
 }
 
-static void learn_habits(Field *field, const Spelling *spelling) {
-    for (int habit = 0; habit < HABITS; habit++) {
-        if (spelling->day_tells_habit && spelling->day[habit])
-            field->date_habits |= 1U << habit;
-        if (spelling->number[habit] && !spelling->number[!habit])
-            field->number_habits |= 1U << habit;
+static void infer_conventions(Field *field, const ParsedText *parsed) {
+    for (int convention = 0; convention < CONVENTIONS; convention++) {
+        if (parsed->day_shows_convention && parsed->day[convention])
+            field->date_conventions |= 1U << convention;
+        if (parsed->number[convention] && !parsed->number[!convention])
+            field->number_conventions |= 1U << convention;
     }
 }
 
@@ -49,10 +49,10 @@ static void build(Builder *builder, Value *value, const Json *json, bool is_item
     *value = (Value){json, must_copy(builder->arena, must_data(&builder->pointer)),
                      .field = find_field(builder)};
     if (json->type == JSON_STRING) {
-        value->spelling =
-            spelling_read(&builder->golden->speller, builder->arena, json->text, json->length);
+        value->parsed =
+            text_parse(&builder->golden->parser, builder->arena, json->text, json->length);
         if (builder->is_label)
-            learn_habits(value->field, &value->spelling);
+            infer_conventions(value->field, &value->parsed);
     }
     value->items = must_alloc(builder->arena, json->count, sizeof *value);
     size_t name_length = builder->name.length, pointer_length = builder->pointer.length;
@@ -215,7 +215,7 @@ bool golden_read(Golden *golden, const Options *options, Error *error) {
     golden->strict = options->strict;
     if (!options->golden)
         return fail(error, "the right answers are needed: give --golden FILE");
-    return speller_open(&golden->speller, &golden->arena, options->locale, error) &&
+    return text_parser_open(&golden->parser, &golden->arena, options->locale, error) &&
            ((read_labels(golden, options, error) && index_labels(golden, error)) ||
             fail(error, "golden file %s: %s", options->golden, error->message));
 }

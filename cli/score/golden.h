@@ -1,25 +1,26 @@
-/* The right answers, and values made ready to be compared with them. */
+/* The golden file's labels, and values parsed for comparison with them. */
 #ifndef CLI_SCORE_GOLDEN_H
 #define CLI_SCORE_GOLDEN_H
 
 #include "base/json.h"
 #include "cli/options.h"
-#include "cli/score/spelling.h"
+#include "cli/score/parse.h"
 
-/* A place that the golden file labels, in any document: "total", "items[].price". The items of an
+/* A path that the golden file labels, in any document: "total", "items[].price". The items of an
  * array belong to the array's field. */
 typedef struct {
     const char *name;
     size_t index;
-    unsigned date_habits, number_habits; /* a bit for each habit that its golden values prove */
+    unsigned date_conventions,
+        number_conventions; /* a bit for each convention that its golden values prove */
 } Field;
 
 typedef struct Value {
     const Json *json;
     const char *pointer;
-    Field *field;        /* NULL if the golden file never labels this place */
-    struct Value *items; /* beside json->items */
-    Spelling spelling;   /* of a string */
+    Field *field;        /* NULL if the golden file never labels this path */
+    struct Value *items; /* [json->count] */
+    ParsedText parsed;   /* of a string */
 } Value;
 
 typedef struct {
@@ -37,7 +38,7 @@ typedef struct {
     size_t label_count, field_count;
     const Label **by_id;
     void *field_tree;
-    Speller speller;
+    TextParser parser;
     bool strict;
     bool from_cells; /* CSV: every value is text or null, under a key such as "address.city" */
     bool is_own_csv; /* as --format csv writes it, with numbers as in JSON */
@@ -49,7 +50,7 @@ void golden_free(Golden *golden);
 
 /* The label with a record's id, or else with its file name without folder and extension. */
 const Label *golden_find(const Golden *golden, const char *id);
-/* Makes a record's data ready. The value lives in the arena and points into `json`. */
+/* Parses a record's data for comparison. The value lives in the arena and points into `json`. */
 const Value *golden_prepare(Golden *golden, Arena *arena, const Json *json);
 
 #endif

@@ -9,13 +9,13 @@
 #include "cli/score/assign.h"
 
 /* The Hungarian method takes up to cubic time. */
-enum { FEWEST_JOINED = 256, MAX_ASSIGNED = 2000 };
+enum { MIN_JOINED = 256, MAX_ASSIGNED = 2000 };
 enum { MAX_GREEDY_JOINS = 6, MAX_PROPOSALS_PER_KEY = 8 };
 enum { WANT, GOT, SIDES };
 #define UNPAIRED SIZE_MAX
 
-/* Which pairs a join takes. The first two cost the best pairing nothing as a rule. */
-typedef enum { JOIN_IDENTICAL, JOIN_FLAWLESS, JOIN_GREEDY } Join;
+/* Which pairs a join accepts. The first two rarely make the pairing worse than the best one. */
+typedef enum { JOIN_IDENTICAL, JOIN_ALL_RIGHT, JOIN_GREEDY } Join;
 
 /* The items of one array that have no partner yet. */
 typedef struct {
@@ -52,10 +52,10 @@ static uint64_t hash_number(const char *text) {
     return XXH64(&number, sizeof number, 0);
 }
 
-/* Gives a hash for each way to read a scalar, the likeliest first. Two that are the same share one.
+/* Gives a hash for each reading of a scalar, the likeliest first. Equal scalars share a hash.
  */
-static size_t hash_readings(const Value *value, uint64_t hashes[2 * HABITS + 3]) {
-    const Spelling *spelling = &value->spelling;
+static size_t hash_readings(const Value *value, uint64_t hashes[2 * CONVENTIONS + 3]) {
+    const ParsedText *parsed = &value->parsed;
     size_t count = 0;
     if (value->json->type == JSON_NUMBER)
         hashes[count++] = hash_number(value->json->text);
@@ -63,16 +63,16 @@ static size_t hash_readings(const Value *value, uint64_t hashes[2 * HABITS + 3])
         hashes[count++] = value->json->truth;
     if (value->json->type != JSON_STRING)
         return count;
-    if (strcmp(spelling->folded, "true") == 0 || strcmp(spelling->folded, "false") == 0)
-        hashes[count++] = spelling->folded[0] == 't';
-    for (int habit = 0; habit < HABITS; habit++) {
-        if (spelling->day[habit] && !spelling->has_time)
-            hashes[count++] = (uint64_t)spelling->day[habit];
-        if (spelling->number[habit])
-            hashes[count++] = hash_number(spelling->number[habit]);
+    if (strcmp(parsed->folded, "true") == 0 || strcmp(parsed->folded, "false") == 0)
+        hashes[count++] = parsed->folded[0] == 't';
+    for (int convention = 0; convention < CONVENTIONS; convention++) {
+        if (parsed->day[convention] && !parsed->has_time)
+            hashes[count++] = (uint64_t)parsed->day[convention];
+        if (parsed->number[convention])
+            hashes[count++] = hash_number(parsed->number[convention]);
     }
-    hashes[count++] = words_hash(&spelling->words, true);
-    hashes[count++] = words_hash(&spelling->words, false);
+    hashes[count++] = words_hash(&parsed->words, true);
+    hashes[count++] = words_hash(&parsed->words, false);
     return count;
 }
 
@@ -93,7 +93,7 @@ static bool is_labelled(const Value *parent, const Value *item) {
 static uint64_t hash_identity(const Value *value, uint64_t path) {
     const Json *json = value->json;
     if (json->type == JSON_STRING)
-        return XXH64(value->spelling.folded, value->spelling.folded_length, path);
+        return XXH64(value->parsed.folded, value->parsed.folded_length, path);
     if (json->type == JSON_NUMBER || json->type == JSON_BOOLEAN)
         return XXH64(json->text, json->length, path);
     uint64_t sum = 0;
@@ -110,7 +110,7 @@ static void add_leaf_keys(Buffer *keys, Buffer *leaves, Key key, const Value *va
         if (is_labelled(value, &value->items[i]))
             add_leaf_keys(keys, leaves, key, &value->items[i],
                           extend_path(path, &value->json->items[i]));
-    uint64_t hashes[2 * HABITS + 3];
+    uint64_t hashes[2 * CONVENTIONS + 3];
     size_t count = hash_readings(value, hashes);
     for (size_t i = 0; i < count; i++)
         add_key(keys, key, mix(path, hashes[i]));
@@ -118,8 +118,8 @@ static void add_leaf_keys(Buffer *keys, Buffer *leaves, Key key, const Value *va
         must_push(leaves, &(Leaf){path, mix(path, hashes[0])}, sizeof(Leaf));
 }
 
-/* Where every value is a common one, only the whole tells items apart. So an item also has a key
- * for all its values, and one for all but each of them. */
+/* Items made of common values differ only as wholes. So an item also has a key for all its values,
+ * and one for each way to leave one value out. */
 static void add_item_keys(Buffer *keys, Key key, const Value *item) {
     Buffer list = {0};
     add_leaf_keys(keys, &list, key, item, 0);
@@ -158,7 +158,7 @@ static size_t sort_uniquely(Buffer *array, size_t size, int (*order)(const void 
 
 /* The join. */
 
-/* Of the items that share a key, the nth golden one meets a few from the nth in the record on. */
+/* Among items that share a key, pairs the nth golden one with the record's nth and the next few. */
 static void propose_pairs(Buffer *proposals, const Key *keys, size_t count) {
     for (size_t start = 0, middle, end; start < count; start = end) {
         for (middle = end = start; end < count && keys[end].hash == keys[start].hash; end++)
@@ -222,14 +222,14 @@ static void join(const Pairing *pairing, Side sides[SIDES], Join kind) {
     buffer_free(&list);
 }
 
-/* What is left. */
+/* Items that the joins left unpaired. */
 
 static size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
 /* Gives, for each item left in the record, the number of its partner among the golden ones left.
- * Too many to assign keep their order. */
+ * More than MAX_ASSIGNED keep their order. */
 static size_t *order_rest(const Pairing *pairing, const Side *want, const Side *got) {
     size_t size = larger(want->count, got->count), *order = must(calloc(size + 1, sizeof *order));
     if (size > MAX_ASSIGNED) {
@@ -262,7 +262,7 @@ void pairing_find(const Pairing *pairing, size_t *want_of) {
                          open_side(pairing->got, pairing->got_count)};
     Side *want = &sides[WANT], *got = &sides[GOT];
     for (Join kind = JOIN_IDENTICAL; kind < JOIN_GREEDY; kind++)
-        if (larger(want->count, got->count) >= FEWEST_JOINED)
+        if (larger(want->count, got->count) >= MIN_JOINED)
             join(pairing, sides, kind);
     for (int i = 0; i < MAX_GREEDY_JOINS && larger(want->count, got->count) > MAX_ASSIGNED; i++) {
         size_t unpaired = want->count;

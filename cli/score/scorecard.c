@@ -99,7 +99,7 @@ static void count_entry(Scorecard *card, Entry *entry, size_t (*by_field)[OUTCOM
     card->failed += entry->id && !entry->record.data;
 }
 
-static void judge_entry(Scorecard *card, const Label *label, Entry *entry) {
+static void score_entry(Scorecard *card, const Label *label, Entry *entry) {
     const Json *data = entry->record.data;
     const Value *got = data ? golden_prepare(card->golden, &card->arena, data) : NULL;
     Buffer verdicts = {0};
@@ -113,7 +113,7 @@ void scorecard_count(Scorecard *card) {
     const Golden *golden = card->golden;
     size_t(*by_field)[OUTCOMES] = must_alloc(&card->arena, golden->field_count, sizeof *by_field);
     for (size_t i = 0; i < golden->label_count; i++) {
-        judge_entry(card, &golden->labels[i], &card->entries[i]);
+        score_entry(card, &golden->labels[i], &card->entries[i]);
         count_entry(card, &card->entries[i], by_field);
     }
 }
@@ -129,17 +129,19 @@ static double effective_size(const Tally *tally) {
     double share = tally_accuracy(tally), total = (double)tally->total;
     if (share == 0 || share == 1)
         return (double)tally->documents;
-    double scatter =
+    double squared_error =
         tally->right_squares - 2 * share * tally->products + share * share * tally->total_squares;
-    return scatter > 1e-9 ? fmin(total, share * (1 - share) * total * total / scatter) : total;
+    return squared_error > 1e-9 ? fmin(total, share * (1 - share) * total * total / squared_error)
+                                : total;
 }
 
 Interval tally_interval(const Tally *tally) {
     if (tally->total == 0)
         return (Interval){0, 1};
     const double z = 1.959964;
-    double share = tally_accuracy(tally), size = effective_size(tally), pull = z * z / size;
-    double centre = (share + pull / 2) / (1 + pull);
-    double reach = z * sqrt(share * (1 - share) / size + pull / (4 * size)) / (1 + pull);
-    return (Interval){share == 0 ? 0 : centre - reach, share == 1 ? 1 : centre + reach};
+    double share = tally_accuracy(tally), size = effective_size(tally), correction = z * z / size;
+    double centre = (share + correction / 2) / (1 + correction);
+    double half_width =
+        z * sqrt(share * (1 - share) / size + correction / (4 * size)) / (1 + correction);
+    return (Interval){share == 0 ? 0 : centre - half_width, share == 1 ? 1 : centre + half_width};
 }

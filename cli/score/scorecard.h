@@ -16,7 +16,7 @@ typedef struct {
     double low, high;
 } Interval;
 
-/* What came of one label. */
+/* The record and the verdicts for one label. */
 typedef struct {
     const char *id; /* of its record; NULL if there is none */
     Record record;
@@ -30,8 +30,8 @@ typedef struct {
     Golden *golden;
     Arena arena;
     bool keeps_text;
-    Entry *entries; /* beside golden->labels */
-    Tally *fields;  /* beside golden->fields */
+    Entry *entries; /* [golden->label_count] */
+    Tally *fields;  /* [golden->field_count] */
     Tally values, documents;
     size_t failed, missing, unlabelled, ambiguous;
 } Scorecard;
@@ -48,7 +48,7 @@ void scorecard_count(Scorecard *card);
 void scorecard_free(Scorecard *card);
 
 double tally_accuracy(const Tally *tally);
-/* Wilson's 95% interval, for the number of independent values that the tally is worth. */
+/* Wilson's 95% interval, at the tally's effective sample size. */
 Interval tally_interval(const Tally *tally);
 
 #endif

@@ -45,8 +45,8 @@ static Gap gap_from(const Words *words, size_t start) {
 
 /* Roles. Every mark is needed until a rule finds it optional. */
 
-/* Five or six digits and then a name, as in "Jalan 5,51200 Kuala Lumpur". Units and currency codes
- * are shorter than the name must be. */
+/* Five or six digits and then a name, as in "Jalan 5,51200 Kuala Lumpur". The name needs four
+ * letters, which excludes units and currency codes. */
 static bool starts_postcode(const Words *words, size_t start) {
     size_t at = start;
     while (u_isdigit(code_at(words, at)))
@@ -82,7 +82,7 @@ static Role role_of_mark(const Words *words, Gap gap, size_t at, bool splits_wor
     return optional ? ROLE_OPTIONAL_MARK : ROLE_NEEDED_MARK;
 }
 
-static void judge_gap(const Words *words, Character *text, Gap gap) {
+static void classify_gap(const Words *words, Character *text, Gap gap) {
     bool splits_words = gap.start == 0 || gap.end == words->count;
     for (size_t at = gap.start; at < gap.end; at++)
         splits_words |= text[at].role == ROLE_SPACE || is_separator(text[at].code);
@@ -113,7 +113,7 @@ static bool holds_only_words(const Words *words, size_t open, size_t close) {
 }
 
 /* Brackets are optional as a pair around words. Around a number they may be its minus. */
-static void judge_brackets(const Words *words, Character *text) {
+static void classify_brackets(const Words *words, Character *text) {
     size_t open = SIZE_MAX;
     for (size_t at = 0; at < words->count; at++) {
         if (!is_bracket(text[at].code))
@@ -127,7 +127,7 @@ static void judge_brackets(const Words *words, Character *text) {
 }
 
 /* Quotes are optional as a pair. One alone is an apostrophe, or a unit as in 5". */
-static void judge_quotes(const Words *words, Character *text, int32_t quote) {
+static void classify_quotes(const Words *words, Character *text, int32_t quote) {
     size_t open = SIZE_MAX;
     for (size_t at = 0; at < words->count; at++) {
         if (text[at].code != quote)
@@ -153,12 +153,12 @@ Words words_read(Arena *arena, const char *folded, size_t length) {
     }
     for (size_t at = 0; at < words.count;) {
         Gap gap = gap_from(&words, at);
-        judge_gap(&words, text, gap);
+        classify_gap(&words, text, gap);
         at = gap.end + 1;
     }
-    judge_brackets(&words, text);
-    judge_quotes(&words, text, '"');
-    judge_quotes(&words, text, '\'');
+    classify_brackets(&words, text);
+    classify_quotes(&words, text, '"');
+    classify_quotes(&words, text, '\'');
     return words;
 }
 

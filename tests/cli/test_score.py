@@ -19,7 +19,7 @@ def score(shell, golden, results, *words):
 
 
 def wrong_pairs(shell, pairs, *words):
-    """Each pair has a field of its own, so that none tells the habits of another."""
+    """Each pair has a field of its own, so that none tells the conventions of another."""
     golden, results = ({str(i): pair[side] for i, pair in enumerate(pairs)} for side in (0, 1))
     report = score(shell, [golden], [results], "--json", *words).json
     return [pairs[int(mistake["field"])] for mistake in report["mistakes"]]
@@ -194,7 +194,7 @@ def test_ambiguous_spelling_is_not_guessed(shell):
     assert score(shell, [1], [1], "--locale", "xx").status == 2
 
 
-def test_csv_golden_shows_its_own_habits(shell):
+def test_csv_golden_shows_its_own_conventions(shell):
     golden = "Labels\r\nID;Due Date;total;paid;to.city;\r\n0;3/4/2025;1.234;TRUE;Oslo;\r\n;;;;;\r\n"
     golden += "1;1/31/2025;12,50;false;;\r\n"
     results = [

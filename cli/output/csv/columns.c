@@ -84,7 +84,7 @@ static bool is_type_or_null(const Json *type, const char *name) {
     return type->type == JSON_ARRAY || json_is_text(type, name) || json_is_text(type, "null");
 }
 
-/* Whether the value is always of that type or null, with nothing in it that has no name. */
+/* Whether the value is always of that type or null, and the schema names all its parts. */
 static bool is_regular(const Parts *parts, const char *type_name) {
     static const char *const open_ended[] = {"additionalProperties", "unevaluatedProperties",
                                              "patternProperties", "enum", "const"};

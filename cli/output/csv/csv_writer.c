@@ -37,7 +37,7 @@ void csv_writer_close(CsvWriter *csv) {
     arena_free(&csv->arena);
 }
 
-/* Every cell is written with a comma after it, which end_row takes back. */
+/* Every cell is written with a comma after it, and end_row removes the last. */
 static void write_text(Buffer *out, const char *text, size_t length) {
     Buffer cell = {0};
     buffer_add_text(&cell, csv_writer_needs_guard(text + (length > 0 && !*text)) ? "'" : "");

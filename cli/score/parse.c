@@ -1,5 +1,5 @@
 /* Reads dates and numbers as people and spreadsheets write them. */
-#include "cli/score/spelling.h"
+#include "cli/score/parse.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -15,8 +15,8 @@
 
 enum { MAX_DATE_OR_NUMBER_BYTES = 64 };
 
-/* Gives the locale's habit for dates. */
-static int learn_months(const char *names[2][12], Arena *arena, const char *locale) {
+/* Loads the month names, and gives the locale's date convention. */
+static int load_months(const char *names[2][12], Arena *arena, const char *locale) {
     UErrorCode code = U_ZERO_ERROR;
     UDateFormat *format =
         must(udat_open(UDAT_NONE, UDAT_SHORT, locale, u"UTC", -1, NULL, 0, &code));
@@ -34,16 +34,18 @@ static int learn_months(const char *names[2][12], Arena *arena, const char *loca
     }
     udat_toPattern(format, false, text, COUNT_OF(text) - 1, &code);
     udat_close(format);
-    return u_strcspn(text, u"d") < u_strcspn(text, u"M") ? HABIT_DAY_FIRST : HABIT_MONTH_FIRST;
+    return u_strcspn(text, u"d") < u_strcspn(text, u"M") ? CONVENTION_DAY_FIRST
+                                                         : CONVENTION_MONTH_FIRST;
 }
 
-bool speller_open(Speller *speller, Arena *arena, const char *locale, Error *error) {
-    *speller = (Speller){.date_habit = HABIT_UNKNOWN, .number_habit = HABIT_UNKNOWN};
+bool text_parser_open(TextParser *parser, Arena *arena, const char *locale, Error *error) {
+    *parser = (TextParser){.date_convention = CONVENTION_UNKNOWN,
+                           .number_convention = CONVENTION_UNKNOWN};
     ExtractJobOptions wanted = {.locale = locale};
     if (!extract_job_check(NULL, &wanted, error))
         return false;
-    learn_months(speller->months, arena, "en");
-    int date_habit = learn_months(speller->months + 2, arena, locale ? locale : "en");
+    load_months(parser->months, arena, "en");
+    int date_convention = load_months(parser->months + 2, arena, locale ? locale : "en");
     if (!locale)
         return true;
     UErrorCode code = U_ZERO_ERROR;
@@ -51,8 +53,8 @@ bool speller_open(Speller *speller, Arena *arena, const char *locale, Error *err
     UNumberFormat *format = must(unum_open(UNUM_DECIMAL, NULL, 0, locale, NULL, &code));
     unum_getSymbol(format, UNUM_DECIMAL_SEPARATOR_SYMBOL, mark, COUNT_OF(mark), &code);
     unum_close(format);
-    speller->date_habit = date_habit;
-    speller->number_habit = mark[0] == ',' ? HABIT_COMMA : HABIT_POINT;
+    parser->date_convention = date_convention;
+    parser->number_convention = mark[0] == ',' ? CONVENTION_COMMA : CONVENTION_POINT;
     return true;
 }
 
@@ -74,12 +76,12 @@ static bool is_filler(const char *word, size_t length) {
     return false;
 }
 
-/* The month, from 1, that the word alone begins; else 0. */
-static int find_month(const Speller *speller, const char *word, size_t length) {
+/* The number of the only month whose name starts with the word; else 0. */
+static int find_month(const TextParser *parser, const char *word, size_t length) {
     int found = 0;
-    for (size_t list = 0; length >= 3 && list < COUNT_OF(speller->months); list++) {
+    for (size_t list = 0; length >= 3 && list < COUNT_OF(parser->months); list++) {
         for (int month = 1; month <= 12; month++) {
-            if (strncmp(speller->months[list][month - 1], word, length) != 0)
+            if (strncmp(parser->months[list][month - 1], word, length) != 0)
                 continue;
             if (found && found != month)
                 return 0;
@@ -90,13 +92,13 @@ static int find_month(const Speller *speller, const char *word, size_t length) {
 }
 
 /* Moves past the date's three parts. */
-static bool split_date(const Speller *speller, const char **at, DatePart parts[3]) {
+static bool split_date(const TextParser *parser, const char **at, DatePart parts[3]) {
     for (int count = 0; count < 3;) {
         const char *start = *at + strspn(*at, " ,./-");
         size_t digits = strspn(start, "0123456789"), letters = strcspn(start, " ,./-0123456789");
         const char *mark = *at + strspn(*at, " ");
         *at = start + digits + letters;
-        int month = find_month(speller, start, letters);
+        int month = find_month(parser, start, letters);
         if (digits > 0 && digits <= 4)
             parts[count++] = (DatePart){(int)strtol(start, NULL, 10), (int)digits,
                                         (char)(mark < start ? *mark : 0)};
@@ -122,33 +124,33 @@ static int make_day(DatePart year, DatePart month, DatePart day) {
     return full * 10000 + month.value * 100 + day.value;
 }
 
-static void read_day(const Speller *speller, Spelling *spelling) {
-    const char *rest = spelling->folded;
+static void read_day(const TextParser *parser, ParsedText *parsed) {
+    const char *rest = parsed->folded;
     DatePart part[3];
-    if (!split_date(speller, &rest, part))
+    if (!split_date(parser, &rest, part))
         return;
     /* Other marks make a fraction, a list or a negative number: 1 1/16, 1,2,10. */
     bool all_digits = part[0].digits && part[1].digits && part[2].digits;
     if (all_digits && (part[0].mark == '-' || part[1].mark != part[2].mark || part[1].mark == ','))
         return;
-    spelling->may_be_code =
+    parsed->may_be_code =
         all_digits && part[0].digits < 4 && part[2].digits < 4 && part[1].mark != '/';
     const char *time = rest + strspn(rest, " ,.t");
     if (*time && !(isdigit((unsigned char)*time) && time[strspn(time, "0123456789")] == ':'))
         return;
-    spelling->has_time = time[strspn(time, "0:.z")] != '\0';
+    parsed->has_time = time[strspn(time, "0:.z")] != '\0';
 
-    int *day = spelling->day;
+    int *day = parsed->day;
     if (part[0].digits == 4) {
         day[0] = day[1] = make_day(part[0], part[1], part[2]);
     } else if (part[0].digits == 0) {
         day[0] = day[1] = make_day(part[2], part[0], part[1]);
-    } else if (part[1].digits == 0 || spelling->folded[part[0].digits] == '.') {
+    } else if (part[1].digits == 0 || parsed->folded[part[0].digits] == '.') {
         day[0] = day[1] = make_day(part[2], part[1], part[0]);
     } else {
-        day[HABIT_DAY_FIRST] = make_day(part[2], part[1], part[0]);
-        day[HABIT_MONTH_FIRST] = make_day(part[2], part[0], part[1]);
-        spelling->day_tells_habit = !day[0] != !day[1];
+        day[CONVENTION_DAY_FIRST] = make_day(part[2], part[1], part[0]);
+        day[CONVENTION_MONTH_FIRST] = make_day(part[2], part[0], part[1]);
+        parsed->day_shows_convention = !day[0] != !day[1];
     }
 }
 
@@ -175,12 +177,12 @@ static bool read_whole_part(const char **at, char group_mark, Buffer *out) {
 }
 
 /* `text` is without sign and currency. */
-static const char *read_magnitude(Arena *arena, const char *text, bool negative, int habit) {
+static const char *read_magnitude(Arena *arena, const char *text, bool negative, int convention) {
     Buffer out = {0};
     buffer_add_text(&out, negative ? "-" : "");
-    bool valid = read_whole_part(&text, habit == HABIT_POINT ? ',' : '.', &out);
+    bool valid = read_whole_part(&text, convention == CONVENTION_POINT ? ',' : '.', &out);
     bool has_one_digit = out.length == 1u + negative;
-    bool has_fraction = *text == (habit == HABIT_POINT ? '.' : ',');
+    bool has_fraction = *text == (convention == CONVENTION_POINT ? '.' : ',');
     if (has_fraction) {
         size_t digits = strspn(++text, "0123456789");
         buffer_printf(&out, ".%.*s0", (int)digits, text);
@@ -199,14 +201,14 @@ static const char *read_magnitude(Arena *arena, const char *text, bool negative,
     return number;
 }
 
-static void read_number(Arena *arena, Spelling *spelling) {
+static void read_number(Arena *arena, ParsedText *parsed) {
     char plain[MAX_DATE_OR_NUMBER_BYTES + 1];
     size_t length = 0;
-    for (size_t at = 0; at < spelling->folded_length;) {
-        int32_t c = utf8_next(spelling->folded, spelling->folded_length, &at);
+    for (size_t at = 0; at < parsed->folded_length;) {
+        int32_t c = utf8_next(parsed->folded, parsed->folded_length, &at);
         /* 5¢ is not 5, and 18€50 is not 1850. */
         bool splits_digits = length > 0 && isdigit((unsigned char)plain[length - 1]) &&
-                             strpbrk(spelling->folded + at, "0123456789");
+                             strpbrk(parsed->folded + at, "0123456789");
         bool is_currency = u_charType(c) == U_CURRENCY_SYMBOL && c != u'¢' && !splits_digits;
         if (is_currency || (c == ' ' && length == 0))
             continue;
@@ -228,17 +230,18 @@ static void read_number(Arena *arena, Spelling *spelling) {
     const char *digits = plain + leading + strspn(plain + leading, " ");
     if (!isdigit((unsigned char)digits[*digits == '.' || *digits == ',']))
         return;
-    for (int habit = 0; habit < HABITS; habit++)
-        spelling->number[habit] = read_magnitude(arena, digits, trailing || plain[0] == '-', habit);
+    for (int convention = 0; convention < CONVENTIONS; convention++)
+        parsed->number[convention] =
+            read_magnitude(arena, digits, trailing || plain[0] == '-', convention);
 }
 
-Spelling spelling_read(const Speller *speller, Arena *arena, const char *text, size_t length) {
-    Spelling spelling = {0};
-    spelling.folded = fold_text(arena, text, length, &spelling.folded_length);
-    spelling.words = words_read(arena, spelling.folded, spelling.folded_length);
-    if (spelling.folded_length <= MAX_DATE_OR_NUMBER_BYTES && !memchr(text, 0, length)) {
-        read_day(speller, &spelling);
-        read_number(arena, &spelling);
+ParsedText text_parse(const TextParser *parser, Arena *arena, const char *text, size_t length) {
+    ParsedText parsed = {0};
+    parsed.folded = fold_text(arena, text, length, &parsed.folded_length);
+    parsed.words = words_read(arena, parsed.folded, parsed.folded_length);
+    if (parsed.folded_length <= MAX_DATE_OR_NUMBER_BYTES && !memchr(text, 0, length)) {
+        read_day(parser, &parsed);
+        read_number(arena, &parsed);
     }
-    return spelling;
+    return parsed;
 }
