@@ -100,6 +100,8 @@ typedef struct {
     const char *const *warnings;
     bool has_box;   /* it was found, and the document's words have boxes */
     ExtractBox box; /* around the span's words on `page` */
+    /* With "differs_from_xml", what the embedded e-invoice states instead; otherwise NULL. */
+    const char *xml_value;
 } ExtractLeaf;
 
 /* A warning about more than one leaf. */

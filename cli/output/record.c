@@ -1,6 +1,8 @@
 /* Gives records their shape. */
 #include "cli/output/record.h"
 
+#include <string.h>
+
 #include "cli/output/text.h"
 
 static void write_error(Buffer *out, const char *code, const char *message) {
@@ -37,6 +39,10 @@ static void write_warnings(Buffer *out, const Document *document, const ExtractR
         const ExtractLeaf *leaf = result->leaves[i];
         for (const char *const *code = leaf->warnings; code && *code; code++) {
             start_warning(out, &count, leaf->pointer, leaf->pointer_length, *code);
+            if (leaf->xml_value && strcmp(*code, "differs_from_xml") == 0) {
+                buffer_add_text(out, ",\"xml_value\":");
+                text_write_json(out, leaf->xml_value);
+            }
             buffer_add_text(out, "}");
         }
     }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "extraction/evidence/invoice/cross_check.h"
+
 bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error) {
     if (!document)
         return true;
@@ -69,16 +71,40 @@ static double place_leaf(const FileEvidence *file, ExtractLeaf *leaf) {
     return legibility;
 }
 
-static bool revise_warnings(ExtractLeaf *leaf, double min_confidence, Arena *arena) {
+static double raise_odds(double confidence, double factor) {
+    return confidence * factor / (confidence * factor + 1 - confidence);
+}
+
+/* A value that the e-invoice has too was read right, whatever OCR thought of it. Where the two
+ * differ, either may be the wrong one. */
+static double revise_confidence(double confidence, double legibility, Verdict verdict) {
+    switch (verdict) {
+    case VERDICT_AGREES:
+        return raise_odds(confidence, 20);
+    case VERDICT_OCCURS:
+        return raise_odds(confidence, 2);
+    case VERDICT_DIFFERS:
+        return confidence * legibility / 2;
+    default:
+        return confidence * legibility;
+    }
+}
+
+static bool revise_warnings(ExtractLeaf *leaf, Verdict verdict, double min_confidence,
+                            Arena *arena) {
     size_t count = 0;
     while (leaf->warnings[count])
         count++;
-    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings), **next = warnings;
+    const char **warnings = arena_alloc(arena, count + 3, sizeof *warnings), **next = warnings;
     if (!warnings)
         return false;
-    for (const char *const *code = leaf->warnings; *code; code++)
-        if (strcmp(*code, "low_confidence") != 0)
+    for (const char *const *code = leaf->warnings; *code; code++) {
+        bool is_settled = verdict == VERDICT_AGREES && strstr(*code, "ambiguous_");
+        if (!is_settled && strcmp(*code, "low_confidence") != 0)
             *next++ = *code;
+    }
+    if (verdict == VERDICT_DIFFERS)
+        *next++ = "differs_from_xml";
     if (leaf->confidence < min_confidence)
         *next = "low_confidence";
     leaf->warnings = warnings;
@@ -87,18 +113,25 @@ static bool revise_warnings(ExtractLeaf *leaf, double min_confidence, Arena *are
 
 bool file_evidence_apply(const FileEvidence *file, const JobConfig *config, const Json *value,
                          Arena *arena, ExtractResult *result, Error *error) {
-    (void)value;
     if (file->words.length == 0 && file->invoice.length == 0)
         return true;
-    ExtractLeaf *leaves = arena_alloc(arena, result->leaf_count, sizeof *leaves);
-    const ExtractLeaf **list = arena_alloc(arena, result->leaf_count, sizeof(ExtractLeaf *));
-    if (!leaves || !list)
+    size_t count = result->leaf_count;
+    ExtractLeaf *leaves = arena_alloc(arena, count, sizeof *leaves);
+    const ExtractLeaf **list = arena_alloc(arena, count, sizeof(ExtractLeaf *));
+    Finding *findings = arena_alloc(arena, count, sizeof *findings);
+    if (!leaves || !list || !findings)
         return fail_memory(error);
-    for (size_t i = 0; i < result->leaf_count; i++) {
-        leaves[i] = *result->leaves[i];
-        list[i] = &leaves[i];
-        leaves[i].confidence *= place_leaf(file, &leaves[i]);
-        if (!revise_warnings(&leaves[i], config->min_confidence, arena))
+    if (file->invoice.length > 0 &&
+        !cross_check(&file->text, &file->invoice, config, value, result, arena, findings, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        ExtractLeaf *leaf = &leaves[i];
+        *leaf = *result->leaves[i];
+        list[i] = leaf;
+        double legibility = place_leaf(file, leaf);
+        leaf->confidence = revise_confidence(leaf->confidence, legibility, findings[i].verdict);
+        leaf->xml_value = findings[i].stated;
+        if (!revise_warnings(leaf, findings[i].verdict, config->min_confidence, arena))
             return fail_memory(error);
     }
     result->leaves = list;
