@@ -14,6 +14,8 @@ static const Command commands[] = {
      "Turns documents into JSON that fits a schema, offline. One document on stdin\n"
      "gives one value; files and folders give one record a line, in input order.",
      INT_MAX, command_main},
+    {COMMAND_READ, "read", "[OPTION]... [FILE|FOLDER]...",
+     "Prints the text of documents as the model is given it.", INT_MAX, command_read},
     {COMMAND_SCORE, "score", "--golden FILE [OPTION]... [RESULTS]",
      "Compares records with the right answers.", 1, command_score},
     {COMMAND_EVAL, "eval", "--schema FILE --golden FILE [OPTION]... [FILE|FOLDER]...",
@@ -37,6 +39,7 @@ static const char epilogue[] =
     "  EXTRACT_MODEL    the model, without --model; else the default of 'extract pull'\n"
     "  EXTRACT_CACHE    the cache folder\n"
     "  EXTRACT_DEVICE   the device, without --device\n"
+    "  EXTRACT_READER   the program extract-reader, if it is not installed with this one\n"
     "  EXTRACT_SERVER   the server, without --server\n"
     "  EXTRACT_API_KEY  its key, without --api-key\n"
     "\nExit status:\n"

@@ -12,6 +12,7 @@
 typedef enum {
     KIND_HEADING,
     KIND_FLAG,    /* bool */
+    KIND_SWITCH,  /* Switch, which becomes `most` */
     KIND_TEXT,    /* const char * */
     KIND_CHOICE,  /* const char *, one of the words in `value` */
     KIND_COUNT,   /* int, from 1 to `most` */
@@ -35,7 +36,8 @@ enum {
     SCORERS = COMMAND_SCORE | COMMAND_EVAL,
     ANSWERERS = JOBS | COMMAND_SERVE,
     RUNNERS = ANSWERERS | COMMAND_BENCH,
-    READERS = JOBS | COMMAND_SCORE,
+    REPORTERS = JOBS | COMMAND_SCORE,
+    READERS = REPORTERS | COMMAND_READ,
     MAX_TOKENS = 1 << 24,
     MAX_BATCH = 512,
     MAX_SHARDS = 1000000,
@@ -45,6 +47,8 @@ enum {
     { 0, KIND_HEADING, NULL, NULL, 0, 0, text }
 #define FLAG(in, name, field, help)                                                                \
     { in, KIND_FLAG, name, "", offsetof(Options, field), 0, help }
+#define SWITCH(in, name, state, field, help)                                                       \
+    { in, KIND_SWITCH, name, "", offsetof(Options, field), state, help }
 #define TEXT(in, name, value, field, help)                                                         \
     { in, KIND_TEXT, name, value, offsetof(Options, field), 0, help }
 #define CHOICE(in, name, words, field, help)                                                       \
@@ -83,26 +87,32 @@ static const Option table[] = {
     CHOICE(JOBS, "--input", "text|jsonl|csv", input, "a document in each file, or in each row"),
     TEXT(JOBS, "--id-column", "NAME", id_column, "the column or key with a row's id (default id)"),
     TEXT(JOBS, "--text-column", "NAME", text_column, "the one with its text (default text)"),
-    TEXT(JOBS, "--files-from", "FILE", files_from,
+    TEXT(JOBS | COMMAND_READ, "--files-from", "FILE", files_from,
          "paths, one a line or ended by NULs; - is stdin"),
     TEXT(READERS, "--encoding", "NAME", encoding, "of documents without a BOM (default UTF-8)"),
-    TEXT(READERS, "--locale", "NAME", locale, "how to read 03/04/2025 and 1.234, as in en-GB"),
-    FLAG(READERS, "--ocr", ocr, "read scans and images with tesseract"),
+    TEXT(REPORTERS, "--locale", "NAME", locale, "how to read 03/04/2025 and 1.234, as in en-GB"),
+    SWITCH(READERS, "--ocr", SWITCH_ON, ocr, "read scans and images (the default)"),
+    SWITCH(READERS, "--no-ocr", SWITCH_OFF, ocr, "fail or warn of them instead"),
     TEXT(READERS, "--ocr-language", "NAMES", ocr_language, "as in deu+eng (default eng)"),
+    COUNT(COMMAND_READ, "--threads", 1024, threads, "files at once (default: usable cores)"),
+    {COMMAND_READ, KIND_SECONDS, "--timeout", "SECONDS", offsetof(Options, timeout), 0,
+     "fail a file that takes longer"},
 
     HEADING("Output"),
     CHOICE(COMMAND_MAIN, "--format", "json|jsonl|csv|html", format, "of records (default jsonl)"),
+    CHOICE(COMMAND_READ, "--format", "text|json", format, "json adds pages, words and boxes"),
     CHOICE(SCORERS, "--format", "text|json|html", format, "of the report (default text)"),
     FLAG(SCORERS | COMMAND_BENCH | COMMAND_CACHE | COMMAND_DEVICES, "--json", json,
          "print the report as JSON"),
-    TEXT(READERS, "--output", "FILE", output, "write there instead of to stdout"),
+    TEXT(REPORTERS, "--output", "FILE", output, "write there instead of to stdout"),
     TEXT(SCORERS, "--junit", "FILE", junit, "also write the report as JUnit XML"),
     TEXT(COMMAND_EVAL, "--results", "FILE", results, "also write the records, for --baseline"),
     FLAG(COMMAND_MAIN, "--records", records, "give a record for a document on stdin too"),
     TEXT(COMMAND_MAIN, "--rows", "FIELD", rows, "in CSV, one row for each item of this array"),
     FLAG(JOBS, "--evidence", evidence, "add each value's confidence and place"),
     SHARE(JOBS, "--min-confidence", min_confidence, "warn of values below P (0 to 1)"),
-    FLAG(JOBS, "--fail-on-warning", fail_on_warning, "exit 4 if any record has a warning"),
+    FLAG(JOBS | COMMAND_READ, "--fail-on-warning", fail_on_warning,
+         "exit 4 if any record has a warning"),
     FLAG(JOBS, "--stats", stats, "print load, prefill and decode times on stderr"),
 
     HEADING("Long jobs"),
@@ -239,10 +249,12 @@ static bool parse_option(const Command *command, int count, char **words, int *a
                     find_option(word, length, UINT_MAX) ? " of this command" : "");
     void *field = (char *)options + option->offset;
     const char *value = word[length] ? word + length + 1 : NULL;
-    if (option->kind == KIND_FLAG) {
+    if (option->kind == KIND_FLAG)
         *(bool *)field = true;
+    if (option->kind == KIND_SWITCH)
+        *(Switch *)field = (Switch)option->most;
+    if (option->kind == KIND_FLAG || option->kind == KIND_SWITCH)
         return !value || fail(error, "%s takes no value", option->name);
-    }
     if (!value && *at + 1 < count && !find_option(words[*at + 1], strlen(words[*at + 1]), UINT_MAX))
         value = words[++*at];
     if (!value || !*value)

@@ -18,11 +18,15 @@ typedef enum {
     COMMAND_CACHE = 1 << 6,
     COMMAND_SERVE = 1 << 7,
     COMMAND_DEVICES = 1 << 8,
+    COMMAND_READ = 1 << 9,
 } CommandBit;
 
 typedef struct {
     int index, count; /* from 1 */
 } Shard;
+
+/* Of a pair of flags, the one that was given last. The journal stores these numbers. */
+typedef enum { SWITCH_DEFAULT = 0, SWITCH_ON = 1, SWITCH_OFF = 2 } Switch;
 
 /* An option that was not given is NULL, 0 or false; a share is then negative. Texts point into
  * argv. */
@@ -34,7 +38,7 @@ typedef struct {
     bool plain, open_objects;
 
     const char *input, *files_from, *encoding, *locale, *id_column, *text_column, *ocr_language;
-    bool ocr;
+    Switch ocr;
 
     const char *format, *output, *rows;
     bool records, evidence, fail_on_warning, stats, json;

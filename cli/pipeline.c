@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/job/intake.h"
 #include "cli/job/progress.h"
 #include "cli/job/runner.h"
 
@@ -18,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const Options *options;
-    DocumentReader *reader;
+    Intake *intake;
     Runner *runner;
     Journal *journal;
     Turn waiting[MAX_WAITING]; /* a ring, oldest at `first` */
@@ -31,14 +32,9 @@ typedef struct {
 
 static bool start_turn(Pipeline *pipeline, Turn *turn, Error *error) {
     Document *document = turn->document;
-    turn->is_resumed = journal_find(pipeline->journal, document, &turn->record);
-    bool needs_text = !turn->is_resumed || option_is(pipeline->options->format, "html");
-    if (needs_text) {
-        document_convert(document, pipeline->options);
-    } else {
-        buffer_free(&document->bytes);
-        buffer_free(&document->text);
-    }
+    turn->record = document->resumed;
+    document->resumed = (Buffer){0};
+    turn->is_resumed = turn->record.length > 0;
     if (turn->is_resumed)
         return true;
     if (!document->error_code)
@@ -53,7 +49,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
         /* A slow producer must not hold up the answers to what it has already sent. */
         bool may_wait = pipeline->count == 0;
         Document *document = NULL;
-        Fetch fetch = documents_next(pipeline->reader, may_wait, &document);
+        Fetch fetch = intake_next(pipeline->intake, may_wait, &document);
         pipeline->input_ended = fetch == FETCH_END;
         if (fetch != FETCH_ITEM)
             break;
@@ -62,6 +58,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
         if (!start_turn(pipeline, turn, error))
             return false;
     }
+    intake_read_ahead(pipeline->intake);
     return true;
 }
 
@@ -98,6 +95,7 @@ static bool hand_on(Pipeline *pipeline, Turn *turn, Error *error) {
     bool taken = record_read(&record, turn->document, &turn->record, error) &&
                  (turn->is_resumed || !record.data ||
                   journal_add(pipeline->journal, turn->document, &turn->record, error)) &&
+                 (!record.data || intake_finish(pipeline->intake, turn->document, error)) &&
                  journal_mark_seen(pipeline->journal, turn->document, &turn->record, error) &&
                  (record.data ? pipeline->sink(pipeline->context, &record, error)
                               : hand_on_failure(pipeline, &record, error));
@@ -144,7 +142,8 @@ static bool run_to_end(Pipeline *pipeline, Error *error) {
         going = fill_job(pipeline, error) && pipeline->runner->step(pipeline->runner, error);
         /* After a failure too: documents may have finished behind one that never will. */
         going = hand_on_finished(pipeline, going ? error : &(Error){0}) && going;
-        progress_update(&progress, totals->documents, totals->failed, totals->resumed);
+        progress_update(&progress, totals->documents, totals->failed, totals->resumed,
+                        intake_surplus(pipeline->intake));
     }
     totals->seconds = clock_now() - progress.start;
     progress_close(&progress);
@@ -196,8 +195,8 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
                          .sink = sink,
                          .context = context,
                          .totals = totals};
-    pipeline.reader = documents_open(session->options, &error);
-    if (!pipeline.reader)
+    pipeline.intake = intake_open(session->options, journal, session->wants_one_value, &error);
+    if (!pipeline.intake)
         return stop(STATUS_USAGE, &error);
     pipeline.runner =
         (session->options->server ? runner_open_remote : runner_open_local)(session, &error);
@@ -210,7 +209,7 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
         pipeline.runner->close(pipeline.runner);
     while (pipeline.count > 0)
         drop_oldest(&pipeline);
-    documents_close(pipeline.reader);
+    intake_close(pipeline.intake);
     return ended ? STATUS_OK : stop(STATUS_SYSTEM, &error);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
         uint64_t fingerprint;
         const char *kv_cache;
     } served;
+    bool wants_one_value; /* and no records, so a container must be one document */
 } Session;
 
 /* These print what goes wrong. Loading the model is slow, so commands do it last. */

@@ -257,6 +257,10 @@ static ExtractFile *read_plain_text(const char *bytes, size_t length, const char
     return file_of(&document);
 }
 
+bool extract_is_plain_text(const char *bytes, size_t length) {
+    return !sniff_needs_reader(bytes, length);
+}
+
 static const ExtractReadOptions DEFAULT_OPTIONS = {0};
 
 ExtractFile *extract_reader_read(ExtractReader *reader, const char *bytes, size_t length,

@@ -72,6 +72,8 @@ typedef struct {
  * file first needs it. For one thread at a time; open several to use several cores. */
 typedef struct ExtractReader ExtractReader;
 
+/* Whether the file's first bytes show it to be plain text, which is read at once and in process. */
+bool extract_is_plain_text(const char *bytes, size_t length);
 ExtractReader *extract_reader_open(ExtractError *error);
 /* A file that cannot be read gives a document with its error. NULL only without memory. */
 ExtractFile *extract_reader_read(ExtractReader *reader, const char *bytes, size_t length,

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 
 Status command_main(const Options *options);
+Status command_read(const Options *options);
 Status command_score(const Options *options);
 Status command_eval(const Options *options);
 Status command_check(const Options *options);

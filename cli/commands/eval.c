@@ -16,6 +16,36 @@ typedef struct {
     bool *unstable; /* beside the labels */
 } Evaluation;
 
+static bool has_labelled_member(const Golden *golden, const char *path, const Options *options) {
+    Options quick = *options;
+    quick.ocr = SWITCH_OFF;
+    Buffer list = {0};
+    document_read_all(path, &quick, &list);
+    bool is_found = false;
+    for (size_t i = 0; i < list.length / sizeof(Document *); i++) {
+        Document *document = ((Document **)list.data)[i];
+        if (document->is_member)
+            is_found |= golden_find(golden, must(path_join(&document->arena, path,
+                                                           document->content.name))) != NULL;
+        document_release(document);
+    }
+    buffer_free(&list);
+    return is_found;
+}
+
+/* Reads the files until one holds a document with a golden id. */
+static bool find_labelled_member(const Golden *golden, const Options *options) {
+    Error ignored;
+    Paths *paths = paths_open(options, &ignored);
+    bool is_found = false;
+    const char *path = NULL;
+    for (Fetch fetch;
+         paths && !is_found && (fetch = paths_next(paths, true, &path, &ignored)) != FETCH_END;)
+        is_found = fetch == FETCH_ITEM && has_labelled_member(golden, path, options);
+    paths_close(paths);
+    return is_found;
+}
+
 /* Finds, before the model loads, the files that share a golden id. */
 static bool check_paths(Golden *golden, const Options *options, Error *error) {
     if (!paths_can_repeat(options))
@@ -35,11 +65,11 @@ static bool check_paths(Golden *golden, const Options *options, Error *error) {
     }
     scorecard_free(&card);
     paths_close(paths);
-    return clean &&
-           (matched || fail(error,
-                            "no document has a golden id, such as '%s'; an id is a path, or "
-                            "a file name without folder and extension",
-                            golden->labels[0].id));
+    return clean && (matched || find_labelled_member(golden, options) ||
+                     fail(error,
+                          "no document has a golden id, such as '%s'; an id is a path, or "
+                          "a file name without folder and extension",
+                          golden->labels[0].id));
 }
 
 static bool take_record(void *context, const Record *record, Error *error) {

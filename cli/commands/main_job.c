@@ -11,6 +11,7 @@ static bool write_record(void *writer, const Record *record, Error *error) {
 static Status run_job(Session *session, Writer *writer, Journal *journal) {
     PipelineTotals totals;
     Error error;
+    session->wants_one_value = writer->form == WRITE_VALUE;
     Status status = session_load_model(session);
     if (status == STATUS_OK)
         status = pipeline_run(session, journal, write_record, writer, &totals);

@@ -1,31 +1,56 @@
-/* One document: its text, or why it has none. */
+/* One document: its text, or why it has none. A file is one document until it is read. */
 #ifndef CLI_INPUT_DOCUMENT_H
 #define CLI_INPUT_DOCUMENT_H
 
 #include "cli/options.h"
+#include "extraction/extract.h"
+
+/* A file that was read, which its documents share. */
+typedef struct {
+    Buffer bytes; /* kept only for the page images of --format html */
+    ExtractFile *file;
+    size_t users;
+} SourceFile;
 
 typedef struct {
-    Buffer id;              /* as JSON: a string, or a row's own number */
-    Buffer bytes;           /* of a file, until they are converted */
-    Buffer text;            /* UTF-8, with form feeds between pages */
-    size_t unread_page;     /* the first page that was left out as a picture, or is damaged, or 0 */
+    Buffer id;    /* as JSON: a string, or a row's own number */
+    Buffer bytes; /* of a file that is yet to be read; of a member of a container, its digest */
+    Buffer text;  /* UTF-8, with form feeds between pages */
+    /* Name, pages, words, warnings and invoice. They lie in `source` or in `arena`. */
+    ExtractDocument content;
+    SourceFile *source; /* NULL unless it was read from a file */
+    Arena arena;
+    size_t unread_page;     /* the first page that a server's caller says the text lacks, or 0 */
     const char *error_code; /* NULL if there is text */
     Error error;
-    bool is_gone;    /* the error is that no such file exists */
-    double deadline; /* for its conversion, by clock_now; 0 for none */
-    char key[33];    /* in the journal */
+    bool is_gone;   /* the error is that no such file exists */
+    bool is_member; /* it is attached to a file, or its file holds other documents too */
+    char key[33];   /* in the journal */
+    Buffer resumed; /* the record that an earlier run made of it */
+    Buffer listing; /* for the journal: the members of its file */
+    char listing_key[33];
 } Document;
 
 /* With that name as its id, and no text yet. */
 Document *document_new(const char *name);
-/* These leave a failure in the document. */
-
-/* Reads the file's bytes. */
+/* Reads the file's bytes, or leaves the failure in the document. */
 Document *document_load(const char *path);
-/* Makes text of any such bytes: text, a PDF or an image, known by its content. */
-void document_convert(Document *document, const Options *options);
-/* Both of the above. */
-Document *document_read(const char *path, const Options *options);
+/* A member of the file, with the id "FILE/NAME", or for "" with the file's own. No text yet. */
+Document *document_new_member(const Document *file, const char *name);
 void document_release(Document *document);
+
+ExtractReadOptions document_read_options(const Options *options);
+/* Takes over a loaded document and what its bytes were read as. Appends a Document * for each. */
+void document_split(Document *loaded, ExtractFile *file, const Options *options, Buffer *documents);
+/* Loads, reads and splits the file. */
+void document_read_all(const char *path, const Options *options, Buffer *documents);
+/* The document with that id: a path, or a path and a member, as "mail.eml/invoice.pdf". A failure
+ * is left in the document. */
+Document *document_read(const char *id, const Options *options);
+/* The length of the start of the id that names a plain file, or 0. */
+size_t document_file_length(const char *id);
+
+/* The content with the text. Lives until the document changes. */
+ExtractDocument document_view(const Document *document);
 
 #endif

@@ -35,9 +35,9 @@ bool documents_are_rows(const Options *options) {
 bool documents_check_options(const Options *options, Error *error) {
     if ((options->id_column || options->text_column) && !documents_are_rows(options))
         return fail(error, "--id-column and --text-column need --input jsonl or --input csv");
-    if (options->ocr_language && !options->ocr)
-        return fail(error, "--ocr-language needs --ocr");
-    if (options->ocr && documents_are_rows(options))
+    if (options->ocr_language && options->ocr == SWITCH_OFF)
+        return fail(error, "--ocr-language cannot be used with --no-ocr");
+    if ((options->ocr == SWITCH_ON || options->ocr_language) && documents_are_rows(options))
         return fail(error, "--ocr reads files, and cannot be used with --input %s", options->input);
     const char *list = options->files_from;
     if (list && !option_is(list, "-") && access(list, R_OK) != 0)

@@ -227,15 +227,21 @@ static bool copy_record(const char *earlier, size_t length, const Document *docu
     return true;
 }
 
-static bool find_by_key(Journal *journal, const char *key, const Document *document,
-                        Buffer *record) {
+/* Reads the line with that key. Gives the length of its record, or 0. */
+static size_t read_by_key(Journal *journal, const char *key) {
     off_t offset = (off_t)index_get(&journal->index, XXH3_64bits(key, KEY_DIGITS));
     if (offset == 0 || fseeko(journal->file, offset, SEEK_SET) != 0)
-        return false;
+        return 0;
     size_t length = read_line(journal);
-    return is_intact(journal->line, length) &&
-           memcmp(journal->line + KEY_START, key, KEY_DIGITS) == 0 &&
-           copy_record(journal->line + RECORD_START, length - RECORD_START - 1, document, record);
+    bool is_found =
+        is_intact(journal->line, length) && memcmp(journal->line + KEY_START, key, KEY_DIGITS) == 0;
+    return is_found ? length - RECORD_START - 1 : 0;
+}
+
+static bool find_by_key(Journal *journal, const char *key, const Document *document,
+                        Buffer *record) {
+    size_t length = read_by_key(journal, key);
+    return length > 0 && copy_record(journal->line + RECORD_START, length, document, record);
 }
 
 static bool find_by_id(Journal *journal, const Document *document, Buffer *record) {
@@ -309,6 +315,27 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
              journal->path, strerror(errno));
     buffer_free(&line);
     return written;
+}
+
+static Document listing_holder(const char *key) {
+    Document holder = {0};
+    snprintf(holder.key, sizeof holder.key, "L%s", key + 1);
+    return holder;
+}
+
+bool journal_find_listing(Journal *journal, const char *key, Buffer *listing) {
+    if (!journal || !*key)
+        return false;
+    Document holder = listing_holder(key);
+    size_t length = read_by_key(journal, holder.key);
+    return length > 0 && buffer_add(listing, journal->line + RECORD_START, length);
+}
+
+bool journal_add_listing(Journal *journal, const char *key, const Buffer *listing, Error *error) {
+    Document holder = listing_holder(key);
+    bool is_there = read_by_key(journal, holder.key) == listing->length &&
+                    memcmp(journal->line + RECORD_START, listing->data, listing->length) == 0;
+    return is_there || journal_add(journal, &holder, listing, error);
 }
 
 bool journal_mark_seen(Journal *journal, const Document *document, const Buffer *record,

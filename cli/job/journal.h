@@ -3,6 +3,7 @@
  * The first line is JSON: the format's version and hashes of schema, model and options. Each other
  * line is `CHECKSUM KEY RECORD`, where the key is a hash of the document's id and bytes, and the
  * checksum covers the rest of the line. A run only adds lines until it ends. Failures are not kept.
+ * A key that starts with "L" belongs to a container, and has a listing in place of a record.
  */
 #ifndef CLI_JOB_JOURNAL_H
 #define CLI_JOB_JOURNAL_H
@@ -28,6 +29,9 @@ bool journal_find(Journal *journal, Document *document, Buffer *record);
  * document has changed since. */
 bool journal_find_fallback(Journal *journal, const Document *document, Buffer *record);
 bool journal_add(Journal *journal, const Document *document, const Buffer *record, Error *error);
+/* The same for a line of JSON that lists the members of the container with that key. */
+bool journal_find_listing(Journal *journal, const char *key, Buffer *listing);
+bool journal_add_listing(Journal *journal, const char *key, const Buffer *listing, Error *error);
 /* Notes that this run has that record for the document's id. */
 bool journal_mark_seen(Journal *journal, const Document *document, const Buffer *record,
                        Error *error);

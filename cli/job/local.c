@@ -19,7 +19,8 @@ static bool has_room(const Runner *runner) {
 }
 
 static bool add(Runner *runner, const Document *document, Error *error) {
-    return extract_job_add(job_of(runner), document->text.data, document->text.length, error);
+    ExtractDocument view = document_view(document);
+    return extract_job_add_document(job_of(runner), &view, error);
 }
 
 static bool step(Runner *runner, Error *error) {

@@ -38,24 +38,26 @@ static void write_duration(Buffer *out, double seconds) {
         buffer_printf(out, "%ld h %ld min", whole / 3600, whole / 60 % 60);
 }
 
-void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed) {
+void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed,
+                     size_t surplus) {
     double now = clock_now();
     if (!progress->on_terminal || now - progress->shown < SHOW_SECONDS)
         return;
     progress->shown = now;
     count_more(progress, now + COUNT_SECONDS);
-    bool has_total = progress->total_is_known && done <= progress->total;
+    size_t total = progress->total + surplus;
+    bool has_total = progress->total_is_known && done <= total;
     Buffer line = {0};
     buffer_printf(&line, "%zu", done);
     if (has_total)
-        buffer_printf(&line, " of %zu", progress->total);
+        buffer_printf(&line, " of %zu", total);
     buffer_printf(&line, " documents done, %zu failed", failed);
     if (done > resumed) {
         double rate = (double)(done - resumed) / (now - progress->start);
         buffer_printf(&line, rate < 1 ? ", %.1f/min" : ", %.1f/s", rate < 1 ? rate * 60 : rate);
         if (has_total) {
             buffer_add_text(&line, ", ");
-            write_duration(&line, (double)(progress->total - done) / rate);
+            write_duration(&line, (double)(total - done) / rate);
             buffer_add_text(&line, " left");
         }
     }

@@ -27,12 +27,30 @@ static void write_warning(Buffer *out, size_t *count, const ExtractWarning *warn
     buffer_add_text(out, warning->line_count > 0 ? "]}" : "}");
 }
 
+static void write_unread_page(Buffer *out, size_t *count, size_t page) {
+    start_warning(out, count, "", 0, "page_not_read");
+    buffer_printf(out, ",\"page\":%zu}", page);
+}
+
+/* A page is named once, however many of its parts were not read. */
+static void write_reading_warnings(Buffer *out, size_t *count, const Document *document) {
+    size_t page = document->unread_page;
+    if (page)
+        write_unread_page(out, count, page);
+    for (size_t i = 0; i < document->content.warning_count; i++) {
+        const ExtractDocumentWarning *warning = &document->content.warnings[i];
+        if (!warning->page || !option_is(warning->code, "page_not_read"))
+            write_warning(out, count,
+                          &(ExtractWarning){
+                              .code = warning->code, .pointer = "", .message = warning->message});
+        else if (warning->page != page)
+            write_unread_page(out, count, page = warning->page);
+    }
+}
+
 static void write_warnings(Buffer *out, const Document *document, const ExtractResult *result) {
     size_t count = 0;
-    if (document->unread_page) {
-        start_warning(out, &count, "", 0, "page_not_read");
-        buffer_printf(out, ",\"page\":%zu}", document->unread_page);
-    }
+    write_reading_warnings(out, &count, document);
     for (size_t i = 0; i < result->warning_count; i++)
         write_warning(out, &count, &result->warnings[i]);
     for (size_t i = 0; i < result->leaf_count; i++) {

@@ -41,9 +41,12 @@ static void print_warnings(const Json *warnings) {
         const char *code = json_get(warning, "code")->text;
         const char *pointer = json_get(warning, "pointer")->text;
         const Json *page = json_get(warning, "page");
+        const Json *message = json_get(warning, "message");
         if (page)
-            note("warning: %s: page %s is damaged, or is a picture that needs --ocr", code,
+            note("warning: %s: page %s was not read in full; 'extract read' says why", code,
                  page->text);
+        else if (message)
+            note("warning: %s: %s%s%s", code, pointer, *pointer ? ": " : "", message->text);
         else
             note("warning: %s: %s", code, *pointer ? pointer : "the value");
     }

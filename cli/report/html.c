@@ -74,9 +74,8 @@ static void add_document(Page *page, const Report *report, const Label *label, c
         .difference_count = differences.length / sizeof(Difference),
     };
     Document *document = NULL;
-    struct stat file;
     if (!item.text && entry->record.data && !option_is(item.name, "-") &&
-        stat(item.name, &file) == 0 && S_ISREG(file.st_mode)) {
+        document_file_length(item.name) > 0) {
         document = document_read(item.name, report->options);
         item.text = document->text.data;
         item.text_length = document->text.length;

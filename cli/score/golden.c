@@ -240,6 +240,10 @@ static const Label *find_exactly(const Golden *golden, const char *id) {
 
 const Label *golden_find(const Golden *golden, const char *id) {
     const Label *label = find_exactly(golden, id);
+    /* As "mail.eml/invoice.pdf" for "inbox/mail.eml/invoice.pdf". */
+    for (const char *at = strchr(id, '/'); !label && at && strchr(at + 1, '/');
+         at = strchr(at + 1, '/'))
+        label = find_exactly(golden, at + 1);
     if (label)
         return label;
     const char *slash = strrchr(id, '/');

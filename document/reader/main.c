@@ -1,173 +1,99 @@
-/* The reader program: prints a file's documents as JSON, one a line, or a page as JPEG. */
-#include <getopt.h>
-#include <glib.h>
-#include <math.h>
+/* The reader program: answers the requests of the process that started it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
+#include "base/os/process.h"
+#include "base/os/sanitizer.h"
+#include "document/protocol.h"
 #include "document/reader/reader.h"
 
-enum { EXIT_USAGE = 2, RENDER_PIXELS = 1600 };
+enum { EXIT_USAGE = 2 };
 
-static const char *const WARNING_CODES[WARNING_KINDS] = {
-    [WARNING_PAGE_NOT_READ] = "page_not_read",
-    [WARNING_ATTACHMENT_NOT_READ] = "attachment_not_read",
-};
+#if HAS_ADDRESS_SANITIZER
+/* In place of the limit on addresses, with room for the sanitizer's own memory. */
+const char *__asan_default_options(void) {
+    return "hard_rss_limit_mb=8192";
+}
+#endif
 
-static void write_text(Buffer *out, const char *before, const char *text, size_t length) {
-    buffer_add_text(out, before);
-    json_write_string(out, length ? text : "", length);
+static bool reply(ReplyKind kind, const char *bytes, size_t length) {
+    /* The parent refuses a reply of this length before it reads on. */
+    ReplyHeader header = {kind, length < UINT32_MAX ? (uint32_t)length : UINT32_MAX};
+    return process_send_to_parent(&header, sizeof header) && process_send_to_parent(bytes, length);
 }
 
-/* A number from 0 to 1 with four decimals. printf would take a third of the time of a text PDF. */
-static void write_share(Buffer *out, const char *before, float share) {
-    char digits[] = "0.0000";
-    int rest = share > 0 ? (int)lroundf(MIN(share, 1) * 10000) : 0;
-    for (int i = 5; i > 1; i--, rest /= 10)
-        digits[i] = (char)('0' + rest % 10);
-    digits[0] = (char)('0' + rest);
-    buffer_add_text(out, before);
-    buffer_add(out, digits, sizeof digits - 1);
-}
-
-static void write_word(Buffer *out, const Document *document, const Word *word) {
-    write_text(out, "{\"text\":", document->text.data + word->start, word->end - word->start);
-    write_share(out, ",\"box\":[", word->box.x0);
-    write_share(out, ",", word->box.y0);
-    write_share(out, ",", word->box.x1);
-    write_share(out, ",", word->box.y1);
-    write_share(out, "],\"confidence\":", word->confidence);
-    buffer_add_text(out, "}");
-}
-
-static void write_pages(Buffer *out, const Document *document) {
-    const Page *pages = (const Page *)document->pages.data;
-    const Word *words = (const Word *)document->words.data;
-    size_t page_count = document_page_count(document);
-    size_t word_count = document->words.length / sizeof(Word), next = 0;
-    buffer_add_text(out, ",\"pages\":[");
-    for (size_t i = 0; i < page_count; i++) {
-        size_t end = i + 1 < page_count ? pages[i + 1].start : document->text.length;
-        buffer_printf(out, "%s{\"width\":%g,\"height\":%g,\"rotation\":%g,\"words\":[",
-                      i ? "," : "", pages[i].width, pages[i].height, pages[i].rotation);
-        for (size_t first = next; next < word_count && words[next].start < end; next++) {
-            buffer_add_text(out, next > first ? "," : "");
-            write_word(out, document, &words[next]);
-        }
-        buffer_add_text(out, "]}");
-    }
-    buffer_add_text(out, "]");
-}
-
-static void write_warnings(Buffer *out, const Document *document) {
-    const Warning *warnings = (const Warning *)document->warnings.data;
-    buffer_add_text(out, ",\"warnings\":[");
-    for (size_t i = 0; i < document->warnings.length / sizeof(Warning); i++) {
-        buffer_printf(out, "%s{\"code\":\"%s\",\"page\":", i ? "," : "",
-                      WARNING_CODES[warnings[i].kind]);
-        if (warnings[i].page)
-            buffer_printf(out, "%u", warnings[i].page);
-        else
-            buffer_add_text(out, "null");
-        write_text(out, ",\"message\":", warnings[i].detail, strlen(warnings[i].detail));
-        buffer_add_text(out, "}");
-    }
-    buffer_add_text(out, "]");
-}
-
-static void write_document(Buffer *out, const char *path, const Document *document) {
-    char *id = g_strjoin("/", path, document->name.length ? document->name.data : NULL, NULL);
-    write_text(out, "{\"id\":", id, strlen(id));
-    g_free(id);
-    write_text(out, ",\"text\":", document->text.data, document->text.length);
-    write_pages(out, document);
-    write_warnings(out, document);
-    if (document->invoice.length)
-        write_text(out, ",\"invoice\":", document->invoice.data, document->invoice.length);
-    else
-        buffer_add_text(out, ",\"invoice\":null");
-    if (document->error_code) {
-        buffer_printf(out, ",\"error\":{\"code\":\"%s\"", document->error_code);
-        write_text(out, ",\"message\":", document->error.message, strlen(document->error.message));
-        buffer_add_text(out, "}}\n");
-    } else {
-        buffer_add_text(out, ",\"error\":null}\n");
-    }
-}
-
-static bool render(Bytes bytes, const Document *document, size_t page_number, Buffer *jpeg,
-                   Error *error) {
-    const Format *format = format_of(bytes);
-    if (!format->render)
-        return fail(error, "a file of this format has no page images");
-    if (document->error_code)
-        return fail(error, "%s", document->error.message);
-    if (document->name.length || page_number > document_page_count(document))
-        return fail(error, "the file has no page %zu", page_number);
-    Page page = ((const Page *)document->pages.data)[page_number - 1];
-    return format->render(bytes, page_number, page, RENDER_PIXELS, jpeg, error);
-}
-
-/* Writes the page's image, or the documents if `page_number` is 0. */
-static bool run(const char *path, ReadOptions options, size_t page_number, Buffer *out,
-                Error *error) {
-    char *data;
-    size_t length;
-    if (!g_file_get_contents(path, &data, &length, NULL))
-        return fail(error, "cannot read %s", path);
-    Reader reader = {.options = options};
-    bool done = read_file(&reader, (Bytes){data, length}) || fail_memory(error);
-    Document **documents = (Document **)reader.documents.data;
-    if (done && page_number)
-        done = render((Bytes){data, length}, documents[0], page_number, out, error);
-    else if (done)
-        for (size_t i = 0; i < reader.documents.length / sizeof(Document *); i++)
-            write_document(out, path, documents[i]);
-    reader_free(&reader);
-    g_free(data);
-    return done && (!out->failed || fail_memory(error));
-}
-
-static int usage(void) {
-    fputs("usage: extract-reader [--no-ocr] [--ocr-language L] [--encoding E] [--render PAGE] "
-          "FILE\n",
-          stderr);
-    return EXIT_USAGE;
-}
-
-int serve_main(void);
-
-int main(int count, char **arguments) {
-    if (count == 1)
-        return serve_main();
-    static const struct option OPTIONS[] = {{"no-ocr", no_argument, NULL, 'n'},
-                                            {"ocr-language", required_argument, NULL, 'l'},
-                                            {"encoding", required_argument, NULL, 'e'},
-                                            {"render", required_argument, NULL, 'r'},
-                                            {0}};
-    ReadOptions options = {0};
-    size_t page_number = 0;
-    for (int option; (option = getopt_long(count, arguments, "", OPTIONS, NULL)) != -1;) {
-        if (option == 'n')
-            options.no_ocr = true;
-        else if (option == 'l')
-            options.ocr_language = optarg;
-        else if (option == 'e')
-            options.encoding = optarg;
-        else if (option != 'r' || (page_number = strtoul(optarg, NULL, 10)) == 0)
-            return usage();
-    }
-    if (optind != count - 1)
-        return usage();
-    Buffer out = {0};
+static bool reply_without_memory(void) {
     Error error;
-    bool done = run(arguments[optind], options, page_number, &out, &error);
-    if (done)
-        fwrite(out.data, 1, out.length, stdout);
-    else
-        fprintf(stderr, "extract-reader: %s\n", error.message);
+    error_set(&error, "reading the file needs more than %d GiB of memory; split it",
+              MAX_READER_MEMORY_GIB);
+    return reply(REPLY_FAILURE, error.message, strlen(error.message));
+}
+
+static void report_progress(const Document *document) {
+    reply(REPLY_PROGRESS, document->name.data, document->name.length);
+}
+
+static bool reply_with_documents(Reader *reader, Bytes file) {
+    if (!read_file(reader, file))
+        return reply_without_memory();
+    Document **documents = (Document **)reader->documents.data;
+    Buffer out = {0};
+    bool is_sent = true;
+    for (size_t i = 0; is_sent && i < reader->documents.length / sizeof(Document *); i++) {
+        buffer_truncate(&out, 0);
+        protocol_write_document(documents[i], &out);
+        is_sent = !out.failed && reply(REPLY_DOCUMENT, out.data, out.length);
+    }
+    is_sent = out.failed ? reply_without_memory() : is_sent && reply(REPLY_END, "", 0);
     buffer_free(&out);
-    return done && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_sent;
+}
+
+static bool reply_with_image(Reader *reader, Bytes file, const ReadRequest *request,
+                             const char *name) {
+    PageImage image = {name, request->page_number, request->page,
+                       .longest_side = (int)request->longest_side};
+    bool is_sent = render_page(reader, file, &image)
+                       ? reply(REPLY_IMAGE, image.jpeg.data, image.jpeg.length)
+                       : reply(REPLY_FAILURE, image.error.message, strlen(image.error.message));
+    buffer_free(&image.jpeg);
+    return is_sent;
+}
+
+static bool answer(const ReadRequest *request, const char *body) {
+    const char *encoding = body, *language = encoding + request->encoding_length + 1;
+    const char *name = language + request->language_length + 1;
+    Bytes file = {name + request->name_length + 1, request->file_length};
+    Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL, request->no_ocr},
+                     .on_progress = report_progress};
+    bool is_sent = request->page_number ? reply_with_image(&reader, file, request, name)
+                                        : reply_with_documents(&reader, file);
+    reader_free(&reader);
+    process_check_leaks();
+    return is_sent;
+}
+
+static bool serve_request(void) {
+    ReadRequest request;
+    if (!process_receive_from_parent(&request, sizeof request))
+        return false;
+    size_t length = (size_t)request.encoding_length + request.language_length +
+                    request.name_length + request.file_length + 4;
+    char *body = malloc(length);
+    bool is_served = body && process_receive_from_parent(body, length) && answer(&request, body);
+    free(body);
+    return is_served;
+}
+
+int main(void) {
+    if (!process_confine((size_t)MAX_READER_MEMORY_GIB << 30)) {
+        fputs("extract-reader " EXTRACT_VERSION " reads files for extract, which starts it.\n",
+              stderr);
+        return EXIT_USAGE;
+    }
+    if (reply(REPLY_READY, PROTOCOL_VERSION, strlen(PROTOCOL_VERSION)))
+        while (serve_request())
+            continue;
+    return EXIT_SUCCESS;
 }

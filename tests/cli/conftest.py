@@ -70,3 +70,14 @@ def shell(program, tmp_path, monkeypatch):
     monkeypatch.setenv("EXTRACT_MODEL", str(tmp_path / shell.write("model.gguf", "scripted")))
     monkeypatch.chdir(tmp_path)
     return shell
+
+
+@pytest.fixture
+def reader_starts(shell, program, monkeypatch):
+    """Gives how often the reader program has been started."""
+    log = shell.folder / shell.write("starts", "")
+    script = f"#!/bin/sh\necho >>'{log}'\nexec '{program}-reader'"
+    wrapper = shell.folder / shell.write("reader", script)
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("EXTRACT_READER", str(wrapper))
+    return lambda: len(log.read_text())

@@ -171,6 +171,14 @@ bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractEr
     return true;
 }
 
+bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
+                              ExtractError *error) {
+    if (document->word_count > 0 || document->invoice)
+        fprintf(stderr, "document: words=%zu invoice=%zu\n", document->word_count,
+                document->invoice_length);
+    return extract_job_add(job, document->text, document->length, error);
+}
+
 size_t extract_job_pending(const ExtractJob *job) {
     return job->count;
 }

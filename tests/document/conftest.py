@@ -13,22 +13,27 @@ class Reader:
     def __init__(self, program, folder):
         self.program, self.folder = program, folder
 
-    def _run(self, file, options):
+    def _run(self, file, command):
         if isinstance(file, bytes):
             (self.folder / "file").write_bytes(file)
             file = self.folder / "file"
-        run = subprocess.run(
-            [self.program, *options, Path(file).name],
+        return subprocess.run(
+            command(Path(file).name),
             cwd=Path(file).parent,
             capture_output=True,
             timeout=120,
         )
-        assert (run.returncode, run.stderr.decode(errors="replace")) == (0, "")
-        return run.stdout
 
     def __call__(self, file, *options):
         """The file's documents. Bytes are read under the name "file"."""
-        return [json.loads(line) for line in self._run(file, options).splitlines()]
+        run = self._run(file, lambda name: [self.program, "read", "--format=json", *options, name])
+        documents = [json.loads(line) for line in run.stdout.splitlines()]
+        errors = [document["error"] for document in documents if document["error"]]
+        messages = run.stderr.decode(errors="replace")
+        assert (run.returncode, messages.count("\n")) == (bool(errors), len(errors)), messages
+        assert not any("reader crashed" in error["message"] for error in errors), messages
+        assert not any("answer is malformed" in error["message"] for error in errors), messages
+        return documents
 
     def one(self, file, *options):
         (document,) = self(file, *options)
@@ -40,11 +45,14 @@ class Reader:
         assert document["error"] is None
         return document["text"]
 
-    def render(self, file, page, *options):
-        """The JPEG of a page, counted from 1."""
-        return self._run(file, ["--render", str(page), *options])
+    def render(self, file, page, member=""):
+        """The JPEG of a page, counted from 1, through the library."""
+        program = self.program.parent / "tests/document/render_page"
+        run = self._run(file, lambda name: [program, name, member, str(page)])
+        assert (run.returncode, run.stderr.decode(errors="replace")) == (0, "")
+        return run.stdout
 
 
 @pytest.fixture
 def read(program, tmp_path):
-    return Reader(program.with_name("extract-reader"), tmp_path)
+    return Reader(program, tmp_path)

@@ -1,10 +1,8 @@
 """Image files are read by OCR, however they are stored, turned or lit."""
 
 import io
-import json
 import random
 import struct
-import subprocess
 import zlib
 
 import pytest
@@ -126,12 +124,9 @@ def test_tiff_that_is_cut_off_warns(read):
     assert [(w["code"], w["page"]) for w in document["warnings"]] == [("page_not_read", 2)]
 
 
-def test_jpeg_that_is_cut_off_warns(read, tmp_path):
+def test_jpeg_that_is_cut_off_warns(read):
     file = saved(page(), "JPEG", quality=90)
-    (tmp_path / "cut.jpg").write_bytes(file[: len(file) * 3 // 4])
-    # libjpeg writes a line of its own to stderr.
-    run = subprocess.run([read.program, tmp_path / "cut.jpg"], capture_output=True, check=True)
-    document = json.loads(run.stdout)
+    document = read.one(file[: len(file) * 3 // 4])
     assert document["text"].startswith(LINES[0])
     assert "damaged" in document["warnings"][0]["message"]
 
@@ -268,6 +263,8 @@ def test_ocr_starts_no_threads(read, tmp_path, monkeypatch):
     """OpenMP reports each thread of a team that it starts."""
     monkeypatch.delenv("OMP_THREAD_LIMIT", raising=False)
     monkeypatch.setenv("OMP_DISPLAY_AFFINITY", "true")
-    page().save(tmp_path / "page.png")
-    run = subprocess.run([read.program, tmp_path / "page.png"], capture_output=True, text=True)
-    assert (run.stderr, json.loads(run.stdout)["text"]) == ("", TEXT)
+    wrapper, log = tmp_path / "reader", tmp_path / "log"
+    wrapper.write_text(f"#!/bin/sh\nexec '{read.program}-reader' 2>'{log}'")
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("EXTRACT_READER", str(wrapper))
+    assert (read.text(saved(page(), "PNG")), log.read_text()) == (TEXT, "")

@@ -123,7 +123,7 @@ static void open_document(fz_context *context, void *state) {
     opening->needs_password = pdf_needs_password(context, opening->file->pdf);
 }
 
-bool file_open(PdfFile *file, Bytes bytes, Error *error) {
+bool pdf_file_open(PdfFile *file, Bytes bytes, Error *error) {
     file->context = fz_new_context(NULL, NULL, MAX_CACHE_BYTES);
     if (!file->context)
         return fail_memory(error);
@@ -148,7 +148,7 @@ bool file_open(PdfFile *file, Bytes bytes, Error *error) {
     return true;
 }
 
-void file_close(PdfFile *file) {
+void pdf_file_close(PdfFile *file) {
     if (file->is_indexed)
         pdf_drop_page_tree(file->context, file->pdf);
     if (file->context) {

@@ -18,8 +18,8 @@ typedef struct {
 } PdfFile;
 
 /* The bytes must outlive the file. Close it after a failure too. */
-bool file_open(PdfFile *file, Bytes bytes, Error *error);
-void file_close(PdfFile *file);
+bool pdf_file_open(PdfFile *file, Bytes bytes, Error *error);
+void pdf_file_close(PdfFile *file);
 /* Starts to watch for damage afresh. */
 void file_watch(PdfFile *file);
 /* Calls the function. If it throws, the message is kept as damage and the result is false. */

@@ -103,10 +103,10 @@ static bool read_open_file(PdfFile *file, Reader *reader, Document *document) {
 static bool read_pdf(Reader *reader, Bytes bytes, Document *document) {
     PdfFile file = {0};
     Error error;
-    bool is_read = file_open(&file, bytes, &error)
+    bool is_read = pdf_file_open(&file, bytes, &error)
                        ? read_open_file(&file, reader, document)
                        : document_fail(document, "unreadable", "%s", error.message);
-    file_close(&file);
+    pdf_file_close(&file);
     return is_read;
 }
 

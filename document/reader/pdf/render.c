@@ -62,7 +62,7 @@ static bool render_open_file(Rendering *rendering, Buffer *jpeg, Error *error) {
 bool render_pdf_page(Bytes bytes, size_t page_number, Page page, int longest_side, Buffer *jpeg,
                      Error *error) {
     PdfFile file = {0};
-    bool is_drawn = file_open(&file, bytes, error);
+    bool is_drawn = pdf_file_open(&file, bytes, error);
     if (is_drawn && (page_number > (size_t)file.page_count || page.width == 0))
         is_drawn = fail(error, "page %zu has no image", page_number);
     if (is_drawn) {
@@ -73,6 +73,6 @@ bool render_pdf_page(Bytes bytes, size_t page_number, Page page, int longest_sid
         fz_drop_pixmap(file.context, rendering.pixmap);
         fz_drop_page(file.context, rendering.page);
     }
-    file_close(&file);
+    pdf_file_close(&file);
     return is_drawn;
 }

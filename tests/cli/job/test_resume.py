@@ -73,14 +73,11 @@ def test_the_first_run_needs_no_flag(shell):
     assert "out has no journal" in shell.extract(*ROWS, "--resume").err
 
 
-def test_a_finished_file_is_not_converted_again(shell):
-    tool = shell.folder / shell.write("bin/pdftotext", "#!/bin/sh\necho run >>calls; seq 100")
-    tool.chmod(0o755)
-    env = os.environ | {"PATH": f"{tool.parent}:{os.environ['PATH']}"}
-    for content, calls in [("%PDF-1", 1), ("%PDF-1", 1), ("%PDF-2", 2)]:
-        shell.write("in/a.pdf", content)
-        assert shell.extract("in", "--output", "in/out", "--resume", env=env).status == 0
-        assert (shell.folder / "calls").read_text() == "run\n" * calls
+def test_a_finished_file_is_not_read_again(shell, reader_starts):
+    for content, starts in [("<html>1", 1), ("<html>1", 1), ("<html>2", 2)]:
+        shell.write("in/a.html", content)
+        assert shell.extract("in", "--output", "in/out", "--resume").status == 0
+        assert reader_starts() == starts
     assert (shell.folder / "in/out").read_text().count("\n") == 1
 
 

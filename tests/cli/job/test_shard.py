@@ -29,9 +29,9 @@ def test_a_shard_may_be_empty(shell):
 
 
 def test_timeout_stops_a_converter(shell):
-    tool = shell.folder / shell.write("bin/pdftotext", "#!/bin/sh\nexec sleep 100")
+    tool = shell.folder / shell.write("reader", "#!/bin/sh\nexec sleep 100")
     tool.chmod(0o755)
-    env = os.environ | {"PATH": f"{tool.parent}:{os.environ['PATH']}"}
+    env = os.environ | {"EXTRACT_READER": str(tool)}
     names = [shell.write("a.pdf", "%PDF-1"), shell.write("b", "text")]
     result = shell.extract("--timeout", "0.05", *names, env=env)
     assert (result.status, result.texts) == (1, {"a.pdf": "timeout", "b": "text"})
