@@ -155,7 +155,7 @@ Status output_open(Output *output, const char *path, OutputKind kind, const Sess
         !check_arguments(output, options, &error))
         return stop(STATUS_USAGE, &error);
     output->is_deferred = options->resume || output->earlier.has_results;
-    if (output->created && output->is_deferred) {
+    if (output->real_path && output->created && output->is_deferred) {
         unlink(output->real_path);
         output->created = false;
         output->open.identity = (struct stat){0};

@@ -167,22 +167,25 @@ static void add_items(ItemChange *fields, const Entry *entry, int step) {
     }
 }
 
+/* Adds up the items that went from right to missed in the entry's fields, and zeroes those. */
+static size_t take_lost_items(ItemChange *fields, const Entry *entry) {
+    size_t lost = 0;
+    for (size_t i = 0; i < entry->verdict_count; i++) {
+        ItemChange *field = &fields[entry->verdicts[i].field->index];
+        if (field->right < 0 && field->missed > 0)
+            lost += (size_t)(field->missed < -field->right ? field->missed : -field->right);
+        *field = (ItemChange){0};
+    }
+    return lost;
+}
+
 /* Rows, and scalar items that were right, that the record no longer has. `fields` is scratch, and
  * zero before and after. */
 static size_t count_lost_items(const Entry *old, const Entry *new, ItemChange *fields) {
-    size_t lost = new->missed_rows > old->missed_rows ? new->missed_rows - old->missed_rows : 0;
+    size_t rows = new->missed_rows > old->missed_rows ? new->missed_rows - old->missed_rows : 0;
     add_items(fields, new, 1);
     add_items(fields, old, -1);
-    const Entry *const entries[] = {old, new};
-    for (size_t run = 0; run < COUNT_OF(entries); run++) {
-        for (size_t i = 0; i < entries[run]->verdict_count; i++) {
-            ItemChange *field = &fields[entries[run]->verdicts[i].field->index];
-            if (field->right < 0 && field->missed > 0)
-                lost += (size_t)(field->missed < -field->right ? field->missed : -field->right);
-            *field = (ItemChange){0};
-        }
-    }
-    return lost;
+    return rows + take_lost_items(fields, old) + take_lost_items(fields, new);
 }
 
 typedef struct {
