@@ -1,4 +1,4 @@
-/* Opens a model: loads its image, and starts a back end on each of its devices. */
+/* Opens a model: loads its packed weights, and starts a back end on each of its devices. */
 #include "engine/load.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "base/os/clock.h"
 #include "base/os/environment.h"
 #include "base/os/machine.h"
-#include "engine/device/verdict.h"
+#include "engine/device/self_test.h"
 #include "engine/memory/budget.h"
 #include "engine/memory/placement.h"
 #include "engine/model/expert_cache.h"
@@ -40,7 +40,7 @@ static bool start_gpu(Model *model, const Gpu *gpu, const ExtractModelOptions *o
     if (!placement_plan(model, gpu, options, error))
         return false;
     gpu_announce(gpu, "checking", options);
-    if (!verdict_trusts(gpu, model->cache_dir, error))
+    if (!self_test_ensure_passed(gpu, model->cache_dir, error))
         return false;
     gpu_announce(gpu, "loading the model on", options);
     return placement_open(model, error);
@@ -51,14 +51,14 @@ static void add_notice(Model *model, const char *lead, const char *text) {
     error_set(&model->notice, "%s%s%s%s", earlier, *earlier ? ". Also, " : "", lead, text);
 }
 
-/* Takes the best GPU that can be trusted with the model, or else the CPU. */
+/* Takes the best GPU that fits the model and passes its self-test, or else the CPU. */
 static bool start_best(Model *model, DeviceChoice *choice, const CpuOptions *cpu,
                        const ExtractModelOptions *options, Error *error) {
     Error lesser;
     for (size_t i = 0; i < choice->count && !model->backend; i++)
         start_gpu(model, &choice->gpus[i], options, i ? &lesser : &choice->passed_over);
     /* An unusable GPU may well be better than an integrated one. */
-    bool took_best = model->backend && !choice->gpus[0].is.is_integrated &&
+    bool took_best = model->backend && !choice->gpus[0].info.is_integrated &&
                      strcmp(model->placement.gpu.name, choice->gpus[0].name) == 0;
     if (*choice->passed_over.message && !took_best)
         add_notice(model, model->backend ? "running on another GPU: " : "running on the CPU: ",

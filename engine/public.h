@@ -142,7 +142,7 @@ typedef struct {
     double prefill_seconds, decode_seconds;
     double grammar_seconds; /* part of decode_seconds */
     size_t drafted_tokens, accepted_tokens;
-    double draft_seconds; /* spent on guessing them */
+    double draft_seconds; /* spent on drafting them */
     /* Of those, from the model's multi-token head. Its time is part of the steps'. */
     size_t mtp_drafted_tokens, mtp_accepted_tokens;
 } ExtractStats;

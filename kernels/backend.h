@@ -1,4 +1,4 @@
-/* The seam between the engine and a device: a table of coarse operations on a ragged batch.
+/* The interface between the engine and a device: a table of coarse operations on a ragged batch.
  *
  * Pointers to weights and activations are device memory. An operation works on the rows of the
  * step that was loaded last, and reports nothing: if the device fails, `read` says so. On the CPU
@@ -30,14 +30,14 @@ enum {
 
 /* Consecutive rows of one sequence: a prompt chunk, forced tokens, a generated token, drafts.
  *
- * Drafts are guesses that may be taken back. Pages are simply overwritten then. A slot's recurrent
- * state stops before the drafts and keeps their inputs, from which the sequence's next run first
- * catches up on those that stood. */
+ * Drafts are speculative tokens, which may be rejected. Pages are simply overwritten then. A slot's
+ * recurrent state stops before the drafts and keeps their inputs, from which the sequence's next
+ * run first catches up on those that were accepted. */
 typedef struct {
     uint32_t first_row, rows;
-    uint32_t position; /* of the first row */
-    uint32_t drafts;   /* the last rows: at most MAX_DRAFTS, and fewer than `rows` */
-    uint32_t accepted; /* the leading drafts of the last run that stood; `position` follows them */
+    uint32_t position;     /* of the first row */
+    uint32_t drafts;       /* the last rows: at most MAX_DRAFTS, and fewer than `rows` */
+    uint32_t accepted;     /* the accepted drafts of the last run; `position` follows them */
     uint32_t prompt_rows;  /* the first rows; their products may be rounded more coarsely */
     uint8_t *const *pages; /* keys and values of every attention layer, PAGE_TOKENS in each */
     uint8_t *slot;         /* the state of every recurrent layer */
@@ -93,7 +93,7 @@ typedef struct {
 typedef struct {
     int32_t tokens[PICK_TOKENS];
     float logits[PICK_TOKENS];
-    float log_sum_exp; /* over the whole row; not finite if the model broke down */
+    float log_sum_exp; /* over the whole row; not finite if a logit is not */
 } Pick;
 
 /* The largest step and shapes that a back end will be given. */
@@ -178,7 +178,7 @@ static inline size_t delta_channels(const Delta *layer) {
            (size_t)layer->value_heads * layer->value_size;
 }
 
-/* The convolution's inputs are kept in a ring, long enough to take drafts back. */
+/* The convolution's inputs are kept in a ring, long enough to undo rejected drafts. */
 static inline size_t delta_ring_rows(const Delta *layer) {
     return layer->conv_width - 1 + MAX_DRAFTS;
 }

@@ -9,7 +9,7 @@
 typedef uint16_t Half;
 
 enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7C00 };
-#define HALF_MAX 65504.0F
+#define MAX_HALF 65504.0F
 
 static inline float float_from_bits(uint32_t bits) {
     float value;

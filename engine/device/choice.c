@@ -12,7 +12,7 @@
 #include "kernels/gpu/ze/ze.h"
 
 /* The integrated GPUs that are sold as Arc have 7 Xe cores or more; UHD Graphics has 1 or 2. */
-enum { FEWEST_INTEGRATED_CORES = 7 };
+enum { MIN_INTEGRATED_CORES = 7 };
 
 static bool has_nvidia_hardware(void) {
     return path_exists("/dev/nvidiactl");
@@ -21,22 +21,22 @@ static bool has_nvidia_hardware(void) {
 const Vendor GPU_VENDORS[VENDORS] = {{"ze", &ze_api, ze_has_hardware},
                                      {"cuda", &cuda_api, has_nvidia_hardware}};
 
-size_t vendor_list(const Vendor *vendor, Gpu *gpus, char problem[GPU_TEXT]) {
+size_t vendor_list(const Vendor *vendor, Gpu *gpus, char problem[MAX_GPU_TEXT]) {
     GpuDevice found[MAX_GPUS];
     problem[0] = '\0';
     size_t count = vendor->api->list(found, MAX_GPUS, problem);
     for (size_t i = 0; i < count; i++) {
-        gpus[i].is = found[i];
-        snprintf(gpus[i].name, DEVICE_NAME, "%s:%u", vendor->prefix, found[i].index);
+        gpus[i].info = found[i];
+        snprintf(gpus[i].name, MAX_DEVICE_NAME, "%s:%u", vendor->prefix, found[i].index);
         size_t shared = found[i].is_integrated ? machine_memory() / 8 * 7 : SIZE_MAX;
-        gpus[i].is.memory = found[i].memory < shared ? found[i].memory : shared;
+        gpus[i].info.memory = found[i].memory < shared ? found[i].memory : shared;
     }
     return count;
 }
 
 static int by_rank(const void *a, const void *b) {
-    const GpuDevice *left = &((const Gpu *)a)->is;
-    const GpuDevice *right = &((const Gpu *)b)->is;
+    const GpuDevice *left = &((const Gpu *)a)->info;
+    const GpuDevice *right = &((const Gpu *)b)->info;
     if (left->is_integrated != right->is_integrated)
         return left->is_integrated ? 1 : -1;
     /* In whole GiB, so that equal cards keep their order from run to run. */
@@ -48,15 +48,15 @@ static int by_rank(const void *a, const void *b) {
 static void find_candidates(DeviceChoice *choice) {
     for (const Vendor *vendor = GPU_VENDORS; vendor < GPU_VENDORS + VENDORS; vendor++) {
         Gpu gpus[MAX_GPUS];
-        char problem[GPU_TEXT];
+        char problem[MAX_GPU_TEXT];
         size_t count = vendor_list(vendor, gpus, problem);
         if (*problem && vendor->has_hardware())
             error_set(&choice->passed_over, "%s", problem);
         for (const Gpu *gpu = gpus; gpu < gpus + count && choice->count < MAX_GPUS; gpu++) {
             if (gpu_is_too_small(gpu))
                 continue;
-            if (*gpu->is.problem)
-                error_set(&choice->passed_over, "%s: %s", gpu->name, gpu->is.problem);
+            if (*gpu->info.problem)
+                error_set(&choice->passed_over, "%s: %s", gpu->name, gpu->info.problem);
             else
                 choice->gpus[choice->count++] = *gpu;
         }
@@ -87,13 +87,13 @@ static bool add_named(DeviceChoice *choice, const char *word, int length, Error 
                     "of GPUs such as ze:0,ze:1",
                     length, word);
     Gpu gpus[MAX_GPUS];
-    char problem[GPU_TEXT];
+    char problem[MAX_GPU_TEXT];
     size_t count = vendor_list(vendor, gpus, problem);
     if (count == 0)
         return fail_as(error, EXTRACT_ERROR_DEVICE, "cannot use %.*s: %s", length, word, problem);
     if (index == SIZE_MAX) {
         qsort(gpus, count, sizeof *gpus, by_rank);
-        for (index = 0; index + 1 < count && *gpus[index].is.problem;)
+        for (index = 0; index + 1 < count && *gpus[index].info.problem;)
             index++;
     }
     if (index >= count)
@@ -101,9 +101,9 @@ static bool add_named(DeviceChoice *choice, const char *word, int length, Error 
                        "there is no %.*s: the last is %s; see the device list", length, word,
                        gpus[count - 1].name);
     const Gpu *gpu = &gpus[index];
-    if (*gpu->is.problem)
+    if (*gpu->info.problem)
         return fail_as(error, EXTRACT_ERROR_DEVICE, "cannot use %s: %s", gpu->name,
-                       gpu->is.problem);
+                       gpu->info.problem);
     for (size_t i = 0; i < choice->count; i++)
         if (strcmp(choice->gpus[i].name, gpu->name) == 0)
             return fail(error, "%s is named twice; name each device once", gpu->name);
@@ -133,7 +133,7 @@ bool device_choose(const char *name, DeviceChoice *choice, Error *error) {
 }
 
 bool gpu_is_too_small(const Gpu *gpu) {
-    return gpu->is.is_integrated && gpu->is.cores < FEWEST_INTEGRATED_CORES;
+    return gpu->info.is_integrated && gpu->info.cores < MIN_INTEGRATED_CORES;
 }
 
 void gpu_announce(const Gpu *gpu, const char *doing, const ExtractModelOptions *options) {
@@ -149,8 +149,8 @@ Driver *gpu_open(const Gpu *gpu, const char *cache_dir, Error *error) {
         disk_cache_make_room(cache_dir, CACHE_KERNELS, 0);
         folder = disk_cache_folder(cache_dir, CACHE_KERNELS);
     }
-    char problem[GPU_TEXT];
-    Driver *driver = gpu->is.api->open(&gpu->is, cache_dir ? folder.text : NULL, problem);
+    char problem[MAX_GPU_TEXT];
+    Driver *driver = gpu->info.api->open(&gpu->info, cache_dir ? folder.text : NULL, problem);
     if (!driver)
         error_set_as(error, EXTRACT_ERROR_DEVICE, "%s: %s", gpu->name, problem);
     return driver;

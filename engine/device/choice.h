@@ -6,7 +6,7 @@
 #include "engine/public.h"
 #include "kernels/gpu/driver.h"
 
-enum { VENDORS = 2, MAX_GPUS = 32, DEVICE_NAME = 16 };
+enum { VENDORS = 2, MAX_GPUS = 32, MAX_DEVICE_NAME = 16 };
 
 typedef struct {
     const char *prefix; /* of its devices' names */
@@ -17,8 +17,8 @@ typedef struct {
 extern const Vendor GPU_VENDORS[VENDORS];
 
 typedef struct {
-    char name[DEVICE_NAME]; /* "ze:0" */
-    GpuDevice is;           /* an integrated one's memory is no more than the system has free */
+    char name[MAX_DEVICE_NAME]; /* "ze:0" */
+    GpuDevice info;             /* an integrated one's memory is no more than the system has free */
 } Gpu;
 
 /* No GPUs means the CPU. */
@@ -30,7 +30,7 @@ typedef struct {
 } DeviceChoice;
 
 /* Writes up to MAX_GPUS, usable or not. If any is missing, `problem` says why. */
-size_t vendor_list(const Vendor *vendor, Gpu *gpus, char problem[GPU_TEXT]);
+size_t vendor_list(const Vendor *vendor, Gpu *gpus, char problem[MAX_GPU_TEXT]);
 
 /* NULL stands for EXTRACT_DEVICE, and then for "auto". A device that is named must be usable. */
 bool device_choose(const char *name, DeviceChoice *choice, Error *error);

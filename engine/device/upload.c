@@ -1,4 +1,4 @@
-/* Cuts the image between tensors into blocks, each of which is one allocation. */
+/* Cuts the packed model between tensors into blocks, each of which is one allocation. */
 #include "engine/device/upload.h"
 
 #include "kernels/gpu/gpu.h"
@@ -7,7 +7,7 @@
 static const size_t USUAL_BLOCK_BYTES = (size_t)1 << 30;
 
 typedef struct {
-    uint64_t offset, bytes; /* in the image */
+    uint64_t offset, bytes; /* in the packed model */
     uint8_t *memory;
     bool on_host; /* then the back end owns it */
 } Block;

@@ -5,7 +5,7 @@
 #include "engine/packed/packed.h"
 #include "kernels/backend.h"
 
-/* Starts as {0}, which stands for tensors that are read from the image itself. */
+/* Starts as {0}, which stands for tensors that are read from the packed model itself. */
 typedef struct {
     Buffer blocks;
     size_t host_layers; /* the last ones, whose experts stay in host memory */

@@ -101,25 +101,26 @@ static bool has_mtp_prefix(const StoredModel *model, uint32_t layer) {
 }
 
 static int write_prefix(const StoredModel *model, TensorRole role, uint32_t layer,
-                        char full[NAME_BYTES]) {
+                        char full[MAX_TENSOR_NAME]) {
     const char *prefix = role == TENSOR_HEAD ? model->head_prefix : model->body_prefix;
     if (role <= TENSOR_HEAD)
-        return snprintf(full, NAME_BYTES, "%s", prefix);
+        return snprintf(full, MAX_TENSOR_NAME, "%s", prefix);
     if (has_mtp_prefix(model, layer))
-        return snprintf(full, NAME_BYTES, "%smtp.%s", model->head_prefix,
+        return snprintf(full, MAX_TENSOR_NAME, "%smtp.%s", model->head_prefix,
                         ROLES[role].need == MTP ? "" : "layers.0.");
-    return snprintf(full, NAME_BYTES, "%s%s.%u.", prefix, model->is_gguf ? "blk" : "layers", layer);
+    return snprintf(full, MAX_TENSOR_NAME, "%s%s.%u.", prefix, model->is_gguf ? "blk" : "layers",
+                    layer);
 }
 
 static void full_name(const StoredModel *model, TensorRole role, uint32_t layer, uint32_t expert,
-                      const char *name, char full[NAME_BYTES]) {
+                      const char *name, char full[MAX_TENSOR_NAME]) {
     int at = write_prefix(model, role, layer, full);
     const char *mark = strchr(name, '#');
     if (mark)
-        snprintf(full + at, NAME_BYTES - (size_t)at, "%.*s%u%s", (int)(mark - name), name, expert,
-                 mark + 1);
+        snprintf(full + at, MAX_TENSOR_NAME - (size_t)at, "%.*s%u%s", (int)(mark - name), name,
+                 expert, mark + 1);
     else
-        snprintf(full + at, NAME_BYTES - (size_t)at, "%s", name);
+        snprintf(full + at, MAX_TENSOR_NAME - (size_t)at, "%s", name);
 }
 
 static const char *usual_name(bool gguf, TensorRole role) {
@@ -135,7 +136,7 @@ static Tensor *find_named(const StoredModel *model, const char *name) {
 
 static Tensor *find_in_format(const StoredModel *model, bool gguf, TensorRole role, uint32_t layer,
                               uint32_t expert, Fusion *fusion) {
-    char full[NAME_BYTES];
+    char full[MAX_TENSOR_NAME];
     full_name(model, role, layer, expert, usual_name(gguf, role), full);
     Tensor *tensor = find_named(model, full);
     *fusion = WHOLE;
@@ -190,7 +191,7 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
     Fusion fusion = WHOLE;
     Tensor *tensor = find_tensor(model, role, layer, expert, &fusion);
     if (!tensor) {
-        char name[NAME_BYTES];
+        char name[MAX_TENSOR_NAME];
         full_name(model, role, layer, expert, usual_name(model->is_gguf, role), name);
         return fail(error, "tensor %s is missing; download all of the model's files again", name);
     }
@@ -291,7 +292,8 @@ static bool mark_role(StoredModel *model, TensorRole role, uint32_t layer, Error
     return true;
 }
 
-/* The model's answers do not depend on its multi-token head, so one that we cannot use is none. */
+/* The model's answers do not depend on its multi-token head, so one that we cannot use is ignored.
+ */
 static bool has_usable_mtp(StoredModel *model) {
     const ModelShape *shape = &model->shape;
     if (!model->family->hybrid || shape->layers == MAX_LAYERS)
@@ -318,7 +320,7 @@ static bool is_spare(const StoredModel *model, const char *name) {
     return layer >= model->shape.layers && layer - model->shape.layers < model->mtp_layers;
 }
 
-bool roles_survey(StoredModel *model, Error *error) {
+bool roles_resolve(StoredModel *model, Error *error) {
     find_conventions(model);
     for (uint32_t layer = 0; layer < model->shape.layers; layer++)
         for (TensorRole role = layer ? TENSOR_MIXER_NORM : 0; role < TENSOR_ROLES; role++)

@@ -6,7 +6,7 @@
 
 /* Completes the model's description from its tensors. Refuses a model that lacks a tensor, holds
  * one of a type that we cannot read, or holds one that we would leave out of the computation. */
-bool roles_survey(StoredModel *model, Error *error);
+bool roles_resolve(StoredModel *model, Error *error);
 
 bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint32_t expert,
                 TensorPart *part, Error *error);

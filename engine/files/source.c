@@ -24,7 +24,7 @@ static bool read_model(Source *source, const char *path, Arena *scratch, Error *
     return locate_model(scratch, path, &files, error) &&
            (files.folder ? checkpoint_read : gguf_read)(&files, model, scratch, &vocabulary,
                                                         error) &&
-           roles_survey(model, error) &&
+           roles_resolve(model, error) &&
            tokenizer_build(&vocabulary, &source->tokenizer_tables, error);
 }
 

@@ -95,7 +95,7 @@ Tensor *store_find(const Store *store, const char *name) {
 }
 
 Tensor *store_find_sibling(const Store *store, const char *name, const char *ending) {
-    char sibling[NAME_BYTES];
+    char sibling[MAX_TENSOR_NAME];
     snprintf(sibling, sizeof sibling, "%.*s.%s", (int)(strrchr(name, '.') - name), name, ending);
     return store_find(store, sibling);
 }

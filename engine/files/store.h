@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "engine/files/types/weight_type.h"
 
-enum { MAX_RANK = 4, NAME_BYTES = 160 };
+enum { MAX_RANK = 4, MAX_TENSOR_NAME = 160 };
 
 #define DOWNLOAD_AGAIN "; download it again"
 

@@ -16,11 +16,11 @@ typedef struct {
 typedef struct {
     Store store;
     const Family *family;
-    ModelShape shape;    /* is_delta is left to roles_survey; tied_head says that it may be tied */
+    ModelShape shape;    /* is_delta is left to roles_resolve; tied_head says that it may be tied */
     uint32_t mtp_layers; /* GGUF blocks after the last layer */
     bool is_gguf;
     GptqSettings gptq;
-    const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_survey */
+    const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_resolve */
     bool norms_lack_one;                   /* likewise */
 } StoredModel;
 

@@ -9,17 +9,17 @@
 /* Code, libraries, documents, and the schema. */
 static const double PROCESS_BYTES = 64 << 20;
 
-/* What is called free includes other programs' code and files in use. Weights that overfill the
- * page cache by ever so little push each other out in turn. */
+/* Free memory includes cached files that other programs use. Weights that exceed the page cache
+ * even slightly make it thrash. */
 static const double SHARE_OF_FREE = 31.0 / 32;
 
 enum {
     SHORT_CONTEXT = 2048,
     CPU_BATCH = 16,
-    FEWEST_IN_FLIGHT = 4, /* for room for these, it pays to let experts leave */
+    MIN_IN_FLIGHT = 4, /* experts are evicted to make room for this many documents */
     /* With experts on disk, a step costs the same reading however many rows share it. */
     DISK_BATCH = 64,
-    DISK_STEP_ROWS = 2048,
+    MAX_DISK_STEP_ROWS = 2048,
 };
 
 static size_t mib(double bytes) {
@@ -31,13 +31,13 @@ static size_t short_state(const Model *model) {
     return state_bytes(model, context < SHORT_CONTEXT ? context : SHORT_CONTEXT);
 }
 
-size_t least_states(const Model *model) {
+size_t min_state_bytes(const Model *model) {
     return short_state(model) + model->slot_bytes;
 }
 
-/* Of which one sequence may take seven eighths. */
-static double least_room(const Model *model) {
-    return (double)least_states(model) * 8 / 7;
+/* One sequence may take seven eighths of the room. */
+static double min_room(const Model *model) {
+    return (double)min_state_bytes(model) * 8 / 7;
 }
 
 Budget budget_of(size_t spare, size_t batch, const ExtractModelOptions *options) {
@@ -99,22 +99,22 @@ static double needed_bytes(const Model *model, uint32_t rows, size_t batch) {
     return fixed_bytes(model, rows) + (double)activations_bytes(model, rows, batch + DRAFT_OUTPUTS);
 }
 
-/* Longer steps, while they take little of the room. */
+/* The longest step whose buffers take at most an eighth of the memory for states. */
 static uint32_t disk_step_rows(const Model *model, double reach) {
     double most =
-        needed_bytes(model, STEP_ROWS, CPU_BATCH) + fmin(reach / 8, reach - least_room(model));
+        needed_bytes(model, STEP_ROWS, CPU_BATCH) + fmin(reach / 8, reach - min_room(model));
     uint32_t rows = STEP_ROWS;
-    while (rows < DISK_STEP_ROWS && needed_bytes(model, 2 * rows, CPU_BATCH) < most)
+    while (rows < MAX_DISK_STEP_ROWS && needed_bytes(model, 2 * rows, CPU_BATCH) < most)
         rows *= 2;
     return rows;
 }
 
-/* States have `spare` bytes beside all weights, and `reach` once all experts have left. */
+/* States have `spare` bytes beside all weights, and `reach` once all experts are evicted. */
 static Budget cpu_budget(const Model *model, double spare, double reach,
                          const ExtractModelOptions *options) {
     Budget budget = budget_of((size_t)reach, CPU_BATCH, options);
     double usual = (double)short_state(model);
-    if (reach <= spare || spare / 3 >= FEWEST_IN_FLIGHT * usual) {
+    if (reach <= spare || spare / 3 >= MIN_IN_FLIGHT * usual) {
         budget.in_flight = (size_t)(fmin(spare, reach) / 3);
         return budget;
     }
@@ -125,7 +125,7 @@ static Budget cpu_budget(const Model *model, double spare, double reach,
     return budget;
 }
 
-static void tell_shortage(double total, double spare, double reach, Error *notice) {
+static void notice_shortage(double total, double spare, double reach, Error *notice) {
     if (reach < 0)
         error_set(notice,
                   "the model needs %zu MiB and %zu MiB are free, so it will be very slow; close "
@@ -142,23 +142,23 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
                       Error *notice, Error *error) {
     double total =
         options->memory ? (double)options->memory : SHARE_OF_FREE * (double)machine_memory();
-    double yield = (double)expert_cache_yield(model);
+    double evictable = (double)expert_cache_evictable_bytes(model);
     double spare = total - needed_bytes(model, STEP_ROWS, CPU_BATCH);
-    double lacking = least_room(model) - (spare + yield);
+    double lacking = min_room(model) - (spare + evictable);
     if (lacking > 0 && options->memory)
         return fail_as(
             error, EXTRACT_ERROR_MEMORY_LIMIT,
             "the model needs at least %zu MiB, and the memory limit allows %zu; raise it, or use a "
             "smaller model or quantisation",
             mib(total + lacking), options->memory >> 20);
-    tell_shortage(total, spare, spare + yield, notice);
+    notice_shortage(total, spare, spare + evictable, notice);
 
-    uint32_t rows = spare < 0 ? disk_step_rows(model, spare + yield) : STEP_ROWS;
+    uint32_t rows = spare < 0 ? disk_step_rows(model, spare + evictable) : STEP_ROWS;
     spare = total - needed_bytes(model, rows, CPU_BATCH);
     /* Where even that is lacking, the kernel pages weights out to make some room for states. */
     model->budget = lacking > 0
-                        ? budget_of((size_t)fmax(least_room(model), total / 8), CPU_BATCH, options)
-                        : cpu_budget(model, spare, spare + yield, options);
+                        ? budget_of((size_t)fmax(min_room(model), total / 8), CPU_BATCH, options)
+                        : cpu_budget(model, spare, spare + evictable, options);
     Limits limits = model_limits(model, rows);
     model->backend = cpu_backend_open(cpu, &limits);
     if (!model->backend)

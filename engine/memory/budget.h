@@ -8,7 +8,7 @@
 enum { GPU_BATCH = 64 }; /* documents in flight, by default */
 
 /* The states of a prefix and of one short document, without which a model is not worth loading. */
-size_t least_states(const Model *model);
+size_t min_state_bytes(const Model *model);
 /* For a device that has `spare` bytes for states. */
 Budget budget_of(size_t spare, size_t batch, const ExtractModelOptions *options);
 

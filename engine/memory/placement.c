@@ -39,7 +39,7 @@ static Limits step_limits(const Model *model, uint32_t rows, size_t most, size_t
     return limits;
 }
 
-/* Experts on the host need a room on the device, which takes one layer's at a time. */
+/* Experts on the host need a buffer on the device, which takes one layer's at a time. */
 static size_t fixed_bytes(const Model *model, size_t host_layers) {
     UploadBytes away = upload_expert_bytes(model->packed, host_layers);
     return upload_bytes(model->packed).total - away.total + away.largest + DRIVER_BYTES;
@@ -57,9 +57,9 @@ static void plan_host_experts(Model *model, size_t memory) {
     size_t *layers = &place->upload.host_layers;
     *layers = stored_layers(model->shape);
     size_t rest = less(memory, fixed_bytes(model, *layers));
-    place->limits = step_limits(model, MAX_STEP_ROWS, rest / 6, place->gpu.is.largest_allocation);
+    place->limits = step_limits(model, MAX_STEP_ROWS, rest / 6, place->gpu.info.largest_allocation);
     size_t states = less(memory, taken_bytes(model)) / 3 * 2;
-    states = states > 2 * least_states(model) ? states : 2 * least_states(model);
+    states = states > 2 * min_state_bytes(model) ? states : 2 * min_state_bytes(model);
     size_t others = step_bytes(model, &place->limits) + states;
     while (*layers > 0 && fixed_bytes(model, *layers - 1) + others <= memory)
         --*layers;
@@ -70,49 +70,49 @@ static bool check_fit(const Model *model, size_t memory, Error *error) {
     const Gpu *gpu = &place->gpu;
     UploadBytes weights = upload_bytes(model->packed);
     UploadBytes away = upload_expert_bytes(model->packed, place->upload.host_layers);
-    size_t needed = taken_bytes(model) + least_states(model);
-    bool is_limited = memory < gpu->is.memory;
+    size_t needed = taken_bytes(model) + min_state_bytes(model);
+    bool is_limited = memory < gpu->info.memory;
     if (needed > memory)
         return fail_as(
             error, EXTRACT_ERROR_DEVICE,
             "the model does not fit %s (%s): it needs %zu MiB, of which the weights take "
             "%zu, and %zu MiB are %s; use a smaller model or quantisation, %s, or use the CPU back "
             "end",
-            gpu->name, gpu->is.name, mib_up(needed),
+            gpu->name, gpu->info.name, mib_up(needed),
             mib_up(weights.total - away.total + away.largest), memory >> 20,
             is_limited ? "allowed" : "free",
-            is_limited              ? "raise the memory limit"
-            : gpu->is.is_integrated ? "close programs that use much memory"
-                                    : "close programs that use the GPU");
+            is_limited                ? "raise the memory limit"
+            : gpu->info.is_integrated ? "close programs that use much memory"
+                                      : "close programs that use the GPU");
     size_t largest = largest_step_part(model, &place->limits);
     largest = weights.largest > largest ? weights.largest : largest;
     largest = away.largest > largest ? away.largest : largest;
-    if (largest > gpu->is.largest_allocation)
+    if (largest > gpu->info.largest_allocation)
         return fail_as(
             error, EXTRACT_ERROR_DEVICE,
             "the model does not fit %s (%s): it needs %zu MiB in one piece, and the driver "
             "gives at most %zu MiB; use a smaller model or quantisation, or the CPU back end",
-            gpu->name, gpu->is.name, mib_up(largest), gpu->is.largest_allocation >> 20);
+            gpu->name, gpu->info.name, mib_up(largest), gpu->info.largest_allocation >> 20);
     return away.total == 0 || away.total <= machine_memory() ||
            fail_as(
                error, EXTRACT_ERROR_DEVICE,
                "the model does not fit %s (%s): %zu MiB of experts would have to stay in host "
                "memory, of which %zu MiB are free; close other programs, or use a smaller model "
                "or quantisation, or the CPU back end",
-               gpu->name, gpu->is.name, mib_up(away.total), machine_memory() >> 20);
+               gpu->name, gpu->info.name, mib_up(away.total), machine_memory() >> 20);
 }
 
 bool placement_plan(Model *model, const Gpu *gpu, const ExtractModelOptions *options,
                     Error *error) {
     Placement *place = &model->placement;
-    bool is_limited = options->memory > 0 && options->memory < gpu->is.memory;
-    size_t memory = is_limited ? options->memory : gpu->is.memory;
+    bool is_limited = options->memory > 0 && options->memory < gpu->info.memory;
+    size_t memory = is_limited ? options->memory : gpu->info.memory;
     size_t rest = less(memory, fixed_bytes(model, 0));
     *place = (Placement){.gpu = *gpu,
-                         .limits = step_limits(model, gpu_step_rows(&gpu->is), rest / 3,
-                                               gpu->is.largest_allocation)};
-    if (taken_bytes(model) + least_states(model) > memory && model->shape->experts > 0 &&
-        !gpu->is.is_integrated)
+                         .limits = step_limits(model, gpu_step_rows(&gpu->info), rest / 3,
+                                               gpu->info.largest_allocation)};
+    if (taken_bytes(model) + min_state_bytes(model) > memory && model->shape->experts > 0 &&
+        !gpu->info.is_integrated)
         plan_host_experts(model, memory);
     if (!check_fit(model, memory, error))
         return false;
@@ -139,7 +139,7 @@ bool placement_open(Model *model, Error *error) {
         return false;
     model->backend = gpu_backend_open(place->driver, &place->limits);
     if (model->backend && upload_weights(&place->upload, model->packed, model->backend,
-                                         place->gpu.is.largest_allocation))
+                                         place->gpu.info.largest_allocation))
         return true;
     if (driver_failed(place->driver))
         placement_fail(model, error);
@@ -148,7 +148,8 @@ bool placement_open(Model *model, Error *error) {
             error, EXTRACT_ERROR_DEVICE,
             "%s ran out of memory for %zu MiB of weights, though its driver called %zu MiB "
             "free; close programs that use the GPU, or use a smaller model or the CPU back end",
-            place->gpu.name, mib_up(upload_bytes(model->packed).total), place->gpu.is.memory >> 20);
+            place->gpu.name, mib_up(upload_bytes(model->packed).total),
+            place->gpu.info.memory >> 20);
     placement_close(model);
     return false;
 }
@@ -176,7 +177,7 @@ bool placement_fail(const Model *model, Error *error) {
     return fail_as(error, EXTRACT_ERROR_DEVICE,
                    "%s ran out of memory, of which %zu MiB were free at the start; close programs "
                    "that use the GPU, or lower the batch size or the context size",
-                   place->gpu.name, place->gpu.is.memory >> 20);
+                   place->gpu.name, place->gpu.info.memory >> 20);
 }
 
 void placement_explain_nan(const Placement *place, Error *why) {
@@ -186,5 +187,5 @@ void placement_explain_nan(const Placement *place, Error *why) {
             "%s (%s) computed a value that is not a number; run the device test, "
             "update its driver, or use the CPU back end. If the CPU fails too, the model's file "
             "is damaged",
-            place->gpu.name, place->gpu.is.name);
+            place->gpu.name, place->gpu.info.name);
 }

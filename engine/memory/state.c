@@ -77,7 +77,7 @@ bool state_fork(PagePool *pool, State *state, const State *prefix) {
     return true;
 }
 
-void state_settle(State *state, size_t drafts, size_t accepted) {
+void state_accept_drafts(State *state, size_t drafts, size_t accepted) {
     state->position -= drafts - accepted;
     state->accepted = accepted;
 }

@@ -1,4 +1,4 @@
-/* What the model remembers of a sequence: pages of keys and values, and a recurrent slot. */
+/* A sequence's KV cache: pages of keys and values, and a recurrent slot. */
 #ifndef ENGINE_MEMORY_STATE_H
 #define ENGINE_MEMORY_STATE_H
 
@@ -28,7 +28,7 @@ bool state_reserve(PagePool *pool, State *state, size_t tokens);
 /* Makes an empty state continue from `prefix`, which must stay unchanged while it does. */
 bool state_fork(PagePool *pool, State *state, const State *prefix);
 /* After a step that ended in drafts: keeps the first `accepted` of them. */
-void state_settle(State *state, size_t drafts, size_t accepted);
+void state_accept_drafts(State *state, size_t drafts, size_t accepted);
 /* Empties the state, and returns its pages to the pool. It keeps its slot. */
 void state_clear(PagePool *pool, State *state);
 void state_free(PagePool *pool, State *state);

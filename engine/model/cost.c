@@ -15,12 +15,12 @@ static void add_roles(const Model *model, size_t layer, TensorRole first, Tensor
 
 static void add_mtp(const Model *model, Work *work) {
     size_t layer = model->shape->layers;
-    add_roles(model, layer - 1, TENSOR_FFN_GATE, TENSOR_EXPERT_DOWN, &work->follow);
-    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->follow);
-    add_roles(model, layer, TENSOR_K, TENSOR_V, &work->follow);
-    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->guess);
+    add_roles(model, layer - 1, TENSOR_FFN_GATE, TENSOR_EXPERT_DOWN, &work->mtp_sync);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->mtp_sync);
+    add_roles(model, layer, TENSOR_K, TENSOR_V, &work->mtp_sync);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->mtp_draft);
     TensorRole head = model->shape->tied_head ? TENSOR_EMBEDDING : TENSOR_HEAD;
-    add_roles(model, 0, head, head, &work->guess);
+    add_roles(model, 0, head, head, &work->mtp_draft);
 }
 
 Work model_work(const Model *model) {

@@ -17,7 +17,7 @@ typedef struct {
     double expert_bytes;      /* of all routed experts */
     double token_bytes;       /* of keys and values */
     double recurrent_bytes;   /* of a sequence's states */
-    Pass follow, guess;       /* of the multi-token head */
+    Pass mtp_sync, mtp_draft; /* of the multi-token head */
 } Work;
 
 Work model_work(const Model *model);

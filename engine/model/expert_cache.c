@@ -1,4 +1,4 @@
-/* Chooses the layers that leave, and has them read ahead. */
+/* Chooses the layers to evict, and prefetches their experts. */
 #include "engine/model/expert_cache.h"
 
 #include <errno.h>
@@ -14,8 +14,8 @@ struct ExpertCache {
     double spare; /* less the states' bytes */
     bool lock;
     size_t span; /* of the largest layer's experts */
-    bool is_out[MAX_LAYERS];
-    Reader *reader; /* once a layer has left */
+    bool is_evicted[MAX_LAYERS];
+    Reader *reader; /* once a layer is evicted */
     Error failure;
 };
 
@@ -28,7 +28,7 @@ static size_t largest_span(const Model *model) {
     return largest;
 }
 
-size_t expert_cache_yield(const Model *model) {
+size_t expert_cache_evictable_bytes(const Model *model) {
     size_t bytes = 0;
     for (size_t i = 0; model->shape->experts > 0 && i < model->shape->layers; i++)
         bytes += experts_span(&model->layers[i].experts);
@@ -37,7 +37,7 @@ size_t expert_cache_yield(const Model *model) {
 }
 
 typedef struct {
-    size_t start, bytes; /* in the image */
+    size_t start, bytes; /* in the packed model */
 } Pages;
 
 /* Those that lie wholly within the layer's experts. */
@@ -54,7 +54,7 @@ static void move_layer(ExpertCache *expert_cache, size_t index, bool out) {
     const Model *model = expert_cache->model;
     Pages pages = expert_pages(model, index);
     uint8_t *mapped = (uint8_t *)model->packed + pages.start;
-    expert_cache->is_out[index] = out;
+    expert_cache->is_evicted[index] = out;
     if (expert_cache->lock && out)
         pages_unlock(mapped, pages.bytes);
     else if (expert_cache->lock)
@@ -65,17 +65,17 @@ static void move_layer(ExpertCache *expert_cache, size_t index, bool out) {
     }
 }
 
-/* Counting down with the bits reversed keeps the layers that have left evenly spread, so that the
+/* Counting down with the bits reversed keeps the evicted layers evenly spread, so that the
  * disk is busy while the others are computed. The first layer, which nothing precedes, is last. */
-static size_t leaver(size_t turn) {
+static size_t eviction_order(size_t turn) {
     size_t index = 0;
     for (size_t bit = 1; bit < MAX_LAYERS; bit *= 2)
         index = 2 * index + !(turn & bit);
     return index;
 }
 
-void expert_cache_settle(ExpertCache *expert_cache) {
-    if (!expert_cache || expert_cache_yield(expert_cache->model) == 0)
+void expert_cache_rebalance(ExpertCache *expert_cache) {
+    if (!expert_cache || expert_cache_evictable_bytes(expert_cache->model) == 0)
         return;
     const Model *model = expert_cache->model;
     if (expert_cache->spare < 0 && !expert_cache->reader)
@@ -85,11 +85,11 @@ void expert_cache_settle(ExpertCache *expert_cache) {
         return;
     double missing = (double)(READER_BUFFERS * expert_cache->span) - expert_cache->spare;
     for (size_t turn = 0; turn < MAX_LAYERS; turn++) {
-        size_t index = leaver(turn);
+        size_t index = eviction_order(turn);
         if (index >= model->shape->layers)
             continue;
         bool out = missing > 0 && expert_cache->spare < 0;
-        if (out != expert_cache->is_out[index])
+        if (out != expert_cache->is_evicted[index])
             move_layer(expert_cache, index, out);
         missing -= (double)experts_span(&model->layers[index].experts);
     }
@@ -103,7 +103,7 @@ static bool lock_weights(const ExpertCache *expert_cache, Error *error) {
     const Model *model = expert_cache->model;
     size_t start = 0;
     for (size_t i = 0; i <= model->shape->layers; i++) {
-        if (i < model->shape->layers && !expert_cache->is_out[i])
+        if (i < model->shape->layers && !expert_cache->is_evicted[i])
             continue;
         Pages out =
             i < model->shape->layers ? expert_pages(model, i) : (Pages){model->packed->size, 0};
@@ -124,7 +124,7 @@ ExpertCache *expert_cache_open(const Model *model, double spare, bool lock, Erro
         return NULL;
     }
     *expert_cache = (ExpertCache){model, spare, .span = largest_span(model)};
-    expert_cache_settle(expert_cache);
+    expert_cache_rebalance(expert_cache);
     expert_cache->lock = lock;
     if (!lock || lock_weights(expert_cache, error))
         return expert_cache;
@@ -143,30 +143,31 @@ void expert_cache_charge(ExpertCache *expert_cache, ptrdiff_t bytes) {
         expert_cache->spare -= (double)bytes;
 }
 
-/* The guess is made as early as a buffer is free, and made again where it is best. */
-const Layer *expert_cache_next(const ExpertCache *expert_cache, const Layer *layer) {
+/* Predicts as soon as a buffer is free, and again in the layer just before, where it is most exact.
+ */
+const Layer *expert_cache_layer_to_prefetch(const ExpertCache *expert_cache, const Layer *layer) {
     if (!expert_cache || !expert_cache->reader)
         return NULL;
     const Model *model = expert_cache->model;
     size_t index = (size_t)(layer - model->layers);
     size_t next = index + 1;
-    while (next < model->shape->layers && !expert_cache->is_out[next])
+    while (next < model->shape->layers && !expert_cache->is_evicted[next])
         next++;
     if (next >= model->shape->layers)
         return NULL;
-    return index == 0 || expert_cache->is_out[index] || next == index + 1 ? &model->layers[next]
-                                                                          : NULL;
+    return index == 0 || expert_cache->is_evicted[index] || next == index + 1 ? &model->layers[next]
+                                                                              : NULL;
 }
 
-void expert_cache_expect(ExpertCache *expert_cache, const Layer *layer, const Route *routes,
-                         size_t rows) {
-    reader_expect(expert_cache->reader, &layer->experts, routes, rows * layer->experts.used);
+void expert_cache_prefetch(ExpertCache *expert_cache, const Layer *layer, const Route *routes,
+                           size_t rows) {
+    reader_prefetch(expert_cache->reader, &layer->experts, routes, rows * layer->experts.used);
 }
 
 Experts expert_cache_fetch(ExpertCache *expert_cache, const Layer *layer, const Route *routes,
                            size_t rows) {
     size_t index = expert_cache ? (size_t)(layer - expert_cache->model->layers) : MAX_LAYERS;
-    if (index >= MAX_LAYERS || !expert_cache->is_out[index])
+    if (index >= MAX_LAYERS || !expert_cache->is_evicted[index])
         return layer->experts;
     int failure = 0;
     Experts fetched = reader_fetch(expert_cache->reader, &layer->experts, routes,

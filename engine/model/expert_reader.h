@@ -9,7 +9,7 @@ enum { READER_BUFFERS = 2 };
 
 typedef struct Reader Reader;
 
-/* A layer's gate, up and down matrices lie side by side in the image, which maps the file. */
+/* A layer's gate, up and down matrices lie side by side in the packed model. */
 size_t experts_span(const Experts *experts);
 
 /* Borrows the file. Each buffer holds `span` bytes. NULL without memory. */
@@ -17,8 +17,8 @@ Reader *reader_open(int file, const uint8_t *packed, size_t span);
 /* Accepts NULL. */
 void reader_close(Reader *reader);
 
-/* Starts on the experts that these routes are expected to name, after any earlier guess. */
-void reader_expect(Reader *reader, const Experts *experts, const Route *routes, size_t count);
+/* Starts to read the experts of these predicted routes, after any earlier prefetch. */
+void reader_prefetch(Reader *reader, const Experts *experts, const Route *routes, size_t count);
 /* Waits for the experts that the routes name, and returns where they are until the next call.
  * After a failed read, `*failure` is its errno. */
 Experts reader_fetch(Reader *reader, const Experts *experts, const Route *routes, size_t count,

@@ -3,39 +3,39 @@
 
 #include "engine/model/allocate.h"
 #include "engine/model/expert_cache.h"
-#include "kernels/carve.h"
+#include "kernels/bump.h"
 
-static size_t carve_activations(const Model *model, size_t rows, size_t outputs, Activations *a) {
+static size_t lay_out_activations(const Model *model, size_t rows, size_t outputs, Activations *a) {
     const ModelShape *shape = model->shape;
     const size_t floats = rows * sizeof(float);
-    Carver carver = {a->memory, 0};
-    a->x = carve(&carver, shape->width, floats);
-    a->normed = carve(&carver, shape->width, floats);
-    a->hidden = carve(&carver, shape->has_mtp ? shape->width : 0, floats);
-    a->angles = carve(&carver, shape->rope_size, floats);
+    BumpAllocator allocator = {a->memory, 0};
+    a->x = bump_alloc(&allocator, shape->width, floats);
+    a->normed = bump_alloc(&allocator, shape->width, floats);
+    a->hidden = bump_alloc(&allocator, shape->has_mtp ? shape->width : 0, floats);
+    a->angles = bump_alloc(&allocator, shape->rope_size, floats);
     for (size_t i = 0; i < sizeof a->wide / sizeof *a->wide; i++)
-        a->wide[i] = carve(&carver, model->widest, floats);
-    a->k = carve(&carver, (size_t)shape->kv_heads * shape->head_size, floats);
-    a->v = carve(&carver, (size_t)shape->kv_heads * shape->head_size, floats);
-    a->alpha = carve(&carver, shape->delta_value_heads, floats);
-    a->beta = carve(&carver, shape->delta_value_heads, floats);
-    a->router = carve(&carver, shape->experts, floats);
-    a->shared = carve(&carver, 1, floats);
-    a->routes = carve(&carver, shape->experts_used, rows * sizeof(Route));
-    a->logits = carve(&carver, outputs * shape->vocabulary, sizeof(float));
-    a->picks = carve(&carver, outputs, sizeof(Pick));
-    return carver.used;
+        a->wide[i] = bump_alloc(&allocator, model->widest, floats);
+    a->k = bump_alloc(&allocator, (size_t)shape->kv_heads * shape->head_size, floats);
+    a->v = bump_alloc(&allocator, (size_t)shape->kv_heads * shape->head_size, floats);
+    a->alpha = bump_alloc(&allocator, shape->delta_value_heads, floats);
+    a->beta = bump_alloc(&allocator, shape->delta_value_heads, floats);
+    a->router = bump_alloc(&allocator, shape->experts, floats);
+    a->shared = bump_alloc(&allocator, 1, floats);
+    a->routes = bump_alloc(&allocator, shape->experts_used, rows * sizeof(Route));
+    a->logits = bump_alloc(&allocator, outputs * shape->vocabulary, sizeof(float));
+    a->picks = bump_alloc(&allocator, outputs, sizeof(Pick));
+    return allocator.used;
 }
 
 size_t activations_bytes(const Model *model, size_t rows, size_t outputs) {
-    return carve_activations(model, rows, outputs, &(Activations){0});
+    return lay_out_activations(model, rows, outputs, &(Activations){0});
 }
 
 bool activations_alloc(const Model *model, size_t outputs, Activations *a) {
     *a = (Activations){0};
     a->bytes = activations_bytes(model, model->backend->step_rows, outputs);
     a->memory = model_alloc(model, a->bytes);
-    carve_activations(model, model->backend->step_rows, outputs, a);
+    lay_out_activations(model, model->backend->step_rows, outputs, a);
     return a->memory != NULL;
 }
 
@@ -73,20 +73,21 @@ static float *delta_net(Backend *b, const Activations *a, const Layer *layer) {
     return out;
 }
 
-/* A later layer's router, asked now, names most of the experts that it will name in its turn. */
+/* Prefetches experts: running a later layer's router on the current activations predicts most of
+ * its choices. */
 static void read_ahead(const Model *model, const Activations *a, const Layer *later, size_t rows) {
     Backend *b = model->backend;
     b->ops->norm(b, a->normed, a->x, later->ffn_norm, model->shape->width, model->shape->epsilon);
     b->ops->project(b, &(Projection){&later->router, a->router}, 1, a->normed);
     b->ops->route(b, &later->experts, a->routes, a->router);
-    expert_cache_expect(model->expert_cache, later, a->routes, rows);
+    expert_cache_prefetch(model->expert_cache, later, a->routes, rows);
 }
 
 /* Adds to the `rows` of a->x. */
 static void feed_forward(const Model *model, const Activations *a, const Layer *layer,
                          size_t rows) {
     Backend *b = model->backend;
-    const Layer *later = expert_cache_next(model->expert_cache, layer);
+    const Layer *later = expert_cache_layer_to_prefetch(model->expert_cache, layer);
     if (later)
         read_ahead(model, a, later, rows);
     b->ops->norm(b, a->normed, a->x, layer->ffn_norm, model->shape->width, model->shape->epsilon);
@@ -115,7 +116,7 @@ static void pick_tokens(const Model *model, const Activations *a, const float *n
 void forward(const Model *model, const Activations *a, const Step *step) {
     const ModelShape *shape = model->shape;
     Backend *b = model->backend;
-    expert_cache_settle(model->expert_cache);
+    expert_cache_rebalance(model->expert_cache);
     b->ops->load_step(b, step);
     b->ops->embed(b, a->x, &model->embedding);
     b->ops->rope_angles(b, a->angles, shape->rope_size, shape->rope_theta);
@@ -125,9 +126,9 @@ void forward(const Model *model, const Activations *a, const Step *step) {
         float *mixed = layer->is_delta ? delta_net(b, a, layer) : attention(b, a, layer);
         b->ops->project_add(b, a->x, &layer->mixer_out, mixed);
         bool is_last = i + 1 == shape->layers;
-        if (is_last && model_can_guess(model))
+        if (is_last && model_has_mtp(model))
             b->ops->copy(b, a->hidden, a->x, sizeof(float) * step->rows * shape->width);
-        if (is_last) /* the other rows have left all that they leave in the state */
+        if (is_last) /* rows without logits have updated the KV cache and can be dropped */
             b->ops->keep_outputs(b, a->x, shape->width);
         feed_forward(model, a, layer, is_last ? step->output_count : step->rows);
     }
@@ -149,7 +150,7 @@ static void enter_mtp(const Model *model, const Activations *a) {
 }
 
 /* The last layer is finished here for all rows, so that `forward` is the same with and without. */
-void forward_follow(const Model *model, const Activations *a, const Step *step) {
+void forward_mtp_sync(const Model *model, const Activations *a, const Step *step) {
     const ModelShape *shape = model->shape;
     const Layer *layer = model->mtp.layer;
     Backend *b = model->backend;
@@ -165,7 +166,7 @@ void forward_follow(const Model *model, const Activations *a, const Step *step) 
     b->ops->keep_outputs(b, a->hidden, shape->width);
 }
 
-void forward_guess(const Model *model, const Activations *a, const Step *step) {
+void forward_mtp_draft(const Model *model, const Activations *a, const Step *step) {
     const ModelShape *shape = model->shape;
     const Mtp *mtp = &model->mtp;
     Backend *b = model->backend;

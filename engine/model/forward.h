@@ -1,4 +1,4 @@
-/* The forward pass of every family, written once against the seam. */
+/* The forward pass of every family, written once against kernels/backend.h. */
 #ifndef ENGINE_MODEL_FORWARD_H
 #define ENGINE_MODEL_FORWARD_H
 
@@ -30,14 +30,14 @@ void activations_free(const Model *model, Activations *a);
 /* Advances the step's sequences, and leaves logits and picks for its output rows. Cannot fail. */
 void forward(const Model *model, const Activations *a, const Step *step);
 
-/* The multi-token head, where model_can_guess. Each of its rows has the position of a token, and
+/* The multi-token head, where model_has_mtp. Each of its rows has the position of a token, and
  * as its own token the one that follows. */
 
 /* After `forward`, with the same runs: stores the head's keys and values, and keeps the states of
  * the output rows. */
-void forward_follow(const Model *model, const Activations *a, const Step *step);
+void forward_mtp_sync(const Model *model, const Activations *a, const Step *step);
 /* With a row and an output for each state that was kept, in order: leaves logits and picks, and
- * keeps the head's own states, from which it can guess on. */
-void forward_guess(const Model *model, const Activations *a, const Step *step);
+ * keeps the head's own states, from which it can draft the next token. */
+void forward_mtp_draft(const Model *model, const Activations *a, const Step *step);
 
 #endif

@@ -27,7 +27,8 @@ typedef struct {
     Experts experts;
 } Layer;
 
-/* The multi-token head: from a token's final state and the next token, it guesses the one after. */
+/* The multi-token head: from a token's final state and the next token, it predicts the one after.
+ */
 typedef struct {
     const Layer *layer; /* NULL if the model has none */
     const float *token_norm, *state_norm, *final_norm;
@@ -65,7 +66,7 @@ typedef struct ExtractModel {
     Budget budget;
     Queue *queue;              /* of all devices, while a job is open; NULL in the further copies */
     ExpertCache *expert_cache; /* NULL on a GPU */
-    /* The same model on a further GPU. It shares the image, the tokenizer and `cache_dir`. */
+    /* The same model on a further GPU. It shares `packed`, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;
 
     Matrix embedding, head;
@@ -85,7 +86,7 @@ typedef struct ExtractModel {
 bool model_bind(Model *model, Error *error);
 Limits model_limits(const Model *model, uint32_t rows);
 
-static inline bool model_can_guess(const Model *model) {
+static inline bool model_has_mtp(const Model *model) {
     return model->mtp.layer != NULL;
 }
 

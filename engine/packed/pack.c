@@ -6,7 +6,7 @@
 #include "engine/packed/packed.h"
 #include "kernels/cpu/parallel.h"
 
-/* What a tensor's tasks have come across. */
+/* What the tasks found in a tensor's values. */
 typedef struct {
     atomic_bool impossible_value, weight;
 } Seen;
@@ -35,7 +35,7 @@ static void quantize_block(const float *values, TileBlock *block) {
         block->codes[i] = (uint8_t)float_bits(values[i] * inverse + rounder);
 }
 
-/* Rounding to bytes would turn an infinite weight, or one that is no number, into a fair one. */
+/* Rounding to bytes would turn an infinite or NaN weight into a plausible one. */
 static void inspect(const TileBlock *block, const float *values, bool from_floats, Seen *seen) {
     float scales = fabsf(half_to_float(block->scale)) + fabsf(half_to_float(block->min)), size = 0;
 #pragma omp simd reduction(+ : size)
@@ -97,8 +97,8 @@ static bool pack_convolution(const Source *source, uint32_t layer, size_t count,
 
 /* Each expert's matrix goes `stride` bytes after the one before. */
 static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
-                        const PackedTensor *tensor, Team *team, uint8_t *out, size_t stride,
-                        Error *error) {
+                        const PackedTensor *tensor, ThreadPool *thread_pool, uint8_t *out,
+                        size_t stride, Error *error) {
     if (role == TENSOR_DELTA_CONV)
         return pack_convolution(source, layer, tensor->columns, (void *)out, error);
     if (tensor->rows == 0)
@@ -112,7 +112,7 @@ static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
             return false;
         work.from_floats =
             tensor->format.bits == FLOAT_BITS || source_format(&work.source).bits == FLOAT_BITS;
-        parallel_for(team, matrix_tiles(&work.matrix), pack_tile, &work);
+        parallel_for(thread_pool, matrix_tiles(&work.matrix), pack_tile, &work);
         if (seen.impossible_value)
             return source_refuse(source, &work.source, "impossible values", error);
         work.out += stride;
@@ -121,7 +121,8 @@ static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
 }
 
 static bool pack_tensors(const Source *source, const PackedHeader *packed,
-                         const PackOptions *options, Team *team, uint8_t *out, Error *error) {
+                         const PackOptions *options, ThreadPool *thread_pool, uint8_t *out,
+                         Error *error) {
     for (uint32_t layer = 0; layer < stored_layers(&packed->shape); layer++) {
         for (TensorRole role = 0; role < TENSOR_ROLES; role++) {
             const PackedTensor *tensor = packed_tensor(packed, layer, role);
@@ -130,7 +131,7 @@ static bool pack_tensors(const Source *source, const PackedHeader *packed,
             if (options->progress)
                 options->progress(options->progress_context,
                                   (double)tensor->offset / (double)packed->size);
-            if (!pack_tensor(source, layer, role, tensor, team, out + tensor->offset,
+            if (!pack_tensor(source, layer, role, tensor, thread_pool, out + tensor->offset,
                              packed_copy_bytes(tensor), error))
                 return false;
         }
@@ -147,14 +148,14 @@ static bool try_mtp(const Source *source, const PackedTensor *tensors, int threa
         largest = bytes > largest ? bytes : largest;
     }
     uint8_t *scratch = calloc(largest, 1);
-    Team *team = scratch ? team_open(threads) : NULL;
+    ThreadPool *thread_pool = scratch ? thread_pool_open(threads) : NULL;
     uint32_t layer = source_shape(source)->layers;
-    for (TensorRole role = 0; team && *sound && role < TENSOR_ROLES; role++)
+    for (TensorRole role = 0; thread_pool && *sound && role < TENSOR_ROLES; role++)
         *sound = tensors[role].copies == 0 ||
-                 pack_tensor(source, layer, role, &tensors[role], team, scratch, 0, cause);
-    bool tried = team != NULL;
-    if (team)
-        team_close(team);
+                 pack_tensor(source, layer, role, &tensors[role], thread_pool, scratch, 0, cause);
+    bool tried = thread_pool != NULL;
+    if (thread_pool)
+        thread_pool_close(thread_pool);
     free(scratch);
     return tried;
 }
@@ -178,11 +179,11 @@ bool packed_check_mtp(Source *source, const PackOptions *options, Error *notice,
 
 bool packed_fill(const Source *source, const Buffer *head, const PackOptions *options, uint8_t *out,
                  Error *error) {
-    Team *team = team_open(options->threads);
-    if (!team)
+    ThreadPool *thread_pool = thread_pool_open(options->threads);
+    if (!thread_pool)
         return fail_memory(error);
-    bool packed = pack_tensors(source, (const void *)head->data, options, team, out, error);
-    team_close(team);
+    bool packed = pack_tensors(source, (const void *)head->data, options, thread_pool, out, error);
+    thread_pool_close(thread_pool);
     if (!packed)
         return false;
     memcpy(out, head->data, head->length);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "kernels/carve.h"
+#include "kernels/bump.h"
 
 static PackedTensor vector(bool present, uint32_t count) {
     return (PackedTensor){.columns = count, .copies = present};
@@ -100,16 +100,16 @@ bool packed_describe_layer(const Source *source, uint32_t layer, bool keep_float
     return true;
 }
 
-static uint64_t place(Carver *carver, size_t count, size_t size) {
-    uint64_t offset = carver->used;
-    carve(carver, count, size);
+static uint64_t place(BumpAllocator *allocator, size_t count, size_t size) {
+    uint64_t offset = allocator->used;
+    bump_alloc(allocator, count, size);
     return offset;
 }
 
-static void place_layer(Carver *carver, PackedTensor *tensors) {
+static void place_layer(BumpAllocator *allocator, PackedTensor *tensors) {
     for (PackedTensor *tensor = tensors; tensor < tensors + TENSOR_ROLES; tensor++)
         if (tensor->copies > 0)
-            tensor->offset = place(carver, tensor->copies, packed_copy_bytes(tensor));
+            tensor->offset = place(allocator, tensor->copies, packed_copy_bytes(tensor));
 }
 
 static uint64_t checksum(const PackedHeader *packed) {
@@ -121,10 +121,10 @@ static uint64_t checksum(const PackedHeader *packed) {
 bool packed_plan(const Source *source, uint64_t identity, const PackOptions *options, Buffer *head,
                  Error *error) {
     const ModelShape *shape = source_shape(source);
-    Carver carver = {0};
-    place(&carver, 1,
+    BumpAllocator allocator = {0};
+    place(&allocator, 1,
           sizeof(PackedHeader) + sizeof(PackedTensor) * TENSOR_ROLES * stored_layers(shape));
-    size_t directory = carver.used;
+    size_t directory = allocator.used;
     if (!buffer_reserve(head, directory))
         return fail_memory(error);
     memset(head->data, 0, directory);
@@ -137,14 +137,14 @@ bool packed_plan(const Source *source, uint64_t identity, const PackOptions *opt
     packed->identity = identity;
     packed->shape = *shape;
     packed->tokenizer_size = head->length - directory;
-    packed->tokenizer_offset = place(&carver, 1, packed->tokenizer_size);
+    packed->tokenizer_offset = place(&allocator, 1, packed->tokenizer_size);
     for (uint32_t layer = 0; layer < stored_layers(shape); layer++) {
         PackedTensor *tensors = packed->tensors + (size_t)layer * TENSOR_ROLES;
         if (!packed_describe_layer(source, layer, options->keep_floats, tensors, error))
             return false;
-        place_layer(&carver, tensors);
+        place_layer(&allocator, tensors);
     }
-    packed->size = carver.used;
+    packed->size = allocator.used;
     packed->checksum = checksum(packed);
     return true;
 }

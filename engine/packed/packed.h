@@ -9,7 +9,7 @@
 #include "engine/files/source.h"
 #include "kernels/tile.h"
 
-/* Raise this with any change to the image, the tile format or the tokenizer's tables. */
+/* Raise this with any change to this layout, the tile format or the tokenizer's tables. */
 enum { PACKED_VERSION = 5 };
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     CacheLabel label;
-    int64_t sealed; /* the cache file's modification time, as long as nothing writes to it */
+    int64_t modified; /* the cache file's modification time, as long as nothing writes to it */
     uint64_t whole_checksum; /* of all that follows; in a cache file only */
     uint64_t checksum; /* of the rest of the header, up to the end of the tokenizer's tables */
     uint64_t version, identity, size;
@@ -35,7 +35,7 @@ typedef struct {
     int threads;
     void (*progress)(void *context, double done);
     void *progress_context;
-    size_t memory; /* that an image without a file may take; 0 for what is free */
+    size_t memory; /* that it may take without a cache file; 0 for what is free */
 } PackOptions;
 
 static inline const PackedTensor *packed_tensor(const PackedHeader *packed, size_t layer,
@@ -53,16 +53,18 @@ static inline size_t packed_copy_bytes(const PackedTensor *tensor) {
 bool packed_describe_layer(const Source *source, uint32_t layer, bool keep_floats,
                            PackedTensor tensors[TENSOR_ROLES], Error *error);
 /* Answers do not depend on the multi-token head, so one that cannot be packed is dropped from the
- * source, with a notice. Call it before image_plan. Fails only for lack of memory. */
+ * source, with a notice. Call it before packed_plan. Fails only for lack of memory. */
 bool packed_check_mtp(Source *source, const PackOptions *options, Error *notice, Error *error);
 
-/* Checks every tensor of the source, and writes the image up to its first tensor to `head`. */
+/* Checks every tensor of the source, and writes the packed model up to its first tensor to `head`.
+ */
 bool packed_plan(const Source *source, uint64_t identity, const PackOptions *options, Buffer *head,
                  Error *error);
-/* Writes the whole image to `out`: as many zeroed bytes as the head gives for its size. */
+/* Writes the whole packed model to `out`: as many zeroed bytes as the head gives for its size. */
 bool packed_fill(const Source *source, const Buffer *head, const PackOptions *options, uint8_t *out,
                  Error *error);
-/* Whether these bytes are an image of this version, whole, and of the source with this identity. */
+/* Whether these bytes are a packed model of this version, whole, and of the source with this
+ * identity. */
 bool packed_matches(const void *bytes, size_t size, uint64_t identity);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     Source *source;
     Buffer head;
     size_t size;
-    bool is_refused; /* for what the source holds, which no other place would mend */
+    bool is_refused; /* the source is at fault, so packing into memory would fail too */
 } Plan;
 
 static void name_files(CachePaths *paths, const char *folder, const char *source) {
@@ -42,11 +42,11 @@ static uint64_t whole_checksum(const PackedHeader *packed) {
 
 /* Reading all the weights takes seconds, so it is done only for a file that was written to. */
 static bool is_intact(int file, const FileInfo *info, const PackedHeader *packed) {
-    if (info->modified == packed->sealed)
+    if (info->modified == packed->modified)
         return true;
     if (whole_checksum(packed) != packed->whole_checksum)
         return false;
-    file_set_modified(file, packed->sealed);
+    file_set_modified(file, packed->modified);
     return true;
 }
 
@@ -87,18 +87,18 @@ static bool fill_file(Plan *plan, int file, Error *error) {
     if (!out)
         return fail(error, "%s", strerror(errno));
     /* In the past, and a time that every file system can hold. */
-    int64_t sealed = clock_unix_seconds() / 2 * 2 - 2;
+    int64_t modified = clock_unix_seconds() / 2 * 2 - 2;
     bool filled = packed_fill(plan->source, &plan->head, plan->options, out, error);
     plan->is_refused = !filled;
     if (filled) {
         PackedHeader *packed = out;
-        packed->sealed = sealed;
+        packed->modified = modified;
         packed->whole_checksum = whole_checksum(packed);
     }
     pages_free(out, plan->size);
     if (filled && !file_sync(file))
         return fail(error, "%s", strerror(errno));
-    file_set_modified(file, sealed);
+    file_set_modified(file, modified);
     return filled;
 }
 

@@ -91,23 +91,23 @@ const float *batch_logits(const Batch *batch, size_t output) {
                         vocabulary * sizeof(float));
 }
 
-void batch_follow_begin(Batch *batch) {
+void batch_mtp_sync_begin(Batch *batch) {
     memmove(batch->tokens, batch->tokens + 1, (batch->step.rows - 1) * sizeof *batch->tokens);
     batch->step.output_count = 0;
 }
 
-void batch_follow_row(Batch *batch, size_t row, Token next, bool guesses) {
+void batch_mtp_sync_row(Batch *batch, size_t row, Token next, bool will_draft) {
     batch->tokens[row] = next;
-    if (guesses)
+    if (will_draft)
         batch->outputs[batch->step.output_count++] = (uint32_t)row;
 }
 
-const Pick *batch_follow(Batch *batch) {
-    return run_pass(batch, forward_follow, 1);
+const Pick *batch_mtp_sync(Batch *batch) {
+    return run_pass(batch, forward_mtp_sync, 1);
 }
 
-/* The row is added as the main model's would be, and taken back. */
-bool batch_add_guess(Batch *batch, State *state, size_t depth, Token token) {
+/* Adds the row as for the main model, and then restores the state's position. */
+bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token) {
     size_t position = state->position, accepted = state->accepted;
     state->position = position + depth - 1;
     state->accepted = 0;
@@ -117,6 +117,6 @@ bool batch_add_guess(Batch *batch, State *state, size_t depth, Token token) {
     return added;
 }
 
-const Pick *batch_guess(Batch *batch) {
-    return run_pass(batch, forward_guess, batch->step.output_count);
+const Pick *batch_mtp_draft(Batch *batch) {
+    return run_pass(batch, forward_mtp_draft, batch->step.output_count);
 }

@@ -30,26 +30,27 @@ size_t batch_fit(const Batch *batch, size_t count);
  * next output numbers, and the first `from_prompt` are a prompt's. False without memory. */
 bool batch_add(Batch *batch, State *state, const Token *tokens, size_t count, size_t outputs,
                size_t from_prompt);
-/* Lets the run that was added last, that of `state`, end in a draft that fits. Call state_settle
- * after the step. False without memory. */
+/* Lets the run that was added last, that of `state`, end in a draft that fits. Call
+ * state_accept_drafts after the step. False without memory. */
 bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output);
 /* Runs the step, and returns the pick of each output; NULL if the device has failed. */
 const Pick *batch_run(Batch *batch);
 /* An output's whole row: [vocabulary], or NULL likewise. */
 const float *batch_logits(const Batch *batch, size_t output);
 
-/* After a step, where model_can_guess, these let the multi-token head follow it and then guess. */
+/* After a step, where model_has_mtp, these update the multi-token head's KV cache, and then draft
+ * with it. */
 
 /* Gives each row the token that followed it, as far as the step tells. */
-void batch_follow_begin(Batch *batch);
-/* Tells what follows a sequence's last row that stands. Rows that guess are named in order. */
-void batch_follow_row(Batch *batch, size_t row, Token next, bool guesses);
+void batch_mtp_sync_begin(Batch *batch);
+/* Sets the token after a sequence's last accepted row. Rows that will draft are named in order. */
+void batch_mtp_sync_row(Batch *batch, size_t row, Token next, bool will_draft);
 /* Picks nothing; NULL if the device has failed. */
-const Pick *batch_follow(Batch *batch);
-/* After batch_begin, for each row that guesses: `token` follows the state's last one, or else the
- * `depth` guesses after that. False without memory. */
-bool batch_add_guess(Batch *batch, State *state, size_t depth, Token token);
+const Pick *batch_mtp_sync(Batch *batch);
+/* After batch_begin, for each row that drafts: `token` follows the state's last one, or else the
+ * `depth` drafted tokens after that. False without memory. */
+bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token);
 /* As batch_run. */
-const Pick *batch_guess(Batch *batch);
+const Pick *batch_mtp_draft(Batch *batch);
 
 #endif

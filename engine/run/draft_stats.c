@@ -1,4 +1,4 @@
-/* The expected gain of each length of a draft, from the rates at which guesses have stood.
+/* The expected gain of each length of a draft, from the acceptance rates.
  * Costs are in the bytes that the device could have read instead. */
 #include "engine/run/draft_stats.h"
 
@@ -8,7 +8,7 @@
  * more, which only leaves its drafts shorter than they could be. */
 enum { OPERATIONS_PER_BYTE = 24, FLOAT_OPERATIONS_PER_BYTE = OPERATIONS_PER_BYTE / 4 };
 
-enum { MAX_MTP_GUESSES = 3 };
+enum { MAX_MTP_DRAFTS = 3 };
 
 /* The head starts with the credit for a few documents, and switches off once it has lost that. It
  * is tried again when this share of the work since then has made up the loss. */
@@ -19,13 +19,13 @@ static double pass_cost(Pass pass, size_t rows) {
 }
 
 static double mtp_credit(const DraftStats *stats) {
-    return pass_cost(stats->work.follow, 8192) + 32 * pass_cost(stats->work.guess, 1);
+    return pass_cost(stats->work.mtp_sync, 8192) + 32 * pass_cost(stats->work.mtp_draft, 1);
 }
 
 static const double FIRST_MTP_RATE = 0.8;
 
 static void set_rate(DraftStats *stats, size_t kind, double rate) {
-    const double trust = 8; /* in a first rate, as so many trials */
+    const double trust = 8; /* an initial rate counts as this many samples */
     stats->tried[kind] = trust;
     stats->right[kind] = trust * rate;
 }
@@ -54,7 +54,7 @@ static double row_cost(const DraftStats *stats, size_t position, StepLoad load) 
            stats->work.expert_bytes * unread;
 }
 
-/* A sequence's share of a step, which a right guess saves. */
+/* A sequence's share of a step, which an accepted token saves. */
 static double step_cost(const DraftStats *stats, size_t position, StepLoad load) {
     return run_bytes(&stats->work, position) +
            (load.has_prompt ? 0 : stats->work.shared_bytes / (double)load.sequences);
@@ -94,7 +94,7 @@ void draft_stats_learn(DraftStats *stats, const Draft *draft, const Token *writt
     }
 }
 
-bool draft_stats_follows(DraftStats *stats, size_t rows) {
+bool draft_stats_use_mtp(DraftStats *stats, size_t rows) {
     const Work *work = &stats->work;
     double credit = mtp_credit(stats);
     if (!stats->mtp_is_on && stats->mtp_balance >= credit)
@@ -102,34 +102,34 @@ bool draft_stats_follows(DraftStats *stats, size_t rows) {
     stats->mtp_is_on = stats->mtp_is_on ? stats->mtp_balance > 0 : stats->mtp_balance >= credit;
     stats->mtp_balance +=
         stats->mtp_is_on
-            ? -pass_cost(work->follow, rows)
+            ? -pass_cost(work->mtp_sync, rows)
             : MTP_ALLOWANCE * pass_cost((Pass){work->shared_bytes, work->row_operations}, rows);
-    /* Past gains excuse only so much. */
+    /* The cap lets the head switch off soon after it stops gaining. */
     stats->mtp_balance = fmin(stats->mtp_balance, 4 * credit);
     return stats->mtp_is_on;
 }
 
-static double guess_gain(const DraftStats *stats, double right, double wrong, size_t position,
+static double draft_gain(const DraftStats *stats, double right, double wrong, size_t position,
                          StepLoad load) {
     double waste =
         row_cost(stats, position, load) + stats->work.output_operations / OPERATIONS_PER_BYTE;
     return right * step_cost(stats, position, load) - wrong * waste;
 }
 
-size_t draft_stats_guesses(DraftStats *stats, size_t guessers, size_t position, StepLoad load) {
-    double cost = pass_cost(stats->work.guess, guessers);
+size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t position, StepLoad load) {
+    double cost = pass_cost(stats->work.mtp_draft, drafters);
     double chance = 1;
     size_t count = 0;
-    for (; count < MAX_MTP_GUESSES; count++) {
+    for (; count < MAX_MTP_DRAFTS; count++) {
         chance *= stats->right[DRAFT_BY_MTP] / stats->tried[DRAFT_BY_MTP];
-        if ((double)guessers * guess_gain(stats, chance, 1 - chance, position, load) <= cost)
+        if ((double)drafters * draft_gain(stats, chance, 1 - chance, position, load) <= cost)
             break;
     }
     stats->mtp_balance -= (double)count * cost;
     return count;
 }
 
-void draft_stats_settle(DraftStats *stats, size_t right, size_t wrong, size_t position,
-                        StepLoad load) {
-    stats->mtp_balance += guess_gain(stats, (double)right, (double)wrong, position, load);
+void draft_stats_record_mtp(DraftStats *stats, size_t right, size_t wrong, size_t position,
+                            StepLoad load) {
+    stats->mtp_balance += draft_gain(stats, (double)right, (double)wrong, position, load);
 }

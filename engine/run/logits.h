@@ -14,7 +14,7 @@ typedef struct {
     size_t index;
 } Logits;
 
-/* What a drafted token was guessed from. Tokens of one kind stand about equally often. */
+/* The source of a drafted token. Each kind has its own acceptance rate. */
 enum {
     DRAFT_FORCED, /* it follows from the token before, so it needs no logits */
     DRAFT_BY_MTP, /* the model's multi-token head */
@@ -22,8 +22,8 @@ enum {
     MAX_DRAFT_KINDS = 16,
 };
 
-/* The model checks every guess, so a draft changes how many steps an answer takes and never what
- * it says. */
+/* The model verifies every drafted token, so a draft changes how many steps an answer takes and
+ * never what it says. */
 typedef struct {
     size_t count;
     Token tokens[MAX_DRAFTS];

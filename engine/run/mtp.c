@@ -2,14 +2,14 @@
 #include "engine/run/mtp.h"
 
 /* What follows the prefix differs by sequence, so its last row repeats its own token. That one key
- * and value can only make guesses worse. */
-bool mtp_follow_prefix(Batch *batch, const Buffer *prefix, size_t position) {
-    if (!model_can_guess(batch->model))
+ * and value can only make drafts worse. */
+bool mtp_sync_prefix(Batch *batch, const Buffer *prefix, size_t position) {
+    if (!model_has_mtp(batch->model))
         return true;
-    batch_follow_begin(batch);
+    batch_mtp_sync_begin(batch);
     if (position < count_tokens(prefix))
-        batch_follow_row(batch, batch->step.rows - 1, *token_at(prefix, position), false);
-    return batch_follow(batch) != NULL;
+        batch_mtp_sync_row(batch, batch->step.rows - 1, *token_at(prefix, position), false);
+    return batch_mtp_sync(batch) != NULL;
 }
 
 static Token next_token(const BatchSlot *slot) {
@@ -19,70 +19,70 @@ static Token next_token(const BatchSlot *slot) {
                : *token_at(slot->sequence->answer, slot->answer_fed);
 }
 
-/* The head sees one token ahead, so it cannot guess after several forced ones. */
-static bool needs_guess(const Running *running, BatchSlot *slot) {
+/* The head sees one token ahead, so it cannot draft after several forced ones. */
+static bool needs_mtp_draft(const Running *running, BatchSlot *slot) {
     if (slot->output == NO_OUTPUT || count_tokens(slot->sequence->answer) != slot->answer_fed + 1)
         return false;
     running_draft(running, slot);
     return slot->draft.count == 0;
 }
 
-static bool guess_one_more(Batch *batch, BatchSlot *const *guessers, size_t count) {
+static bool draft_one_more(Batch *batch, BatchSlot *const *drafters, size_t count) {
     batch_begin(batch);
     for (size_t i = 0; i < count; i++) {
-        const Draft *draft = &guessers[i]->draft;
-        if (!guessers[i]->sequence) /* it was withdrawn while this device worked */
+        const Draft *draft = &drafters[i]->draft;
+        if (!drafters[i]->sequence) /* it was withdrawn while this device worked */
             return true;
-        Token last = draft->count > 0 ? draft->tokens[draft->count - 1] : next_token(guessers[i]);
-        if (!batch_add_guess(batch, &guessers[i]->state, draft->count, last))
+        Token last = draft->count > 0 ? draft->tokens[draft->count - 1] : next_token(drafters[i]);
+        if (!batch_add_mtp_draft(batch, &drafters[i]->state, draft->count, last))
             return false;
     }
-    const Pick *picks = batch_guess(batch);
+    const Pick *picks = batch_mtp_draft(batch);
     for (size_t i = 0; picks && i < count; i++) {
-        Draft *draft = &guessers[i]->draft;
+        Draft *draft = &drafters[i]->draft;
         draft->tokens[draft->count] = picks[i].tokens[0] < 0 ? 0 : picks[i].tokens[0];
         draft->kinds[draft->count++] = DRAFT_BY_MTP;
     }
     return picks != NULL;
 }
 
-bool mtp_follow_step(Running *running, DraftStats *stats, StepLoad load) {
+bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
     Batch *batch = &running->batch;
     BatchSlot *end = running->slots + running->active;
     bool is_wanted = false;
     for (const BatchSlot *slot = running->slots; slot < end; slot++)
         is_wanted |= slot->sequence && slot->sequence->ops->draft;
-    if (!is_wanted || !model_can_guess(batch->model))
+    if (!is_wanted || !model_has_mtp(batch->model))
         return true;
-    if (!draft_stats_follows(stats, batch->step.rows)) {
+    if (!draft_stats_use_mtp(stats, batch->step.rows)) {
         for (BatchSlot *slot = running->slots; slot < end; slot++)
-            slot->is_followed = false;
+            slot->is_mtp_synced = false;
         return true;
     }
-    BatchSlot *guessers[STEP_ROWS];
+    BatchSlot *drafters[STEP_ROWS];
     size_t count = 0, positions = 0;
-    batch_follow_begin(batch);
+    batch_mtp_sync_begin(batch);
     for (BatchSlot *slot = running->slots; slot < end; slot++) {
-        if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_followed)
+        if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced)
             continue;
-        bool guesses = needs_guess(running, slot);
-        batch_follow_row(batch, slot->last_row, next_token(slot), guesses);
-        guessers[count] = slot;
-        count += guesses;
-        positions += guesses ? slot->state.position : 0;
+        bool will_draft = needs_mtp_draft(running, slot);
+        batch_mtp_sync_row(batch, slot->last_row, next_token(slot), will_draft);
+        drafters[count] = slot;
+        count += will_draft;
+        positions += will_draft ? slot->state.position : 0;
     }
     /* The next step is taken to be like this one. */
-    size_t depth = count > 0 ? draft_stats_guesses(stats, count, positions / count, load) : 0;
-    bool followed = batch_follow(batch) != NULL;
-    for (; followed && depth > 0; depth--)
-        followed = guess_one_more(batch, guessers, count);
-    return followed;
+    size_t depth = count > 0 ? draft_stats_mtp_length(stats, count, positions / count, load) : 0;
+    bool synced = batch_mtp_sync(batch) != NULL;
+    for (; synced && depth > 0; depth--)
+        synced = draft_one_more(batch, drafters, count);
+    return synced;
 }
 
-void mtp_settle(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load) {
+void mtp_record_draft(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load) {
     if (slot->draft.count == 0 || slot->draft.kinds[0] != DRAFT_BY_MTP)
         return;
-    draft_stats_settle(stats, accepted, slot->drafted - accepted, slot->state.position, load);
+    draft_stats_record_mtp(stats, accepted, slot->drafted - accepted, slot->state.position, load);
     slot->sequence->group->stats.mtp_drafted_tokens += slot->drafted;
     slot->sequence->group->stats.mtp_accepted_tokens += accepted;
 }

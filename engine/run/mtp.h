@@ -8,10 +8,10 @@
 
 /* After a step that brought a prefix to `position`. It is done with or without drafts, since the
  * disk cache of prefixes serves both. */
-bool mtp_follow_prefix(Batch *batch, const Buffer *prefix, size_t position);
+bool mtp_sync_prefix(Batch *batch, const Buffer *prefix, size_t position);
 /* After a step's sequences have been sampled, and before any has ended. */
-bool mtp_follow_step(Running *running, DraftStats *stats, StepLoad load);
-/* After a sequence has been sampled: books its draft, if the head made it. */
-void mtp_settle(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load);
+bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load);
+/* After a sequence has been sampled: records its draft, if the head made it. */
+void mtp_record_draft(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* A round ends with devices waiting for the slowest step, so while sequences queue it goes on for
  * this many steps of each. */
-enum { ROUND_STEPS = 16 };
+enum { MAX_ROUND_STEPS = 16 };
 
 struct Queue {
     WaitingList waiting;
@@ -116,7 +116,7 @@ static bool goes_on(const Round *round, const Scheduler *scheduler) {
     bool has_waiting = round->queue->waiting.count > 0;
     return (has_waiting || scheduler->running.active > 0) &&
            (round->unstarted > 0 ||
-            (has_waiting && round->steps < ROUND_STEPS * round->queue->device_count));
+            (has_waiting && round->steps < MAX_ROUND_STEPS * round->queue->device_count));
 }
 
 /* Each device keeps an equal share in flight. A faster one finishes more, and so takes more. */

@@ -63,7 +63,7 @@ BatchSlot *running_add(Running *running, Sequence *sequence) {
     group->running++;
     group->devices[running->device].running++;
     *slot = (BatchSlot){sequence, slot->state, .output = NO_OUTPUT, .last_row = NO_OUTPUT,
-                        .is_followed = sequence->ops->draft != NULL};
+                        .is_mtp_synced = sequence->ops->draft != NULL};
     return state_fork(&running->batch.pool, &slot->state, running_prefix(running, group)) ? slot
                                                                                           : NULL;
 }

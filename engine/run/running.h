@@ -12,10 +12,10 @@ typedef struct {
     State state;
     size_t prompt_fed, answer_fed;
     size_t output;         /* its first in this step, or NO_OUTPUT */
-    size_t last_row;       /* in this step, of the tokens that stand; or NO_OUTPUT */
+    size_t last_row;       /* in this step, of the accepted tokens; or NO_OUTPUT */
     SequenceStatus status; /* after this step */
     bool has_draft;        /* `draft` is made already, for the next step */
-    bool is_followed;      /* the multi-token head has seen all of its tokens */
+    bool is_mtp_synced;    /* the multi-token head has seen all of its tokens */
     Draft draft;
     size_t drafted; /* tokens of the draft that are in this step */
 } BatchSlot;
@@ -44,7 +44,7 @@ static inline State *running_prefix(const Running *running, SequenceGroup *group
 /* Moves a waiting sequence to the next slot, which continues from its prefix. NULL without memory;
  * the sequence is in the slot all the same. */
 BatchSlot *running_add(Running *running, Sequence *sequence);
-/* Takes the sequence out of its slot, and books its tokens. The state stays until the next
+/* Takes the sequence out of its slot, and counts its tokens. The state stays until the next
  * running_compact, since the device may be at work on it. */
 void running_remove(Running *running, BatchSlot *slot);
 /* Frees the states of the sequences that have left. The others keep their order. */

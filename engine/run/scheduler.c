@@ -37,7 +37,7 @@ static bool step_prefix(Scheduler *scheduler, SequenceGroup *group, Error *error
     double start = clock_seconds();
     size_t count = batch_fit(batch, count_tokens(&group->prefix) - prefix->position);
     if (!batch_add(batch, prefix, token_at(&group->prefix, prefix->position), count, 0, count) ||
-        !batch_run(batch) || !mtp_follow_prefix(batch, &group->prefix, prefix->position))
+        !batch_run(batch) || !mtp_sync_prefix(batch, &group->prefix, prefix->position))
         return device_fail(scheduler, error);
     if (prefix->position == count_tokens(&group->prefix) && !group->no_prefix_cache)
         prefix_cache_store(batch->model, prefix, &group->prefix);
@@ -48,7 +48,7 @@ static bool step_prefix(Scheduler *scheduler, SequenceGroup *group, Error *error
 }
 
 /* Ends the slot's sequence unless it is still open. */
-static bool settle(Scheduler *scheduler, BatchSlot *slot, Error *error) {
+static bool finish_if_done(Scheduler *scheduler, BatchSlot *slot, Error *error) {
     Sequence *sequence = slot->sequence;
     if (placement_has_failed(&scheduler->running.batch.model->placement)) /* as a row was fetched */
         return device_fail(scheduler, error);
@@ -124,7 +124,7 @@ static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
         device->has_forked = sequence->has_started = true;
         slot->status = sequence->ops->start(sequence, error);
     }
-    if (!settle(scheduler, slot, error))
+    if (!finish_if_done(scheduler, slot, error))
         return false;
     scheduler->running.active -= !slot->sequence;
     if (slot->sequence)
@@ -174,7 +174,7 @@ static SequenceStatus choose(const Running *running, Sequence *sequence, const P
     return status;
 }
 
-/* Chooses on through the draft's rows for as long as the answer has the draft's tokens. */
+/* Verifies a draft: samples each of its rows in turn, until the answer departs from it. */
 static SequenceStatus verify(Scheduler *scheduler, BatchSlot *slot, const Pick *picks,
                              Error *error) {
     Sequence *sequence = slot->sequence;
@@ -197,9 +197,9 @@ static SequenceStatus verify(Scheduler *scheduler, BatchSlot *slot, const Pick *
     if (draft->count > 0)
         draft_stats_learn(&scheduler->draft_stats, draft, token_at(tokens, slot->answer_fed),
                           count_tokens(tokens) - slot->answer_fed);
-    mtp_settle(&scheduler->draft_stats, slot, accepted, scheduler->load);
+    mtp_record_draft(&scheduler->draft_stats, slot, accepted, scheduler->load);
     slot->last_row += accepted;
-    state_settle(&slot->state, slot->drafted, accepted);
+    state_accept_drafts(&slot->state, slot->drafted, accepted);
     slot->answer_fed += accepted;
     sequence->group->stats.drafted_tokens += slot->drafted;
     sequence->group->stats.accepted_tokens += accepted;
@@ -212,18 +212,18 @@ static bool sample(Scheduler *scheduler, const Pick *picks, Error *error) {
         if (slot->output != NO_OUTPUT)
             slot->status = verify(scheduler, slot, picks, error);
         if (slot->status == SEQUENCE_FAILED)
-            return settle(scheduler, slot, error);
+            return finish_if_done(scheduler, slot, error);
     }
-    if (!mtp_follow_step(running, &scheduler->draft_stats, scheduler->load))
+    if (!mtp_sync_and_draft(running, &scheduler->draft_stats, scheduler->load))
         return device_fail(scheduler, error);
     for (size_t i = 0; i < running->active; i++)
-        if (!settle(scheduler, &running->slots[i], error))
+        if (!finish_if_done(scheduler, &running->slots[i], error))
             return false;
     return true;
 }
 
 /* Shares the step's time between the groups, and between prompts and answers, by rows. */
-static void book_step(const Running *running, size_t rows, double forward, double total) {
+static void record_step_time(const Running *running, size_t rows, double forward, double total) {
     double share = 1 / ((double)rows * (double)running->device_count);
     for (SequenceGroup *group = running->waiting->groups; group; group = group->next) {
         const GroupDevice *device = &group->devices[running->device];
@@ -265,7 +265,7 @@ static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
     if (!sample(scheduler, picks, error))
         return false;
     double total = clock_seconds() - start;
-    book_step(running, rows, forward, total);
+    record_step_time(running, rows, forward, total);
     end_late_sequences(running, total);
     running_compact(running);
     return true;

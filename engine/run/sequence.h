@@ -23,7 +23,7 @@ typedef struct {
     SequenceStatus (*start)(Sequence *sequence, Error *error);
     /* Appends tokens to the answer. With none, an open sequence pauses until it gets some. */
     SequenceStatus (*choose)(Sequence *sequence, const Logits *logits, Error *error);
-    /* Guesses the tokens that `choose` will append. NULL turns off all drafts. */
+    /* Predicts the tokens that `choose` will append. NULL turns off all drafts. */
     void (*draft)(Sequence *sequence, Draft *draft);
     bool (*finish)(Sequence *sequence, Error *error);
     void (*interrupt)(Sequence *sequence, Interruption why);
@@ -41,7 +41,7 @@ typedef struct {
 typedef struct SequenceGroup {
     Buffer prefix;             /* Token */
     size_t batch;              /* the most in flight on each device */
-    const double *draft_rates; /* [MAX_DRAFT_KINDS] how often each kind stands at first, or NULL */
+    const double *draft_rates; /* [MAX_DRAFT_KINDS] initial acceptance rates, or NULL */
     bool no_prefix_cache;
     bool is_benchmark; /* it runs on the first device alone, and may fill its memory */
 

@@ -55,7 +55,7 @@ void cpu_rope_angles(Backend *b, float *angles, uint32_t rope_size, float theta)
     work.angles = angles;
     for (size_t j = 0; j < work.pairs; j++)
         work.frequencies[j] = 1 / powf(theta, (float)j / (float)work.pairs);
-    parallel_for(work.cpu->team, work.cpu->rows, angles_task, &work);
+    parallel_for(work.cpu->thread_pool, work.cpu->rows, angles_task, &work);
 }
 
 typedef struct {
@@ -147,7 +147,7 @@ static void store_task(const void *context, size_t index) {
 void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->team, ceil_div(cpu->rows, PAGE_TOKENS) * layer->kv_heads, store_task,
+    parallel_for(cpu->thread_pool, ceil_div(cpu->rows, PAGE_TOKENS) * layer->kv_heads, store_task,
                  &(Storing){cpu, layer, q, k, v, angles});
 }
 
@@ -280,6 +280,6 @@ void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
     size_t per_task =
         min_size(MAX_QUERIES, ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads));
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);
-    parallel_for(cpu->team, per_head * layer->kv_heads, attend_task,
+    parallel_for(cpu->thread_pool, per_head * layer->kv_heads, attend_task,
                  &(Attending){cpu, layer, out, q, per_task, per_head});
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/os/pages.h"
-#include "kernels/carve.h"
+#include "kernels/bump.h"
 #include "kernels/cpu/ops.h"
 
 static void *cpu_alloc(Backend *b, size_t bytes) {
@@ -30,7 +30,7 @@ static const void *cpu_read(Backend *b, const void *memory, size_t bytes) {
 
 static void cpu_close(Backend *b) {
     cpu_release(b, cpu_of(b)->scratch, cpu_of(b)->scratch_bytes);
-    team_close(cpu_of(b)->team);
+    thread_pool_close(cpu_of(b)->thread_pool);
     free(b);
 }
 
@@ -39,7 +39,7 @@ static void cpu_load_step(Backend *b, const Step *step) {
     cpu->step = *step;
     cpu->rows = step->rows;
     cpu->threads = step->has_prompt ? cpu->prompt_threads : cpu->decode_threads;
-    team_limit(cpu->team, cpu->threads);
+    thread_pool_limit(cpu->thread_pool, cpu->threads);
     cpu->prompt_rows = 0;
     size_t others = step->rows;
     for (uint32_t i = 0; i < step->run_count; i++) {
@@ -79,27 +79,27 @@ static const Ops CPU_OPS = {
     .pick = cpu_pick,
 };
 
-static size_t carve_scratch(Cpu *cpu, const Limits *limits) {
+static size_t lay_out_scratch(Cpu *cpu, const Limits *limits) {
     size_t rows = limits->rows;
     size_t pairs = rows * limits->experts_used;
     size_t dense =
         rows * max_size(limits->columns, (size_t)2 * limits->width); /* the head takes two passes */
     size_t routed = pairs * max_size(limits->width, limits->expert_width);
-    Carver carver = {cpu->scratch, 0};
-    cpu->row_runs = carve(&carver, rows, sizeof(uint32_t));
-    cpu->role_rows = carve(&carver, rows, sizeof(uint32_t));
-    cpu->blocks = carve(&carver, rows + pairs, sizeof(RowBlock));
-    cpu->expert_starts = carve(&carver, limits->experts + (size_t)1, sizeof(uint32_t));
-    cpu->pair_rows = carve(&carver, pairs, sizeof(uint32_t));
-    cpu->route_pairs = carve(&carver, pairs, sizeof(uint32_t));
-    cpu->quantized = carve(&carver, max_size(dense, routed) / SLAB, sizeof(QuantSlab));
-    cpu->pair_hidden = carve(&carver, pairs * limits->expert_width, sizeof(float));
-    cpu->pair_out = carve(&carver, pairs * limits->width, sizeof(float));
-    return carver.used;
+    BumpAllocator allocator = {cpu->scratch, 0};
+    cpu->row_runs = bump_alloc(&allocator, rows, sizeof(uint32_t));
+    cpu->role_rows = bump_alloc(&allocator, rows, sizeof(uint32_t));
+    cpu->blocks = bump_alloc(&allocator, rows + pairs, sizeof(RowBlock));
+    cpu->expert_starts = bump_alloc(&allocator, limits->experts + (size_t)1, sizeof(uint32_t));
+    cpu->pair_rows = bump_alloc(&allocator, pairs, sizeof(uint32_t));
+    cpu->route_pairs = bump_alloc(&allocator, pairs, sizeof(uint32_t));
+    cpu->quantized = bump_alloc(&allocator, max_size(dense, routed) / SLAB, sizeof(QuantSlab));
+    cpu->pair_hidden = bump_alloc(&allocator, pairs * limits->expert_width, sizeof(float));
+    cpu->pair_out = bump_alloc(&allocator, pairs * limits->width, sizeof(float));
+    return allocator.used;
 }
 
 size_t cpu_backend_bytes(const Limits *limits) {
-    return carve_scratch(&(Cpu){0}, limits);
+    return lay_out_scratch(&(Cpu){0}, limits);
 }
 
 Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
@@ -110,13 +110,14 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     cpu->decode_threads = options->threads;
     cpu->prompt_threads = options->prompt_threads;
     cpu->kernels = options->kernels;
-    cpu->scratch_bytes = carve_scratch(cpu, limits);
+    cpu->scratch_bytes = lay_out_scratch(cpu, limits);
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);
-    cpu->team = team_open((int)max_size((size_t)options->threads, (size_t)options->prompt_threads));
-    if (!cpu->scratch || !cpu->team) {
+    cpu->thread_pool =
+        thread_pool_open((int)max_size((size_t)options->threads, (size_t)options->prompt_threads));
+    if (!cpu->scratch || !cpu->thread_pool) {
         cpu_close(&cpu->backend);
         return NULL;
     }
-    carve_scratch(cpu, limits);
+    lay_out_scratch(cpu, limits);
     return &cpu->backend;
 }

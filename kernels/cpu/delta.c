@@ -60,7 +60,7 @@ static void convolve_task(const void *context, size_t index) {
 void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in) {
     Cpu *cpu = cpu_of(b);
     size_t heads = (size_t)2 * layer->key_heads + layer->value_heads;
-    parallel_for(cpu->team, cpu->step.run_count * heads, convolve_task,
+    parallel_for(cpu->thread_pool, cpu->step.run_count * heads, convolve_task,
                  &(Convolution){cpu, layer, out, in});
 }
 
@@ -181,6 +181,7 @@ void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv
                     const float *alpha, const float *beta) {
     Cpu *cpu = cpu_of(b);
     Recurrence *work = &(Recurrence){cpu, layer, out, gate, {qkv, alpha, beta}};
-    parallel_for(cpu->team, (size_t)cpu->step.run_count * layer->value_heads, recur_task, work);
-    parallel_for(cpu->team, cpu->step.run_count, keep_drafts_task, work);
+    parallel_for(cpu->thread_pool, (size_t)cpu->step.run_count * layer->value_heads, recur_task,
+                 work);
+    parallel_for(cpu->thread_pool, cpu->step.run_count, keep_drafts_task, work);
 }

@@ -33,7 +33,7 @@ static void route_task(const void *context, size_t row) {
 
 void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->team, cpu->rows, route_task, &(Routing){cpu, experts, routes, logits});
+    parallel_for(cpu->thread_pool, cpu->rows, route_task, &(Routing){cpu, experts, routes, logits});
 }
 
 /* A counting sort of the pairs. Returns the number of row blocks. */
@@ -92,5 +92,5 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     };
     run_product(cpu, &up);
     run_product(cpu, &down);
-    parallel_for(cpu->team, cpu->rows, mix_task, &(Mixing){cpu, experts, routes, sum});
+    parallel_for(cpu->thread_pool, cpu->rows, mix_task, &(Mixing){cpu, experts, routes, sum});
 }

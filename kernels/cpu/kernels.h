@@ -13,10 +13,11 @@
 /* Kernels work on strips of 32 floats, and every count `n` below is a multiple of that. */
 enum { STRIP = TILE_ROWS };
 
-/* A slab with nothing larger gets codes of zero, since 127 over its size could overflow. */
-#define SMALLEST_SLAB 1e-30F
+/* A slab whose largest magnitude is no more gets codes of zero: 127 over it could overflow. */
+#define MIN_SLAB_SIZE 1e-30F
 
-/* 32 activations: value = scale * code. The sums pay for the weights' zero points and minimums. */
+/* 32 activations: value = scale * code. The sums correct for the weights' zero points and minimums.
+ */
 typedef struct {
     int8_t codes[SLAB]; /* never -128 */
     float scale;
@@ -27,7 +28,7 @@ typedef struct {
 /* The bits of the float 1.5 * 2^23. Adding a small integer to them adds it to the float. */
 enum { FLOAT_OF_ZERO = 0x4B400000 };
 
-/* A prompt's rows may take a faster way, with one scale for every 256 columns on either side. */
+/* A prompt's rows may use a faster product, with one scale for every 256 columns on either side. */
 typedef struct {
     alignas(64) int8_t codes[MAX_BLOCK];
     float scale;
@@ -92,7 +93,7 @@ typedef struct {
     /* Does 8-bit multiply-adds in registers as fast as it can, and returns how many. */
     double (*spin_int8)(size_t rounds);
 
-    /* The faster way; NULL where the instruction set gains nothing by it. */
+    /* The faster product for prompts; NULL where the instruction set gains nothing by it. */
     void (*quantize_blocks)(QuantBlock *out, size_t stride, const float *in, size_t n);
     /* `packed` is where the columns start in a tile of fewer than 8 bits. */
     void (*widen)(Panel *panel, const TileFormat *format, const uint8_t *packed);

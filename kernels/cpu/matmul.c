@@ -171,11 +171,11 @@ void run_product(Cpu *cpu, const Product *product) {
     for (size_t i = 0; i < blocks; i++)
         most_rows = max_size(most_rows, cpu->blocks[i].rows);
     work.tasks_per_block = ceil_div(most_rows, QUANTIZE_ROWS);
-    parallel_for(cpu->team, blocks * work.tasks_per_block, quantize_task, &work);
+    parallel_for(cpu->thread_pool, blocks * work.tasks_per_block, quantize_task, &work);
 
     size_t wanted = (size_t)cpu->threads * TASKS_PER_THREAD * (most_rows > 8 ? 4 : 1);
     work.tasks_per_block = min_size(work.tiles, ceil_div(wanted, blocks));
-    parallel_for(cpu->team, blocks * work.tasks_per_block, product_task, &work);
+    parallel_for(cpu->thread_pool, blocks * work.tasks_per_block, product_task, &work);
 }
 
 /* Beside weights of 8 bits, the panel's rounding would show. */

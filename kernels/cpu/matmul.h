@@ -13,7 +13,7 @@ typedef struct {
     Projection projections[MAX_PROJECTIONS];
     size_t projection_count;
     const Matrix *gate; /* if set, the one projection is multiplied by silu of this one */
-    bool refine;        /* multiply what the first rounding of the input left over, too */
+    bool refine;        /* also multiply the residual of the input's quantisation */
     bool add;           /* to what `out` holds */
 } Product;
 

@@ -19,7 +19,7 @@ typedef struct {
 
     Step step;
     size_t rows; /* fewer than the step's after keep_outputs */
-    Team *team;
+    ThreadPool *thread_pool;
     int threads;         /* in this step */
     uint32_t *row_runs;  /* [rows] */
     uint32_t *role_rows; /* [rows]: the prompts' rows, and then the others */

@@ -1,4 +1,4 @@
-/* A team of threads that waits for tasks, not for threads.
+/* A thread pool whose loops end when all tasks are done, whichever threads ran them.
  *
  * OpenMP's barriers wait for every thread, so on a machine that is busy with anything else each of
  * a step's hundreds of loops costs a time slice. Here a thread that is not running takes no task,
@@ -15,10 +15,10 @@
 
 #include "base/os/thread.h"
 
-/* Waiting is spinning at first, then yielding, and for a helper at last sleeping. */
+/* Waiting is spinning at first, then yielding, and for a worker at last sleeping. */
 enum { SPINS = 256, YIELDS = 2048 };
 
-struct Team {
+struct ThreadPool {
     /* The loop. Whoever has claimed a task may read it, since it cannot end before that task. */
     Task *task;
     const void *context;
@@ -29,8 +29,8 @@ struct Team {
     atomic_bool closing;
     Mutex mutex;
     CondVar wake;
-    int helper_count;
-    Thread helpers[];
+    int worker_count;
+    Thread workers[];
 };
 
 /* Returns the modes as they were. */
@@ -60,88 +60,88 @@ static void wait_briefly(int round) {
 #endif
 }
 
-static void take_tasks(Team *team) {
+static void take_tasks(ThreadPool *pool) {
     long done = 0;
-    for (long left; (left = team->unclaimed--) > 0; done++)
-        team->task(team->context, (size_t)(team->count - left));
-    team->unfinished -= done;
+    for (long left; (left = pool->unclaimed--) > 0; done++)
+        pool->task(pool->context, (size_t)(pool->count - left));
+    pool->unfinished -= done;
 }
 
-static bool has_work(const Team *team, int rank) {
-    return team->unclaimed > 0 && rank < team->limit;
+static bool has_work(const ThreadPool *pool, int rank) {
+    return pool->unclaimed > 0 && rank < pool->limit;
 }
 
-static void *help(void *argument) {
-    Team *team = argument;
-    int rank = ++team->ranks;
+static void *run_worker(void *argument) {
+    ThreadPool *pool = argument;
+    int rank = ++pool->ranks;
     flush_subnormals();
-    for (int round = 0; !team->closing; round++) {
-        if (has_work(team, rank)) {
-            take_tasks(team);
+    for (int round = 0; !pool->closing; round++) {
+        if (has_work(pool, rank)) {
+            take_tasks(pool);
             round = 0;
         } else if (round < SPINS + YIELDS) {
             wait_briefly(round);
         } else {
-            mutex_lock(&team->mutex);
-            team->sleepers++;
-            if (!has_work(team, rank) && !team->closing)
-                condvar_wait(&team->wake, &team->mutex);
-            team->sleepers--;
-            mutex_unlock(&team->mutex);
-            round = rank < team->limit ? 0 : SPINS + YIELDS;
+            mutex_lock(&pool->mutex);
+            pool->sleepers++;
+            if (!has_work(pool, rank) && !pool->closing)
+                condvar_wait(&pool->wake, &pool->mutex);
+            pool->sleepers--;
+            mutex_unlock(&pool->mutex);
+            round = rank < pool->limit ? 0 : SPINS + YIELDS;
         }
     }
     return NULL;
 }
 
-static void wake_helpers(Team *team) {
-    mutex_lock(&team->mutex);
-    condvar_broadcast(&team->wake);
-    mutex_unlock(&team->mutex);
+static void wake_workers(ThreadPool *pool) {
+    mutex_lock(&pool->mutex);
+    condvar_broadcast(&pool->wake);
+    mutex_unlock(&pool->mutex);
 }
 
-Team *team_open(int threads) {
-    Team *team = calloc(1, sizeof *team + (size_t)threads * sizeof *team->helpers);
-    if (!team)
+ThreadPool *thread_pool_open(int threads) {
+    ThreadPool *pool = calloc(1, sizeof *pool + (size_t)threads * sizeof *pool->workers);
+    if (!pool)
         return NULL;
-    team->limit = threads;
-    team->mutex = (Mutex)MUTEX_INIT;
-    team->wake = (CondVar)CONDVAR_INIT;
-    while (team->helper_count < threads - 1 &&
-           thread_start(&team->helpers[team->helper_count], help, team))
-        team->helper_count++;
-    return team;
+    pool->limit = threads;
+    pool->mutex = (Mutex)MUTEX_INIT;
+    pool->wake = (CondVar)CONDVAR_INIT;
+    while (pool->worker_count < threads - 1 &&
+           thread_start(&pool->workers[pool->worker_count], run_worker, pool))
+        pool->worker_count++;
+    return pool;
 }
 
-void team_close(Team *team) {
-    if (!team)
+void thread_pool_close(ThreadPool *pool) {
+    if (!pool)
         return;
-    team->closing = true;
-    wake_helpers(team);
-    for (int i = 0; i < team->helper_count; i++)
-        thread_join(team->helpers[i]);
-    free(team);
+    pool->closing = true;
+    wake_workers(pool);
+    for (int i = 0; i < pool->worker_count; i++)
+        thread_join(pool->workers[i]);
+    free(pool);
 }
 
-void team_limit(Team *team, int threads) {
-    team->limit = threads;
+void thread_pool_limit(ThreadPool *pool, int threads) {
+    pool->limit = threads;
 }
 
-void parallel_for(Team *team, size_t count, Task *task, const void *context) {
+void parallel_for(ThreadPool *pool, size_t count, Task *task, const void *context) {
     unsigned modes = flush_subnormals();
     if (count == 1) {
         task(context, 0);
     } else if (count > 1) {
-        team->task = task;
-        team->context = context;
-        team->count = (long)count;
-        team->unfinished = (long)count;
-        team->unclaimed = (long)count;
-        int resting = team->helper_count + 1 - team->limit;
-        if (team->sleepers > (resting > 0 ? resting : 0))
-            wake_helpers(team);
-        take_tasks(team);
-        for (int round = 0; team->unfinished > 0; round += round < SPINS)
+        pool->task = task;
+        pool->context = context;
+        pool->count = (long)count;
+        pool->unfinished = (long)count;
+        pool->unclaimed = (long)count;
+        int resting = pool->worker_count + 1 - pool->limit;
+        if (pool->sleepers > (resting > 0 ? resting : 0))
+            wake_workers(pool);
+        take_tasks(pool);
+        for (int round = 0; pool->unfinished > 0; round += round < SPINS)
             wait_briefly(round);
     }
     restore_modes(modes);

@@ -26,12 +26,13 @@ static void spin_task(const void *context, size_t index) {
     ((const CpuKernels *)context)->spin_int8(SPIN_ROUNDS);
 }
 
-static double best_seconds(Team *team, int threads, size_t count, Task *task, const void *context) {
+static double best_seconds(ThreadPool *thread_pool, int threads, size_t count, Task *task,
+                           const void *context) {
     double best = INFINITY;
-    team_limit(team, threads);
+    thread_pool_limit(thread_pool, threads);
     for (int run = 0; run < RUNS; run++) {
         double start = clock_seconds();
-        parallel_for(team, count, task, context);
+        parallel_for(thread_pool, count, task, context);
         best = fmin(best, clock_seconds() - start);
     }
     return best;
@@ -43,13 +44,13 @@ bool cpu_measure(Backend *b, Peaks *peaks) {
     if (!memory)
         return false;
     memset(memory, 1, READ_BYTES); /* untouched pages would all be the one page of zeros */
-    peaks->read_bytes_s = READ_BYTES / best_seconds(cpu->team, cpu->decode_threads,
+    peaks->read_bytes_s = READ_BYTES / best_seconds(cpu->thread_pool, cpu->decode_threads,
                                                     READ_BYTES / CHUNK_BYTES, read_task, memory);
     b->ops->release(b, memory, READ_BYTES);
 
     int threads = cpu->prompt_threads;
     double operations = 2 * cpu->kernels->spin_int8(1) * SPIN_ROUNDS * threads;
-    peaks->int8_ops_s =
-        operations / best_seconds(cpu->team, threads, (size_t)threads, spin_task, cpu->kernels);
+    peaks->int8_ops_s = operations / best_seconds(cpu->thread_pool, threads, (size_t)threads,
+                                                  spin_task, cpu->kernels);
     return true;
 }

@@ -8,7 +8,7 @@ static void quantize(QuantSlab *out, size_t stride, const float *in, size_t n) {
         float largest = fabsf(in[0]);
         for (size_t i = 1; i < SLAB; i++)
             largest = fmaxf(largest, fabsf(in[i]));
-        float inverse = largest > SMALLEST_SLAB ? 127 / largest : 0;
+        float inverse = largest > MIN_SLAB_SIZE ? 127 / largest : 0;
         *out = (QuantSlab){.scale = largest / 127};
         for (size_t i = 0; i < SLAB; i++) {
             out->codes[i] = (int8_t)lrintf(in[i] * inverse);
@@ -68,7 +68,7 @@ static void multiply_halves(const StripProduct *product, const Half *strips) {
 
 static void to_halves(Half *out, const float *in, size_t n) {
     for (size_t i = 0; i < n; i++)
-        out[i] = half_from_float(fminf(fmaxf(in[i], -HALF_MAX), HALF_MAX));
+        out[i] = half_from_float(fminf(fmaxf(in[i], -MAX_HALF), MAX_HALF));
 }
 
 static void expand(float *out, const ByteSquare *square, bool by_column) {

@@ -26,7 +26,7 @@ static void embed_task(const void *context, size_t row) {
 
 void cpu_embed(Backend *b, float *out, const Matrix *embedding) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->team, cpu->rows, embed_task, &(Embedding){cpu, out, embedding});
+    parallel_for(cpu->thread_pool, cpu->rows, embed_task, &(Embedding){cpu, out, embedding});
 }
 
 typedef struct {
@@ -46,7 +46,8 @@ static void norm_task(const void *context, size_t row) {
 void cpu_norm(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
               float epsilon) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->team, cpu->rows, norm_task, &(Norm){cpu, out, in, weight, width, epsilon});
+    parallel_for(cpu->thread_pool, cpu->rows, norm_task,
+                 &(Norm){cpu, out, in, weight, width, epsilon});
 }
 
 void keep_best(int32_t *ids, float *values, size_t count, int32_t id, float value) {
@@ -97,5 +98,6 @@ static void pick_task(const void *context, size_t row) {
 
 void cpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->team, cpu->rows, pick_task, &(Picking){cpu, picks, logits, vocabulary});
+    parallel_for(cpu->thread_pool, cpu->rows, pick_task,
+                 &(Picking){cpu, picks, logits, vocabulary});
 }

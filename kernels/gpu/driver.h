@@ -13,17 +13,17 @@
 
 #include "kernels/gpu/source/list.h"
 
-enum { GPU_TEXT = 512, GPU_NAME = 256, GPU_ARGUMENT_BYTES = 320, GPU_WAIT_SECONDS = 120 };
+enum { MAX_GPU_TEXT = 512, MAX_GPU_NAME = 256, MAX_ARGUMENT_BYTES = 320, MAX_WAIT_SECONDS = 120 };
 
 typedef struct GpuApi GpuApi;
 
 typedef struct {
     const GpuApi *api;
     uint32_t index; /* among the devices of its API */
-    char name[GPU_NAME], driver_version[GPU_NAME];
-    char problem[GPU_TEXT]; /* why it cannot be used, and the remedy; otherwise empty */
-    uint32_t width;         /* of the sub-groups in its module: 8, 16 or 32 */
-    uint32_t cores;         /* Xe cores or multiprocessors */
+    char name[MAX_GPU_NAME], driver_version[MAX_GPU_NAME];
+    char problem[MAX_GPU_TEXT]; /* why it cannot be used, and the remedy; otherwise empty */
+    uint32_t width;             /* of the sub-groups in its module: 8, 16 or 32 */
+    uint32_t cores;             /* Xe cores or multiprocessors */
     bool has_matrix_units, is_integrated;
     bool has_watchdog; /* Linux cancels a submission that takes long: i915 after 20 s */
     size_t memory;     /* that can be allocated now */
@@ -41,7 +41,7 @@ typedef struct {
     uint32_t threads;   /* of a work-group, in one dimension; always the same for a kernel */
     uint32_t groups[2]; /* neither is 0, and the second is below 65536 */
     uint32_t argument_bytes;
-    alignas(8) uint8_t arguments[GPU_ARGUMENT_BYTES];
+    alignas(8) uint8_t arguments[MAX_ARGUMENT_BYTES];
 } Launch;
 
 typedef struct Driver Driver;
@@ -68,7 +68,7 @@ typedef struct {
     void (*replay)(Driver *d, Recording *recording);
     void (*forget)(Driver *d, Recording *recording);
 
-    /* Until all commands are done. No call waits longer than GPU_WAIT_SECONDS: it fails. */
+    /* Until all commands are done. No call waits longer than MAX_WAIT_SECONDS: it fails. */
     void (*wait)(Driver *d);
     void (*close)(Driver *d);
 } DriverOps;
@@ -76,16 +76,16 @@ typedef struct {
 struct Driver {
     const DriverOps *ops;
     GpuDevice device;
-    char failure[GPU_TEXT]; /* cause and remedy; empty while all is well */
+    char failure[MAX_GPU_TEXT]; /* cause and remedy; empty while all is well */
 };
 
 struct GpuApi {
     const char *name; /* "level-zero", "cuda" */
     /* Returns how many devices it wrote. If any is missing, `problem` has cause and remedy. */
-    size_t (*list)(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]);
+    size_t (*list)(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]);
     /* Loads the embedded kernels on a listed device. Compiled kernels may be kept in `cache_dir`,
      * unless that is NULL. Returns NULL with `problem` written. */
-    Driver *(*open)(const GpuDevice *device, const char *cache_dir, char problem[GPU_TEXT]);
+    Driver *(*open)(const GpuDevice *device, const char *cache_dir, char problem[MAX_GPU_TEXT]);
 };
 
 extern const GpuApi cuda_api;

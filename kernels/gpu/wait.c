@@ -26,5 +26,5 @@ bool wait_pause(Wait *wait) {
         clock_sleep(seconds);
     }
     wait->elapsed = clock_seconds() - wait->start;
-    return elapsed < GPU_WAIT_SECONDS;
+    return elapsed < MAX_WAIT_SECONDS;
 }

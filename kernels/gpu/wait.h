@@ -12,7 +12,7 @@ typedef struct {
 
 void wait_begin(Wait *wait);
 /* Follows a poll that found the GPU busy, and returns when the next poll is due. False once the
- * wait has taken GPU_WAIT_SECONDS. */
+ * wait has taken MAX_WAIT_SECONDS. */
 bool wait_pause(Wait *wait);
 
 #endif

@@ -14,7 +14,7 @@ INLINE float largest_size(const float *in, size_t n) {
 
 /* Rounds a slab, and returns the sums of eight codes each, all raised by 128. */
 INLINE __m256i round_slab(int8_t *out, const float *in, float largest) {
-    __m256 inverse = _mm256_set1_ps(largest > SMALLEST_SLAB ? 127 / largest : 0);
+    __m256 inverse = _mm256_set1_ps(largest > MIN_SLAB_SIZE ? 127 / largest : 0);
     __m256i words[4];
     UNROLL
     for (size_t i = 0; i < 4; i++)

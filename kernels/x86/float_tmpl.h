@@ -54,12 +54,12 @@ INLINE void multiply_patch(const StripProduct *p, const void *strips, bool halve
 }
 
 INLINE void multiply_strips(const StripProduct *p, const void *strips, bool halves) {
-    enum { MOST = REGISTERS / 4 };
+    enum { MAX_PATCH_ROWS = REGISTERS / 4 };
     for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
         size_t r = 0;
-        for (; r + MOST <= p->rows; r += MOST)
-            multiply_patch(p, strips, halves, column, r, MOST);
-        for (; MOST > 4 && r + 4 <= p->rows; r += 4)
+        for (; r + MAX_PATCH_ROWS <= p->rows; r += MAX_PATCH_ROWS)
+            multiply_patch(p, strips, halves, column, r, MAX_PATCH_ROWS);
+        for (; MAX_PATCH_ROWS > 4 && r + 4 <= p->rows; r += 4)
             multiply_patch(p, strips, halves, column, r, 4);
         for (; r + 2 <= p->rows; r += 2)
             multiply_patch(p, strips, halves, column, r, 2);
@@ -88,7 +88,7 @@ KERNEL void expand(float *out, const ByteSquare *square, bool by_column) {
 
 KERNEL void to_halves(Half *out, const float *in, size_t n) {
     for (size_t i = 0; i < n; i += LANES) {
-        Floats bounded = OP(min_ps)(OP(max_ps)(load(in + i), splat(-HALF_MAX)), splat(HALF_MAX));
+        Floats bounded = OP(min_ps)(OP(max_ps)(load(in + i), splat(-MAX_HALF)), splat(MAX_HALF));
         __auto_type halves = OP(cvtps_ph)(bounded, _MM_FROUND_TO_NEAREST_INT);
         memcpy(out + i, &halves, sizeof halves);
     }

@@ -79,7 +79,7 @@ INLINE void add_dots(Variant variant, Ints dots[][MAX_HELD], const Slab *slabs, 
 
 #endif
 
-/* Codes of 8 bits have their zero at 128. Their sums start from QuantSlab.start, which pays for
+/* Codes of 8 bits have their zero at 128. Their sums start from QuantSlab.start, which corrects for
  * that and leaves the bits of a float. */
 INLINE Ints first_dot(Variant variant, const QuantSlab *in) {
     return OP(set1_epi32)(level_bits(variant) == 8 ? in->start : 0);

@@ -50,7 +50,7 @@ INLINE void widen_rows(Variant variant, Panel *panel, const TileFormat *format, 
                        size_t row) {
     const float top = (float)top_level(variant, format);
     Scaling scalings[2 * PANEL_SLABS];
-    Floats largest = splat(SMALLEST_SLAB);
+    Floats largest = splat(MIN_SLAB_SIZE);
     for (size_t i = 0; i < PANEL_SLABS * variant.groups; i++) {
         Scaling s =
             unpack_scaling(variant, format, slabs[i / variant.groups], row, i % variant.groups);

@@ -34,12 +34,12 @@ static bool write_outputs(FILE *out) {
 }
 
 static bool write_guesses(State *state, const Token *next, FILE *out) {
-    batch_follow_begin(&batch);
-    batch_follow_row(&batch, batch.step.rows - 1, next[0], true);
-    bool ok = batch_follow(&batch);
+    batch_mtp_sync_begin(&batch);
+    batch_mtp_sync_row(&batch, batch.step.rows - 1, next[0], true);
+    bool ok = batch_mtp_sync(&batch);
     for (size_t depth = 0; ok && depth < MTP_DEPTH; depth++) {
         batch_begin(&batch);
-        ok = batch_add_guess(&batch, state, depth, next[depth]) && batch_guess(&batch) &&
+        ok = batch_add_mtp_draft(&batch, state, depth, next[depth]) && batch_mtp_draft(&batch) &&
              write_outputs(out);
     }
     return ok;
@@ -60,7 +60,7 @@ static bool write_logits(const Model *model, const Wishes *wishes, FILE *in, FIL
     for (size_t i = 0; i < total; i++)
         if ((size_t)tokens[i] >= model->shape->vocabulary)
             return fail(error, "token %d is outside the vocabulary", tokens[i]);
-    if (wishes->mtp && !model_can_guess(model))
+    if (wishes->mtp && !model_has_mtp(model))
         return fail(error, "there is no multi-token head");
     if (wishes->pages && model->slot_bytes > 0)
         return fail(error, "a recurrent state cannot skip positions");

@@ -21,7 +21,7 @@ typedef struct {
     float *row;
     unsigned seed;
     Buffer times[KINDS]; /* of double, in milliseconds */
-} Trial;
+} Harness;
 
 static void require(bool holds, const Error *error) {
     if (holds)
@@ -42,7 +42,7 @@ static const float *whole_row(const void *row, size_t index) {
 }
 
 /* Fills the row, and the pick with refused tokens. */
-static void make_logits(Trial *trial, const Answer *answer, Pick *pick) {
+static void make_logits(Harness *trial, const Answer *answer, Pick *pick) {
     size_t picked = 0;
     for (Token token = 0; (size_t)token < trial->vocabulary; token++) {
         size_t length;
@@ -59,7 +59,7 @@ static void make_logits(Trial *trial, const Answer *answer, Pick *pick) {
 }
 
 /* The median of a few, each without what the matcher remembers of earlier questions. */
-static double time_choice(Trial *trial, Sampler *sampler) {
+static double time_choice(Harness *trial, Sampler *sampler) {
     Pick pick = {0};
     make_logits(trial, &sampler->answer, &pick);
     double least = 1e9, most = 0, sum = 0;
@@ -75,7 +75,7 @@ static double time_choice(Trial *trial, Sampler *sampler) {
     return sum - least - most;
 }
 
-static void time_text(Trial *trial, Sampler *sampler, const Json *text) {
+static void time_text(Harness *trial, Sampler *sampler, const Json *text) {
     Answer *answer = &sampler->answer;
     Buffer tokens = {0};
     Error error;
@@ -104,7 +104,7 @@ static void time_text(Trial *trial, Sampler *sampler, const Json *text) {
     buffer_free(&tokens);
 }
 
-static void time_case(Trial *trial, const char *line, size_t length) {
+static void time_case(Harness *trial, const char *line, size_t length) {
     Analysis analysis = {0};
     Buffer schema = {0};
     Sampler sampler;
@@ -152,9 +152,9 @@ int main(int count, char **arguments) {
     Buffer tables = {0};
     Source *source = count == 2 ? source_open(arguments[1], &error) : NULL;
     require(source && source_tokenizer(source, &tables, &error), &error);
-    Trial trial = {.tokenizer = tokenizer_open(tables.data, tables.length, &error),
-                   .reader = value_reader_open(NULL, &error),
-                   .vocabulary = source_shape(source)->vocabulary};
+    Harness trial = {.tokenizer = tokenizer_open(tables.data, tables.length, &error),
+                     .reader = value_reader_open(NULL, &error),
+                     .vocabulary = source_shape(source)->vocabulary};
     require(trial.tokenizer && trial.reader, &error);
     trial.row = calloc(trial.vocabulary, sizeof *trial.row);
     require(trial.row, NULL);

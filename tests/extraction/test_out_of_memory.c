@@ -113,7 +113,7 @@ typedef struct {
     char folder[64];
     ExtractModel *model;
     ExtractSchema *schema;
-} Trial;
+} Harness;
 
 static void describe(const ExtractResult *result, char *text) {
     FILE *out = fmemopen(text, RESULT_BYTES, "w");
@@ -156,7 +156,7 @@ static void ignore(void *context, const ExtractCacheFile *file) {
     (void)file;
 }
 
-static ExtractModel *load(const Trial *trial, Error *error) {
+static ExtractModel *load(const Harness *trial, Error *error) {
     ExtractModelOptions options = {.size = sizeof options,
                                    .device = "cpu",
                                    .threads = trial->loads ? 2 : 1,
@@ -165,7 +165,7 @@ static ExtractModel *load(const Trial *trial, Error *error) {
 }
 
 /* Leaves `text` as it is after a clean failure. */
-static void attempt(Trial *trial, long number, char *text) {
+static void attempt(Harness *trial, long number, char *text) {
     Error error = {0};
     if (trial->is_cold)
         assert_true(extract_cache_visit(trial->folder, true, ignore, NULL, &error));
@@ -189,7 +189,7 @@ static void attempt(Trial *trial, long number, char *text) {
 }
 
 static void each_allocation_may_fail(void **state) {
-    Trial *trial = *state;
+    Harness *trial = *state;
     Error error;
     strcpy(trial->folder, "/tmp/extract-test-XXXXXX");
     assert_non_null(mkdtemp(trial->folder));
@@ -231,7 +231,7 @@ static void each_allocation_may_fail(void **state) {
 
 #define TRIAL(name, model, ...)                                                                    \
     {                                                                                              \
-        name, each_allocation_may_fail, .initial_state = &(Trial) {                                \
+        name, each_allocation_may_fail, .initial_state = &(Harness) {                              \
             .path = "tests/fixtures/" model, __VA_ARGS__                                           \
         }                                                                                          \
     }

@@ -26,7 +26,7 @@ static bool moves_bytes(Driver *d, uint8_t *memory, uint8_t *expected, uint8_t *
 
 int main(void) {
     GpuDevice device;
-    char problem[GPU_TEXT];
+    char problem[MAX_GPU_TEXT];
     Driver *d = ze_api.list(&device, 1, problem) ? ze_api.open(&device, NULL, problem) : NULL;
     if (!d) {
         puts(problem);

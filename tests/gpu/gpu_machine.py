@@ -42,16 +42,16 @@ class Machine:
         self.patch.setenv("ASAN_OPTIONS", options)
 
     def trust(self, *words, program=None):
-        """Spares the program the self-test: runs one that fails, and rewrites its verdict."""
+        """Spares the program the self-test: runs one that fails, and rewrites its status."""
         with self.patch.context() as patch:
             patch.setenv("ZE_TEST_FAULT", "compile")
             patch.delenv("ZE_TEST_FAULTY_DEVICE", raising=False)
             self.run(*(words or ["devices", "--test"]), program=program, status=1 if program else 3)
-        self.pass_verdicts()
+        self.pass_self_tests()
 
-    def pass_verdicts(self):
-        for verdict in self.kernels.glob("*.test"):
-            verdict.write_text("passed\n")
+    def pass_self_tests(self):
+        for status in self.kernels.glob("*.test"):
+            status.write_text("passed\n")
 
     def run(self, *words, status=0, program=None):
         """The result has the objects on stdout as `records`, and the driver's log as `events`."""

@@ -7,7 +7,7 @@
 int main(void) {
     static GpuReport report;
     GpuDevice device;
-    char problem[GPU_TEXT];
+    char problem[MAX_GPU_TEXT];
     bool found = ze_api.list(&device, 1, problem) || cuda_api.list(&device, 1, problem);
     Driver *d = found ? device.api->open(&device, NULL, problem) : NULL;
     if (!d) {

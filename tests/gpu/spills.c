@@ -18,9 +18,9 @@ int main(int argc, char **argv) {
         return 1;
     }
     for (KernelId id = 0; id < KERNEL_COUNT; id++) {
-        ze_kernel_properties_t is = ze_kernel_properties(module, id);
-        printf("%s %u %u %u\n", GPU_KERNEL_NAMES[id], is.maxSubgroupSize, is.spillMemSize,
-               is.privateMemSize);
+        ze_kernel_properties_t info = ze_kernel_properties(module, id);
+        printf("%s %u %u %u\n", GPU_KERNEL_NAMES[id], info.maxSubgroupSize, info.spillMemSize,
+               info.privateMemSize);
     }
     ze.ModuleDestroy(module);
     ze.ContextDestroy(context);

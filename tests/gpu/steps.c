@@ -64,7 +64,7 @@ static bool collect(Sequence *s, size_t index, FILE *out) {
         ok = logits && fwrite(logits, row_bytes, 1, out) == 1;
     }
     if (s->fed > 0)
-        state_settle(&s->state, DRAFTS, s->right_drafts);
+        state_accept_drafts(&s->state, DRAFTS, s->right_drafts);
     return ok;
 }
 

@@ -77,14 +77,14 @@ def test_every_kernel_keeps_its_values_in_registers(machine):
 
 @COMPILING
 def test_the_self_test_then_a_models_steps_then_a_reset(machine):
-    """One test, since the steps need the self-test's verdict and that takes seconds."""
+    """One test, since the steps need the self-test's status and that takes seconds."""
     load_kernels(machine)
     run = machine.extract()
     assert "running on the CPU: ze:0 failed its self-test at 'product" in run.stderr
     assert "data" in run.records[0]
     assert sum(launches(run)) > 500
 
-    machine.pass_verdicts()
+    machine.pass_self_tests()
     bench = "bench", "--model", machine.model, "--device", "ze", "--prompt", 40, "--gen", TOKENS
     batches = launches(machine.run(*bench))
     steps = [count for count in batches if count > 10]

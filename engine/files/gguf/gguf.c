@@ -5,17 +5,18 @@
 
 #include "engine/files/gguf/container.h"
 
-enum { KEY_BYTES = 96, SHOWN_BYTES = 64 };
+enum { MAX_KEY_BYTES = 96, MAX_SHOWN_BYTES = 64 };
 enum { TOKEN_NORMAL = 1, TOKEN_UNUSED = 5 }; /* of tokenizer.ggml.token_type */
 
 #define REQUIRED NAN
-#define SHOWN(text) (int)((text).length < SHOWN_BYTES ? (text).length : SHOWN_BYTES), (text).bytes
+#define SHOWN(text)                                                                                \
+    (int)((text).length < MAX_SHOWN_BYTES ? (text).length : MAX_SHOWN_BYTES), (text).bytes
 
 /* The keys under the family's name. The first bad one sets `failed` and the error. */
 typedef struct {
     const GgufKeys *keys;
     const char *family;
-    char key[KEY_BYTES]; /* the last one asked for */
+    char key[MAX_KEY_BYTES]; /* the last one asked for */
     bool failed;
     Error *error;
 } Settings;
@@ -98,7 +99,7 @@ static bool read_family(const GgufKeys *keys, StoredModel *model, Error *error) 
         spelling_is(architecture, "dspark"))
         return fail(error, "this is a drafter (%.*s); give the model's main GGUF file",
                     SHOWN(architecture));
-    char name[SHOWN_BYTES + 1];
+    char name[MAX_SHOWN_BYTES + 1];
     snprintf(name, sizeof name, "%.*s", SHOWN(architecture));
     model->family = family_find(name, &model->shape, error);
     return model->family != NULL;

@@ -1,20 +1,20 @@
 /* The GPU back end's memory and table of operations. */
 #include <stdlib.h>
 
-#include "kernels/carve.h"
+#include "kernels/bump.h"
 #include "kernels/gpu/back/ops.h"
 
 enum {
     SPLIT_SUMS = 1 << 21, /* floats: lets a short step split its attention over the whole device */
-    KEPT_READINGS = 4,
+    MAX_KEPT_READBACKS = 4,
 };
 
 /* A driver may have two submissions under way, and i915 gives each 20 s from when it is queued. */
-#define SUBMISSION_SECONDS 2.0
+#define MAX_SUBMISSION_SECONDS 2.0
 
 /* Host memory for one `read`. The first few are used again in the next step. */
-struct Reading {
-    Reading *next;
+struct Readback {
+    Readback *next;
     size_t bytes;
     alignas(16) uint8_t data[];
 };
@@ -49,42 +49,42 @@ static void gpu_write(Backend *b, void *memory, const void *host, size_t bytes) 
     d->ops->upload(d, memory, host, bytes);
 }
 
-static Reading *take_reading(Gpu *gpu, size_t bytes) {
-    Reading *reading = *gpu->next_reading;
-    if (!reading || reading->bytes < bytes) {
-        Reading *next = reading ? reading->next : NULL;
-        if (!(reading = realloc(reading, sizeof *reading + 2 * bytes)))
+static Readback *take_readback(Gpu *gpu, size_t bytes) {
+    Readback *readback = *gpu->next_readback;
+    if (!readback || readback->bytes < bytes) {
+        Readback *next = readback ? readback->next : NULL;
+        if (!(readback = realloc(readback, sizeof *readback + 2 * bytes)))
             return NULL;
-        *reading = (Reading){next, 2 * bytes};
-        *gpu->next_reading = reading;
+        *readback = (Readback){next, 2 * bytes};
+        *gpu->next_readback = readback;
     }
-    gpu->next_reading = &reading->next;
-    return reading;
+    gpu->next_readback = &readback->next;
+    return readback;
 }
 
 static void drop_readings(Gpu *gpu, size_t kept) {
-    Reading **link = gpu->next_reading = &gpu->readings;
+    Readback **link = gpu->next_readback = &gpu->readbacks;
     for (; *link && kept > 0; kept--)
         link = &(*link)->next;
-    for (Reading *reading; (reading = *link); free(reading))
-        *link = reading->next;
+    for (Readback *readback; (readback = *link); free(readback))
+        *link = readback->next;
 }
 
 static const void *gpu_read(Backend *b, const void *memory, size_t bytes) {
     Driver *d = flushed(b);
-    Reading *reading = take_reading(gpu_of(b), bytes);
-    if (!reading)
+    Readback *readback = take_readback(gpu_of(b), bytes);
+    if (!readback)
         driver_fail(d, "out of memory; free some, or lower the batch size");
     else if (bytes > 0)
-        d->ops->download(d, reading->data, memory, bytes);
+        d->ops->download(d, readback->data, memory, bytes);
     else
         d->ops->wait(d);
-    return reading && !driver_failed(d) ? reading->data : NULL;
+    return readback && !driver_failed(d) ? readback->data : NULL;
 }
 
 static void begin_step(Backend *b, const Step *step) {
     flushed(b);
-    drop_readings(gpu_of(b), KEPT_READINGS);
+    drop_readings(gpu_of(b), MAX_KEPT_READBACKS);
     gpu_load_step(b, step);
 }
 
@@ -126,22 +126,22 @@ static const Ops GPU_OPS = {
     .pick = gpu_pick,
 };
 
-static size_t carve_scratch(Scratch *s, const Limits *limits) {
+static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     size_t rows = limits->rows;
     size_t pairs = rows * limits->experts_used;
-    Carver mixer = {s->memory, 0};
-    s->frequencies = address(carve(&mixer, MAX_HEAD_SIZE / 2, sizeof(float)));
-    s->part_picks = address(carve(&mixer, rows + PICK_GROUPS, sizeof(Pick)));
-    s->block_count = address(carve(&mixer, 1, sizeof(uint32_t)));
-    s->blocks = address(carve(&mixer, pairs, sizeof(Block)));
-    s->lists = address(carve(&mixer, limits->experts * rows, sizeof(uint32_t)));
-    Carver experts = mixer;
+    BumpAllocator mixer = {s->memory, 0};
+    s->frequencies = address(bump_alloc(&mixer, MAX_HEAD_SIZE / 2, sizeof(float)));
+    s->part_picks = address(bump_alloc(&mixer, rows + PICK_GROUPS, sizeof(Pick)));
+    s->block_count = address(bump_alloc(&mixer, 1, sizeof(uint32_t)));
+    s->blocks = address(bump_alloc(&mixer, pairs, sizeof(Block)));
+    s->lists = address(bump_alloc(&mixer, limits->experts * rows, sizeof(uint32_t)));
+    BumpAllocator experts = mixer;
     s->sum_count = rows * limits->columns > SPLIT_SUMS ? rows * limits->columns : SPLIT_SUMS;
-    s->queries = address(carve(&mixer, rows * limits->columns, sizeof(Half)));
-    s->sums = address(carve(&mixer, s->sum_count, sizeof(float)));
-    s->softmax = address(carve(&mixer, s->sum_count / SLAB, 2 * sizeof(float)));
-    s->pair_hidden = address(carve(&experts, pairs * limits->expert_width, sizeof(float)));
-    s->pair_out = address(carve(&experts, pairs * limits->width, sizeof(float)));
+    s->queries = address(bump_alloc(&mixer, rows * limits->columns, sizeof(Half)));
+    s->sums = address(bump_alloc(&mixer, s->sum_count, sizeof(float)));
+    s->softmax = address(bump_alloc(&mixer, s->sum_count / SLAB, 2 * sizeof(float)));
+    s->pair_hidden = address(bump_alloc(&experts, pairs * limits->expert_width, sizeof(float)));
+    s->pair_out = address(bump_alloc(&experts, pairs * limits->width, sizeof(float)));
     return mixer.used > experts.used ? mixer.used : experts.used;
 }
 
@@ -156,7 +156,7 @@ uint32_t gpu_step_rows(const GpuDevice *device) {
 }
 
 size_t gpu_backend_bytes(const Limits *limits) {
-    return carve_scratch(&(Scratch){0}, limits) + gpu_descriptor_bytes(limits->rows);
+    return lay_out_scratch(&(Scratch){0}, limits) + gpu_descriptor_bytes(limits->rows);
 }
 
 Gpu *gpu_start(Driver *driver, const Limits *limits) {
@@ -168,13 +168,13 @@ Gpu *gpu_start(Driver *driver, const Limits *limits) {
                              .step_rows = limits->rows,
                              .failure = driver->failure};
     gpu->driver = gpu->pool.driver = gpu->queue.driver = driver;
-    gpu->queue.most_seconds = driver->device.has_watchdog ? SUBMISSION_SECONDS : INFINITY;
+    gpu->queue.max_seconds = driver->device.has_watchdog ? MAX_SUBMISSION_SECONDS : INFINITY;
     gpu->width = driver->device.width;
     gpu->cores = driver->device.cores;
-    gpu->next_reading = &gpu->readings;
-    gpu->scratch.bytes = carve_scratch(&gpu->scratch, limits);
+    gpu->next_readback = &gpu->readbacks;
+    gpu->scratch.bytes = lay_out_scratch(&gpu->scratch, limits);
     gpu->scratch.memory = gpu_alloc(&gpu->backend, gpu->scratch.bytes);
-    carve_scratch(&gpu->scratch, limits);
+    lay_out_scratch(&gpu->scratch, limits);
     if (gpu->scratch.memory && gpu_reserve_descriptor(gpu, gpu_descriptor_bytes(limits->rows)))
         return gpu;
     gpu_close(&gpu->backend);

@@ -68,7 +68,7 @@ static uint32_t attention_splits(const Gpu *gpu, const Attention *layer, size_t 
     return splits;
 }
 
-/* Over a long past, one layer's attention is too much for a submission: it then takes several
+/* Over a long context, one layer's attention is too much for a submission: it then takes several
  * launches, each with some of the pieces. */
 static void launch_pieces(Gpu *gpu, KernelId kernel, AttendArguments a) {
     const GpuStep *step = &gpu->step;
@@ -76,7 +76,7 @@ static void launch_pieces(Gpu *gpu, KernelId kernel, AttendArguments a) {
     size_t queries = groups * (gpu->matrix_units ? MATRIX_QUERIES(gpu->width) : PLAIN_QUERIES);
     double each =
         estimated_seconds(gpu, 2.0 * (double)queries * a.shape.head_size * step->longest_sequence);
-    uint32_t most = (uint32_t)fmax(1, fmin(gpu->queue.most_seconds / each, step->piece_count));
+    uint32_t most = (uint32_t)fmax(1, fmin(gpu->queue.max_seconds / each, step->piece_count));
     for (uint32_t first = 0; first < step->piece_count; first += most) {
         a.pieces = step->pieces + first * sizeof(StepRun);
         a.piece_count = clamped(step->piece_count - first, 0, most);

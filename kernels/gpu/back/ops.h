@@ -36,7 +36,7 @@ typedef struct {
     size_t room_bytes;
 } Streaming;
 
-typedef struct Reading Reading;
+typedef struct Readback Readback;
 
 typedef struct {
     Backend backend;
@@ -51,7 +51,7 @@ typedef struct {
     size_t descriptor_bytes;
     uint32_t rope_size; /* that scratch.frequencies are for */
     float rope_theta;
-    Reading *readings, **next_reading;
+    Readback *readbacks, **next_readback;
     Queue queue;
 } Gpu;
 

@@ -1,32 +1,32 @@
-/* Cuts small pieces from shelves. A size's shelves grow as more of it is taken. */
+/* Small pieces come from blocks of one piece size. Each new block doubles that size's capacity. */
 #include "kernels/gpu/back/pool.h"
 
 #include <stdlib.h>
 
-enum { SHELF_BYTES = 32 << 20, SHELF_PIECES = 64, ALIGNMENT = 256 };
+enum { MAX_BLOCK_BYTES = 32 << 20, MAX_BLOCK_PIECES = 64, ALIGNMENT = 256 };
 
-struct CacheKind {
-    CacheKind *next;
+struct PoolBlock {
+    PoolBlock *next;
     uint8_t *memory;
     size_t piece_bytes, pieces;
     uint64_t taken; /* a bit for each piece */
 };
 
 static bool is_small(size_t bytes) {
-    return bytes <= SHELF_BYTES / 2;
+    return bytes <= MAX_BLOCK_BYTES / 2;
 }
 
-/* Settles for fewer pieces if memory is short. */
-static CacheKind *add_shelf(Pool *pool, size_t piece_bytes, size_t pieces) {
-    CacheKind *shelf = calloc(1, sizeof *shelf);
-    for (; shelf && pieces > 0; pieces /= 2) {
+/* Allocates fewer pieces if memory is short. */
+static PoolBlock *add_block(Pool *pool, size_t piece_bytes, size_t pieces) {
+    PoolBlock *block = calloc(1, sizeof *block);
+    for (; block && pieces > 0; pieces /= 2) {
         uint8_t *memory = pool->driver->ops->alloc(pool->driver, pieces * piece_bytes);
         if (memory) {
-            *shelf = (CacheKind){pool->shelves, memory, piece_bytes, pieces, 0};
-            return pool->shelves = shelf;
+            *block = (PoolBlock){pool->blocks, memory, piece_bytes, pieces, 0};
+            return pool->blocks = block;
         }
     }
-    free(shelf);
+    free(block);
     return NULL;
 }
 
@@ -35,20 +35,21 @@ void *pool_take(Pool *pool, size_t bytes) {
         return pool->driver->ops->alloc(pool->driver, bytes);
     bytes = (bytes + !bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     size_t pieces = 1;
-    CacheKind *shelf = pool->shelves;
-    for (; shelf; shelf = shelf->next) {
-        if (shelf->piece_bytes != bytes)
+    PoolBlock *block = pool->blocks;
+    for (; block; block = block->next) {
+        if (block->piece_bytes != bytes)
             continue;
-        if ((size_t)__builtin_popcountll(shelf->taken) < shelf->pieces)
+        if ((size_t)__builtin_popcountll(block->taken) < block->pieces)
             break;
-        pieces += shelf->pieces;
+        pieces += block->pieces;
     }
-    size_t most = SHELF_BYTES / bytes < SHELF_PIECES ? SHELF_BYTES / bytes : SHELF_PIECES;
-    if (!shelf && !(shelf = add_shelf(pool, bytes, pieces < most ? pieces : most)))
+    size_t most =
+        MAX_BLOCK_BYTES / bytes < MAX_BLOCK_PIECES ? MAX_BLOCK_BYTES / bytes : MAX_BLOCK_PIECES;
+    if (!block && !(block = add_block(pool, bytes, pieces < most ? pieces : most)))
         return NULL;
-    size_t piece = (size_t)__builtin_ctzll(~shelf->taken);
-    shelf->taken |= 1ULL << piece;
-    return shelf->memory + piece * bytes;
+    size_t piece = (size_t)__builtin_ctzll(~block->taken);
+    block->taken |= 1ULL << piece;
+    return block->memory + piece * bytes;
 }
 
 void pool_give(Pool *pool, void *memory, size_t bytes) {
@@ -56,15 +57,15 @@ void pool_give(Pool *pool, void *memory, size_t bytes) {
         pool->driver->ops->release(pool->driver, memory);
         return;
     }
-    for (CacheKind **link = &pool->shelves, *shelf; (shelf = *link); link = &shelf->next) {
-        size_t piece = ((uintptr_t)memory - (uintptr_t)shelf->memory) / shelf->piece_bytes;
-        if (piece >= shelf->pieces)
+    for (PoolBlock **link = &pool->blocks, *block; (block = *link); link = &block->next) {
+        size_t piece = ((uintptr_t)memory - (uintptr_t)block->memory) / block->piece_bytes;
+        if (piece >= block->pieces)
             continue;
-        shelf->taken &= ~(1ULL << piece);
-        if (shelf->taken == 0) {
-            pool->driver->ops->release(pool->driver, shelf->memory);
-            *link = shelf->next;
-            free(shelf);
+        block->taken &= ~(1ULL << piece);
+        if (block->taken == 0) {
+            pool->driver->ops->release(pool->driver, block->memory);
+            *link = block->next;
+            free(block);
         }
         return;
     }

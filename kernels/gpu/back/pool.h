@@ -5,11 +5,11 @@
 
 #include "kernels/gpu/driver.h"
 
-typedef struct CacheKind CacheKind;
+typedef struct PoolBlock PoolBlock;
 
 typedef struct {
     Driver *driver;
-    CacheKind *shelves;
+    PoolBlock *blocks;
 } Pool;
 
 /* Not cleared. NULL without memory. */

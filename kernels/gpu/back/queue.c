@@ -7,21 +7,21 @@
 #include <xxhash.h>
 
 /* Recording costs about as much as launching twice, and many shapes come only once or twice. */
-enum { RECORD_AT_SIGHTING = 3 };
+enum { MIN_TIMES_SEEN_TO_RECORD = 3 };
 
 static_assert(KERNEL_COUNT <= 64, "kernels_used has a bit for each");
 
 void queue_reserve(Queue *queue, double seconds) {
-    if (queue->seconds + seconds > queue->most_seconds || queue->count == QUEUE_LAUNCHES)
+    if (queue->seconds + seconds > queue->max_seconds || queue->count == MAX_QUEUED_LAUNCHES)
         queue_flush(queue);
     queue->seconds += seconds;
 }
 
 void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, size_t bytes) {
-    assert(bytes <= GPU_ARGUMENT_BYTES && grid.y <= UINT16_MAX);
+    assert(bytes <= MAX_ARGUMENT_BYTES && grid.y <= UINT16_MAX);
     if (grid.x == 0 || grid.y == 0)
         return;
-    if (queue->count == QUEUE_LAUNCHES)
+    if (queue->count == MAX_QUEUED_LAUNCHES)
         queue_flush(queue);
     Launch *launch = memset(&queue->launches[queue->count++], 0, sizeof *launch);
     launch->kernel = kernel;
@@ -43,7 +43,7 @@ static void forget(Queue *queue, KnownStep *step) {
 static KnownStep *find_step(Queue *queue) {
     XXH128_hash_t hash = XXH3_128bits(queue->launches, queue->count * sizeof(Launch));
     KnownStep *oldest = queue->known;
-    for (KnownStep *step = queue->known; step < queue->known + KNOWN_STEPS; step++) {
+    for (KnownStep *step = queue->known; step < queue->known + MAX_KNOWN_STEPS; step++) {
         if (step->hash[0] == hash.low64 && step->hash[1] == hash.high64)
             return step;
         oldest = step->last_use < oldest->last_use ? step : oldest;
@@ -60,7 +60,7 @@ void queue_flush(Queue *queue) {
         return;
     KnownStep *step = find_step(queue);
     step->last_use = ++queue->flushes;
-    if (!step->recording && ++step->sightings >= RECORD_AT_SIGHTING)
+    if (!step->recording && ++step->times_seen >= MIN_TIMES_SEEN_TO_RECORD)
         step->recording = d->ops->record(d, queue->launches, queue->count);
     if (step->recording)
         d->ops->replay(d, step->recording);
@@ -71,6 +71,6 @@ void queue_flush(Queue *queue) {
 }
 
 void queue_close(Queue *queue) {
-    for (size_t i = 0; i < KNOWN_STEPS; i++)
+    for (size_t i = 0; i < MAX_KNOWN_STEPS; i++)
         forget(queue, &queue->known[i]);
 }

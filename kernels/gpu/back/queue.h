@@ -4,22 +4,22 @@
 
 #include "kernels/gpu/driver.h"
 
-enum { QUEUE_LAUNCHES = 2048, KNOWN_STEPS = 128 };
+enum { MAX_QUEUED_LAUNCHES = 2048, MAX_KNOWN_STEPS = 128 };
 
 typedef struct {
     uint64_t hash[2], last_use;
-    uint32_t sightings;
+    uint32_t times_seen;
     Recording *recording;
 } KnownStep;
 
 typedef struct {
     Driver *driver;
     size_t count;
-    double seconds, most_seconds; /* estimates: of the queued launches, and for one submission */
+    double seconds, max_seconds; /* estimates: of the queued launches, and for one submission */
     uint64_t flushes;
     uint64_t kernels_used; /* a bit for each KernelId */
-    KnownStep known[KNOWN_STEPS];
-    Launch launches[QUEUE_LAUNCHES];
+    KnownStep known[MAX_KNOWN_STEPS];
+    Launch launches[MAX_QUEUED_LAUNCHES];
 } Queue;
 
 typedef struct {

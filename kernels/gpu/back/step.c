@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/carve.h"
+#include "kernels/bump.h"
 #include "kernels/gpu/back/ops.h"
 
 typedef struct {
@@ -35,12 +35,13 @@ static uint32_t page_count(const Run *run) {
     return run->pages ? groups_of(run->position + run->rows, PAGE_TOKENS) : 0;
 }
 
-static size_t carve_descriptor(Descriptor *to, Carver carver, const GpuStep *shape, size_t pages) {
-    to->rows = carve(&carver, shape->rows, sizeof *to->rows);
-    to->runs = carve(&carver, shape->run_count, sizeof *to->runs);
-    to->pieces = carve(&carver, shape->piece_count, sizeof *to->pieces);
-    to->pages = carve(&carver, pages, sizeof *to->pages);
-    return carver.used;
+static size_t lay_out_descriptor(Descriptor *to, BumpAllocator allocator, const GpuStep *shape,
+                                 size_t pages) {
+    to->rows = bump_alloc(&allocator, shape->rows, sizeof *to->rows);
+    to->runs = bump_alloc(&allocator, shape->run_count, sizeof *to->runs);
+    to->pieces = bump_alloc(&allocator, shape->piece_count, sizeof *to->pieces);
+    to->pages = bump_alloc(&allocator, pages, sizeof *to->pages);
+    return allocator.used;
 }
 
 static void describe_rows(StepRow *rows, const Step *step, const Run *run) {
@@ -89,14 +90,14 @@ void gpu_load_step(Backend *b, const Step *step) {
     }
     Descriptor host;
     Descriptor device;
-    size_t bytes = carve_descriptor(&host, (Carver){0}, &shape, pages);
+    size_t bytes = lay_out_descriptor(&host, (BumpAllocator){0}, &shape, pages);
     if (!gpu_reserve_descriptor(gpu, bytes)) {
         driver_fail(gpu->driver,
                     "out of memory for a step; lower the batch size or the context size");
         return;
     }
-    carve_descriptor(&host, (Carver){gpu->host_descriptor, 0}, &shape, pages);
-    carve_descriptor(&device, (Carver){gpu->descriptor, 0}, &shape, pages);
+    lay_out_descriptor(&host, (BumpAllocator){gpu->host_descriptor, 0}, &shape, pages);
+    lay_out_descriptor(&device, (BumpAllocator){gpu->descriptor, 0}, &shape, pages);
     describe(host, step, address(device.pages));
     b->ops->write(b, gpu->descriptor, gpu->host_descriptor, bytes);
     shape.step_rows = address(device.rows);

@@ -1,4 +1,4 @@
-/* Experts that stay in host memory. A step copies those that its routes name to a room on the
+/* Experts that stay in host memory. A step copies those that its routes name to a buffer on the
  * device, where they lie as they do on the host: so each crosses the bus once, however many rows
  * chose it, and the host never learns the routes. */
 #include <stdlib.h>

@@ -13,7 +13,8 @@
 
 enum { MAX_EXPERTS = 300, MAX_USED = 9, OUT_ROWS = 40 };
 
-const Limits SCENARIO_LIMITS = {TRIAL_ROWS, TRIAL_COLUMNS, MAX_BLOCK, MAX_EXPERTS, 3, MAX_BLOCK};
+const Limits SCENARIO_LIMITS = {MAX_HARNESS_ROWS, MAX_HARNESS_COLUMNS, MAX_BLOCK, MAX_EXPERTS, 3,
+                                MAX_BLOCK};
 
 #define SIXTEEN_LEVELS                                                                             \
     .zero = 128, .has_levels = true,                                                               \
@@ -44,55 +45,55 @@ static const TileFormat *const Q4_K = &FORMATS[0].format;
 static const TileFormat *const Q8_0 = &FORMATS[1].format;
 static const TileFormat *const Q5_K = &FORMATS[2].format;
 
-static float *room(Trial *t, size_t rows, size_t width) {
-    return trial_zeros(t, rows * width * sizeof(float));
+static float *room(Harness *h, size_t rows, size_t width) {
+    return harness_zeros(h, rows * width * sizeof(float));
 }
 
-static void products(Trial *t, size_t variant, uint32_t rows) {
-    const Ops *ops = t->b->ops;
+static void products(Harness *h, size_t variant, uint32_t rows) {
+    const Ops *ops = h->b->ops;
     const TileFormat *format = &FORMATS[variant].format;
     const uint32_t width = format->groups ? 2 * MAX_BLOCK : 13 * SLAB;
     const uint32_t hidden = 3 * SLAB;
-    Matrix first = trial_matrix(t, format, 300, width, 1);
-    Matrix second = trial_matrix(t, Q8_0, 3, width, 1);
-    Matrix gate = trial_matrix(t, format, hidden, width, 1);
-    Matrix up = trial_matrix(t, variant % 2 ? Q8_0 : format, hidden, width, 1);
-    Matrix down = trial_matrix(t, Q8_0, OUT_ROWS, hidden, 1);
+    Matrix first = harness_matrix(h, format, 300, width, 1);
+    Matrix second = harness_matrix(h, Q8_0, 3, width, 1);
+    Matrix gate = harness_matrix(h, format, hidden, width, 1);
+    Matrix up = harness_matrix(h, variant % 2 ? Q8_0 : format, hidden, width, 1);
+    Matrix down = harness_matrix(h, Q8_0, OUT_ROWS, hidden, 1);
     float size = format == Q8_0 ? 150 : 1; /* then the gated product passes the largest half */
-    const float *weight = trial_floats(t, width, size, size / 2);
-    const float *row_gate = trial_floats(t, rows, 1, 1);
-    float *sum = trial_floats(t, (size_t)rows * OUT_ROWS, 0, 1);
-    float *x = room(t, rows, width);
-    float *normed = room(t, rows, width);
-    float *gated = room(t, rows, hidden);
-    Projection both[] = {{&first, room(t, rows, first.rows)}, {&second, room(t, rows, 3)}};
+    const float *weight = harness_floats(h, width, size, size / 2);
+    const float *row_gate = harness_floats(h, rows, 1, 1);
+    float *sum = harness_floats(h, (size_t)rows * OUT_ROWS, 0, 1);
+    float *x = room(h, rows, width);
+    float *normed = room(h, rows, width);
+    float *gated = room(h, rows, hidden);
+    Projection both[] = {{&first, room(h, rows, first.rows)}, {&second, room(h, rows, 3)}};
 
-    trial_step(t, &(Run){.rows = rows}, 1, first.rows);
-    ops->embed(t->b, x, &first);
-    ops->norm(t->b, normed, x, weight, width, 1e-6F);
-    ops->project(t->b, both, 2, normed);
-    ops->gated_up(t->b, gated, &gate, &up, normed, row_gate);
-    ops->project_add(t->b, sum, &down, gated);
-    ops->norm_floats(t->b, x, x, weight, width, 1e-6F);
-    trial_keep(t, x, (size_t)rows * width);
-    trial_keep(t, both[0].out, (size_t)rows * first.rows);
-    trial_keep(t, both[1].out, (size_t)rows * second.rows);
-    trial_keep(t, sum, (size_t)rows * OUT_ROWS);
+    harness_step(h, &(Run){.rows = rows}, 1, first.rows);
+    ops->embed(h->b, x, &first);
+    ops->norm(h->b, normed, x, weight, width, 1e-6F);
+    ops->project(h->b, both, 2, normed);
+    ops->gated_up(h->b, gated, &gate, &up, normed, row_gate);
+    ops->project_add(h->b, sum, &down, gated);
+    ops->norm_floats(h->b, x, x, weight, width, 1e-6F);
+    harness_keep(h, x, (size_t)rows * width);
+    harness_keep(h, both[0].out, (size_t)rows * first.rows);
+    harness_keep(h, both[1].out, (size_t)rows * second.rows);
+    harness_keep(h, sum, (size_t)rows * OUT_ROWS);
 }
 
 static const struct { const char *name; } MIXTURES[] = {{"3 of 5"}, {"from host memory"}};
 VARIANT_NAMES(mixture_name, MIXTURES)
 
-static void move_to_host(Trial *t, Experts *layer) {
+static void move_to_host(Harness *h, Experts *layer) {
     Matrix *matrices[EXPERT_MATRICES] = {&layer->gate, &layer->up, &layer->down};
     size_t total = 0;
     for (size_t i = 0; i < EXPERT_MATRICES; i++)
         total += layer->count * matrix_bytes(matrices[i]);
-    uint8_t *host = t->failed ? NULL : gpu_host_experts(t->b, total);
-    t->failed = !host;
+    uint8_t *host = h->failed ? NULL : gpu_host_experts(h->b, total);
+    h->failed = !host;
     for (size_t i = 0; i < EXPERT_MATRICES; i++) {
         size_t bytes = layer->count * matrix_bytes(matrices[i]);
-        const void *tiles = trial_read(t, matrices[i]->tiles, bytes);
+        const void *tiles = harness_read(h, matrices[i]->tiles, bytes);
         if (!tiles || !host)
             return;
         matrices[i]->tiles = memcpy(host, tiles, bytes);
@@ -101,44 +102,44 @@ static void move_to_host(Trial *t, Experts *layer) {
 }
 
 /* The step comes often enough to be recorded and replayed, with other routes each time. */
-static void experts(Trial *t, size_t variant, uint32_t rows) {
-    /* The fetches of earlier trials must leave nothing that would serve this one. */
-    t->seed = rows;
+static void experts(Harness *h, size_t variant, uint32_t rows) {
+    /* The fetches of earlier runs must leave nothing that would serve this one. */
+    h->seed = rows;
     enum { WIDTH = MAX_BLOCK, EXPERT_COUNT = 5, USED = 3, STEPS = 4 };
-    const Ops *ops = t->b->ops;
+    const Ops *ops = h->b->ops;
     Experts layer = {.count = EXPERT_COUNT, .used = USED};
-    layer.gate = trial_matrix(t, Q4_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
-    layer.up = trial_matrix(t, Q5_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
-    layer.down = trial_matrix(t, Q8_0, OUT_ROWS, 2 * SLAB, EXPERT_COUNT);
-    if (variant == 1 && !t->is_exact)
-        move_to_host(t, &layer);
-    const float *x = trial_floats(t, (size_t)rows * WIDTH, 0, 1);
-    const float *weight = trial_floats(t, WIDTH, 1, 0.5F);
-    float *logits = room(t, rows, EXPERT_COUNT);
-    float *normed = room(t, rows, WIDTH);
-    float *sum = room(t, rows, OUT_ROWS);
-    Route *routes = trial_zeros(t, sizeof(Route) * rows * USED);
+    layer.gate = harness_matrix(h, Q4_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
+    layer.up = harness_matrix(h, Q5_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
+    layer.down = harness_matrix(h, Q8_0, OUT_ROWS, 2 * SLAB, EXPERT_COUNT);
+    if (variant == 1 && !h->is_exact)
+        move_to_host(h, &layer);
+    const float *x = harness_floats(h, (size_t)rows * WIDTH, 0, 1);
+    const float *weight = harness_floats(h, WIDTH, 1, 0.5F);
+    float *logits = room(h, rows, EXPERT_COUNT);
+    float *normed = room(h, rows, WIDTH);
+    float *sum = room(h, rows, OUT_ROWS);
+    Route *routes = harness_zeros(h, sizeof(Route) * rows * USED);
     for (size_t i = 0; i < STEPS; i++) {
-        const float *drawn = trial_floats(t, (size_t)rows * EXPERT_COUNT, 0, 2);
-        if (!t->failed)
-            ops->copy(t->b, logits, drawn, sizeof(float) * rows * EXPERT_COUNT);
-        trial_step(t, &(Run){.rows = rows}, 1, 1);
-        ops->norm(t->b, normed, x, weight, WIDTH, 1e-6F);
-        ops->route(t->b, &layer, routes, logits);
-        ops->experts_add(t->b, &layer, sum, routes, normed);
+        const float *drawn = harness_floats(h, (size_t)rows * EXPERT_COUNT, 0, 2);
+        if (!h->failed)
+            ops->copy(h->b, logits, drawn, sizeof(float) * rows * EXPERT_COUNT);
+        harness_step(h, &(Run){.rows = rows}, 1, 1);
+        ops->norm(h->b, normed, x, weight, WIDTH, 1e-6F);
+        ops->route(h->b, &layer, routes, logits);
+        ops->experts_add(h->b, &layer, sum, routes, normed);
     }
-    trial_keep(t, sum, (size_t)rows * OUT_ROWS);
+    harness_keep(h, sum, (size_t)rows * OUT_ROWS);
 }
 
-static Matrix reading_matrix(Trial *t, uint32_t width) {
-    return trial_matrix(t, t->reads_halves ? &(TileFormat){.bits = FLOAT_BITS} : Q8_0, OUT_ROWS,
-                        width, 1);
+static Matrix reading_matrix(Harness *h, uint32_t width) {
+    return harness_matrix(h, h->reads_halves ? &(TileFormat){.bits = FLOAT_BITS} : Q8_0, OUT_ROWS,
+                          width, 1);
 }
 
-static void keep_product(Trial *t, const Matrix *matrix, const float *in) {
-    float *out = room(t, t->step.rows + 1, matrix->rows);
-    t->b->ops->project(t->b, &(Projection){matrix, out}, 1, in);
-    trial_keep(t, out, (size_t)t->step.rows * matrix->rows);
+static void keep_product(Harness *h, const Matrix *matrix, const float *in) {
+    float *out = room(h, h->step.rows + 1, matrix->rows);
+    h->b->ops->project(h->b, &(Projection){matrix, out}, 1, in);
+    harness_keep(h, out, (size_t)h->step.rows * matrix->rows);
 }
 
 static const struct {
@@ -151,38 +152,38 @@ static const struct {
 };
 VARIANT_NAMES(attention_name, ATTENTIONS)
 
-static Attention attention_layer(Trial *t, size_t variant) {
+static Attention attention_layer(Harness *h, size_t variant) {
     Attention layer = ATTENTIONS[variant].layer;
     layer.page_offset = attention_page_bytes(&layer);
     if (layer.gated) {
-        layer.q_norm = trial_floats(t, layer.head_size, 1.5F, 0.5F);
-        layer.k_norm = trial_floats(t, layer.head_size, 1, 0.5F);
+        layer.q_norm = harness_floats(h, layer.head_size, 1.5F, 0.5F);
+        layer.k_norm = harness_floats(h, layer.head_size, 1, 0.5F);
     } else {
-        layer.q_bias = trial_floats(t, (size_t)layer.heads * layer.head_size, 0, 1);
-        layer.k_bias = trial_floats(t, (size_t)layer.kv_heads * layer.head_size, 0, 1);
-        layer.v_bias = trial_floats(t, (size_t)layer.kv_heads * layer.head_size, 0, 0.1F);
+        layer.q_bias = harness_floats(h, (size_t)layer.heads * layer.head_size, 0, 1);
+        layer.k_bias = harness_floats(h, (size_t)layer.kv_heads * layer.head_size, 0, 1);
+        layer.v_bias = harness_floats(h, (size_t)layer.kv_heads * layer.head_size, 0, 0.1F);
     }
     return layer;
 }
 
-/* One sequence gets a past longer than a span. Then it takes `rows` beside a new sequence. For
- * a few rows the past repeats some of its pages, and so is long enough for many splits. */
-static void attention(Trial *t, size_t variant, uint32_t rows) {
+/* One sequence gets a context longer than a span. Then it takes `rows` beside a new sequence. For
+ * a few rows the context repeats some of its pages, and so is long enough for many splits. */
+static void attention(Harness *h, size_t variant, uint32_t rows) {
     enum { PAST = 275, PAGES = 12, REPEATS = 32, REPEATED = 7 };
-    const Ops *ops = t->b->ops;
-    Attention layer = attention_layer(t, variant);
+    const Ops *ops = h->b->ops;
+    Attention layer = attention_layer(h, variant);
     uint32_t width = layer.heads * layer.head_size;
     size_t kv_width = (size_t)layer.kv_heads * layer.head_size;
-    Matrix matrix = reading_matrix(t, width);
+    Matrix matrix = reading_matrix(h, width);
     uint8_t *table[REPEATS + PAGES];
     uint8_t **pages = table + REPEATS;
     for (size_t i = 0; i < PAGES; i++)
-        pages[i * 5 % PAGES] = trial_zeros(t, 2 * layer.page_offset);
+        pages[i * 5 % PAGES] = harness_zeros(h, 2 * layer.page_offset);
     for (size_t i = 0; i < REPEATS; i++)
         table[i] = pages[i % REPEATED];
     uint32_t repeats = rows < SEVERAL_TOKENS ? REPEATS : 0;
-    float *angles = room(t, PAST, layer.rope_size);
-    float *out = room(t, PAST, width);
+    float *angles = room(h, PAST, layer.rope_size);
+    float *out = room(h, PAST, width);
     const Run steps[2][2] = {
         {{.rows = PAST, .pages = pages}},
         {{.rows = rows, .position = PAST + repeats * PAGE_TOKENS, .pages = pages - repeats},
@@ -190,49 +191,49 @@ static void attention(Trial *t, size_t variant, uint32_t rows) {
     };
     for (uint32_t i = 0; i < 2; i++) {
         size_t count = steps[i][0].rows + steps[i][1].rows;
-        float *q = trial_floats(t, count * width * (layer.gated ? 2 : 1), 0, 2);
-        float *k = trial_floats(t, count * kv_width, 0, 2);
-        float *v = trial_floats(t, count * kv_width, 0, 2);
-        trial_step(t, steps[i], i + 1, 1);
-        ops->rope_angles(t->b, angles, layer.rope_size, 1e4F);
-        ops->rope_store(t->b, &layer, q, k, v, angles);
+        float *q = harness_floats(h, count * width * (layer.gated ? 2 : 1), 0, 2);
+        float *k = harness_floats(h, count * kv_width, 0, 2);
+        float *v = harness_floats(h, count * kv_width, 0, 2);
+        harness_step(h, steps[i], i + 1, 1);
+        ops->rope_angles(h->b, angles, layer.rope_size, 1e4F);
+        ops->rope_store(h->b, &layer, q, k, v, angles);
         if (i == 1)
-            ops->attend(t->b, &layer, out, q);
+            ops->attend(h->b, &layer, out, q);
     }
-    keep_product(t, &matrix, out);
+    keep_product(h, &matrix, out);
 }
 
 /* A row that is not finite must spoil the rows after it, but not the next sequence in its page.
  * The results are 1 for a finite row and -1 for another, and the exact ones are known. */
-static void broken_row(Trial *t, size_t variant, uint32_t rows) {
+static void broken_row(Harness *h, size_t variant, uint32_t rows) {
     enum { BROKEN = 3 };
-    const Ops *ops = t->b->ops;
-    Attention layer = attention_layer(t, variant);
+    const Ops *ops = h->b->ops;
+    Attention layer = attention_layer(h, variant);
     uint32_t width = layer.heads * layer.head_size;
     size_t kv_width = (size_t)layer.kv_heads * layer.head_size;
-    Matrix matrix = reading_matrix(t, width);
-    uint8_t *page = trial_zeros(t, 2 * layer.page_offset);
-    float *angles = room(t, rows, layer.rope_size);
-    float *mixed = room(t, rows, width);
-    float *out = room(t, rows, OUT_ROWS);
+    Matrix matrix = reading_matrix(h, width);
+    uint8_t *page = harness_zeros(h, 2 * layer.page_offset);
+    float *angles = room(h, rows, layer.rope_size);
+    float *mixed = room(h, rows, width);
+    float *out = room(h, rows, OUT_ROWS);
     const uint32_t lengths[] = {rows, BROKEN};
     for (size_t i = 0; i < COUNT(lengths); i++) {
-        float *q = trial_floats(t, (size_t)2 * rows * width, 0, 2);
-        float *k = trial_floats(t, rows * kv_width, 0, 2);
-        float *v = trial_floats(t, rows * kv_width, 0, 2);
-        if (!t->failed) {
-            ops->write(t->b, k + BROKEN * kv_width, &(float){NAN}, sizeof(float));
-            ops->write(t->b, v + BROKEN * kv_width, &(float){NAN}, sizeof(float));
+        float *q = harness_floats(h, (size_t)2 * rows * width, 0, 2);
+        float *k = harness_floats(h, rows * kv_width, 0, 2);
+        float *v = harness_floats(h, rows * kv_width, 0, 2);
+        if (!h->failed) {
+            ops->write(h->b, k + BROKEN * kv_width, &(float){NAN}, sizeof(float));
+            ops->write(h->b, v + BROKEN * kv_width, &(float){NAN}, sizeof(float));
         }
-        trial_step(t, &(Run){.rows = lengths[i], .pages = &page}, 1, 1);
-        ops->rope_angles(t->b, angles, layer.rope_size, 1e4F);
-        ops->rope_store(t->b, &layer, q, k, v, angles);
-        ops->attend(t->b, &layer, mixed, q);
-        ops->project(t->b, &(Projection){&matrix, out}, 1, mixed);
-        const float *found = trial_read(t, out, sizeof(float) * lengths[i] * OUT_ROWS);
-        float *signs = trial_result(t, lengths[i]);
+        harness_step(h, &(Run){.rows = lengths[i], .pages = &page}, 1, 1);
+        ops->rope_angles(h->b, angles, layer.rope_size, 1e4F);
+        ops->rope_store(h->b, &layer, q, k, v, angles);
+        ops->attend(h->b, &layer, mixed, q);
+        ops->project(h->b, &(Projection){&matrix, out}, 1, mixed);
+        const float *found = harness_read(h, out, sizeof(float) * lengths[i] * OUT_ROWS);
+        float *signs = harness_result(h, lengths[i]);
         for (size_t r = 0; found && signs && r < lengths[i]; r++)
-            signs[r] = (t->is_exact ? r < BROKEN : isfinite(found[r * OUT_ROWS]) != 0) ? 1 : -1;
+            signs[r] = (h->is_exact ? r < BROKEN : isfinite(found[r * OUT_ROWS]) != 0) ? 1 : -1;
     }
 }
 
@@ -246,21 +247,21 @@ static const struct {
 };
 VARIANT_NAMES(delta_name, DELTAS)
 
-/* Two sequences, whose drafts stand in part, wholly, or not at all. */
-static void delta_rule(Trial *t, size_t variant, uint32_t rows) {
-    const Ops *ops = t->b->ops;
+/* Two sequences, whose drafts are accepted in part, wholly, or not at all. */
+static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
+    const Ops *ops = h->b->ops;
     Delta layer = DELTAS[variant].layer;
     size_t channels = delta_channels(&layer);
     uint32_t width = layer.value_heads * layer.value_size;
     layer.epsilon = 1e-6F;
     layer.slot_offset = 256;
-    layer.conv = trial_floats(t, layer.conv_width * channels, 0, 1);
-    layer.decay = trial_floats(t, layer.value_heads, -0.1F, 0.09F);
-    layer.dt_bias = trial_floats(t, layer.value_heads, 0, 1);
-    layer.norm = trial_floats(t, layer.value_size, 1, 0.5F);
-    Matrix matrix = reading_matrix(t, width);
-    uint8_t *a = trial_zeros(t, layer.slot_offset + delta_slot_bytes(&layer));
-    uint8_t *b = trial_zeros(t, layer.slot_offset + delta_slot_bytes(&layer));
+    layer.conv = harness_floats(h, layer.conv_width * channels, 0, 1);
+    layer.decay = harness_floats(h, layer.value_heads, -0.1F, 0.09F);
+    layer.dt_bias = harness_floats(h, layer.value_heads, 0, 1);
+    layer.norm = harness_floats(h, layer.value_size, 1, 0.5F);
+    Matrix matrix = reading_matrix(h, width);
+    uint8_t *a = harness_zeros(h, layer.slot_offset + delta_slot_bytes(&layer));
+    uint8_t *b = harness_zeros(h, layer.slot_offset + delta_slot_bytes(&layer));
     const Run steps[][2] = {
         {{0, rows, 0, 0, 0, .slot = a}, {0, 4, 0, 3, 0, .slot = b}},
         {{0, 3, rows, 2, 0, .slot = a}, {0, MAX_DRAFTS + 3, 2, MAX_DRAFTS, 1, .slot = b}},
@@ -269,16 +270,16 @@ static void delta_rule(Trial *t, size_t variant, uint32_t rows) {
     };
     for (size_t i = 0; i < COUNT(steps); i++) {
         size_t count = steps[i][0].rows + steps[i][1].rows;
-        const float *in = trial_floats(t, count * channels, 0, 2);
-        const float *gate = trial_floats(t, count * width, 0, 2);
-        const float *alpha = trial_floats(t, count * layer.value_heads, 0, 6);
-        const float *beta = trial_floats(t, count * layer.value_heads, 0, 3);
-        float *convolved = room(t, count, channels);
-        float *out = room(t, count, width);
-        trial_step(t, steps[i], 2, 1);
-        ops->convolve(t->b, &layer, convolved, in);
-        ops->delta_rule(t->b, &layer, out, convolved, gate, alpha, beta);
-        keep_product(t, &matrix, out);
+        const float *in = harness_floats(h, count * channels, 0, 2);
+        const float *gate = harness_floats(h, count * width, 0, 2);
+        const float *alpha = harness_floats(h, count * layer.value_heads, 0, 6);
+        const float *beta = harness_floats(h, count * layer.value_heads, 0, 3);
+        float *convolved = room(h, count, channels);
+        float *out = room(h, count, width);
+        harness_step(h, steps[i], 2, 1);
+        ops->convolve(h->b, &layer, convolved, in);
+        ops->delta_rule(h->b, &layer, out, convolved, gate, alpha, beta);
+        keep_product(h, &matrix, out);
     }
 }
 
@@ -289,10 +290,10 @@ static const struct {
 } LOGITS[] = {{"of 5,003", 5003, 8}, {"of 5,003 with ties", 5003, 0x1p-10F}, {"of 11", 11, 8}};
 VARIANT_NAMES(logits_name, LOGITS)
 
-static void keep_picks(Trial *t, const Pick *memory, size_t rows) {
-    const Pick *picks = trial_read(t, memory, rows * sizeof *picks);
-    float *tokens = trial_result(t, rows * PICK_TOKENS);
-    float *logits = trial_result(t, rows * PICK_TOKENS);
+static void keep_picks(Harness *h, const Pick *memory, size_t rows) {
+    const Pick *picks = harness_read(h, memory, rows * sizeof *picks);
+    float *tokens = harness_result(h, rows * PICK_TOKENS);
+    float *logits = harness_result(h, rows * PICK_TOKENS);
     for (size_t i = 0; picks && tokens && logits && i < rows * PICK_TOKENS; i++) {
         const Pick *pick = &picks[i / PICK_TOKENS];
         tokens[i] = (float)pick->tokens[i % PICK_TOKENS];
@@ -300,29 +301,29 @@ static void keep_picks(Trial *t, const Pick *memory, size_t rows) {
     }
 }
 
-static void keep_routes(Trial *t, const Route *memory, size_t count) {
-    const Route *routes = trial_read(t, memory, count * sizeof *routes);
-    float *chosen = trial_result(t, count);
-    float *weights = trial_result(t, count);
+static void keep_routes(Harness *h, const Route *memory, size_t count) {
+    const Route *routes = harness_read(h, memory, count * sizeof *routes);
+    float *chosen = harness_result(h, count);
+    float *weights = harness_result(h, count);
     for (size_t i = 0; routes && chosen && weights && i < count; i++) {
         chosen[i] = (float)routes[i].expert;
         weights[i] = routes[i].weight;
     }
 }
 
-static void choices(Trial *t, size_t variant, uint32_t rows) {
-    const Ops *ops = t->b->ops;
+static void choices(Harness *h, size_t variant, uint32_t rows) {
+    const Ops *ops = h->b->ops;
     uint32_t count = LOGITS[variant].count;
     Experts layer = {.count = count < MAX_EXPERTS ? count : MAX_EXPERTS, .used = MAX_USED};
-    float *logits = trial_floats(t, (size_t)rows * count, 64, LOGITS[variant].spread);
-    Pick *picks = trial_zeros(t, rows * sizeof(Pick));
-    Route *routes = trial_zeros(t, sizeof(Route) * rows * MAX_USED);
-    trial_step(t, &(Run){.rows = rows}, 1, 1);
-    ops->keep_outputs(t->b, logits, count);
-    ops->pick(t->b, picks, logits, count);
-    ops->route(t->b, &layer, routes, logits);
-    keep_picks(t, picks, t->step.output_count);
-    keep_routes(t, routes, (size_t)t->step.output_count * MAX_USED);
+    float *logits = harness_floats(h, (size_t)rows * count, 64, LOGITS[variant].spread);
+    Pick *picks = harness_zeros(h, rows * sizeof(Pick));
+    Route *routes = harness_zeros(h, sizeof(Route) * rows * MAX_USED);
+    harness_step(h, &(Run){.rows = rows}, 1, 1);
+    ops->keep_outputs(h->b, logits, count);
+    ops->pick(h->b, picks, logits, count);
+    ops->route(h->b, &layer, routes, logits);
+    keep_picks(h, picks, h->step.output_count);
+    keep_routes(h, routes, (size_t)h->step.output_count * MAX_USED);
 }
 
 const Scenario PRODUCTS = {products, format_name};

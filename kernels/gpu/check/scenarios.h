@@ -1,11 +1,11 @@
-/* What trials do. Sizes are awkward on purpose, and every scenario has some variants. */
+/* The self-test's cases. Sizes are awkward on purpose, and every scenario has some variants. */
 #ifndef KERNELS_GPU_CHECK_SCENARIOS_H
 #define KERNELS_GPU_CHECK_SCENARIOS_H
 
-#include "kernels/gpu/check/trial.h"
+#include "kernels/gpu/check/harness.h"
 
 typedef struct {
-    void (*run)(Trial *t, size_t variant, uint32_t rows);
+    void (*run)(Harness *h, size_t variant, uint32_t rows);
     /* NULL past the last. */
     const char *(*variant_name)(size_t variant);
 } Scenario;

@@ -15,7 +15,7 @@
 
 enum { FEW_CORES = 1, MANY_CORES = 1 << 20 };
 
-/* The rows of its steps and the cores that the back end believes in lead to certain kernels. */
+/* A number of rows and a pretended number of cores, which together select certain kernels. */
 typedef struct {
     const char *name;
     const Scenario *scenario;
@@ -52,30 +52,30 @@ static bool reads_halves(const Path *path) {
     return !path->matrix_units && path->tolerance == HALF_TOLERANCE;
 }
 
-static void try_path(Gpu *gpu, const Path *path, size_t variant, Trial *trial) {
+static void try_path(Gpu *gpu, const Path *path, size_t variant, Harness *harness) {
     gpu->cores = path->cores;
     gpu->matrix_units = path->matrix_units;
-    double most_seconds = gpu->queue.most_seconds;
-    gpu->queue.most_seconds = path->in_parts ? 0 : most_seconds;
-    *trial = (Trial){.b = &gpu->backend, .reads_halves = reads_halves(path)};
-    path->scenario->run(trial, variant, path->rows);
-    gpu->queue.most_seconds = most_seconds;
+    double max_seconds = gpu->queue.max_seconds;
+    gpu->queue.max_seconds = path->in_parts ? 0 : max_seconds;
+    *harness = (Harness){.b = &gpu->backend, .reads_halves = reads_halves(path)};
+    path->scenario->run(harness, variant, path->rows);
+    gpu->queue.max_seconds = max_seconds;
 }
 
 /* A compiler may build XMX instructions for a chip that lacks them, or lay their operands out in a
  * way that no test here could see. */
 static bool matrix_units_agree(Gpu *gpu) {
-    Trial matrix;
-    Trial dots;
+    Harness matrix;
+    Harness dots;
     Path path = {.scenario = &PRODUCTS, .rows = SLIM_TOKENS + 1, .cores = FEW_CORES};
     try_path(gpu, &path, 0, &dots);
     path.matrix_units = true;
     try_path(gpu, &path, 0, &matrix);
-    bool agree = trial_error(&matrix, &dots) <= DOT_TOLERANCE;
+    bool agree = harness_error(&matrix, &dots) <= DOT_TOLERANCE;
     if (matrix.failed || dots.failed)
         driver_fail(gpu->driver, "out of memory; close other programs that use the GPU");
-    trial_end(&matrix);
-    trial_end(&dots);
+    harness_end(&matrix);
+    harness_end(&dots);
     gpu->cores = gpu->driver->device.cores;
     return agree;
 }
@@ -97,11 +97,11 @@ Backend *gpu_backend_open(Driver *driver, const Limits *limits) {
 
 static void check_variant(Gpu *gpu, Backend *cpu, const Path *path, size_t variant,
                           GpuCheck *check) {
-    Trial found;
-    Trial expected = {.b = cpu, .is_exact = true, .reads_halves = reads_halves(path)};
+    Harness found;
+    Harness expected = {.b = cpu, .is_exact = true, .reads_halves = reads_halves(path)};
     try_path(gpu, path, variant, &found);
     path->scenario->run(&expected, variant, path->rows);
-    *check = (GpuCheck){.error = trial_error(&found, &expected),
+    *check = (GpuCheck){.error = harness_error(&found, &expected),
                         .tolerance = path->tolerance,
                         .uses_matrix_units = path->matrix_units};
     check->passed = check->error <= check->tolerance;
@@ -109,8 +109,8 @@ static void check_variant(Gpu *gpu, Backend *cpu, const Path *path, size_t varia
              path->scenario->variant_name(variant));
     if (found.failed || expected.failed)
         driver_fail(gpu->driver, "out of memory; close other programs that use the GPU");
-    trial_end(&found);
-    trial_end(&expected);
+    harness_end(&found);
+    harness_end(&expected);
 }
 
 static bool check_paths(Gpu *gpu, Backend *cpu, GpuReport *report) {

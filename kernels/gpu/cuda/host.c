@@ -65,7 +65,7 @@ static void await(Host *host, void *event) {
         driver_fail(&host->driver,
                     "the GPU hung: it gave no answer in %d s; look for an Xid in 'dmesg', update "
                     "the driver, or use the CPU back end",
-                    GPU_WAIT_SECONDS);
+                    MAX_WAIT_SECONDS);
     check(host, status, "EventQuery");
 }
 
@@ -245,17 +245,18 @@ static bool create_handles(Host *host) {
     return created;
 }
 
-static Driver *host_open(const GpuDevice *device, const char *cache_dir, char problem[GPU_TEXT]) {
+static Driver *host_open(const GpuDevice *device, const char *cache_dir,
+                         char problem[MAX_GPU_TEXT]) {
     (void)cache_dir;
     Host *host = calloc(1, sizeof *host);
     if (!host) {
-        snprintf(problem, GPU_TEXT, "out of memory; free some");
+        snprintf(problem, MAX_GPU_TEXT, "out of memory; free some");
         return NULL;
     }
     host->driver = (Driver){.ops = &HOST_OPS, .device = *device};
     if (create_handles(host))
         return &host->driver;
-    memcpy(problem, host->driver.failure, GPU_TEXT);
+    memcpy(problem, host->driver.failure, MAX_GPU_TEXT);
     host_close(&host->driver);
     return NULL;
 }

@@ -16,7 +16,7 @@ enum {
 };
 
 CudaLibrary cu;
-static char load_problem[GPU_TEXT];
+static char load_problem[MAX_GPU_TEXT];
 
 const char *cuda_status_name(int status) {
     const char *name = NULL;
@@ -26,14 +26,14 @@ const char *cuda_status_name(int status) {
 
 static void resolve(void *library, void *function, const char *name) {
     if (!shared_library_find(library, name, function))
-        snprintf(load_problem, GPU_TEXT,
+        snprintf(load_problem, MAX_GPU_TEXT,
                  "NVIDIA's driver lacks %s; install one for CUDA 11.4 or later", name);
 }
 
 static void load(void) {
     void *library = shared_library_open("libcuda.so.1");
     if (!library) {
-        snprintf(load_problem, GPU_TEXT,
+        snprintf(load_problem, MAX_GPU_TEXT,
                  "there is no libcuda.so.1; for an NVIDIA GPU, install NVIDIA's driver");
         return;
     }
@@ -41,10 +41,10 @@ static void load(void) {
     CUDA_FUNCTIONS(RESOLVE)
     int status = *load_problem ? 0 : cu.Init(0);
     if (status == CUDA_NO_DEVICE)
-        snprintf(load_problem, GPU_TEXT,
+        snprintf(load_problem, MAX_GPU_TEXT,
                  "NVIDIA's driver finds no GPU; see 'nvidia-smi' and CUDA_VISIBLE_DEVICES");
     else if (status != 0)
-        snprintf(load_problem, GPU_TEXT, "NVIDIA's driver does not start: %s; see 'nvidia-smi'",
+        snprintf(load_problem, MAX_GPU_TEXT, "NVIDIA's driver does not start: %s; see 'nvidia-smi'",
                  cuda_status_name(status));
 }
 
@@ -73,28 +73,29 @@ static void describe(uint32_t index, GpuDevice *device) {
     int version = 0;
     *device = (GpuDevice){.api = &cuda_api, .index = index, .width = WARP};
     int status = cu.DeviceGet(&handle, (int)index);
-    status = status ? status : cu.DeviceGetName(device->name, GPU_NAME, handle);
+    status = status ? status : cu.DeviceGetName(device->name, MAX_GPU_NAME, handle);
     status = status ? status : cu.DriverGetVersion(&version);
     status = status ? status : find_memory(handle, device);
-    snprintf(device->driver_version, GPU_NAME, "CUDA %d.%d", version / 1000, version % 1000 / 10);
+    snprintf(device->driver_version, MAX_GPU_NAME, "CUDA %d.%d", version / 1000,
+             version % 1000 / 10);
     device->cores = attribute(handle, ATTRIBUTE_MULTIPROCESSORS);
     device->is_integrated = attribute(handle, ATTRIBUTE_INTEGRATED);
     device->has_matrix_units = attribute(handle, ATTRIBUTE_CAPABILITY) >= MIN_CAPABILITY;
     if (status != 0)
-        snprintf(device->problem, GPU_TEXT,
+        snprintf(device->problem, MAX_GPU_TEXT,
                  "it does not answer: %s; see 'nvidia-smi' for programs that hold it",
                  cuda_status_name(status));
     else if (!device->has_matrix_units)
-        snprintf(device->problem, GPU_TEXT,
+        snprintf(device->problem, MAX_GPU_TEXT,
                  "it is older than Ampere (compute capability 8.0); use the CPU back end");
 }
 
-size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
+size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]) {
     static Once once = ONCE_INIT;
     run_once(&once, load);
     int found = 0;
     if (*load_problem || cu.DeviceGetCount(&found) != 0 || found <= 0) {
-        snprintf(problem, GPU_TEXT, "%s",
+        snprintf(problem, MAX_GPU_TEXT, "%s",
                  *load_problem ? load_problem : "NVIDIA's driver lists no GPU; see 'nvidia-smi'");
         return 0;
     }

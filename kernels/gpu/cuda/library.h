@@ -57,7 +57,7 @@ typedef struct {
 extern CudaLibrary cu;
 
 /* GpuApi.list */
-size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]);
+size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]);
 const char *cuda_status_name(int status);
 
 #endif

@@ -2,7 +2,7 @@
  * Each file may use what those before it define. */
 // clang-format off
 #include "port.h"
-#include "seam.h"
+#include "backend_types.h"
 #include "shapes.h"
 #include "arguments.h"
 #include "common.h"

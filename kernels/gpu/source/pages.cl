@@ -8,7 +8,7 @@
  * token. */
 #define SQUARE_CHUNKS (SLAB * SLAB / 8)
 #define BYTE_SQUARE_CHUNKS (SLAB * SLAB / 16 + SLAB / 8)
-#define LARGEST_HALF 65504.0f
+#define MAX_HALF 65504.0f
 
 INLINE uint square_chunks(bool bytes) {
     return bytes ? BYTE_SQUARE_CHUNKS : SQUARE_CHUNKS;
@@ -105,9 +105,9 @@ INLINE float4 rotate_quad(private const RopeArguments *a, Head head, uint row, u
 }
 
 /* Values are kept finite, so that a weight of zero hides any that are stale. A broken row shows
- * through its key instead: `spoiler` is 0, or NaN if the head is not finite. */
+ * through its key instead: `nan_carrier` is 0, or NaN if the head is not finite. */
 INLINE void store_quad(private const RopeArguments *a, HeadItem item, StepRow row, uint column,
-                       float4 x, float spoiler) {
+                       float4 x, float nan_carrier) {
     AttentionShape shape = a->shape;
     if (item.head < shape.heads) {
         size_t head = (size_t)item.row * shape.heads + item.head;
@@ -117,14 +117,14 @@ INLINE void store_quad(private const RopeArguments *a, HeadItem item, StepRow ro
     }
     UNROLL
     for (uint i = 0; i < 4; i++)
-        x[i] = smaller(larger(x[i], -LARGEST_HALF), LARGEST_HALF);
+        x[i] = smaller(larger(x[i], -MAX_HALF), MAX_HALF);
     uint head = item.head - shape.heads, token = row.position % PAGE_TOKENS;
     uint square = column / SLAB * SQUARE_CHUNKS;
     if (head < shape.kv_heads) {
         global uint *keys = (global uint *)(page_keys(shape, false, row.page, head) + square);
         UNROLL
         for (uint i = 0; i < 2; i++)
-            keys[square_word(token, item.column / 2 + i)] = to_halves(x + spoiler)[i];
+            keys[square_word(token, item.column / 2 + i)] = to_halves(x + nan_carrier)[i];
         return;
     }
     global half *values =
@@ -136,7 +136,7 @@ INLINE void store_quad(private const RopeArguments *a, HeadItem item, StepRow ro
 
 /* As store_quad for a key or a value. `top` is the largest magnitude in the slab. */
 INLINE void store_bytes(AttentionShape shape, HeadItem item, StepRow row, uint column, float4 x,
-                        float top, float spoiler) {
+                        float top, float nan_carrier) {
     uint head = item.head - shape.heads, token = row.position % PAGE_TOKENS;
     bool is_key = head < shape.kv_heads;
     global uint4 *square = is_key ? page_keys(shape, true, row.page, head)
@@ -153,7 +153,7 @@ INLINE void store_bytes(AttentionShape shape, HeadItem item, StepRow row, uint c
         ((global uchar *)square)[at] = 128 + nearest_int(bounded * inverse);
     }
     if (item.column == 0)
-        square_scales(square)[token] = (half)(top * (1.0f / 127) + (is_key ? spoiler : 0));
+        square_scales(square)[token] = (half)(top * (1.0f / 127) + (is_key ? nan_carrier : 0));
 }
 
 INLINE float4 biased_quad(Head head, uint column) {

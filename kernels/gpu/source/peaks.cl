@@ -1,4 +1,4 @@
-/* Yardsticks of the device. Each stores only on a condition that the compiler cannot decide. */
+/* Benchmark kernels. Each stores only on a condition that the compiler cannot decide. */
 #define UNLIKELY_WORD 0x12345678
 
 KERNEL(THREADS) read_memory(ReadArguments a) {

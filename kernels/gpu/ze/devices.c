@@ -9,8 +9,11 @@
 #include "kernels/gpu/ze/extensions.h"
 #include "kernels/gpu/ze/ze.h"
 
-enum { MOST = 32, INTEL = 0x8086 }; /* MOST: of drivers, devices, memories or queue groups */
-enum { ALCHEMIST = 0x56 };          /* the high byte of its PCI device ids */
+enum {
+    MAX_LISTED = 32,
+    INTEL = 0x8086
+};                         /* MAX_LISTED: of drivers, devices, memories or queue groups */
+enum { ALCHEMIST = 0x56 }; /* the high byte of its PCI device ids */
 
 static const uint64_t UNKNOWN = UINT64_MAX;
 static const uint32_t UNANSWERED = UINT32_MAX;
@@ -20,15 +23,16 @@ static bool ok(ze_result_t status) {
     return status == ZE_RESULT_SUCCESS;
 }
 
-/* Makes a call that lists up to MOST items and takes `&count`. True if it listed any. The count is
- * asked for first, since drivers before 24.31 do not lower one that is too high. */
+/* Makes a call that lists up to MAX_LISTED items and takes `&count`. True if it listed any. The
+ * count is asked for first, since drivers before 24.31 do not lower one that is too high. */
 #define ENUMERATE(count, call)                                                                     \
-    ((count) = 0, ok(call) && (count) > 0 && ((count) = (count) < MOST ? (count) : MOST, ok(call)))
+    ((count) = 0,                                                                                  \
+     ok(call) && (count) > 0 && ((count) = (count) < MAX_LISTED ? (count) : MAX_LISTED, ok(call)))
 
 static uint32_t compute_group(ze_device_handle_t device) {
-    ze_command_queue_group_properties_t groups[MOST] = {0};
+    ze_command_queue_group_properties_t groups[MAX_LISTED] = {0};
     uint32_t count;
-    for (uint32_t i = 0; i < MOST; i++)
+    for (uint32_t i = 0; i < MAX_LISTED; i++)
         groups[i].stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES;
     if (ENUMERATE(count, ze.DeviceGetCommandQueueGroupProperties(device, &count, groups)))
         for (uint32_t i = 0; i < count; i++)
@@ -39,12 +43,12 @@ static uint32_t compute_group(ze_device_handle_t device) {
 
 /* An NPU, or a second GPU of another generation, comes with a driver of its own. */
 bool ze_find(uint32_t index, ZeDevice *device) {
-    ze_driver_handle_t drivers[MOST];
+    ze_driver_handle_t drivers[MAX_LISTED];
     uint32_t driver_count;
     if (!ENUMERATE(driver_count, ze.DriverGet(&driver_count, drivers)))
         return false;
     for (uint32_t d = 0; d < driver_count; d++) {
-        ze_device_handle_t handles[MOST];
+        ze_device_handle_t handles[MAX_LISTED];
         uint32_t count;
         if (!ENUMERATE(count, ze.DeviceGet(drivers[d], &count, handles)))
             continue;
@@ -61,7 +65,7 @@ bool ze_find(uint32_t index, ZeDevice *device) {
 }
 
 static uint64_t free_in_modules(zes_device_handle_t device) {
-    zes_mem_handle_t modules[MOST];
+    zes_mem_handle_t modules[MAX_LISTED];
     uint32_t count;
     if (!ENUMERATE(count, zes.DeviceEnumMemoryModules(device, &count, modules)))
         return UNKNOWN;
@@ -77,13 +81,13 @@ static uint64_t free_in_modules(zes_device_handle_t device) {
 
 /* System management has handles of its own, which only the UUID connects to ours. */
 static uint64_t free_by_sysman(const ze_device_uuid_t *uuid) {
-    zes_driver_handle_t drivers[MOST];
+    zes_driver_handle_t drivers[MAX_LISTED];
     uint32_t driver_count;
     if (!zes.Init || !ok(zes.Init(0)) ||
         !ENUMERATE(driver_count, zes.DriverGet(&driver_count, drivers)))
         return UNKNOWN;
     for (uint32_t d = 0; d < driver_count; d++) {
-        zes_device_handle_t devices[MOST];
+        zes_device_handle_t devices[MAX_LISTED];
         uint32_t count;
         if (!ENUMERATE(count, zes.DeviceGet(drivers[d], &count, devices)))
             continue;
@@ -144,9 +148,9 @@ static void describe(const ZeDevice *device, GpuDevice *out) {
                     ok(ze.DeviceGetComputeProperties(device->handle, &compute)) &&
                     ok(ze.DeviceGetModuleProperties(device->handle, &module));
     uint32_t version = driver.driverVersion; /* its UUID will not do: that holds a time */
-    snprintf(out->driver_version, GPU_NAME, "%u.%u.%u", version >> 24, version >> 16 & 0xFF,
+    snprintf(out->driver_version, MAX_GPU_NAME, "%u.%u.%u", version >> 24, version >> 16 & 0xFF,
              version & 0xFFFF);
-    snprintf(out->name, GPU_NAME, "%.200s [%04x]", is.name, is.deviceId);
+    snprintf(out->name, MAX_GPU_NAME, "%.200s [%04x]", is.name, is.deviceId);
     out->width = narrowest_width(&compute);
     out->cores = is.numSlices * is.numSubslicesPerSlice;
     out->has_matrix_units = has_matrix_units(&dots, is.deviceId);
@@ -155,13 +159,14 @@ static void describe(const ZeDevice *device, GpuDevice *out) {
     out->memory = free_memory(device->handle, &is, usable.bytes);
     out->largest_allocation = is.maxMemAllocSize;
     if (!answered)
-        snprintf(out->problem, GPU_TEXT, "its driver does not answer; update " ZE_DRIVER_PACKAGE);
+        snprintf(out->problem, MAX_GPU_TEXT,
+                 "its driver does not answer; update " ZE_DRIVER_PACKAGE);
     else if ((out->width != 8 && out->width != 16) || !(module.flags & ZE_DEVICE_MODULE_FLAG_FP16))
-        snprintf(out->problem, GPU_TEXT,
+        snprintf(out->problem, MAX_GPU_TEXT,
                  "the kernels need half floats and sub-groups of 8 or 16; use the CPU back end");
 }
 
-size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
+size_t ze_list(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]) {
     if (!ze_start(problem))
         return 0;
     uint32_t count = 0;
@@ -170,12 +175,12 @@ size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]) {
         describe(&device, &devices[count]);
     }
     if (count == 0)
-        snprintf(problem, GPU_TEXT,
+        snprintf(problem, MAX_GPU_TEXT,
                  "Level Zero lists no Intel GPU; install " ZE_DRIVER_PACKAGE ", and check that "
                  "ZE_AFFINITY_MASK hides none");
     else if (count < capacity && count < ze_open_render_nodes() &&
              !environment_get("ZE_AFFINITY_MASK"))
-        snprintf(problem, GPU_TEXT,
+        snprintf(problem, MAX_GPU_TEXT,
                  "there is an Intel GPU that Level Zero does not list; install " ZE_DRIVER_PACKAGE
                  " in a release that knows the chip");
     return count;

@@ -11,7 +11,7 @@ typedef struct {
 } ZeDevice;
 
 /* As GpuApi.list. */
-size_t ze_list(GpuDevice *devices, size_t capacity, char problem[GPU_TEXT]);
+size_t ze_list(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]);
 /* The handles of a device that was listed. */
 bool ze_find(uint32_t index, ZeDevice *device);
 

@@ -56,7 +56,7 @@ static bool check(Host *host, ze_result_t status, const char *call) {
     Driver *d = &host->driver;
     host->is_lost |= status == ZE_RESULT_NOT_READY || status == ZE_RESULT_ERROR_DEVICE_LOST;
     if (status == ZE_RESULT_NOT_READY)
-        driver_fail(d, "the GPU hung: it gave no answer in %d s; %s", GPU_WAIT_SECONDS, remedy);
+        driver_fail(d, "the GPU hung: it gave no answer in %d s; %s", MAX_WAIT_SECONDS, remedy);
     else if (status == ZE_RESULT_ERROR_DEVICE_LOST)
         driver_fail(d, "the GPU was lost: it was reset or removed; %s", remedy);
     else if (is_out_of_memory(status))
@@ -360,10 +360,11 @@ static bool create_handles(Host *host, const char *cache_dir) {
            (host->module = ze_module_load(&host->driver, host->context, &host->device, cache_dir));
 }
 
-static Driver *host_open(const GpuDevice *device, const char *cache_dir, char problem[GPU_TEXT]) {
+static Driver *host_open(const GpuDevice *device, const char *cache_dir,
+                         char problem[MAX_GPU_TEXT]) {
     Host *host = calloc(1, sizeof *host);
     if (!host) {
-        snprintf(problem, GPU_TEXT, "out of memory; free some");
+        snprintf(problem, MAX_GPU_TEXT, "out of memory; free some");
         return NULL;
     }
     host->driver = (Driver){.ops = &HOST_OPS, .device = *device};
@@ -371,7 +372,7 @@ static Driver *host_open(const GpuDevice *device, const char *cache_dir, char pr
         check(host, ZE_RESULT_ERROR_DEVICE_LOST, "DeviceGet");
     if (create_handles(host, cache_dir))
         return &host->driver;
-    memcpy(problem, host->driver.failure, GPU_TEXT);
+    memcpy(problem, host->driver.failure, MAX_GPU_TEXT);
     host_close(&host->driver);
     return NULL;
 }

@@ -13,12 +13,12 @@
 
 ZeFunctions ze;
 ZesFunctions zes;
-static char start_problem[GPU_TEXT];
+static char start_problem[MAX_GPU_TEXT];
 
 #define explain(...) snprintf(start_problem, sizeof start_problem, __VA_ARGS__)
 
 static bool is_intel_render_node(const char *node) {
-    char path[GPU_TEXT];
+    char path[MAX_GPU_TEXT];
     snprintf(path, sizeof path, "%s/sys/class/drm/%s/device/vendor", machine_system_root(), node);
     int file = wildcard_matches("renderD*", node, false) ? file_open(path, OPEN_READ) : -1;
     char vendor[16] = "";
@@ -28,9 +28,9 @@ static bool is_intel_render_node(const char *node) {
 }
 
 /* Counts Intel's render nodes, and names one that the user may not open. */
-static size_t find_render_nodes(char denied[GPU_NAME]) {
+static size_t find_render_nodes(char denied[MAX_GPU_NAME]) {
     const char *root = machine_system_root();
-    char path[GPU_TEXT];
+    char path[MAX_GPU_TEXT];
     snprintf(path, sizeof path, "%s/sys/class/drm", root);
     Arena arena = {0};
     FolderList nodes;
@@ -41,7 +41,7 @@ static size_t find_render_nodes(char denied[GPU_NAME]) {
             continue;
         snprintf(path, sizeof path, "%s/dev/dri/%s", root, nodes.names[i]);
         if (!path_is_read_writable(path))
-            snprintf(denied, GPU_NAME, "%.200s", path + strlen(root));
+            snprintf(denied, MAX_GPU_NAME, "%.200s", path + strlen(root));
         count++;
     }
     arena_free(&arena);
@@ -49,18 +49,18 @@ static size_t find_render_nodes(char denied[GPU_NAME]) {
 }
 
 bool ze_has_hardware(void) {
-    char denied[GPU_NAME];
+    char denied[MAX_GPU_NAME];
     return find_render_nodes(denied) > 0;
 }
 
 size_t ze_open_render_nodes(void) {
-    char denied[GPU_NAME] = "";
+    char denied[MAX_GPU_NAME] = "";
     size_t nodes = find_render_nodes(denied);
     return *denied ? 0 : nodes;
 }
 
 static void explain_refusal(ze_result_t status) {
-    char denied[GPU_NAME] = "";
+    char denied[MAX_GPU_NAME] = "";
     size_t nodes = find_render_nodes(denied);
     if (*denied || status == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
         explain("no permission to open %s; join its group (usually 'sudo usermod -aG render "
@@ -98,9 +98,9 @@ static void start(void) {
         zes.Init = NULL;
 }
 
-bool ze_start(char problem[GPU_TEXT]) {
+bool ze_start(char problem[MAX_GPU_TEXT]) {
     static Once once = ONCE_INIT;
     run_once(&once, start);
-    memcpy(problem, start_problem, GPU_TEXT);
+    memcpy(problem, start_problem, MAX_GPU_TEXT);
     return !*problem;
 }

@@ -72,7 +72,7 @@ extern ZeFunctions ze;
 extern ZesFunctions zes;
 
 /* Opens and initialises the loader, once for the process. False with the cause and its remedy. */
-bool ze_start(char problem[GPU_TEXT]);
+bool ze_start(char problem[MAX_GPU_TEXT]);
 
 /* How many Intel GPUs Linux has, or 0 if some are kept from this process, as in a container. */
 size_t ze_open_render_nodes(void);

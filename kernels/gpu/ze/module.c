@@ -20,7 +20,7 @@ static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
     LARGE(attend_plain) LARGE(attend_bytes) LARGE(recur_long_keys);
 
-enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, FLAG_BYTES = 64 };
+enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, MAX_FLAG_BYTES = 64 };
 
 typedef struct {
     ze_context_handle_t context;
@@ -31,7 +31,7 @@ typedef struct {
 } Compiler;
 
 static uint64_t make_key(const GpuDevice *device, const char *flags, GpuCode code) {
-    char text[3 * GPU_NAME + sizeof FLAGS_8 + sizeof FLAGS_16];
+    char text[3 * MAX_GPU_NAME + sizeof FLAGS_8 + sizeof FLAGS_16];
     int length = snprintf(text, sizeof text, "%d\n%s\n%s\n%s", FILE_VERSION, device->name,
                           device->driver_version, flags);
     return XXH3_64bits_withSeed(code.bytes, code.size, XXH3_64bits(text, (size_t)length));
@@ -137,11 +137,11 @@ ze_kernel_properties_t ze_kernel_properties(ze_module_handle_t module, KernelId 
  * compiled again with 256 registers for those too. */
 static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode code) {
     ze_module_handle_t module = compile_once(d, compiler, code);
-    char flags[sizeof FLAGS_8 + sizeof FLAGS_16 + (size_t)KERNEL_COUNT * FLAG_BYTES];
+    char flags[sizeof FLAGS_8 + sizeof FLAGS_16 + (size_t)KERNEL_COUNT * MAX_FLAG_BYTES];
     char *end = stpcpy(flags, compiler->flags);
     for (KernelId id = 0; module && id < KERNEL_COUNT; id++)
         if (ze_kernel_properties(module, id).spillMemSize > 0)
-            end += snprintf(end, FLAG_BYTES, LARGE_FLAG "%s", GPU_KERNEL_NAMES[id]);
+            end += snprintf(end, MAX_FLAG_BYTES, LARGE_FLAG "%s", GPU_KERNEL_NAMES[id]);
     if (strcmp(flags, compiler->flags) == 0)
         return module;
     ze.ModuleDestroy(module);

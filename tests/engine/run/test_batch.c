@@ -132,7 +132,7 @@ static void drafts_can_be_taken_back(void **fixture) {
             assert_true(batch_add_draft(&batch, &state,
                                         token_of(0, state.position) + (i >= round[0]), true));
         batch_run(&batch);
-        state_settle(&state, round[0] + round[1], round[0]);
+        state_accept_drafts(&state, round[0] + round[1], round[0]);
         assert_int_equal(state.position, first + sure + round[0]);
         for (size_t i = 0; i < sure + round[0]; i++)
             assert_memory_equal(batch_logits(&batch, i), expected + (first + i) * row,
