@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "cli/input/layout_json.h"
 #include "cli/job/http_client.h"
 #include "cli/job/runner.h"
 #include "cli/job/settings.h"
@@ -46,8 +47,7 @@ static bool add(Runner *runner, const Document *document, Error *error) {
     Buffer *body = &errand->exchange.body;
     buffer_printf(body, "%s,\"id\":%s,\"text\":", remote->opening.data, document->id.data);
     json_write_string(body, document->text.data, document->text.length);
-    if (document->unread_page)
-        buffer_printf(body, ",\"page_not_read\":%zu", document->unread_page);
+    layout_json_write(body, document);
     return buffer_add_text(body, "}") || fail_memory(error);
 }
 

@@ -31,6 +31,8 @@ bool request_read(Request *request, const char *body, size_t length, RequestRead
     ExtractRequestOptions *options = &request->options;
     options->text = must_data(&request->document->text);
     options->length = request->document->text.length;
+    request->view = document_view(request->document);
+    options->document = &request->view;
     options->max_tokens = BOUNDED(options->max_tokens, (size_t)server->max_tokens);
     options->timeout_seconds = BOUNDED(options->timeout_seconds, server->timeout);
     request->job.context_tokens =

@@ -14,6 +14,7 @@ typedef struct {
     ExtractJobOptions job;
     ExtractRequestOptions options;
     Document *document;
+    ExtractDocument view;    /* of the document */
     const char *fingerprint; /* of the model that the caller counts on, or NULL */
     bool evidence, is_html;
 

@@ -330,7 +330,7 @@ def test_a_stamp_does_not_hide_a_scan(shell):
     stamped = (*picture, stamp % b"200 0 0 50")
     shell.write("scan", make_pdf(stamped))
     shell.write("mixed", make_pdf("Invoice", stamped))
-    shell.write("logo", make_pdf((*picture, stamp % b"60 0 0 15")))
+    shell.write("logo", make_pdf((*picture, stamp % b"12 0 0 3")))
     scanned, mixed, logo = shell.extract("--no-ocr", "scan", "mixed", "logo").records
     assert scanned["warnings"] == [{"pointer": "", "code": "page_not_read", "page": 1}]
     assert mixed["warnings"] == [{"pointer": "", "code": "page_not_read", "page": 2}]

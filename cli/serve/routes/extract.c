@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/input/layout_json.h"
 #include "cli/output/html/page.h"
 #include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
@@ -12,7 +13,7 @@ static bool check_keys(const Json *body, Error *error) {
     static const char *const keys[] = {
         "text",    "id",     "schema",        "fields",         "instructions", "examples",
         "locale",  "plain",  "evidence",      "min_confidence", "max_tokens",   "ctx_size",
-        "timeout", "format", "page_not_read", "fingerprint"};
+        "timeout", "format", "page_not_read", "fingerprint",    "layout"};
     for (const Json *item = body->items; item < body->items + body->count; item++) {
         bool is_known = false;
         for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -51,7 +52,8 @@ static bool read_document(Document *document, const Json *body, Error *error) {
         json_write(&document->id, id);
     }
     buffer_add(&document->text, text->text, text->length);
-    return read_count(body, "page_not_read", &document->unread_page, error);
+    return layout_json_read(member(body, "layout"), document, error) &&
+           read_count(body, "page_not_read", &document->unread_page, error);
 }
 
 static bool read_examples(Request *request, const Json *list, Error *error) {
