@@ -18,6 +18,7 @@ Status writer_open(Writer *writer, const Session *session) {
     const Options *options = session->options;
     Error error;
     writer->form = choose_form(options);
+    writer->page.images.reading = document_read_options(options);
     if (options->rows && writer->form != WRITE_CSV) {
         note("--rows needs --format csv");
         return STATUS_USAGE;
@@ -42,9 +43,12 @@ static void print_warnings(const Json *warnings) {
         const char *pointer = json_get(warning, "pointer")->text;
         const Json *page = json_get(warning, "page");
         const Json *message = json_get(warning, "message");
+        const Json *stated = json_get(warning, "xml_value");
         if (page)
             note("warning: %s: page %s was not read in full; 'extract read' says why", code,
                  page->text);
+        else if (stated)
+            note("warning: %s: %s: the embedded e-invoice has %s", code, pointer, stated->text);
         else if (message)
             note("warning: %s: %s%s%s", code, pointer, *pointer ? ": " : "", message->text);
         else
@@ -91,7 +95,8 @@ bool writer_add(Writer *writer, const Record *record, Error *error) {
         page_add(&writer->page, &(PageItem){.name = record->id->text,
                                             .record = record,
                                             .text = record->document->text.data,
-                                            .text_length = record->document->text.length});
+                                            .text_length = record->document->text.length,
+                                            .document = record->document});
         return true;
     case WRITE_CSV:
         if (!csv_writer_write_record(&writer->csv, record, out))

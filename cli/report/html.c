@@ -59,7 +59,7 @@ static void list_differences(const Entry *entry, Buffer *list) {
     qsort(must_data(list), list->length / sizeof(Difference), sizeof(Difference), by_pointer);
 }
 
-/* `eval` has kept the text. `score` reads it again, if the record's id is the path of a file. */
+/* `eval` has kept the text, but not the file. That is read again if the record's id names it. */
 static void add_document(Page *page, const Report *report, const Label *label, const Entry *entry) {
     static const Record missing = {.error_code = "missing",
                                    .error_message = "no record has this id"};
@@ -74,9 +74,12 @@ static void add_document(Page *page, const Report *report, const Label *label, c
         .difference_count = differences.length / sizeof(Difference),
     };
     Document *document = NULL;
-    if (!item.text && entry->record.data && !option_is(item.name, "-") &&
-        document_file_length(item.name) > 0) {
+    if ((!item.text || page_wants_images(page, &entry->record, item.difference_count > 0)) &&
+        entry->record.data && !option_is(item.name, "-") && document_file_length(item.name) > 0) {
         document = document_read(item.name, report->options);
+        item.document = document;
+    }
+    if (document && (!item.text || !document->error_code)) {
         item.text = document->text.data;
         item.text_length = document->text.length;
     }
@@ -87,7 +90,7 @@ static void add_document(Page *page, const Report *report, const Label *label, c
 }
 
 void report_write_html(const Report *report, Buffer *out) {
-    Page page = {0};
+    Page page = {.images.reading = document_read_options(report->options)};
     Buffer summary = {0};
     for (size_t i = 0; i < report->golden.label_count; i++)
         add_document(&page, report, &report->golden.labels[i], &report->card.entries[i]);

@@ -44,6 +44,7 @@ typedef struct {
     Buffer pointer, row_list;
     Row *rows;
     size_t count;
+    Mark *marks; /* beside the rows, once those are ranked */
     bool text_changed;
 } View;
 
@@ -69,6 +70,14 @@ static double number_or(const Json *value, double otherwise) {
     return value && value->type == JSON_NUMBER ? strtod(value->text, NULL) : otherwise;
 }
 
+static void write_stated(Buffer *out, const Json *stated) {
+    if (!stated || stated->type != JSON_STRING)
+        return;
+    buffer_add_text(out, " <span class=\"dim\">XML:</span> <bdi>");
+    write_text(out, stated->text);
+    buffer_add_text(out, "</bdi>");
+}
+
 /* Writes a tag for each warning about that place, unless `out` is NULL. Gives their number. */
 static size_t write_warnings(Buffer *out, const Json *warnings, const char *pointer) {
     size_t count = 0;
@@ -82,6 +91,7 @@ static size_t write_warnings(Buffer *out, const Json *warnings, const char *poin
             buffer_add_text(out, " <span class=\"tag unsure\">");
             write_text(out, code->text);
             buffer_add_text(out, "</span>");
+            write_stated(out, json_get(&warnings->items[i], "xml_value"));
         }
     }
     return count;
@@ -248,16 +258,45 @@ static void write_row(const View *view, const Row *row, Buffer *out) {
                       row->rank.confidence < SURE ? "unsure" : "sure", row->rank.confidence);
     buffer_add_text(out, "</td><td class=\"figure\">");
     double line = number_or(json_get(row->evidence, "line"), 0);
-    if (row->mark)
+    size_t index = (size_t)(row - view->rows);
+    if (view->marks[index].is_drawn)
+        buffer_printf(out, "<a href=\"#d%zub%zu\">", view->number, index);
+    else if (row->mark)
         buffer_printf(out, "<a href=\"#d%zum%zu\">", view->number, row->mark);
     if (line > 0)
         buffer_printf(out, "page %.0f, line %.0f", number_or(json_get(row->evidence, "page"), 1),
                       line);
-    buffer_printf(out, "%s</td></tr>\n", row->mark ? "</a>" : "");
+    buffer_printf(out, "%s</td></tr>\n", row->mark || view->marks[index].is_drawn ? "</a>" : "");
+}
+
+static void place_marks(View *view) {
+    view->marks = must_alloc(&view->arena, view->count, sizeof(Mark));
+    for (size_t i = 0; i < view->count; i++) {
+        const Row *row = &view->rows[i];
+        view->marks[i] = (Mark){row->pointer, concern_classes[row->concern],
+                                .needs_look = row->concern != CONCERN_NONE};
+        if (view->item->text && !view->text_changed)
+            mark_place(&view->marks[i], row->evidence);
+    }
+}
+
+/* Below images the text is folded, unless it shows values that they lack. */
+static void write_pane(const View *view, const Buffer *figures, const char *text, Buffer *out) {
+    if (figures->length == 0) {
+        buffer_add_text(out, text);
+        return;
+    }
+    bool is_needed = false;
+    for (size_t i = 0; i < view->count; i++)
+        is_needed |= view->rows[i].mark && !view->marks[i].is_drawn;
+    buffer_add_text(out, "<div class=\"pages\">\n");
+    buffer_add(out, figures->data, figures->length);
+    buffer_printf(out, "<details%s><summary>The text that was read</summary>%s</details></div>\n",
+                  is_needed ? " open" : "", text);
 }
 
 /* Gives the rank of the value that most needs a look. */
-static Rank write_values(View *view, Buffer *out) {
+static Rank write_values(View *view, Images *images, Buffer *out) {
     const PageItem *item = view->item;
     add_rows(view, item->record->data);
     for (size_t i = 0; i < item->difference_count; i++)
@@ -271,6 +310,10 @@ static Rank write_values(View *view, Buffer *out) {
         buffer_add_text(&document, "<p class=\"dim\">The document cannot be read from here.</p>\n");
     }
     qsort(view->rows, view->count, sizeof(Row), by_rank);
+    place_marks(view);
+    Buffer figures = {0};
+    images_write(images, item->document, view->number, view->marks, view->count, &figures);
+    must_data(&figures);
     buffer_add_text(out, "<div><table>\n<thead><tr><th>Field</th><th>Value</th><th>Confidence</th>"
                          "<th>Found at</th></tr></thead>\n<tbody>\n");
     for (size_t i = 0; i < view->count; i++)
@@ -279,9 +322,21 @@ static Rank write_values(View *view, Buffer *out) {
     if (view->text_changed)
         buffer_add_text(out, "<p class=\"unsure\">The document has changed since it was read, so "
                              "nothing is highlighted.</p>");
-    buffer_printf(out, "</div>\n%s", must_data(&document));
+    buffer_add_text(out, "</div>\n");
+    write_pane(view, &figures, must_data(&document), out);
+    buffer_free(&figures);
     buffer_free(&document);
     return view->rows[0].rank;
+}
+
+bool page_wants_images(const Page *page, const Record *record, bool differs) {
+    const Json *evidence = record->evidence;
+    bool has_box = false, needs_look = differs || record->warnings;
+    for (size_t i = 0; evidence && i < evidence->count; i++) {
+        has_box |= json_get(&evidence->items[i], "box") != NULL;
+        needs_look |= number_or(json_get(&evidence->items[i], "confidence"), 1) < SURE;
+    }
+    return has_box && images_have_room(&page->images, needs_look);
 }
 
 void page_add(Page *page, const PageItem *item) {
@@ -294,7 +349,7 @@ void page_add(Page *page, const PageItem *item) {
     write_warnings(out, record->warnings, "");
     buffer_add_text(out, "</h2>\n");
     if (record->data) {
-        section.rank = write_values(&view, out);
+        section.rank = write_values(&view, &page->images, out);
     } else {
         buffer_add_text(out, "<p><span class=\"tag bad\">");
         write_text(out, record->error_code);
@@ -321,9 +376,14 @@ void page_write(Page *page, const char *summary, Buffer *out) {
     buffer_printf(out,
                   "%s<style>\n%s</style>\n</head>\n<body>\n"
                   "<header>\n<h1>Extracted values</h1>\n<p>Documents: %zu. Failed: %zu. With "
-                  "warnings: %zu. <span class=\"dim\">The least certain come first.</span></p>\n"
-                  "%s</header>\n<main>\n",
-                  page_head, page_style, count, page->failed, page->warned, summary);
+                  "warnings: %zu. <span class=\"dim\">The least certain come first.</span></p>\n",
+                  page_head, page_style, count, page->failed, page->warned);
+    buffer_printf(out, "%s</header>\n<main>\n", summary);
+    if (page->images.left_out > 0)
+        buffer_printf(out,
+                      "<p id=\"left-out\" class=\"dim\">Pages shown only as text, to limit this "
+                      "file's size: %zu.</p>\n",
+                      page->images.left_out);
     for (size_t i = 0; i < count; i++)
         buffer_add(out, page->html.data + sections[i].start, sections[i].length);
     buffer_add_text(out, "</main>\n<footer class=\"dim\">extract " EXTRACT_VERSION
@@ -331,6 +391,7 @@ void page_write(Page *page, const char *summary, Buffer *out) {
 }
 
 void page_free(Page *page) {
+    images_free(&page->images);
     buffer_free(&page->html);
     buffer_free(&page->sections);
 }

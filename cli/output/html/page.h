@@ -2,12 +2,14 @@
 #ifndef CLI_OUTPUT_HTML_PAGE_H
 #define CLI_OUTPUT_HTML_PAGE_H
 
+#include "cli/output/html/images.h"
 #include "cli/output/record.h"
 
-/* Starts as {0}. Sorting needs every document, so the page is held in memory. */
+/* Starts as {0}, but for `images`. Sorting needs every document, so the page is held in memory. */
 typedef struct {
     Buffer html, sections;
     size_t failed, warned;
+    Images images;
 } Page;
 
 /* Where a record departs from the golden file. */
@@ -23,10 +25,13 @@ typedef struct {
     const Record *record;
     const char *text; /* NULL if it cannot be had */
     size_t text_length;
+    const Document *document;      /* for the images of its pages, or NULL */
     const Difference *differences; /* sorted by pointer, as strcmp does */
     size_t difference_count;
 } PageItem;
 
+/* Whether the record has a box, and the page has room for its image. */
+bool page_wants_images(const Page *page, const Record *record, bool differs);
 void page_add(Page *page, const PageItem *item);
 /* `summary` is HTML that stands above the documents. */
 void page_write(Page *page, const char *summary, Buffer *out);

@@ -7,7 +7,7 @@ static const char page_head[] =
     "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<meta http-equiv=\"Content-Security-Policy\" "
-    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
     "<title>Extracted values</title>\n";
 
 static const char page_style[] =
@@ -43,8 +43,17 @@ static const char page_style[] =
     ".bad { background: var(--bad); }\n"
     "mark { scroll-margin: 30vh; } mark:target { outline: 2px solid var(--link); }\n"
     ".break { display: block; margin: .6rem 0; border-top: 1px dashed var(--dim); }\n"
+    ".pages { border-left: 1px solid var(--line); } .pages pre { margin: 0; border: 0; }\n"
+    "figure { margin: 0; } figcaption, .pages summary { padding: .4rem 1rem; font-size: .8rem; }\n"
+    "figure div { position: relative; } img { display: block; width: 100%; height: auto; }\n"
+    "summary { cursor: pointer; }\n"
+    ".box { position: absolute; margin: -2px; padding: 2px; border-radius: 3px;\n"
+    "  background: #1a9e4a26; outline: 1px solid #1a9e4a; scroll-margin: 30vh; }\n"
+    ".box.unsure { background: #ffc40052; outline: 2px solid #d18b00; }\n"
+    ".box.bad { background: #ff3b302e; outline: 2px solid #d92d20; }\n"
+    ".box:target { outline: 3px solid #1f58c7; z-index: 1; }\n"
     "@media (max-width: 55rem) { section { grid-template-columns: minmax(0, 1fr); }\n"
-    "  pre { border-left: 0; border-top: 1px solid var(--line); } }\n"
+    "  pre, .pages { border-left: 0; border-top: 1px solid var(--line); } }\n"
     "@media (max-width: 35rem) { body { padding: .5rem; font-size: 13px; }\n"
     "  th, td { padding: .3rem .25rem; } .figure { white-space: normal; } }\n"
     "@media print { section > div, section > pre { max-height: none; } }\n";
