@@ -1,5 +1,5 @@
 # The reader program, which alone links the libraries of the file formats.
-READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 libgsf-1 tesseract lept libtiff-4 libexif \
+READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 gumbo libgsf-1 tesseract lept libtiff-4 libexif \
     json-c icu-uc icu-i18n libxxhash
 READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
 # MuPDF is a static library whose pkg-config file leaves out some of what it needs.

@@ -45,6 +45,32 @@ SHOWN = {
     "wrapped cell": (table("Blue<br>tiles|2|10"), "Blue tiles  2  10"),
     "layout": (table("To<br>Ada|" + table("a|1", "b|2", "c|3")), "To\nAda\na  1\nb  2\nc  3"),
     "flex": ("<div style=display:flex><span>Total</span><div>5</div>EUR</div>", "Total  5  EUR"),
+    "grid": (
+        "<div style='display:grid;grid-template-columns:repeat(2,1fr)'><b>a</b><b>1</b><b>c</b>2",
+        "a  1\nc  2",
+    ),
+    "margins": ("<p>2<span style='margin-left:1em'>10</span>", "2 10"),
+    "small cents": ("<p>34<small>95</small> <span style='font-size:9px'>20</span>25", "34.95 2025"),
+    "generated": (
+        "<style>b::before{content:'\\20ac'} b:after{content:' CR'} i:after{content:'\\f101'}"
+        "</style><b>5</b><i></i>",
+        "€5 CR",
+    ),
+    "escaped class": (
+        "<style>.no{display:none} .md\\:on{display:block}</style><p class='no md:on'>a",
+        "a",
+    ),
+    "xhtml": ("<?xml version='1.0'?><html><title/><div hidden=''/>a<br/>b</html>", "a\nb"),
+    "new entities": ("<p>&lstrok;&ccaron;", "łč"),
+    "labels beside a note": (
+        table("Thanks|Net<br>VAT|10<br>2"),
+        "Thanks  Net  10\n_  VAT  2",
+    ),
+    "labels beside an address": (
+        table("To<br>Ada<br>York|No.<br>Due|7<br>May"),
+        "To\nAda\nYork\nNo.  7\nDue  May",
+    ),
+    "a line without an amount": (table("a<br>b<br>c|1<br><br>3"), "a  1\nb\nc  3"),
     "shown again": (
         "<style>.a{display:none} p .a{display:inline}</style><p><b class=a>1</b></p>"
         "<p style='visibility:hidden;font-size:0'>x<b style='visibility:visible;font-size:9px'>2",
@@ -62,11 +88,38 @@ def test_shown(read, name):
 def test_what_does_not_show_is_left_out(read):
     styles = ["display: none", "visibility:hidden", "opacity:0", "font-size:0px", "left:-9999px"]
     styles += ["max-height:0;overflow:hidden", "text-decoration:line-through"]
+    styles += ["color:#fff", "color:rgb(254,254,254)", "color:transparent", "background:black"]
+    styles += [
+        "font-size:.05em",
+        "clip:rect(0,0,0,0)",
+        "width:0;overflow:hidden",
+        "left:-999px;top:auto",
+    ]
     parts = [f"<div style='{style}'><b>old</b></div>" for style in styles]
     parts += [f"<{name}>old</{name}>" for name in ["script", "template", "del", "s", "dialog"]]
     parts += ["<p hidden>old</p><p class='a b'>old</p><p id=c>old</p><!-- old -->"]
-    head = "<head><title>old</title><style>p.b, #c { display:none }</style></head>"
+    parts += [f"<p><{name} hidden><p>old</{name}>" for name in ["section", "main", "article"]]
+    parts += ["<table><template><tr><td>old</template></table><dialog><p>old</dialog>"]
+    parts += ["<font color=white>old</font><p data-a=b>old</p><ul><li><li>old</ul>"]
+    rules = "p.b, #c, [data-a='b'], li:nth-child(2) { display:none }"
+    head = f"<head><title>old</title><style>{rules}</style></head>"
     assert read.text(f"<html>{head}<body>{''.join(parts)}new".encode()) == "new\n"
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "<table bgcolor=#123><td>",
+        "<div style='background:url(a.png)'>",
+        "<div style='background-image:linear-gradient(red,blue)'>",
+        "<div style='position:absolute'>",
+        "<img style='position:absolute'><div>",
+        "<link rel=stylesheet href=site.css><div class=dark>",
+        "<style>div:not(.light){background:navy}</style><div>",
+    ],
+)
+def test_white_text_is_read_where_it_may_show(read, before):
+    assert read.text(f"<html>{before}<b style='color:white'>5</b>".encode()) == "5\n"
 
 
 @pytest.mark.parametrize(

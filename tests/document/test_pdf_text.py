@@ -79,6 +79,11 @@ def test_figures_in_close_cells_stay_apart(read, gap, rule):
     assert read.text(Pdf().page(content).bytes()).splitlines()[::2] == ["100  250.00", "1 200"]
 
 
+def test_a_space_that_is_skipped_in_a_fixed_pitch_parts_no_cells(read):
+    content = text(100, 500, "Sum in all 1") + text(178, 500, "200.00")
+    assert read.text(Pdf().page(content).bytes()) == "Sum in all 1 200.00\n"
+
+
 def test_a_figure_in_the_accounting_format_stays_below_its_heading(read):
     content = text(100, 500, "Debit          Credit         Balance")
     content += text(100, 488, "$        12.50                $        87.50")

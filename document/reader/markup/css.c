@@ -2,8 +2,11 @@
 #include "document/reader/markup/css.h"
 
 #include <glib.h>
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
+
+#include "document/reader/markup/css_declarations.h"
 
 /* Rules past these limits are ignored, so that an element takes a bounded time. */
 enum {
@@ -12,16 +15,10 @@ enum {
     MAX_RULES_PER_KEY = 64,
     MAX_ANCESTOR_STEPS = 64,
 };
-enum { OFF_SCREEN_OFFSET = -999 };
 
 /* A declaration's rank is the sum of these, and of its rule's place in the sheet. */
 static const uint64_t RANK_NAME = 1ULL << 32, RANK_CLASS = 1ULL << 40, RANK_ID = 1ULL << 48,
                       RANK_ATTRIBUTE = 1ULL << 56, RANK_IMPORTANT = 1ULL << 57;
-
-typedef struct {
-    CssStyle style;
-    bool is_important[CSS_PROPERTIES];
-} Declarations;
 
 typedef struct {
     uint64_t name, id, classes[MAX_COMPOUND_CLASSES];
@@ -39,152 +36,11 @@ typedef struct {
 struct StyleSheet {
     GHashTable *rules; /* by a name in their last compound, or 0: GArray of Rule */
     uint32_t count;
+    bool has_unknown_colours;
 };
 
 static uint64_t hash_name(const char *name, size_t length, char kind) {
     return XXH3_64bits_withSeed(name, length, (unsigned char)kind) | 1;
-}
-
-/* The first of `stops` outside strings and brackets, or the end. */
-static char *find_outside(char *at, const char *stops) {
-    size_t depth = 0;
-    for (char quote = 0; *at; at++) {
-        if (*at == '\\' && at[1])
-            at++;
-        else if (quote)
-            quote = *at == quote || *at == '\n' ? 0 : quote;
-        else if (depth == 0 && strchr(stops, *at))
-            break;
-        else if (*at == '"' || *at == '\'')
-            quote = *at;
-        else if (strchr("({[", *at))
-            depth++;
-        else if (strchr(")}]", *at) && depth > 0)
-            depth--;
-    }
-    return at;
-}
-
-/* Ends the text at the first of `stops`, moves *rest past that, and returns the text stripped. */
-static char *cut(char **rest, const char *stops) {
-    char *start = *rest, *end = find_outside(start, stops);
-    *rest = *end ? end + 1 : end;
-    *end = '\0';
-    return g_strstrip(start);
-}
-
-/* A copy with spaces for its comments and for the marks of HTML's. The caller frees it. */
-static char *without_comments(const char *text) {
-    char *copy = g_strdup(text), quote = 0;
-    for (char *at = copy; *at; at++) {
-        size_t blank = 0;
-        if (*at == '\\' && at[1]) {
-            at++;
-        } else if (quote) {
-            quote = *at == quote || *at == '\n' ? 0 : quote;
-        } else if (*at == '"' || *at == '\'') {
-            quote = *at;
-        } else if (at[0] == '/' && at[1] == '*') {
-            const char *end = strstr(at + 2, "*/");
-            blank = end ? (size_t)(end + 2 - at) : strlen(at);
-        } else {
-            blank = strncmp(at, "<!--", 4) == 0 ? 4 : strncmp(at, "-->", 3) == 0 ? 3 : 0;
-        }
-        memset(at, ' ', blank);
-    }
-    return copy;
-}
-
-static Display display_of(const char *value) {
-    static const struct {
-        const char *value;
-        Display display;
-    } DISPLAYS[] = {{"none", DISPLAY_NONE},       {"inline", DISPLAY_INLINE},
-                    {"contents", DISPLAY_INLINE}, {"flex", DISPLAY_FLEX},
-                    {"table", DISPLAY_TABLE},     {"table-row", DISPLAY_ROW},
-                    {"table-cell", DISPLAY_CELL}};
-    for (size_t i = 0; i < G_N_ELEMENTS(DISPLAYS); i++)
-        if (strcmp(value, DISPLAYS[i].value) == 0)
-            return DISPLAYS[i].display;
-    return g_str_has_prefix(value, "inline") ? DISPLAY_INLINE_BLOCK : DISPLAY_BLOCK;
-}
-
-static bool is_zero(const char *value) {
-    char *end;
-    return g_ascii_strtod(value, &end) == 0 && end > value;
-}
-
-static bool is_tiny(const char *value) {
-    return is_zero(value) || strcmp(value, "1px") == 0;
-}
-
-static bool is_hidden(const char *value) {
-    return strcmp(value, "hidden") == 0 || strcmp(value, "collapse") == 0;
-}
-
-static bool is_side(const char *value) {
-    return strcmp(value, "left") == 0 || strcmp(value, "right") == 0;
-}
-
-static bool is_off_screen(const char *value) {
-    return g_ascii_strtod(value, NULL) <= OFF_SCREEN_OFFSET;
-}
-
-/* A property is CSS_YES if its value passes the test, or holds the word. */
-static const struct {
-    const char *name;
-    CssProperty property;
-    bool (*test)(const char *value);
-    const char *word;
-} PROPERTIES[] = {
-    {"display", CSS_DISPLAY, NULL, NULL},
-    {"visibility", CSS_INVISIBLE, is_hidden, NULL},
-    {"opacity", CSS_TRANSPARENT, is_zero, NULL},
-    {"font-size", CSS_TINY_FONT, is_tiny, NULL},
-    {"font", CSS_TINY_FONT, is_zero, NULL},
-    {"height", CSS_NO_HEIGHT, is_zero, NULL},
-    {"max-height", CSS_NO_HEIGHT, is_zero, NULL},
-    {"overflow", CSS_CLIPPED, is_hidden, NULL},
-    {"left", CSS_OFF_SCREEN, is_off_screen, NULL},
-    {"top", CSS_OFF_SCREEN, is_off_screen, NULL},
-    {"text-indent", CSS_OFF_SCREEN, is_off_screen, NULL},
-    {"text-decoration", CSS_STRUCK, NULL, "line-through"},
-    {"text-decoration-line", CSS_STRUCK, NULL, "line-through"},
-    {"vertical-align", CSS_RAISED, NULL, "super"},
-    {"white-space", CSS_PREFORMATTED, NULL, "pre"},
-    {"float", CSS_FLOATED, is_side, NULL},
-    {"flex-direction", CSS_FLEX_COLUMN, NULL, "column"},
-};
-
-static void declare(Declarations *declarations, const char *name, const char *value,
-                    bool is_important) {
-    for (size_t i = 0; i < G_N_ELEMENTS(PROPERTIES); i++) {
-        CssProperty property = PROPERTIES[i].property;
-        if (strcmp(name, PROPERTIES[i].name) != 0 ||
-            declarations->is_important[property] > is_important)
-            continue;
-        declarations->is_important[property] = is_important;
-        if (property == CSS_DISPLAY)
-            declarations->style.values[property] = display_of(value);
-        else if (PROPERTIES[i].test ? PROPERTIES[i].test(value)
-                                    : strstr(value, PROPERTIES[i].word) != NULL)
-            declarations->style.values[property] = CSS_YES;
-        else
-            declarations->style.values[property] = CSS_NO;
-    }
-}
-
-static Declarations parse_declarations(char *text) {
-    Declarations declarations = {0};
-    for (char *at = text; *at; at++)
-        *at = g_ascii_tolower(*at);
-    while (*text) {
-        char *rest = cut(&text, ";");
-        const char *name = cut(&rest, ":"), *value = cut(&rest, "!");
-        if (*value)
-            declare(&declarations, name, value, strstr(rest, "important") != NULL);
-    }
-    return declarations;
 }
 
 static size_t name_length(const char *at) {
@@ -193,6 +49,46 @@ static size_t name_length(const char *at) {
            (unsigned char)at[length] >= 0x80)
         length++;
     return length;
+}
+
+static uint64_t hash_attribute(const char *name, size_t length, const char *value) {
+    return hash_name(name, length, '[') + (value ? 2 * hash_name(value, strlen(value), '=') : 0);
+}
+
+/* Each of these reads a selector's part after its first character, and moves *at past it. It
+ * returns the part's hash, or 0 if the part is not followed. */
+
+static uint64_t parse_name(char **at, char kind) {
+    char *start = *at, *end = start;
+    for (; name_length(*at) > 0 || (**at == '\\' && (*at)[1]); ++*at) {
+        *at += **at == '\\';
+        *end++ = **at;
+    }
+    return end > start ? hash_name(start, (size_t)(end - start), kind) : 0;
+}
+
+static uint64_t parse_attribute(char **at) {
+    char *name = css_cut(at, "]");
+    size_t length = name_length(name);
+    if (name[length] != '=')
+        return name[length] ? 0 : hash_attribute(name, length, NULL);
+    char *value = name + length + 1;
+    if (*value == '"' || *value == '\'') {
+        const char quote[] = {*value++, '\0'};
+        value[strcspn(value, quote)] = '\0';
+    }
+    return hash_attribute(name, length, value);
+}
+
+static uint64_t parse_place(char **at) {
+    static const char NTH[] = "nth-child(";
+    const char *start = *at;
+    if (g_str_has_prefix(start, NTH)) {
+        *at += strlen(NTH) + strspn(start + strlen(NTH), "0123456789");
+        return **at == ')' ? hash_name(start, (size_t)(++*at - start), ':') : 0;
+    }
+    bool is_known = g_str_has_prefix(start, "first-child") || g_str_has_prefix(start, "last-child");
+    return is_known ? parse_name(at, ':') : 0;
 }
 
 /* Returns the end of the compound, or NULL if it is not a simple one. */
@@ -205,14 +101,16 @@ static char *parse_compound(char *at, Compound *compound, uint64_t *rank) {
         *rank += RANK_NAME;
     }
     const char *start = at;
-    for (at += *at == '*' ? 1 : length; *at == '.' || *at == '#'; at += 1 + length) {
-        length = name_length(at + 1);
-        if (length == 0 ||
-            (*at == '#' ? compound->id != 0 : compound->class_count == MAX_COMPOUND_CLASSES))
+    for (at += *at == '*' ? 1 : length; *at && strchr(".#[:", *at);) {
+        char kind = *at++;
+        uint64_t hash = kind == '['   ? parse_attribute(&at)
+                        : kind == ':' ? parse_place(&at)
+                                      : parse_name(&at, kind);
+        if (!hash ||
+            (kind == '#' ? compound->id != 0 : compound->class_count == MAX_COMPOUND_CLASSES))
             return NULL;
-        *(*at == '#' ? &compound->id : &compound->classes[compound->class_count++]) =
-            hash_name(at + 1, length, *at);
-        *rank += *at == '#' ? RANK_ID : RANK_CLASS;
+        *(kind == '#' ? &compound->id : &compound->classes[compound->class_count++]) = hash;
+        *rank += kind == '#' ? RANK_ID : RANK_CLASS;
     }
     return at > start && (!*at || *at == '>' || g_ascii_isspace(*at)) ? at : NULL;
 }
@@ -230,7 +128,7 @@ static bool parse_selector(char *at, Rule *rule) {
     return rule->count > 0;
 }
 
-static void add_rule(StyleSheet *sheet, const Rule *rule) {
+static bool add_rule(StyleSheet *sheet, const Rule *rule) {
     const Compound *last = &rule->compounds[rule->count - 1];
     uint64_t key = last->id ? last->id : last->class_count ? last->classes[0] : last->name;
     GArray *rules = g_hash_table_lookup(sheet->rules, &key);
@@ -238,26 +136,51 @@ static void add_rule(StyleSheet *sheet, const Rule *rule) {
         rules = g_array_new(false, false, sizeof(Rule));
         g_hash_table_insert(sheet->rules, g_memdup2(&key, sizeof key), rules);
     }
-    if (rules->len < MAX_RULES_PER_KEY)
-        g_array_append_vals(rules, rule, 1);
+    return rules->len < MAX_RULES_PER_KEY && g_array_append_vals(rules, rule, 1);
+}
+
+/* Makes a rule for ::before or ::after one that gives its element that text, and nothing else. */
+static bool take_pseudo_element(char *selector, Rule *rule) {
+    bool is_before = g_str_has_suffix(selector, ":before");
+    if (!is_before && !g_str_has_suffix(selector, ":after"))
+        return false;
+    char *colon = strrchr(selector, ':');
+    colon[colon > selector && colon[-1] == ':' ? -1 : 0] = '\0';
+    const uint32_t *values = rule->declarations.style.values;
+    uint32_t content = values[CSS_DISPLAY] == DISPLAY_NONE || values[CSS_INVISIBLE] == CSS_YES
+                           ? g_quark_from_static_string("")
+                           : values[CSS_CONTENT];
+    rule->declarations = (Declarations){0};
+    rule->declarations.style.values[is_before ? CSS_BEFORE : CSS_AFTER] = content;
+    return true;
+}
+
+static bool is_for_a_moment(const char *selector) {
+    return strstr(selector, ":hover") || strstr(selector, ":focus") ||
+           strstr(selector, ":active") || strstr(selector, ":selection");
 }
 
 static void add_rule_set(StyleSheet *sheet, char *selectors, char *block) {
-    Declarations declarations = parse_declarations(block);
+    Declarations declarations = css_parse_declarations(block);
     if (memcmp(&declarations.style, &(CssStyle){0}, sizeof(CssStyle)) == 0)
         return;
     sheet->count++;
+    const uint32_t *values = declarations.style.values;
+    bool has_colour = values[CSS_INK] || values[CSS_BACKDROP] || values[CSS_PATTERNED];
     while (*selectors) {
         Rule rule = {.rank = sheet->count, .declarations = declarations};
-        if (parse_selector(cut(&selectors, ","), &rule))
-            add_rule(sheet, &rule);
+        char *selector = css_cut(&selectors, ",");
+        bool may_colour = has_colour && !is_for_a_moment(selector);
+        bool is_pseudo = take_pseudo_element(selector, &rule);
+        bool is_added = parse_selector(selector, &rule) && add_rule(sheet, &rule);
+        sheet->has_unknown_colours |= may_colour && (is_pseudo || !is_added);
     }
 }
 
 bool css_media_applies(const char *query) {
     g_autofree char *lower = g_ascii_strdown(query, -1);
     for (char *rest = lower; *rest;) {
-        const char *one = cut(&rest, ",");
+        const char *one = css_cut(&rest, ",");
         if (!strstr(one, "print") && !strstr(one, "not ") && !strstr(one, "speech") &&
             !strstr(one, "max-") && (!strchr(one, '(') || strstr(one, "(min-width")))
             return true;
@@ -267,11 +190,15 @@ bool css_media_applies(const char *query) {
 
 static void add_rule_list(StyleSheet *sheet, char *text, bool is_in_media) {
     while (*(text += strspn(text, " \t\r\n\f"))) {
-        bool has_block = *find_outside(text, *text == '@' ? "{;" : "{") == '{';
-        char *prelude = cut(&text, *text == '@' ? "{;" : "{");
+        bool has_block = *css_find_outside(text, *text == '@' ? "{;" : "{") == '{';
+        char *prelude = css_cut(&text, *text == '@' ? "{;" : "{");
+        sheet->has_unknown_colours |=
+            g_str_has_prefix(prelude, "@import")
+                ? !strstr(prelude, "font")
+                : g_str_has_prefix(prelude, "@layer") || g_str_has_prefix(prelude, "@supports");
         if (!has_block)
             continue;
-        char *block = cut(&text, "}");
+        char *block = css_cut(&text, "}");
         if (*prelude != '@')
             add_rule_set(sheet, prelude, block);
         else if (!is_in_media && g_ascii_strncasecmp(prelude, "@media", 6) == 0 &&
@@ -281,8 +208,12 @@ static void add_rule_list(StyleSheet *sheet, char *text, bool is_in_media) {
 }
 
 void css_add_rules(StyleSheet *sheet, const char *text) {
-    g_autofree char *copy = without_comments(text);
+    g_autofree char *copy = css_without_comments(text);
     add_rule_list(sheet, copy, false);
+}
+
+bool css_has_unknown_colours(const StyleSheet *sheet) {
+    return sheet->has_unknown_colours;
 }
 
 StyleSheet *css_new(void) {
@@ -309,6 +240,26 @@ CssElement css_element(const CssElement *parent, const char *name, const char *i
         classes += length;
     }
     return element;
+}
+
+static void add_class(CssElement *element, uint64_t hash) {
+    if (element->class_count < MAX_ELEMENT_CLASSES)
+        element->classes[element->class_count++] = hash;
+}
+
+void css_add_attribute(CssElement *element, const char *name, const char *value) {
+    add_class(element, hash_attribute(name, strlen(name), NULL));
+    add_class(element, hash_attribute(name, strlen(name), value));
+}
+
+void css_add_place(CssElement *element, size_t place, bool is_last) {
+    char nth[32];
+    add_class(element,
+              hash_name(nth, (size_t)snprintf(nth, sizeof nth, "nth-child(%zu)", place), ':'));
+    if (place == 1)
+        add_class(element, hash_name("first-child", strlen("first-child"), ':'));
+    if (is_last)
+        add_class(element, hash_name("last-child", strlen("last-child"), ':'));
 }
 
 static bool compound_matches(const Compound *compound, const CssElement *element) {
@@ -371,8 +322,8 @@ CssStyle css_style(const StyleSheet *sheet, const CssElement *element, const cha
     for (int i = 0; i < element->class_count; i++)
         cascade_add_rules(&cascade, sheet, element->classes[i], element);
     if (attribute) {
-        g_autofree char *copy = without_comments(attribute);
-        Declarations declarations = parse_declarations(copy);
+        g_autofree char *copy = css_without_comments(attribute);
+        Declarations declarations = css_parse_declarations(copy);
         cascade_add(&cascade, &declarations, RANK_ATTRIBUTE);
     }
     return cascade.style;

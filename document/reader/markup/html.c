@@ -4,18 +4,21 @@
 #include <string.h>
 
 #include "document/reader/formats.h"
+#include "document/reader/markup/colour.h"
 #include "document/reader/markup/css.h"
-#include "document/reader/markup/html_source.h"
+#include "document/reader/markup/html_tree.h"
 #include "document/reader/markup/list_number.h"
 #include "document/reader/markup/table.h"
 #include "document/reader/markup/tree.h"
 #include "document/sniff.h"
 
 enum { MAX_SPANNED_COLUMNS = 64 }; /* those in which a cell may reach into later rows */
+static const float DEFAULT_SIZE = 12, SMALLER = 0.83F;
 
 typedef struct {
     Table table;
     size_t row, column;
+    size_t width;                          /* at which rows wrap, or 0 */
     size_t free_from[MAX_SPANNED_COLUMNS]; /* the first row that no cell above reaches into */
 } Grid;
 
@@ -27,7 +30,12 @@ typedef struct {
     Grid *grid;      /* if the children may be rows or cells */
     long *next_item; /* of the ordered list around them */
     char list_style;
-    bool is_flex_row, is_invisible, is_tiny, is_raised, is_preformatted;
+    Colour ink, backdrop;
+    float size;                 /* in points, or 0 if it is not known */
+    size_t columns;             /* of a CSS grid */
+    const char *before, *after; /* the text that CSS puts around the children */
+    bool *has_unknown_colours;  /* of the whole page */
+    bool is_flex_row, is_invisible, is_raised, is_preformatted;
 } Context;
 
 static void write_children(const xmlNode *parent, Context context);
@@ -57,11 +65,14 @@ static bool style_says(CssStyle style, CssProperty property, bool otherwise) {
 }
 
 static bool is_left_out(const xmlNode *element, CssStyle style) {
-    return xml_is_any(element, " title style template iframe object datalist desc metadata "
+    return xml_is_any(element, " title style script noscript template noembed noframes iframe "
+                               "object datalist desc metadata "
                                "rp xml video audio ") ||
            style_says(style, CSS_STRUCK, xml_is_any(element, " del s strike ")) ||
            style_says(style, CSS_TRANSPARENT, false) || style_says(style, CSS_OFF_SCREEN, false) ||
-           (style_says(style, CSS_NO_HEIGHT, false) && style_says(style, CSS_CLIPPED, false));
+           style_says(style, CSS_CLIPPED_AWAY, false) ||
+           (style_says(style, CSS_CLIPPED, false) && !xml_is_any(element, " table tr td th ") &&
+            (style_says(style, CSS_NO_HEIGHT, false) || style_says(style, CSS_NO_WIDTH, false)));
 }
 
 static void write_input(const xmlNode *input, Writer *writer) {
@@ -134,12 +145,15 @@ static void add_cell(Grid *grid, const xmlNode *element, Writer *content) {
     for (size_t i = grid->column; i < MIN(grid->column + span, MAX_SPANNED_COLUMNS); i++)
         grid->free_from[i] = grid->row + (size_t)rows;
     grid->column += (size_t)span;
+    if (grid->width && grid->column >= grid->width)
+        end_row(grid);
 }
 
 /* Text in a table but outside its cells comes before it, as in a browser. */
 static void write_grid(const xmlNode *element, Context context) {
     g_autofree Grid *grid = g_new0(Grid, 1);
     context.grid = grid;
+    grid->width = context.columns;
     writer_gap(context.writer, GAP_LINE);
     write_children(element, context);
     table_write(&grid->table, context.writer);
@@ -148,9 +162,9 @@ static void write_grid(const xmlNode *element, Context context) {
 static Gap gap_around(const xmlNode *element, Display display, CssStyle style) {
     if (display == DISPLAY_CELL || style_says(style, CSS_FLOATED, false))
         return GAP_CELL;
-    if (display == DISPLAY_INLINE)
+    if (display == DISPLAY_INLINE && !style_says(style, CSS_POSITIONED, false))
         return GAP_NONE;
-    if (display == DISPLAY_INLINE_BLOCK)
+    if (display <= DISPLAY_INLINE_BLOCK)
         return GAP_SPACE;
     return xml_is_any(element, " h1 h2 h3 hr ") ? GAP_PARAGRAPH : GAP_LINE;
 }
@@ -164,16 +178,65 @@ static void write_box(const xmlNode *element, Display display, CssStyle style, C
         write_grid(element, context);
     } else {
         Gap gap = gap_around(element, display, style);
-        writer_gap(context.writer, gap);
+        writer_gap(context.writer,
+                   MAX(gap, style_says(style, CSS_SPACE_BEFORE, false) ? GAP_SPACE : GAP_NONE));
         write_content(element, context);
-        writer_gap(context.writer, gap);
+        writer_gap(context.writer,
+                   MAX(gap, style_says(style, CSS_SPACE_AFTER, false) ? GAP_SPACE : GAP_NONE));
     }
 }
 
-static void write_element(const xmlNode *element, Context context) {
-    CssElement selected =
-        css_element(context.element, xml_name(element), xml_attribute(element, "id"),
-                    xml_attribute(element, "class"));
+/* A table inherits neither the colour nor the size of the font in quirks mode, as mail often is. */
+static bool starts_afresh(const xmlNode *element) {
+    return xml_is(element, "table") && !element->doc->intSubset;
+}
+
+static float font_size(const xmlNode *element, CssStyle style, float inherited) {
+    uint32_t size = style.values[CSS_FONT_SIZE];
+    inherited = starts_afresh(element) ? DEFAULT_SIZE : inherited;
+    if (size == CSS_UNKNOWN_SIZE ||
+        (!size && xml_is(element, "font") && xml_attribute(element, "size")))
+        return 0;
+    if (size >= CSS_RELATIVE)
+        return inherited * (float)(size - CSS_RELATIVE) / 100;
+    return size ? (float)size / 100 : xml_is(element, "small") ? SMALLER * inherited : inherited;
+}
+
+static void set_colours(const xmlNode *element, CssStyle style, Context *context) {
+    Colour ink = style.values[CSS_INK], backdrop = style.values[CSS_BACKDROP];
+    if (!ink && xml_is_any(element, " font body "))
+        ink = colour_parse(xml_attribute(element, xml_is(element, "font") ? "color" : "text"));
+    if (!ink &&
+        (starts_afresh(element) || xml_is_any(element, " a button input select textarea mark ")))
+        ink = COLOUR_UNKNOWN;
+    if (!backdrop)
+        backdrop = colour_parse(xml_attribute(element, "bgcolor"));
+    /* Anything may lie behind an element that is taken out of the flow. */
+    if (style_says(style, CSS_POSITIONED, false) || xml_is_any(element, " svg button mark "))
+        context->backdrop = COLOUR_UNKNOWN;
+    if (style_says(style, CSS_PATTERNED, xml_attribute(element, "background") != NULL))
+        backdrop = COLOUR_UNKNOWN;
+    /* And it may lie behind anything. */
+    if (style_says(style, CSS_POSITIONED, false) &&
+        (backdrop > COLOUR_CLEAR || xml_is_any(element, " img svg ") || xml_child(element, "img")))
+        *context->has_unknown_colours = true;
+    context->ink = ink ? ink : context->ink;
+    context->backdrop = colour_over(backdrop, context->backdrop);
+}
+
+static CssElement selectable(const xmlNode *element, size_t place, const CssElement *parent) {
+    CssElement selected = css_element(parent, xml_name(element), xml_attribute(element, "id"),
+                                      xml_attribute(element, "class"));
+    css_add_place(&selected, place, !xml_next(element, NULL));
+    for (const xmlAttr *at = element->properties; at && selected.class_count < MAX_ELEMENT_CLASSES;
+         at = at->next)
+        css_add_attribute(&selected, (const char *)at->name,
+                          xml_attribute(element, (const char *)at->name));
+    return selected;
+}
+
+static void write_element(const xmlNode *element, size_t place, Context context) {
+    CssElement selected = selectable(element, place, context.element);
     CssStyle style = css_style(context.sheet, &selected, xml_attribute(element, "style"));
     Display display = style.values[CSS_DISPLAY];
     /* Mail sets the parts of its tables to "block" for narrow screens. They remain what they are.
@@ -186,14 +249,18 @@ static void write_element(const xmlNode *element, Context context) {
     bool is_flex_item = context.is_flex_row;
     context.element = &selected;
     context.is_invisible = style_says(style, CSS_INVISIBLE, context.is_invisible);
-    /* A table does not inherit the size of the font in a page without a doctype, as mail is. */
-    context.is_tiny =
-        style_says(style, CSS_TINY_FONT, context.is_tiny && !xml_is_any(element, " table font "));
+    context.size = font_size(element, style, context.size);
+    set_colours(element, style, &context);
     context.is_raised |=
         display <= DISPLAY_INLINE_BLOCK && style_says(style, CSS_RAISED, xml_is(element, "sup"));
     context.is_preformatted = style_says(
         style, CSS_PREFORMATTED, context.is_preformatted || xml_is_any(element, " pre textarea "));
-    context.is_flex_row = display == DISPLAY_FLEX && !style_says(style, CSS_FLEX_COLUMN, false);
+    context.is_flex_row = display == DISPLAY_FLEX || display == DISPLAY_GRID;
+    context.columns = display == DISPLAY_GRID
+                          ? MAX(style.values[CSS_COLUMNS], 1)
+                          : display == DISPLAY_FLEX && style_says(style, CSS_FLEX_COLUMN, false);
+    context.before = g_quark_to_string(style.values[CSS_BEFORE]);
+    context.after = g_quark_to_string(style.values[CSS_AFTER]);
     Grid *grid = context.grid;
     if (!grid || (!is_flex_item && display != DISPLAY_CELL)) {
         write_box(element, display, style, context);
@@ -207,56 +274,68 @@ static void write_element(const xmlNode *element, Context context) {
 }
 
 static void write_text(const char *text, Context context) {
-    if (context.is_invisible || context.is_tiny) {
+    if (!text || !*text)
+        return;
+    if (context.is_invisible || (context.size > 0 && context.size <= MAX_UNSEEN_SIZE) ||
+        (!*context.has_unknown_colours && colour_hides(context.ink, context.backdrop))) {
         writer_gap(context.writer, GAP_SPACE);
         return;
     }
     Writer content = {0};
-    writer_add(context.is_flex_row ? &content : context.writer, text,
-               context.is_raised         ? TEXT_RAISED
-               : context.is_preformatted ? TEXT_PRESERVED
-                                         : TEXT_COLLAPSED);
+    writer_add_sized(context.is_flex_row ? &content : context.writer, text,
+                     context.is_raised         ? TEXT_RAISED
+                     : context.is_preformatted ? TEXT_PRESERVED
+                                               : TEXT_COLLAPSED,
+                     context.size);
     if (content.text.length > 0)
         add_cell(context.grid, NULL, &content);
 }
 
 static void write_children(const xmlNode *parent, Context context) {
+    size_t place = 0;
+    write_text(context.before, context);
     for (const xmlNode *child = parent->children; child; child = child->next)
         if (child->type == XML_ELEMENT_NODE && !xml_is(child, "tfoot"))
-            write_element(child, context);
+            write_element(child, ++place, context);
         else if (child->type == XML_TEXT_NODE)
             write_text((const char *)child->content, context);
     /* A table's foot shows last, wherever it stands. */
     FOR_CHILDREN(foot, parent, "tfoot") {
-        write_element(foot, context);
+        write_element(foot, ++place, context);
     }
+    write_text(context.after, context);
 }
 
-static void add_style_sheets(const xmlNode *parent, StyleSheet *sheet) {
+/* Returns whether the page also links to a sheet, other than one of fonts. */
+static bool add_style_sheets(const xmlNode *parent, StyleSheet *sheet) {
+    bool has_link = false;
     FOR_CHILDREN(child, parent, NULL) {
-        const char *media = xml_attribute(child, "media");
+        const char *media = xml_attribute(child, "media"), *target = xml_attribute(child, "href");
         if (xml_is(child, "style") && (!media || css_media_applies(media)))
             css_add_rules(sheet, xml_text(child));
+        else if (xml_is(child, "link") && xml_attribute_is(child, "rel", "stylesheet"))
+            has_link |= target && !strstr(target, "font");
         else if (!xml_is_any(child, " template noscript "))
-            add_style_sheets(child, sheet);
+            has_link |= add_style_sheets(child, sheet);
     }
+    return has_link;
 }
 
 bool html_write(const Reader *reader, Bytes bytes, const char *declared, Writer *writer,
                 Error *error) {
-    Buffer source = {0};
-    bool is_decoded = html_source_decode(bytes, declared, reader->options.encoding, &source, error);
-    g_autoptr(xmlDoc) tree =
-        is_decoded ? html_parse((Bytes){source.data, source.length}, error) : NULL;
-    buffer_free(&source);
+    g_autoptr(xmlDoc) tree = html_parse(bytes, declared, reader->options.encoding, error);
     if (!tree)
-        return is_decoded &&
-               fail(error, "the HTML cannot be read: %s; print it to PDF", error->message);
+        return false;
     StyleSheet *sheet = css_new();
-    for (const xmlNode *root = xml_root(tree); root; root = xml_next(root, NULL))
-        add_style_sheets(root, sheet);
-    for (const xmlNode *root = xml_root(tree); root; root = xml_next(root, NULL))
-        write_element(root, (Context){.sheet = sheet, .writer = writer});
+    bool has_link = add_style_sheets(xml_root(tree), sheet);
+    write_element(
+        xml_root(tree), 1,
+        (Context){.sheet = sheet,
+                  .writer = writer,
+                  .ink = COLOUR_BLACK,
+                  .backdrop = COLOUR_WHITE,
+                  .size = DEFAULT_SIZE,
+                  .has_unknown_colours = &(bool){has_link || css_has_unknown_colours(sheet)}});
     css_free(sheet);
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
     uint32_t start, end; /* in the table's text */
     uint32_t lines;      /* that are not empty */
     uint16_t column, end_column;
-    bool ends_row;
+    bool ends_row, keeps_empty_lines;
 } Cell;
 
 static Cell *cells_of(const Table *table) {
@@ -91,19 +91,27 @@ static void write_line(const char *text, Cell *cell, Writer *writer) {
     while (cell->start + length < cell->end && text[cell->start + length] != '\n')
         length++;
     writer_add_exact(writer, text + cell->start, length);
-    for (cell->start += length; cell->start < cell->end && text[cell->start] == '\n';)
+    cell->start += length;
+    for (bool is_first = true; cell->start < cell->end && text[cell->start] == '\n' &&
+                               (is_first || !cell->keeps_empty_lines);
+         is_first = false)
         cell->start++;
 }
 
-/* Writes one line of text, which takes `lines` lines of each cell. */
+/* Writes one line of text, which takes `lines` lines of each cell. Without `ranks` the columns
+ * that have no cell are not marked. */
 static void write_across(const char *text, Cell *row, size_t count, const uint16_t *ranks,
                          size_t lines, Writer *writer) {
+    while (count > 0 && row[count - 1].start == row[count - 1].end)
+        count--;
     for (size_t i = 0; i < count; i++) {
-        int empty = ranks[row[i].column] - (i ? ranks[row[i - 1].end_column] : 0);
+        int empty = ranks ? ranks[row[i].column] - (i ? ranks[row[i - 1].end_column] : 0) : 0;
         for (int mark = 0; mark < MIN(empty, MAX_EMPTY_MARKS); mark++) {
             writer_add_exact(writer, "_", 1);
             writer_gap(writer, GAP_CELL);
         }
+        if (i + 1 < count && (row[i].start == row[i].end || text[row[i].start] == '\n'))
+            writer_add_exact(writer, "_", 1);
         for (size_t line = 0; line < lines && row[i].start < row[i].end; line++) {
             write_line(text, &row[i], writer);
             writer_gap(writer, GAP_SPACE);
@@ -121,8 +129,29 @@ static void write_blocks(const char *text, const Cell *row, size_t count, Writer
     }
 }
 
-/* Cells with equally many lines stand line beside line, as labels and their amounts do. A table
- * that only lays out blocks of text keeps their lines. In any other row a cell becomes one line. */
+static size_t height_of(const char *text, const Cell *cell) {
+    size_t height = 1;
+    for (size_t i = cell->start; i < cell->end; i++)
+        height += text[i] == '\n';
+    return height;
+}
+
+/* The number of lines in which two cells of several lines stand side by side, as labels and their
+ * amounts do; or 0. Empty lines count if only they make the cells equal. */
+static size_t match_lines(const char *text, Cell *left, Cell *right) {
+    if (left->lines < 2 || right->lines < 2)
+        return 0;
+    if (left->lines == right->lines)
+        return left->lines;
+    size_t height = height_of(text, left);
+    if (height != height_of(text, right))
+        return 0;
+    left->keeps_empty_lines = right->keeps_empty_lines = true;
+    return height;
+}
+
+/* A row that ends in two matching cells is written line by line. A table that only lays out blocks
+ * of text keeps their lines. In any other row a cell becomes one line. */
 static void write_row(const char *text, Cell *row, size_t count, const uint16_t *ranks,
                       Writer *writer) {
     size_t fewest = SIZE_MAX, most = 0;
@@ -130,13 +159,20 @@ static void write_row(const char *text, Cell *row, size_t count, const uint16_t 
         fewest = MIN(fewest, row[i].lines);
         most = MAX(most, row[i].lines);
     }
-    if (count > 1 && fewest == most)
-        for (size_t line = 0; line < most; line++)
+    size_t matched = count > 1 ? match_lines(text, &row[count - 2], &row[count - 1]) : 0;
+    bool has_blocks = most >= BLOCK_LINES && fewest < most && (count == 2 || fewest > 1);
+    if (matched && has_blocks && count > 2) {
+        write_blocks(text, row, count - 2, writer);
+        for (size_t line = 0; line < matched; line++)
+            write_across(text, row + count - 2, 2, NULL, 1, writer);
+    } else if (matched) {
+        for (size_t line = 0; line < MAX(most, matched); line++)
             write_across(text, row, count, ranks, 1, writer);
-    else if (count == 1 || (most >= BLOCK_LINES && (count == 2 || fewest > 1)))
+    } else if (count == 1 || has_blocks) {
         write_blocks(text, row, count, writer);
-    else
+    } else {
         write_across(text, row, count, ranks, most, writer);
+    }
 }
 
 void table_write(Table *table, Writer *writer) {

@@ -1,7 +1,6 @@
-/* Runs libxml2's parsers with everything external turned off. */
+/* Runs libxml2's parser with everything external turned off. */
 #include "document/reader/markup/tree.h"
 
-#include <libxml/HTMLparser.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <stdlib.h>
@@ -46,11 +45,6 @@ static void end_xml_element(void *context, const xmlChar *name, const xmlChar *p
         xmlNodeSetContent(parser->node, NULL);
     }
     xmlSAX2EndElementNs(parser, name, prefix, uri);
-}
-
-static void start_html_element(void *parser, const xmlChar *name, const xmlChar **attributes) {
-    if (may_descend(parser))
-        xmlSAX2StartElement(parser, name, attributes);
 }
 
 static void refuse_entity(void *parser, const xmlChar *name G_GNUC_UNUSED, int type G_GNUC_UNUSED,
@@ -104,23 +98,6 @@ xmlDoc *xml_parse(Bytes bytes, const ElementVisitor *visitor, Error *error) {
     return finish(parser, xmlCtxtReadMemory(parser, bytes.data, (int)bytes.length, NULL, NULL,
                                             XML_PARSE_NONET | XML_PARSE_NOCDATA | XML_PARSE_HUGE |
                                                 XML_PARSE_COMPACT));
-}
-
-xmlDoc *html_parse(Bytes bytes, Error *error) {
-    xmlParserCtxt *parser = bytes.length <= INT_MAX ? htmlNewParserCtxt() : NULL;
-    if (!parser)
-        return (void)fail_memory(error), NULL;
-    Parse parse = {NULL, error, false};
-    parser->_private = &parse;
-    parser->sax->startElement = start_html_element;
-    /* The parser takes some spaces between inline elements for ignorable. */
-    parser->sax->ignorableWhitespace = xmlSAX2Characters;
-    parser->sax->comment = NULL;
-    xmlSetGenericErrorFunc(NULL, ignore_message);
-    return finish(parser, htmlCtxtReadMemory(parser, bytes.data, (int)bytes.length, NULL, "UTF-8",
-                                             HTML_PARSE_NONET | HTML_PARSE_NOERROR |
-                                                 HTML_PARSE_NOWARNING | HTML_PARSE_IGNORE_ENC |
-                                                 HTML_PARSE_COMPACT | XML_PARSE_HUGE));
 }
 
 const xmlNode *xml_root(const xmlDoc *tree) {

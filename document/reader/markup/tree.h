@@ -1,4 +1,4 @@
-/* Parses XML and HTML into libxml2's tree, and finds things in it. No entity, DTD, file or URL is
+/* Parses XML into libxml2's tree, and finds things in it. No entity, DTD, file or URL is
  * ever loaded. Names are compared without their namespace, and any node may be NULL. */
 #ifndef DOCUMENT_READER_MARKUP_TREE_H
 #define DOCUMENT_READER_MARKUP_TREE_H
@@ -23,8 +23,6 @@ typedef struct {
 /* NULL if the XML is malformed, is nested too deeply or declares entities. `visitor` may be NULL.
  */
 xmlDoc *xml_parse(Bytes bytes, const ElementVisitor *visitor, Error *error);
-/* The bytes are UTF-8, whatever they declare. NULL if they are nested too deeply. */
-xmlDoc *html_parse(Bytes bytes, Error *error);
 
 const xmlNode *xml_root(const xmlDoc *tree);
 const char *xml_name(const xmlNode *element);

@@ -10,6 +10,7 @@
 
 enum { NON_JOINER = 0x200C, JOINER = 0x200D, MAX_NUMBER_BYTES = 32 };
 enum { EMPTY_BOX = 0x2610, CROSSED_BOX = 0x2612 }; /* the ticked one lies between */
+static const float MAX_CENTS_SIZE = 0.86F;         /* of that of the units */
 
 void writer_gap(Writer *writer, Gap gap) {
     writer->gap = MAX(writer->gap, gap);
@@ -91,9 +92,27 @@ static const char *cents_mark(const Writer *writer) {
     return digits != 3 ? NULL : before == '.' ? "," : ".";
 }
 
+static const char *const RAISED[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+
+/* An editor may keep each digit in a run of its own. Takes back a raised digit that the text ends
+ * with, and returns it before `rest`; or NULL. The caller frees it. */
+static char *take_raised_digit(Writer *writer, const char *rest) {
+    Buffer *text = &writer->text;
+    for (int digit = 0; digit < 10 && !writer->gap; digit++) {
+        size_t length = strlen(RAISED[digit]);
+        if (text->length > length &&
+            strcmp(text->data + text->length - length, RAISED[digit]) == 0) {
+            buffer_truncate(text, text->length - length);
+            return g_strdup_printf("%d%s", digit, rest);
+        }
+    }
+    return NULL;
+}
+
 /* Raised digits are cents, or else stay raised, so that they never lengthen a number. */
 static void add_raised(Writer *writer, const char *text) {
-    static const char *const RAISED[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+    g_autofree char *whole = g_ascii_isdigit(*text) ? take_raised_digit(writer, text) : NULL;
+    text = whole ? whole : text;
     size_t digits = strspn(text, "0123456789");
     const char *mark = digits == 2 ? cents_mark(writer) : NULL;
     if (mark)
@@ -111,6 +130,15 @@ void writer_add(Writer *writer, const char *text, TextKind kind) {
         add_raised(writer, text);
     else
         add_characters(writer, text, kind);
+}
+
+void writer_add_sized(Writer *writer, const char *text, TextKind kind, float size) {
+    if (!text || !*text)
+        return;
+    bool are_cents = size > 0 && size <= MAX_CENTS_SIZE * writer->size &&
+                     strspn(text, "0123456789") == 2 && cents_mark(writer);
+    writer_add(writer, text, are_cents ? TEXT_RAISED : kind);
+    writer->size = size;
 }
 
 void writer_append(Writer *writer, Writer *part) {

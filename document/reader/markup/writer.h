@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     Buffer text;
     Gap gap;      /* written before the next word */
+    float size;   /* of the type of the last text, if known */
     bool is_full; /* text was refused: past MAX_TEXT_BYTES, or without memory */
 } Writer;
 
@@ -27,6 +28,8 @@ void writer_gap(Writer *writer, Gap gap);
 void writer_break(Writer *writer);
 /* Adds UTF-8, which may be NULL, without the characters that do not show. */
 void writer_add(Writer *writer, const char *text, TextKind kind);
+/* The same for type of a known size: two small digits right after larger ones are cents. */
+void writer_add_sized(Writer *writer, const char *text, TextKind kind, float size);
 /* Adds the bytes as they are. */
 void writer_add_exact(Writer *writer, const char *text, size_t length);
 /* Adds "[x]" or "[ ]" as a word. */

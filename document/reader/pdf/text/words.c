@@ -190,27 +190,33 @@ static void sort_runs(Run *runs, size_t count) {
     }
 }
 
+/* Whether the gap before the letter is as wide as a space, which in a fixed pitch is a letter's. */
+static bool is_space_wide(float gap, const Glyph *glyph) {
+    return (gap > MIN_SPACE * glyph->em && gap < MAX_SPACE * glyph->em) ||
+           fabsf(gap - glyph->advance) < MIN_DRAWN_SPACE * glyph->em;
+}
+
 /* Cells that stand as close as words do have a wall between them. On a page that draws its spaces,
  * a gap without one is no separator of thousands either. */
 static bool starts_cell(const Words *words, const Run *before, const Run *run, bool draws_spaces) {
     const Letter *letters = ITEMS(words->letters, Letter), *first = &letters[run->first];
     const Glyph *left = letters[before->last].glyph, *right = first->glyph;
+    float gap = run->x0 - before->x1;
     if (before->line != run->line || is_box(left) || is_box(right))
         return false;
     return has_wall_before(words, before->x1, first) ||
            (draws_spaces && !right->follows_space && right->colour.alpha > 0 &&
-            u_isdigit(left->code) && u_isdigit(right->code) &&
-            run->x0 - before->x1 > MAX_SPACE * right->em);
+            u_isdigit(left->code) && u_isdigit(right->code) && gap > MAX_SPACE * right->em &&
+            !is_space_wide(gap, right));
 }
 
 /* Whether most narrow gaps between words hold a space. */
 static bool has_drawn_spaces(const Letter *letters, size_t count) {
     long balance = 0;
     for (size_t i = 1; i < count; i++) {
-        float gap = gap_before(letters, i), em = letters[i].glyph->em;
         if (letters[i].glyph->follows_space)
             balance++;
-        else if (gap > MIN_SPACE * em && gap < MAX_SPACE * em)
+        else if (is_space_wide(gap_before(letters, i), letters[i].glyph))
             balance--;
     }
     return balance > 0;
