@@ -1,4 +1,4 @@
-# make        builds build/extract
+# make        builds build/extract and build/extract-reader
 # make demo   installs what is missing, pulls a model and scores a few sample invoices
 # make test   installs what is missing and runs the tests
 # make install  installs the program, library and manual under PREFIX; make deb packs them
@@ -68,10 +68,13 @@ include packaging/rules.mk
 include document/rules.mk
 
 libraries:
-	@(pkg-config --exists $(PACKAGES) $(OPENED_PACKAGES) && \
-	    $(CC) $(CFLAGS) -E -include csv.h - </dev/null) >/dev/null 2>&1 || { \
+	@(pkg-config --exists $(PACKAGES) $(OPENED_PACKAGES) $(READER_PACKAGES) $(MUPDF_PACKAGES) && \
+	    $(CC) $(CFLAGS) -E -include csv.h -include mupdf/fitz/version.h -include mujs.h \
+	    - </dev/null) >/dev/null 2>&1 || { \
 	    echo "The build needs a C compiler, pkg-config and the headers of these libraries:"; \
 	    echo "    $(PACKAGES) $(OPENED_PACKAGES) libcsv"; \
+	    echo "    $(filter-out $(PACKAGES),$(READER_PACKAGES))"; \
+	    echo "    mupdf mujs $(MUPDF_PACKAGES)"; \
 	    echo "On Debian or Ubuntu, 'make packages' installs them. See docs/install.md."; \
 	    exit 1; } >&2
 

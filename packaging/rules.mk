@@ -32,6 +32,7 @@ TO = $(DESTDIR)$(PREFIX)
 TO_LIB = $(DESTDIR)$(LIBDIR)
 install: all
 	install -D $(B)/extract '$(TO)/bin/extract'
+	install -D -t '$(TO)/libexec/extract' $(B)/extract-reader
 	install -D -m 644 -t '$(TO)/include' $(B)/package/extract.h
 	install -D -m 644 -t '$(TO_LIB)' $(B)/package/libextract.a $(B)/package/$(SONAME)
 	ln -sf $(SONAME) '$(TO_LIB)/libextract.so'
@@ -43,7 +44,8 @@ install: all
 	install -D -m 644 -t '$(TO)/share/doc/extract' docs/*.md
 
 uninstall:
-	$(RM) '$(TO)/bin/extract' '$(TO)/include/extract.h' '$(TO)/share/man/man1/extract.1' \
+	$(RM) '$(TO)/bin/extract' '$(TO)/libexec/extract/extract-reader' \
+	    '$(TO)/include/extract.h' '$(TO)/share/man/man1/extract.1' \
 	    '$(TO)/share/bash-completion/completions/extract' '$(TO_LIB)/pkgconfig/extract.pc' \
 	    '$(TO_LIB)/libextract.a' '$(TO_LIB)/libextract.so' '$(TO_LIB)/$(SONAME)' \
 	    $(patsubst docs/%,'$(TO)/share/doc/extract/%',$(wildcard docs/*.md))

@@ -52,6 +52,32 @@ def test_the_manuals_program_gives_the_commands_value(prefix, tmp_path, monkeypa
     assert run("./example", "model.gguf", SCHEMA, "a receipt", env=os.environ | env) == value
 
 
+READING = r"""
+#include <extract.h>
+#include <stdio.h>
+int main(void) {
+    ExtractError error;
+    ExtractReader *reader = extract_reader_open(&error);
+    ExtractFile *file = extract_reader_read(reader, "<html>a &amp; b", 15, NULL, &error);
+    fputs(file->documents[0]->text, stdout);
+    extract_file_free(file);
+    extract_reader_close(reader);
+}
+"""
+
+
+def test_program_and_library_find_the_installed_reader(prefix, tmp_path):
+    assert run(prefix / "bin/extract", "read", input="<html>a &amp; b") == "a & b\n"
+    library = prefix / "lib/libextract.so"
+    flags = ["-fsanitize=address,undefined"] * ("__asan_init" in run("nm", "-D", library))
+    flags += [f"-I{prefix}/include", "-xnone", library, f"-Wl,-rpath,{library.parent}"]
+    run("cc", "-xc", "-", *flags, "-o", tmp_path / "example", input=READING)
+    assert run(tmp_path / "example") == "a & b\n"
+    for file in [library, prefix / "bin/extract"]:
+        assert not re.search("tesseract|gmime|libxml", run("readelf", "-d", file))
+        assert " fz_" not in run("nm", file)
+
+
 def test_the_library_shows_just_what_its_header_declares(prefix):
     header = (prefix / "include/extract.h").read_text()
     names = run("nm", "-D", "--defined-only", "-j", prefix / "lib/libextract.so").split()
@@ -72,6 +98,7 @@ def test_the_man_page_has_every_command(prefix):
         ("serve --po", ["--port"]),
         ("--format js", ["json", "jsonl"]),
         ("--po", []),
+        ("read --no", ["--no-ocr"]),
     ],
 )
 def test_completion(prefix, line, offered):

@@ -5,8 +5,10 @@ import json
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -180,3 +182,30 @@ def test_examples_stay_off_the_servers_disk(real, program):
         for words, snapshots in [(["--examples", "examples"], 0), ([], 1)]:
             assert real.extract("--server", server.url, *words, stdin="a receipt").status == 0
             assert len(list(real.folder.glob("cache/prefixes/*"))) == snapshots
+
+
+@pytest.mark.parametrize("name", ["mail-pdf-attachment.eml", "text-header-scanned-body.pdf"])
+def test_boxes_and_reading_warnings_reach_the_server(real, server, name):
+    real.write(
+        "schema.json",
+        {
+            "type": "object",
+            "properties": {"word": {"enum": ["Ltd", "Tiles"]}},
+            "required": ["word"],
+        },
+    )
+    words = ["--evidence", "--no-ocr", FIXTURES.parent / "cases/documents" / name]
+    here, there = real.extract(*words), real.extract(*words, "--server", server.url)
+    assert vars(there) == vars(here)
+    assert ("page_not_read" if name.endswith("pdf") else '"box"') in here.out
+
+
+@pytest.mark.parametrize(
+    ("word", "status"),
+    [((0, 2, 1), 200), ((0, 3, 1), 400), ((1, 2, 1), 400), ((0, 2, float("nan")), 400)],
+)
+def test_a_layout_must_fit_its_text(server, word, status):
+    page, word = struct.pack("<I3f", 0, 9, 9, 0), struct.pack("<2I16xf", *word)
+    layout = {"pages": b64encode(page).decode(), "words": b64encode(word).decode(), "warnings": []}
+    order = {"schema": SCHEMA, "text": "é", "layout": layout}
+    assert server.ask("/v1/extract", order).status == status
