@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 size_t document_page_count(const Document *document) {
     return document->pages.length / sizeof(Page);
@@ -39,7 +40,10 @@ bool document_fail(Document *document, const char *code, const char *format, ...
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     document->error_code = code;
-    return fail(&document->error, "%s", message);
+    /* An error that is only passed on keeps its code. */
+    if (strcmp(message, document->error.message) != 0)
+        error_set(&document->error, "%s", message);
+    return false;
 }
 
 void document_drop_content(Document *document) {

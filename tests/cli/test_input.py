@@ -37,6 +37,7 @@ def test_other_encodings_are_named_not_guessed(shell):
         (b"", "empty", "empty"),
         ("\ufeff \u00a0\r\n\f".encode(), "empty", "empty"),
         (b"\x7fELF\x00\x00\xff", "unreadable", "give --encoding UTF-16LE"),
+        (b"<html>\xe9", "unreadable", "--encoding windows-1252"),
         (b"cut in a character \xe2\x82", "unreadable", "encoding"),
         (b"%PDF-1.4\nrubbish", "unreadable", "damaged"),
         (b"\x89PNG\r\n\x1a\n" + bytes(40), "unreadable", "damaged"),
@@ -182,7 +183,11 @@ def test_pdf_is_known_by_content_and_keeps_its_pages(shell):
         ["Invoice 1042", "", "Total 12.50"]
     ] * 2
     assert "warnings" not in result.out
-    assert shell.extract(stdin="see %PDF-1.4").json == {"text": "see %PDF-1.4"}
+
+
+@pytest.mark.parametrize("text", ["see %PDF-1.4", "<b> is 7", "<- back\r\n\f \1", "From: me\n\nhi"])
+def test_text_that_resembles_a_format_stays_as_it_is(shell, text):
+    assert shell.extract(stdin=text).json == {"text": text}
 
 
 def test_encrypted_pdf(shell):
