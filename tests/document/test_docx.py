@@ -40,6 +40,7 @@ def form(data):
 
 
 BOX = f"<txbxContent>{p('Box')}</txbxContent>"
+WHITE, DARK = "<color val='FFFFFF'/>", "<shd val='clear' fill='1F3864'/>"
 SHOWN = {
     "runs": (p("Total", "<r><tab/></r>", "85", "5.95", "<r><br/></r>", "a"), "Total  855.95\na"),
     "changes": (
@@ -47,6 +48,15 @@ SHOWN = {
         "2",
     ),
     "hidden": (p(r("1", "<vanish/>"), r("2", "<strike/>"), r("3", "<strike val='0'/>")), "3"),
+    "colours": (
+        p(r("1", WHITE), r("2", "<sz val='2'/>"), r("3", "<highlight val='black'/>"), "4")
+        + p(r("5", WHITE), properties=DARK)
+        + f"<tbl>{row(f'<tcPr>{DARK}</tcPr>' + p(r('6', WHITE)), p(r('7', WHITE)))}</tbl>",
+        "4\n5\n6",
+    ),
+    "white on a shape": (p("<r><anchor behindDoc='1'/></r>", r("1", WHITE)), "1"),
+    "small cents": (p(r("34", "<sz val='24'/>"), r("95", "<sz val='14'/>")), "34.95"),
+    "cents in two runs": (p("34", *(r(n, "<position val='8'/>") for n in "95")), "34.95"),
     "cents": (p("34", r("95", "<vertAlign val='superscript'/>")), "34.95"),
     "fields": (
         p(field("begin"), "<r><instrText>IF</instrText></r>", field("begin"), field("separate"))

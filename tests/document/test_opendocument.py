@@ -6,6 +6,8 @@ NAMESPACE = 'xmlns="urn:oasis:names:tc:opendocument:xmlns:office:1.0"'
 STYLES = """<styles>
     <style name="Hidden" family="text"><text-properties display="none"/></style>
     <style name="Child" family="text" parent-style-name="Hidden"/>
+    <style name="White" family="text"><text-properties color="#ffffff"/></style>
+    <style name="Dark" family="table-cell"><cell-properties background-color="#1f3864"/></style>
     <style name="Up" family="text"><text-properties text-position="super 58%"/></style>
     <style name="Out" family="table-cell"><text-properties text-line-through-style="solid"/></style>
     <style name="Off" family="table"><table-properties display="false"/></style>
@@ -30,6 +32,19 @@ def cell(text, attributes=""):
 
 def row(*cells, attributes=""):
     return f"<table-row {attributes}>{''.join(cells)}</table-row>"
+
+
+def test_white_text_is_read_on_a_dark_cell_only(read):
+    cells = [
+        cell(f'<span style-name="White">{n}</span>', f'style-name="{n}"') for n in ["a", "Dark"]
+    ]
+    assert read.text(opendocument("text", f"<table>{row(*cells)}</table>")) == "Dark\n"
+
+
+def test_a_number_that_only_its_colour_shows_as_negative_gets_a_sign(read):
+    cells = [cell(shown, 'value="-5"') for shown in ["5,00 €", "(5)", "5 CR"]]
+    body = f"<table>{row(*cells)}</table>"
+    assert read.text(opendocument("spreadsheet", body)) == "-5,00 €  (5)  5 CR\n"
 
 
 def test_a_text(read):

@@ -4,9 +4,12 @@ import pytest
 from containers import open_xml
 
 STYLES = """<styleSheet><numFmts><numFmt numFmtId="164" formatCode="&quot;£&quot;#,##0.00"/>
-    <numFmt numFmtId="165" formatCode=";;;"/></numFmts><fonts><font/><font><strike/></font></fonts>
+    <numFmt numFmtId="165" formatCode=";;;"/></numFmts><fonts><font/><font><strike/></font>
+    <font><color rgb="FFFFFFFF"/></font><font><color indexed="9"/></font></fonts><fills><fill/>
+    <fill><patternFill patternType="solid"><fgColor rgb="FF1F3864"/></patternFill></fill></fills>
     <cellXfs><xf/><xf numFmtId="164"/><xf numFmtId="14"/><xf numFmtId="9"/><xf fontId="1"/>
-    <xf numFmtId="165"/></cellXfs></styleSheet>"""
+    <xf numFmtId="165"/><xf fontId="2"/><xf fontId="3"/><xf fontId="2" fillId="1"/>
+    </cellXfs></styleSheet>"""
 STRINGS = """<sst><si><t>Total_x000D_  due</t><rPh><t>sound</t></rPh></si>
     <si><r><t>9</t></r><r><rPr/><t>34</t></r>
     <r><rPr><vertAlign val="superscript"/></rPr><t>95</t></r></si></sst>"""
@@ -46,6 +49,17 @@ def test_cells_read_as_displayed(read):
     }
     unseen = [c(5, 's="4"'), c(0, 's="4" t="s"'), c(5, 's="5"'), c(0, 's="5" t="s"')]
     assert read.text(xlsx({"A": rows(*cells, *unseen)})).splitlines() == list(cells.values())
+
+
+def test_white_text_is_read_only_where_something_may_colour_its_cell(read):
+    data = rows(c(1, 's="6"'), c(2, 's="7"'), c(0, 's="6" t="s"'), c(4, 's="8"'), c(5, 's="6"'))
+    assert read.text(xlsx({"A": data + '<conditionalFormatting sqref="B1 A5:A6"/>'})) == "4\n5\n"
+
+
+def test_a_merged_cell_covers_the_others(read):
+    data = rows(c(1) + c(9) + c(2), c(9) + c(9) + c(3), c(4) + c(5) + c(6))
+    merges = '<mergeCells><mergeCell ref="A1:B2"/></mergeCells>'
+    assert read.text(xlsx({"A": data + merges})) == "1  2\n3\n4  5  6\n"
 
 
 def test_the_1904_system(read):

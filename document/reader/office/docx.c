@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "document/reader/markup/colour.h"
 #include "document/reader/markup/table.h"
 #include "document/reader/office/docx_styles.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     /* Fields nest. A set bit is a field whose instruction has not ended; the lowest is innermost.
      */
     uint64_t instructions;
+    Colour backdrop; /* of the current cell or text box, or of the page */
 } Docx;
 
 typedef struct {
@@ -42,10 +44,58 @@ static bool is_on(const xmlNode *property) {
     return property && xml_flag(property, "val", true);
 }
 
+/* The colour of a shading element, which may be NULL, over what is behind it. */
+static Colour shade(const xmlNode *shading, Colour behind) {
+    if (!shading || xml_attribute_is(shading, "val", "nil"))
+        return behind;
+    if (xml_attribute(shading, "val") && !xml_attribute_is(shading, "val", "clear"))
+        return COLOUR_UNKNOWN;
+    return xml_attribute_is(shading, "fill", "auto")
+               ? behind
+               : colour_over(colour_parse(xml_attribute(shading, "fill")), behind);
+}
+
+/* Whether a shape or a picture may lie behind some text. */
+static bool has_underlay(const xmlNode *parent) {
+    FOR_CHILDREN(child, parent, NULL) {
+        if (xml_is(child, "pict") || xml_is(child, "wrapNone") ||
+            xml_flag(child, "behindDoc", false) || has_underlay(child))
+            return true;
+    }
+    return false;
+}
+
+static const xmlNode *run_property(const Docx *docx, const xmlNode *own, const Paragraph *paragraph,
+                                   const char *name) {
+    return docx_run_property(&docx->styles, own, paragraph->properties, name);
+}
+
+/* The automatic colour contrasts with shading, but not with a highlighter. */
+static bool blends_in(const Docx *docx, const xmlNode *own, const Paragraph *paragraph) {
+    const xmlNode *colour = run_property(docx, own, paragraph, "color");
+    Colour ink = colour_parse(xml_attribute(colour, "val"));
+    Colour highlight = colour_parse(xml_attribute(xml_child(own, "highlight"), "val"));
+    /* Some libraries name the theme's colour and leave the value black. */
+    if (ink == COLOUR_BLACK && xml_attribute(colour, "themeColor"))
+        ink = xml_attribute_is(colour, "themeColor", "background1") ? COLOUR_WHITE : COLOUR_UNKNOWN;
+    if (highlight > COLOUR_CLEAR)
+        return colour_hides(colour ? ink : COLOUR_BLACK, highlight);
+    Colour backdrop =
+        shade(docx_paragraph_property(&docx->styles, paragraph->properties, "shd"), docx->backdrop);
+    return colour_hides(ink, shade(run_property(docx, own, paragraph, "shd"), backdrop));
+}
+
+static void write_blocks_on(Docx *docx, const xmlNode *parent, Colour backdrop, Writer *writer) {
+    Colour around = docx->backdrop;
+    docx->backdrop = backdrop;
+    write_blocks(docx, parent, writer);
+    docx->backdrop = around;
+}
+
 static void write_text_boxes(Docx *docx, const xmlNode *parent, Writer *writer) {
     FOR_CHILDREN(child, shown_content(parent), NULL) {
         if (xml_is(child, "txbxContent"))
-            write_blocks(docx, child, writer);
+            write_blocks_on(docx, child, COLOUR_UNKNOWN, writer);
         else
             write_text_boxes(docx, child, writer);
     }
@@ -101,10 +151,11 @@ static void cite_note(Docx *docx, const xmlNode *reference, Writer *writer) {
     }
 }
 
-static void write_run_part(Docx *docx, const xmlNode *part, TextKind kind, Paragraph *paragraph) {
+static void write_run_part(Docx *docx, const xmlNode *part, TextKind kind, float size,
+                           Paragraph *paragraph) {
     Writer *text = &paragraph->text;
     if (xml_is(part, "t"))
-        writer_add(text, xml_text(part), kind);
+        writer_add_sized(text, xml_text(part), kind, size);
     else if (xml_is_any(part, " tab ptab "))
         writer_gap(text, GAP_CELL);
     else if (xml_is_any(part, " br cr "))
@@ -126,9 +177,10 @@ static void write_run(Docx *docx, const xmlNode *run, Paragraph *paragraph) {
     const xmlNode *own = xml_child(run, "rPr");
     bool is_hidden = false;
     for (size_t i = 0; i < G_N_ELEMENTS(HIDING); i++)
-        is_hidden |= is_on(docx_run_property(&docx->styles, own, paragraph->properties, HIDING[i]));
-    const xmlNode *align =
-        docx_run_property(&docx->styles, own, paragraph->properties, "vertAlign");
+        is_hidden |= is_on(run_property(docx, own, paragraph, HIDING[i]));
+    const xmlNode *align = run_property(docx, own, paragraph, "vertAlign");
+    float size = (float)xml_integer(run_property(docx, own, paragraph, "sz"), "val", 0) / 2;
+    bool is_unseen = (size > 0 && size <= MAX_UNSEEN_SIZE) || blends_in(docx, own, paragraph);
     bool is_raised = xml_attribute_is(align, "val", "superscript") ||
                      xml_integer(xml_child(own, "position"), "val", 0) >= MIN_RAISE;
     FOR_CHILDREN(part, run, NULL) {
@@ -136,8 +188,10 @@ static void write_run(Docx *docx, const xmlNode *run, Paragraph *paragraph) {
             if (!is_hidden)
                 write_form_field(xml_child(part, "ffData"), &paragraph->text);
             follow_field(docx, part);
+        } else if (is_unseen && !is_hidden && xml_is(part, "t")) {
+            writer_gap(&paragraph->text, GAP_SPACE);
         } else if (!is_hidden && !docx->instructions) {
-            write_run_part(docx, part, is_raised ? TEXT_RAISED : TEXT_PRESERVED, paragraph);
+            write_run_part(docx, part, is_raised ? TEXT_RAISED : TEXT_PRESERVED, size, paragraph);
         }
     }
 }
@@ -185,7 +239,8 @@ static void add_cells(Docx *docx, const xmlNode *parent, Table *table, size_t *c
         if (xml_is(child, "tc")) {
             Writer content = {0};
             long span = xml_integer(xml_child(properties, "gridSpan"), "val", 1);
-            write_blocks(docx, child, &content);
+            write_blocks_on(docx, child, shade(xml_child(properties, "shd"), docx->backdrop),
+                            &content);
             table_add_cell(table, *column, MAX(span, 1), &content);
             *column += MAX(span, 1);
         } else if (xml_is(child, "tr")) {
@@ -198,14 +253,24 @@ static void add_cells(Docx *docx, const xmlNode *parent, Table *table, size_t *c
     }
 }
 
+static void write_table(Docx *docx, const xmlNode *element, Writer *writer) {
+    const xmlNode *properties = xml_child(element, "tblPr");
+    Table table = {0};
+    Colour around = docx->backdrop;
+    docx->backdrop = docx_style_shades(&docx->styles, properties)
+                         ? COLOUR_UNKNOWN
+                         : shade(xml_child(properties, "shd"), around);
+    add_cells(docx, element, &table, &(size_t){0});
+    docx->backdrop = around;
+    table_write(&table, writer);
+}
+
 static void write_blocks(Docx *docx, const xmlNode *parent, Writer *writer) {
     FOR_CHILDREN(child, shown_content(parent), NULL) {
         if (xml_is(child, "p")) {
             write_paragraph(docx, child, writer);
         } else if (xml_is(child, "tbl")) {
-            Table table = {0};
-            add_cells(docx, child, &table, &(size_t){0});
-            table_write(&table, writer);
+            write_table(docx, child, writer);
         } else {
             write_blocks(docx, child, writer);
         }
@@ -224,6 +289,8 @@ static void write_margin(Docx *docx, const xmlNode *reference, Margins *margins,
     g_autoptr(xmlDoc) tree = package_take(docx->package, path, NULL);
     Writer margin = {0};
     docx->instructions = 0;
+    if (has_underlay(xml_root(tree)))
+        docx->backdrop = COLOUR_UNKNOWN;
     write_blocks(docx, xml_root(tree), &margin);
     if (margin.text.length > 0 && !g_hash_table_add(margins->texts, g_strdup(margin.text.data)))
         buffer_truncate(&margin.text, 0);
@@ -272,10 +339,16 @@ static GHashTable *index_notes(const xmlDoc *tree) {
 
 void docx_write(Package *package, const xmlNode *root, const Relationships *relationships,
                 Writer *writer) {
-    Docx docx = {.package = package,
-                 .relationships = relationships,
-                 .styles = docx_styles_open(package, relationships),
-                 .cited_notes = g_ptr_array_new()};
+    Docx docx = {
+        .package = package,
+        .relationships = relationships,
+        .styles = docx_styles_open(package, relationships),
+        .cited_notes = g_ptr_array_new(),
+        .backdrop =
+            has_underlay(root) || xml_child(xml_child(root, "background"), NULL)
+                ? COLOUR_UNKNOWN
+                : colour_over(colour_parse(xml_attribute(xml_child(root, "background"), "color")),
+                              COLOUR_WHITE)};
     g_autoptr(xmlDoc) footnotes = take_related(&docx, "/footnotes");
     g_autoptr(xmlDoc) endnotes = take_related(&docx, "/endnotes");
     g_autoptr(xmlDoc) settings = take_related(&docx, "/settings");
@@ -284,6 +357,11 @@ void docx_write(Package *package, const xmlNode *root, const Relationships *rela
     Margins margins = {"headerReference", is_on(xml_child(xml_root(settings), "evenAndOddHeaders")),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     write_margins(&docx, root, &margins, writer);
+    /* A footer too may put a picture behind the body. */
+    Writer footers = {0};
+    margins.reference = "footerReference";
+    write_margins(&docx, root, &margins, &footers);
+    docx.instructions = 0;
     write_blocks(&docx, xml_child(root, "body"), writer);
     writer_gap(writer, GAP_PARAGRAPH);
     for (guint i = 0; i < docx.cited_notes->len; i++) {
@@ -292,8 +370,7 @@ void docx_write(Package *package, const xmlNode *root, const Relationships *rela
         write_blocks(&docx, docx.cited_notes->pdata[i], writer);
     }
     writer_gap(writer, GAP_PARAGRAPH);
-    margins.reference = "footerReference";
-    write_margins(&docx, root, &margins, writer);
+    writer_append(writer, &footers);
     g_hash_table_destroy(margins.texts);
     g_hash_table_destroy(docx.notes[FOOTNOTES]);
     g_hash_table_destroy(docx.notes[ENDNOTES]);

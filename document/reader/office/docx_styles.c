@@ -56,7 +56,7 @@ static void index_numbering(DocxStyles *styles) {
 DocxStyles docx_styles_open(Package *package, const Relationships *relationships) {
     g_autofree char *styles_path = relationship_by_type(relationships, "/styles");
     g_autofree char *numbering_path = relationship_by_type(relationships, "/numbering");
-    DocxStyles styles = {package_take(package, styles_path, NULL),
+    DocxStyles styles = {.styles = package_take(package, styles_path, NULL),
                          package_take(package, numbering_path, NULL),
                          g_hash_table_new(g_str_hash, g_str_equal),
                          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
@@ -64,6 +64,7 @@ DocxStyles docx_styles_open(Package *package, const Relationships *relationships
     FOR_CHILDREN(style, xml_root(styles.styles), "style") {
         insert(styles.by_id, style, "styleId", style);
     }
+    styles.defaults = xml_find(xml_child(xml_root(styles.styles), "docDefaults"), "rPr");
     index_numbering(&styles);
     return styles;
 }
@@ -86,7 +87,25 @@ const xmlNode *docx_run_property(const DocxStyles *styles, const xmlNode *run,
     const xmlNode *property = xml_child(run, name);
     if (!property)
         property = inherited(styles, xml_child(run, "rStyle"), "rPr", name);
-    return property ? property : inherited(styles, xml_child(paragraph, "pStyle"), "rPr", name);
+    if (!property)
+        property = inherited(styles, xml_child(paragraph, "pStyle"), "rPr", name);
+    return property ? property : xml_child(styles->defaults, name);
+}
+
+const xmlNode *docx_paragraph_property(const DocxStyles *styles, const xmlNode *paragraph,
+                                       const char *name) {
+    const xmlNode *property = xml_child(paragraph, name);
+    return property ? property : inherited(styles, xml_child(paragraph, "pStyle"), "pPr", name);
+}
+
+bool docx_style_shades(const DocxStyles *styles, const xmlNode *table) {
+    const xmlNode *style = lookup(styles->by_id, xml_child(table, "tblStyle"));
+    for (int i = 0; style && i < MAX_STYLE_CHAIN; i++) {
+        if (xml_find(style, "shd"))
+            return true;
+        style = lookup(styles->by_id, xml_child(style, "basedOn"));
+    }
+    return false;
 }
 
 static const xmlNode *level_property(const Instance *instance, int level, const char *name) {

@@ -38,6 +38,7 @@ static Token parse_brackets(const char *at, int length, Section *section) {
     }
     if (length > 0 && strchr("hms", g_ascii_tolower(*at)) && run_length(at) == length)
         return (Token){TOKEN_ELAPSED, length, at};
+    section->has_colour |= signs == 0;
     return (Token){TOKEN_LITERAL, 0, at};
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     char comparison[3]; /* as in "<=", or empty */
     double bound;
     uint32_t locale; /* a Windows LCID, or 0 */
-    bool is_date, is_text;
+    bool is_date, is_text, has_colour;
 } Section;
 
 typedef struct {

@@ -277,6 +277,11 @@ static const Section *section_for(const FormatCode *code, double value, bool *ne
     return section;
 }
 
+bool number_lacks_sign(const char *shown) {
+    return strpbrk(shown, "123456789") && g_utf8_validate(shown, -1, NULL) &&
+           g_regex_match_simple("^([\\d.,'’%\\s\\p{Zs}\\p{Sc}]|\\b[A-Z]{3}\\b)*$", shown, 0, 0);
+}
+
 void number_format_write(Calendar *calendar, const char *code_text, double value, Buffer *out) {
     FormatCode code;
     bool needs_sign;
@@ -290,7 +295,9 @@ void number_format_write(Calendar *calendar, const char *code_text, double value
         number_format_write(calendar, "dddd, d mmmm yyyy", value, out);
     } else if (!section->is_date) {
         Buffer shown = {0};
-        if (write_magnitude(section, fabs(value), &shown) && needs_sign)
+        if (write_magnitude(section, fabs(value), &shown) &&
+            (needs_sign ||
+             (value < 0 && section->has_colour && shown.length && number_lacks_sign(shown.data))))
             buffer_add_text(out, "-");
         buffer_add_text(out, shown.length ? g_strchug(shown.data) : "");
         out->failed |= shown.failed;

@@ -5,6 +5,7 @@
 
 #include "document/reader/markup/list_number.h"
 #include "document/reader/markup/table.h"
+#include "document/reader/office/number_format.h"
 #include "document/reader/office/opendocument_styles.h"
 #include "document/reader/office/sheets.h"
 
@@ -24,7 +25,9 @@ typedef struct {
     Numbering outline;
     Writer notes;
     size_t note_count;
+    Colour paper;
     bool is_spreadsheet;
+    bool has_conditional_formats; /* in the current sheet, which may change any colour */
 } Odf;
 
 /* What an element hands down to its children. */
@@ -66,6 +69,14 @@ static void write_cell(const xmlNode *cell, Context context) {
     static const char *const VALUES[] = {"string-value", "date-value", "time-value",
                                          "boolean-value", "value"};
     write_children(cell, context);
+    /* A format may show a negative number by its colour alone. */
+    const char *value = xml_attribute(cell, "value"), *shown = context.writer->text.data;
+    if (value && *value == '-' && shown && number_lacks_sign(shown)) {
+        Writer signed_text = {0};
+        writer_add_exact(&signed_text, "-", 1);
+        writer_append(&signed_text, context.writer);
+        *context.writer = signed_text;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(VALUES) && !xml_child(cell, "p"); i++)
         if (!context.look.is_struck && !context.look.is_hidden)
             writer_add(context.writer, xml_attribute(cell, VALUES[i]), TEXT_COLLAPSED);
@@ -106,6 +117,8 @@ static void add_cell(Grid *grid, const xmlNode *cell, size_t column, size_t end,
 static void add_row(Grid *grid, const xmlNode *row, Context context) {
     size_t column = 0;
     guint next = 0;
+    context.look =
+        odf_look(context.odf->styles, "table-row", xml_attribute(row, "style-name"), context.look);
     FOR_CHILDREN(cell, row, NULL) {
         size_t end = MIN(column + repeats_of(cell, "number-columns-repeated"), MAX_COLUMNS);
         if (xml_is(cell, "table-cell") && (cell->children || xml_attribute(cell, "value-type")))
@@ -151,9 +164,12 @@ static void write_table(const xmlNode *table, Context context) {
         return;
     Grid grid = {.columns = g_array_new(false, false, sizeof(Columns))};
     context.frames = NULL;
+    context.look =
+        odf_look(context.odf->styles, "table", xml_attribute(table, "style-name"), context.look);
     add_rows(&grid, table, context);
     table_write(&grid.table, context.writer);
     g_array_unref(grid.columns);
+    context.look.backdrop = COLOUR_UNKNOWN;
     write_children(xml_child(table, "shapes"), context);
 }
 
@@ -214,6 +230,8 @@ static void write_paragraph(const xmlNode *paragraph, Context context) {
     if (xml_flag(xml_child(paragraph, "hidden-paragraph"), "is-hidden", false))
         return;
     use_style(odf, "paragraph", paragraph);
+    if (context.look.size == 0)
+        context.look.size = odf_look(odf->styles, "paragraph", "", context.look).size;
     context.look =
         odf_look(odf->styles, "paragraph", xml_attribute(paragraph, "style-name"), context.look);
     long level = xml_integer(paragraph, "outline-level", 1) - 1;
@@ -229,7 +247,11 @@ static void write_paragraph(const xmlNode *paragraph, Context context) {
 
 /* The context for content that stands apart from the paragraph that holds it. */
 static Context set_apart(Context context, Writer *writer) {
-    return (Context){.odf = context.odf, .writer = writer};
+    return (Context){.odf = context.odf, .writer = writer, .look.backdrop = context.look.backdrop};
+}
+
+static Context on_paper(Odf *odf, Writer *writer) {
+    return (Context){.odf = odf, .writer = writer, .look.backdrop = odf->paper};
 }
 
 static void write_note(const xmlNode *note, Context context) {
@@ -307,6 +329,11 @@ static void write_inline(const xmlNode *element, Context context) {
 static void write_element(const xmlNode *element, Context context) {
     if (is_left_out(element))
         return;
+    if (xml_attribute(element, "z-index"))
+        context.look.backdrop = COLOUR_UNKNOWN;
+    if (xml_is(element, "section"))
+        context.look = odf_look(context.odf->styles, "section",
+                                xml_attribute(element, "style-name"), context.look);
     bool is_block = xml_is_any(element, " p h list table ");
     if (is_block && context.frames)
         context = set_apart(context, context.frames);
@@ -325,26 +352,36 @@ static void write_element(const xmlNode *element, Context context) {
     }
 }
 
+static void write_text(const char *text, Context context) {
+    Look look = context.look;
+    if ((look.size > 0 && look.size <= MAX_UNSEEN_SIZE) ||
+        (!context.odf->has_conditional_formats && colour_hides(look.ink, look.backdrop)))
+        writer_gap(context.writer, GAP_SPACE);
+    else
+        writer_add_sized(context.writer, text, look.is_raised ? TEXT_RAISED : TEXT_COLLAPSED,
+                         look.size);
+}
+
 static void write_children(const xmlNode *parent, Context context) {
     bool is_visible = context.frames && !context.look.is_hidden && !context.look.is_struck;
     for (const xmlNode *child = parent ? parent->children : NULL; child; child = child->next)
         if (child->type == XML_ELEMENT_NODE)
             write_element(child, context);
         else if (child->type == XML_TEXT_NODE && is_visible)
-            writer_add(context.writer, (const char *)child->content,
-                       context.look.is_raised ? TEXT_RAISED : TEXT_COLLAPSED);
+            write_text((const char *)child->content, context);
 }
 
 static void write_body(Odf *odf, const xmlNode *body, Writer *writer) {
     Sheets sheets = {.writer = writer};
     index_controls(odf, xml_child(body, "forms"));
     if (!odf->is_spreadsheet)
-        write_children(body, (Context){.odf = odf, .writer = writer});
+        write_children(body, on_paper(odf, writer));
     FOR_CHILDREN(table, odf->is_spreadsheet ? body : NULL, "table") {
         Writer content = {0};
         index_controls(odf, xml_child(table, "forms"));
+        odf->has_conditional_formats = xml_child(table, "conditional-formats") != NULL;
         if (!writer->is_full)
-            write_table(table, (Context){.odf = odf, .writer = &content});
+            write_table(table, on_paper(odf, &content));
         sheets_add(&sheets, xml_attribute(table, "name"), &content);
     }
     sheets_finish(&sheets);
@@ -389,6 +426,7 @@ bool opendocument_write(const xmlNode *content, const xmlNode *styles, Writer *w
                .lists = lists,
                .masters = masters,
                .outline = {.style = odf_style(body_styles, "outline", "")},
+               .paper = odf_paper(content, styles),
                .is_spreadsheet = xml_is(body, "spreadsheet")};
     Writer text = {0};
     write_body(&odf, body, &text);

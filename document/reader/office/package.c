@@ -30,9 +30,18 @@ Package package_open(Reader *reader, Bytes bytes, Document *document) {
     return package;
 }
 
-Buffer package_take_bytes(Package *package, const char *path) {
+static Buffer *find_part(const Package *package, const char *path) {
     g_autofree char *key = g_ascii_strdown(path ? path : "", -1);
-    Buffer *part = g_hash_table_lookup(package->parts, key), taken = {0};
+    return g_hash_table_lookup(package->parts, key);
+}
+
+Bytes package_peek(const Package *package, const char *path) {
+    const Buffer *part = find_part(package, path);
+    return part && part->length ? (Bytes){part->data, part->length} : (Bytes){"", 0};
+}
+
+Buffer package_take_bytes(Package *package, const char *path) {
+    Buffer *part = find_part(package, path), taken = {0};
     if (part && !package->document->error_code) {
         taken = *part;
         *part = (Buffer){0};

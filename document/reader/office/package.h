@@ -23,6 +23,8 @@ Package package_open(Reader *reader, Bytes bytes, Document *document);
 xmlDoc *package_take(Package *package, const char *path, const ElementVisitor *visitor);
 /* The same without parsing. The caller frees the buffer. */
 Buffer package_take_bytes(Package *package, const char *path);
+/* A part that has not been taken, with a NUL after it; or nothing. */
+Bytes package_peek(const Package *package, const char *path);
 void package_close(Package *package);
 
 /* Those of a part, or of the package for "". */

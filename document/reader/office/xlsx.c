@@ -1,6 +1,7 @@
 /* Walks the sheets, rows and cells of SpreadsheetML. */
 #include "document/reader/office/xlsx.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,16 +9,23 @@
 #include "document/reader/office/number_format.h"
 #include "document/reader/office/sheets.h"
 #include "document/reader/office/xlsx_controls.h"
+#include "document/reader/office/xlsx_ranges.h"
+#include "document/reader/office/xlsx_styles.h"
 
+/* A piece of a cell's text. */
 typedef struct {
-    const char *code;
-    bool is_struck, is_raised;
-} CellStyle;
+    const char *text;
+    CellFont font;
+    bool has_font; /* otherwise it has the cell's */
+} TextRun;
 
 typedef struct {
     Package *package;
-    GArray *styles;     /* CellStyle */
-    GPtrArray *strings; /* two for each shared string: in a plain cell, and in a struck one */
+    XlsxStyles styles;
+    GStringChunk *texts;
+    GArray *runs;        /* TextRun */
+    GArray *string_ends; /* guint, in `runs`: the shared strings, then those of single cells */
+    size_t shared_count;
     Calendar calendar;
     Buffer shown; /* one cell's text */
 } Workbook;
@@ -25,6 +33,7 @@ typedef struct {
 typedef struct {
     Workbook *workbook;
     Table table;
+    SheetRanges *ranges;
     bool is_hidden[MAX_COLUMNS];
     size_t hidden_end; /* ranges of columns are in order */
     size_t formulas_without_value;
@@ -33,16 +42,8 @@ typedef struct {
     guint next_control;
 } Sheet;
 
-static bool is_on(const xmlNode *property) {
-    return property && xml_flag(property, "val", true);
-}
-
-static bool is_raised(const xmlNode *font) {
-    return xml_attribute_is(xml_child(font, "vertAlign"), "val", "superscript");
-}
-
 /* "_x000D_" is the character with that code. */
-static void add_escaped(Writer *writer, const char *text, TextKind kind) {
+static void add_escaped(Writer *writer, const char *text, TextKind kind, float size) {
     enum { ESCAPE_BYTES = 7 };
     g_autoptr(GString) plain = g_string_new("");
     for (const char *at = text ? text : ""; *at;) {
@@ -55,52 +56,46 @@ static void add_escaped(Writer *writer, const char *text, TextKind kind) {
             g_string_append_unichar(plain, character);
         at += is_escape ? ESCAPE_BYTES : 1;
     }
-    writer_add(writer, plain->str, kind);
+    writer_add_sized(writer, plain->str, kind, size);
 }
 
-/* A run without a font of its own has the cell's. The caller frees the text. */
-static char *text_of_string(const xmlNode *string, bool is_cell_struck) {
-    Writer writer = {0};
-    if (!is_cell_struck)
-        add_escaped(&writer, xml_text(xml_child(string, "t")), TEXT_PRESERVED);
+static void add_run(Workbook *workbook, const xmlNode *parent) {
+    const xmlNode *font = xml_child(parent, "rPr");
+    const char *text = xml_text(xml_child(parent, "t"));
+    if (!text)
+        return;
+    TextRun run = {g_string_chunk_insert(workbook->texts, text), xlsx_font(&workbook->styles, font),
+                   font != NULL};
+    g_array_append_val(workbook->runs, run);
+}
+
+static void add_string(void *context, const xmlNode *string) {
+    Workbook *workbook = context;
+    add_run(workbook, string);
     FOR_CHILDREN(run, string, "r") {
-        const xmlNode *font = xml_child(run, "rPr");
-        if (!(font ? is_on(xml_child(font, "strike")) : is_cell_struck))
-            add_escaped(&writer, xml_text(xml_child(run, "t")),
-                        is_raised(font) ? TEXT_RAISED : TEXT_PRESERVED);
+        add_run(workbook, run);
     }
-    char *text = g_strdup(writer.text.data);
+    g_array_append_val(workbook->string_ends, workbook->runs->len);
+}
+
+static bool is_seen(CellFont font, Colour fill) {
+    return !font.is_struck && !colour_hides(font.ink, fill) &&
+           !(font.size > 0 && font.size <= MAX_UNSEEN_SIZE);
+}
+
+static void show_string(Workbook *workbook, size_t index, CellStyle style) {
+    const guint *ends = (const guint *)workbook->string_ends->data;
+    Writer writer = {0};
+    for (guint i = index ? ends[index - 1] : 0; i < ends[index]; i++) {
+        TextRun run = g_array_index(workbook->runs, TextRun, i);
+        CellFont font = run.has_font ? run.font : style.font;
+        if (is_seen(font, style.fill))
+            add_escaped(&writer, run.text, run.font.is_raised ? TEXT_RAISED : TEXT_PRESERVED,
+                        font.size);
+    }
+    if (writer.text.length > 0)
+        number_format_write_text(style.code, writer.text.data, &workbook->shown);
     buffer_free(&writer.text);
-    return text;
-}
-
-static void visit_string(void *strings, const xmlNode *element) {
-    g_ptr_array_add(strings, text_of_string(element, false));
-    g_ptr_array_add(strings, text_of_string(element, true));
-}
-
-static GArray *read_styles(const xmlNode *root) {
-    g_autoptr(GHashTable) codes = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) fonts = g_ptr_array_new();
-    GArray *styles = g_array_new(false, false, sizeof(CellStyle));
-    FOR_CHILDREN(format, xml_child(root, "numFmts"), "numFmt") {
-        const char *id = xml_attribute(format, "numFmtId");
-        if (id)
-            g_hash_table_insert(codes, (void *)id, (void *)xml_attribute(format, "formatCode"));
-    }
-    FOR_CHILDREN(font, xml_child(root, "fonts"), NULL) {
-        g_ptr_array_add(fonts, (void *)font);
-    }
-    FOR_CHILDREN(format, xml_child(root, "cellXfs"), NULL) {
-        const char *id = xml_attribute(format, "numFmtId");
-        const char *code = id ? g_hash_table_lookup(codes, id) : NULL;
-        size_t index = (size_t)xml_integer(format, "fontId", 0);
-        const xmlNode *font = index < fonts->len ? fonts->pdata[index] : NULL;
-        CellStyle style = {code ? code : number_format_builtin(xml_integer(format, "numFmtId", 0)),
-                           is_on(xml_child(font, "strike")), is_raised(font)};
-        g_array_append_val(styles, style);
-    }
-    return styles;
 }
 
 static void show_value(Workbook *workbook, const xmlNode *cell, CellStyle style) {
@@ -111,13 +106,12 @@ static void show_value(Workbook *workbook, const xmlNode *cell, CellStyle style)
         return;
     if (xml_attribute_is(cell, "t", "s")) {
         size_t index = strtoul(value, NULL, 10);
-        if (index >= workbook->strings->len / 2)
+        if (index >= workbook->shared_count)
             document_fail(workbook->package->document, "unreadable",
                           "the workbook is damaged: a cell's text is missing; save it again");
-        else if (workbook->strings->pdata[2 * index + style.is_struck])
-            number_format_write_text(style.code,
-                                     workbook->strings->pdata[2 * index + style.is_struck], shown);
-    } else if (style.is_struck) {
+        else
+            show_string(workbook, index, style);
+    } else if (!is_seen(style.font, style.fill)) {
         return;
     } else if (xml_attribute_is(cell, "t", "b")) {
         buffer_add_text(shown, *value == '1' || *value == 't' ? "TRUE" : "FALSE");
@@ -133,18 +127,18 @@ static void show_value(Workbook *workbook, const xmlNode *cell, CellStyle style)
 
 static void add_cell(Sheet *sheet, const xmlNode *cell, size_t column) {
     Workbook *workbook = sheet->workbook;
-    size_t index = (size_t)xml_integer(cell, "s", 0);
-    CellStyle style = index < workbook->styles->len
-                          ? g_array_index(workbook->styles, CellStyle, index)
-                          : (CellStyle){.code = "General"};
+    size_t span = xlsx_ranges_span(sheet->ranges, sheet->row, (long)column);
+    CellStyle style = xlsx_style(&workbook->styles, xml_integer(cell, "s", 0));
+    if (xlsx_ranges_may_colour(sheet->ranges, sheet->row, (long)column))
+        style.fill = COLOUR_UNKNOWN;
     const char *value = xml_text(xml_child(cell, "v"));
-    g_autofree char *text =
-        xml_child(cell, "is") ? text_of_string(xml_child(cell, "is"), style.is_struck) : NULL;
     buffer_truncate(&workbook->shown, 0);
-    if (text)
-        number_format_write_text(style.code, text, &workbook->shown);
-    else
+    if (xml_child(cell, "is")) {
+        add_string(workbook, xml_child(cell, "is"));
+        show_string(workbook, workbook->string_ends->len - 1, style);
+    } else {
         show_value(workbook, cell, style);
+    }
     if (xml_child(cell, "f") && (!value || (!*value && !xml_attribute_is(cell, "t", "str"))))
         sheet->formulas_without_value++;
     Writer content = {.is_full = workbook->shown.failed};
@@ -152,10 +146,10 @@ static void add_cell(Sheet *sheet, const xmlNode *cell, size_t column) {
     for (char *line = workbook->shown.data, *end; line; line = end ? end + 1 : NULL) {
         if ((end = strchr(line, '\n')))
             *end = '\0';
-        writer_add(&content, line, style.is_raised ? TEXT_RAISED : TEXT_COLLAPSED);
+        writer_add(&content, line, style.font.is_raised ? TEXT_RAISED : TEXT_COLLAPSED);
         writer_gap(&content, GAP_LINE);
     }
-    table_add_cell(&sheet->table, column, 1, &content);
+    table_add_cell(&sheet->table, column, span, &content);
 }
 
 static bool is_hidden(const xmlNode *element, const char *size) {
@@ -185,6 +179,12 @@ static void add_controls(Sheet *sheet, long row, long column, bool is_shown) {
     }
 }
 
+/* A merged cell shows if any of its columns does. */
+static bool is_column_shown(Sheet *sheet, size_t column) {
+    size_t span = xlsx_ranges_span(sheet->ranges, sheet->row, (long)column);
+    return memchr(sheet->is_hidden + column, false, span) != NULL;
+}
+
 static void add_row(Sheet *sheet, const xmlNode *row) {
     bool is_shown = !is_hidden(row, "ht");
     size_t next = 0;
@@ -192,7 +192,7 @@ static void add_row(Sheet *sheet, const xmlNode *row) {
     FOR_CHILDREN(cell, is_shown ? row : NULL, "c") {
         size_t column = column_of(cell, next);
         add_controls(sheet, sheet->row, (long)column, true);
-        if (!sheet->is_hidden[column] && !sheet->table.is_full)
+        if (is_column_shown(sheet, column) && !sheet->table.is_full)
             add_cell(sheet, cell, column);
         next = column + 1;
     }
@@ -235,7 +235,7 @@ static void write_margin(const char *text, Writer *writer) {
     /* What is left of "Page &P of &N" tells nothing. */
     bool is_page_number = text && strstr(text, "&P") && plain->len <= MAX_PAGE_LABEL_BYTES;
     writer_gap(writer, GAP_LINE);
-    add_escaped(writer, is_page_number ? "" : plain->str, TEXT_PRESERVED);
+    add_escaped(writer, is_page_number ? "" : plain->str, TEXT_PRESERVED, 0);
     writer_gap(writer, GAP_LINE);
 }
 
@@ -265,11 +265,13 @@ static void add_sheet(Workbook *workbook, const char *name, const char *path, Sh
     Relationships relationships = package_relationships(workbook->package, path ? path : "");
     sheet->workbook = workbook;
     sheet->row = -1;
+    sheet->ranges = xlsx_ranges_read(workbook->package, path, &relationships);
     sheet->controls = xlsx_controls_read(workbook->package, &relationships);
     g_autoptr(xmlDoc) tree =
         package_take(workbook->package, path, &(ElementVisitor){" row col ", visit_row, sheet});
     add_controls(sheet, LONG_MAX, 0, true);
     g_array_unref(sheet->controls);
+    xlsx_ranges_free(sheet->ranges);
     const xmlNode *margins = xml_child(xml_root(tree), "headerFooter");
     bool has_first = xml_flag(margins, "differentFirst", false);
     Writer content = {0};
@@ -291,16 +293,17 @@ static void add_sheet(Workbook *workbook, const char *name, const char *path, Sh
 
 void xlsx_write(Package *package, const xmlNode *root, const Relationships *relationships,
                 Writer *writer) {
-    g_autofree char *styles_path = relationship_by_type(relationships, "/styles");
     g_autofree char *strings_path = relationship_by_type(relationships, "/sharedStrings");
-    g_autoptr(xmlDoc) styles = package_take(package, styles_path, NULL);
     Workbook workbook = {
         .package = package,
-        .styles = read_styles(xml_root(styles)),
-        .strings = g_ptr_array_new_with_free_func(g_free),
+        .styles = xlsx_styles_open(package, relationships),
+        .texts = g_string_chunk_new(BUFSIZ),
+        .runs = g_array_new(false, false, sizeof(TextRun)),
+        .string_ends = g_array_new(false, false, sizeof(guint)),
         .calendar = {.is_1904 = xml_flag(xml_child(root, "workbookPr"), "date1904", false)}};
-    xmlFreeDoc(package_take(package, strings_path,
-                            &(ElementVisitor){" si ", visit_string, workbook.strings}));
+    xmlFreeDoc(
+        package_take(package, strings_path, &(ElementVisitor){" si ", add_string, &workbook}));
+    workbook.shared_count = workbook.string_ends->len;
     Sheets sheets = {.writer = writer};
     FOR_CHILDREN(sheet, xml_child(root, "sheets"), "sheet") {
         g_autofree char *path = relationship_by_id(relationships, xml_attribute(sheet, "id"));
@@ -310,8 +313,10 @@ void xlsx_write(Package *package, const xmlNode *root, const Relationships *rela
             add_sheet(&workbook, xml_attribute(sheet, "name"), path, &sheets);
     }
     sheets_finish(&sheets);
-    g_array_unref(workbook.styles);
-    g_ptr_array_unref(workbook.strings);
+    xlsx_styles_close(&workbook.styles);
+    g_string_chunk_free(workbook.texts);
+    g_array_unref(workbook.runs);
+    g_array_unref(workbook.string_ends);
     calendar_free(&workbook.calendar);
     buffer_free(&workbook.shown);
 }
