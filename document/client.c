@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "base/os/environment.h"
 #include "base/os/process.h"
 #include "document/file.h"
 #include "document/protocol.h"
@@ -163,7 +164,7 @@ static bool ensure_child(Exchange *exchange) {
     if (reader->child && process_is_idle(reader->child))
         return true;
     stop_child(reader);
-    const char *named = getenv("EXTRACT_READER");
+    const char *named = environment_get("EXTRACT_READER");
     if (named && *named)
         return start_program(exchange, named);
     Buffer path = {0};

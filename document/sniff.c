@@ -166,7 +166,7 @@ static bool is_mostly_markup(const char *head, const char *bytes, size_t length)
     }
     while (length > 0 && (unsigned char)bytes[length - 1] <= ' ')
         length--;
-    return (tags >= 2 && tags >= lines) || (length > 0 && bytes[length - 1] == '>');
+    return tags >= lines || (length > 0 && bytes[length - 1] == '>');
 }
 
 bool sniff_is_html(const char *bytes, size_t length) {

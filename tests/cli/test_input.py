@@ -185,7 +185,9 @@ def test_pdf_is_known_by_content_and_keeps_its_pages(shell):
     assert "warnings" not in result.out
 
 
-@pytest.mark.parametrize("text", ["see %PDF-1.4", "<b> is 7", "<- back\r\n\f \1", "From: me\n\nhi"])
+@pytest.mark.parametrize(
+    "text", ["see %PDF-1.4", "<b> is 7\nand\nmore", "<- back\r\n\f \1", "From: me\n\nhi"]
+)
 def test_text_that_resembles_a_format_stays_as_it_is(shell, text):
     assert shell.extract(stdin=text).json == {"text": text}
 
