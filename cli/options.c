@@ -14,6 +14,7 @@ typedef enum {
     KIND_FLAG,    /* bool */
     KIND_SWITCH,  /* Switch, which becomes `most` */
     KIND_TEXT,    /* const char * */
+    KIND_TEXTS,   /* Texts */
     KIND_CHOICE,  /* const char *, one of the words in `value` */
     KIND_COUNT,   /* int, from 1 to `most` */
     KIND_SHARE,   /* double, from 0 to 1 */
@@ -66,6 +67,8 @@ static const Option table[] = {
     FLAG(COMMAND_CHECK, "--open-objects", open_objects, "allow extra keys as the standard does"),
     TEXT(JOBS, "--instructions", "TEXT", instructions, "more guidance for the model"),
     TEXT(JOBS, "--examples", "FILE", examples, "JSONL of documents with their right answers"),
+    {JOBS | COMMAND_CHECK, KIND_TEXTS, "--check", "RULE", offsetof(Options, checks), 0,
+     "what must hold, as in 'total = net + tax'; repeatable"},
     FLAG(JOBS, "--plain", plain, "no aids: the schema alone constrains the model"),
 
     HEADING("Scoring"),
@@ -230,6 +233,11 @@ static bool store_value(const Option *option, const char *value, void *field, Er
         return store_size(option, value, field, error);
     } else if (option->kind == KIND_SHARD) {
         return store_shard(option, value, field, error);
+    } else if (option->kind == KIND_TEXTS) {
+        Texts *texts = field;
+        if (texts->count == MAX_REPEATS)
+            return fail(error, "%s can be given %d times at most", option->name, MAX_REPEATS);
+        texts->items[texts->count++] = value;
     } else if (option->kind == KIND_CHOICE && !is_choice(option->value, value)) {
         return fail(error, "%s takes %s, not '%s'", option->name, option->value, value);
     } else {

@@ -25,6 +25,14 @@ typedef struct {
     int index, count; /* from 1 */
 } Shard;
 
+enum { MAX_REPEATS = 100 };
+
+/* Of an option that may be repeated. */
+typedef struct {
+    const char *items[MAX_REPEATS];
+    size_t count;
+} Texts;
+
 /* Of a pair of flags, the one that was given last. The journal stores these numbers. */
 typedef enum { SWITCH_DEFAULT = 0, SWITCH_ON = 1, SWITCH_OFF = 2 } Switch;
 
@@ -35,6 +43,7 @@ typedef struct {
     int argument_count;
 
     const char *schema, *fields, *instructions, *examples;
+    Texts checks;
     bool plain, open_objects;
 
     const char *input, *files_from, *encoding, *locale, *id_column, *text_column, *ocr_language;

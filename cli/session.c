@@ -67,6 +67,8 @@ Status session_plan_job(Session *session) {
         .plain = options->plain,
         .min_confidence = options->min_confidence > 0 ? options->min_confidence : 0,
         .timeout_seconds = options->timeout,
+        .checks = options->checks.items,
+        .check_count = options->checks.count,
     };
     return extract_job_check(session->schema, &session->job, &error) ? STATUS_OK
                                                                      : stop(STATUS_USAGE, &error);

@@ -201,8 +201,12 @@ static bool take_value(Request *request, Error *error) {
     result.json_length = json->length;
     if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis,
                          config->min_confidence, &request->leaves, &result, error) ||
-        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error) ||
         !checks_apply(config->checks, request->for_checks, &request->leaves, &result, error))
+        return false;
+    if (result.json != json->data) /* a check has changed it */
+        value = json_read(&generation->analysis.arena, result.json, result.json_length, error);
+    if (!value ||
+        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
         return false;
     request->result = result;
     return true;

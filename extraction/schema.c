@@ -2,11 +2,19 @@
 #include "extraction/schema.h"
 
 #include "engine/model/model.h"
+#include "extraction/checks/checks.h"
 
 ExtractSchema *extract_schema_compile(const char *json, size_t length, unsigned flags,
                                       ExtractError *error) {
     unsigned open = flags & EXTRACT_OPEN_OBJECTS ? GRAMMAR_OPEN_OBJECTS : 0;
-    return (ExtractSchema *)grammar_compile(json, length, open, error);
+    Grammar *grammar = grammar_compile(json, length, open, error);
+    Checks *checks = NULL;
+    if (grammar && !checks_compile(grammar, NULL, 0, &checks, error)) {
+        grammar_free(grammar);
+        return NULL;
+    }
+    checks_free(checks);
+    return (ExtractSchema *)grammar;
 }
 
 void extract_schema_free(ExtractSchema *schema) {

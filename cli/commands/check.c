@@ -64,6 +64,10 @@ static Status judge_file(Session *session, const char *path) {
 Status command_check(const Options *options) {
     Session session = {.options = options};
     Status status = session_load_schema(&session);
+    ExtractJobOptions job = {.checks = options->checks.items, .check_count = options->checks.count};
+    Error error;
+    if (status == STATUS_OK && !extract_job_check(session.schema, &job, &error))
+        status = stop(STATUS_USAGE, &error);
     if (status == STATUS_OK && options->argument_count > 0) {
         status = judge_file(&session, options->arguments[0]);
     } else if (status == STATUS_OK && options->fields) {

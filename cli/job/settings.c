@@ -19,4 +19,9 @@ void settings_write(Buffer *out, const ExtractJobOptions *job) {
         buffer_add_text(out, "}");
     }
     buffer_add_text(out, "]");
+    for (size_t i = 0; i < job->check_count; i++) {
+        buffer_add_text(out, i > 0 ? "," : ",\"checks\":[");
+        text_write_json(out, job->checks[i]);
+    }
+    buffer_add_text(out, job->check_count > 0 ? "]" : "");
 }

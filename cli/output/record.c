@@ -1,6 +1,7 @@
 /* Gives records their shape. */
 #include "cli/output/record.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/output/text.h"
@@ -116,6 +117,37 @@ bool record_read(Record *record, const Document *document, Buffer *text, Error *
     record->document = document;
     record->arena = arena;
     return whole || fail(error, "cannot make a record: %s", error->message);
+}
+
+static long line_at(const Json *lines, size_t index) {
+    const Json *line = index < lines->count ? &lines->items[index] : NULL;
+    return line && line->type == JSON_NUMBER ? strtol(line->text, NULL, 10) : 0;
+}
+
+static void describe_lines(Buffer *out, const Json *lines) {
+    enum { MAX_RANGES = 20 };
+    buffer_add_text(out, lines->count > 1 ? " (lines " : " (line ");
+    size_t first = 0;
+    for (size_t ranges = 0, last; first < lines->count && ranges < MAX_RANGES; first = last + 1) {
+        for (last = first; line_at(lines, last + 1) - 1 == line_at(lines, last);)
+            last++;
+        buffer_printf(out, "%s%ld", ranges++ > 0 ? ", " : "", line_at(lines, first));
+        if (last > first)
+            buffer_printf(out, "-%ld", line_at(lines, last));
+    }
+    if (first < lines->count)
+        buffer_printf(out, " and %zu more", lines->count - first);
+    buffer_add_text(out, ")");
+}
+
+bool record_describe_warning(Buffer *out, const Json *warning) {
+    const Json *message = json_get(warning, "message"), *lines = json_get(warning, "lines");
+    if (!message || message->type != JSON_STRING)
+        return false;
+    buffer_add_text(out, message->text);
+    if (lines && lines->count > 0)
+        describe_lines(out, lines);
+    return true;
 }
 
 void record_free(Record *record) {

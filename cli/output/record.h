@@ -20,6 +20,8 @@ void record_write(Buffer *out, const Document *document, const ExtractResult *re
                   bool with_evidence);
 /* Takes that text apart. Free the record even after a failure. */
 bool record_read(Record *record, const Document *document, Buffer *text, Error *error);
+/* Appends a warning's message and lines, as in "... (lines 3, 7-9)". False if it has none. */
+bool record_describe_warning(Buffer *out, const Json *warning);
 void record_free(Record *record);
 /* A view of a record that was written earlier. False if it has no id. */
 bool record_view(Record *record, const Json *whole);

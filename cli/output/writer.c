@@ -42,17 +42,18 @@ static void print_warnings(const Json *warnings) {
         const char *code = json_get(warning, "code")->text;
         const char *pointer = json_get(warning, "pointer")->text;
         const Json *page = json_get(warning, "page");
-        const Json *message = json_get(warning, "message");
         const Json *stated = json_get(warning, "xml_value");
+        Buffer detail = {0};
         if (page)
             note("warning: %s: page %s was not read in full; 'extract read' says why", code,
                  page->text);
         else if (stated)
             note("warning: %s: %s: the embedded e-invoice has %s", code, pointer, stated->text);
-        else if (message)
-            note("warning: %s: %s%s%s", code, pointer, *pointer ? ": " : "", message->text);
+        else if (record_describe_warning(&detail, warning))
+            note("warning: %s: %s%s%s", code, pointer, *pointer ? ": " : "", must_data(&detail));
         else
             note("warning: %s: %s", code, *pointer ? pointer : "the value");
+        buffer_free(&detail);
     }
 }
 

@@ -387,7 +387,7 @@ static void read_keyword(Reader *reader, Schema *schema, const Json *value, bool
     const Keyword *keyword = keyword_find(value->key, value->key_length);
     reader->document->site = (Site){schema, value->key};
     if (!keyword) {
-        if (strncmp(value->key, "x-", 2) != 0)
+        if (strncmp(value->key, "x-", 2) != 0 || is(value, "x-check"))
             note_without_effect(reader, schema, value);
     } else if (!keyword->read) {
         if (value->type == JSON_STRING && (is(value, "title") || is(value, "description")))

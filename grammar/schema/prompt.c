@@ -9,7 +9,8 @@ static bool is_metadata(const Json *member, bool is_root) {
     bool is_id = strcmp(member->key, "$id") == 0 || strcmp(member->key, "id") == 0;
     /* An inner $id stays, as a $ref may name it. */
     return (is_root && is_id) || strcmp(member->key, "$schema") == 0 ||
-           strcmp(member->key, "$comment") == 0 || strcmp(member->key, "$vocabulary") == 0;
+           strcmp(member->key, "$comment") == 0 || strcmp(member->key, "$vocabulary") == 0 ||
+           strcmp(member->key, "x-checks") == 0;
 }
 
 static void write_key(Buffer *out, const Json *member, bool is_first) {

@@ -123,13 +123,17 @@ static bool write_cells(Buffer *out, const Column *column, const Json *value, si
     return !value || (value->type == JSON_OBJECT && placed == value->count);
 }
 
-static void write_warnings(Buffer *out, const Json *warnings) {
-    Buffer list = {0};
+static void write_warnings(Buffer *out, const Json *warnings, bool with_messages) {
+    Buffer list = {0}, detail = {0};
     for (size_t i = 0; warnings && i < warnings->count; i++) {
         const char *pointer = json_get(&warnings->items[i], "pointer")->text;
         buffer_printf(&list, "%s%s%s%s", i > 0 ? "; " : "", pointer, *pointer ? " " : "",
                       json_get(&warnings->items[i], "code")->text);
+        buffer_truncate(&detail, 0);
+        if (with_messages && record_describe_warning(&detail, &warnings->items[i]))
+            buffer_printf(&list, ": %s", must_data(&detail));
     }
+    buffer_free(&detail);
     write_text(out, must_data(&list), list.length);
     buffer_free(&list);
 }
@@ -146,7 +150,7 @@ bool csv_writer_write_record(const CsvWriter *csv, const Record *record, Buffer 
         const char *message = record->data ? "" : record->error_message;
         write_text(out, code, strlen(code));
         write_text(out, message, strlen(message));
-        write_warnings(out, record->warnings);
+        write_warnings(out, record->warnings, row == 0);
         if (csv->with_evidence)
             write_value(out, row == 0 ? record->evidence : NULL);
         end_row(out);

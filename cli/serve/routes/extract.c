@@ -13,7 +13,7 @@ static bool check_keys(const Json *body, Error *error) {
     static const char *const keys[] = {
         "text",    "id",     "schema",        "fields",         "instructions", "examples",
         "locale",  "plain",  "evidence",      "min_confidence", "max_tokens",   "ctx_size",
-        "timeout", "format", "page_not_read", "fingerprint",    "layout"};
+        "timeout", "format", "page_not_read", "fingerprint",    "layout",       "checks"};
     for (const Json *item = body->items; item < body->items + body->count; item++) {
         bool is_known = false;
         for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -82,6 +82,21 @@ static bool read_examples(Request *request, const Json *list, Error *error) {
     return true;
 }
 
+static bool read_checks(Request *request, const Json *list, Error *error) {
+    if (!list)
+        return true;
+    const char **checks = must_alloc(&request->arena, list->count + 1, sizeof *checks);
+    bool is_list = list->type == JSON_ARRAY;
+    for (size_t i = 0; is_list && i < list->count; i++) {
+        const Json *check = &list->items[i];
+        is_list = check->type == JSON_STRING && strlen(check->text) == check->length;
+        checks[i] = is_list ? must_copy(&request->arena, check->text) : NULL;
+    }
+    request->job.checks = checks;
+    request->job.check_count = is_list ? list->count : 0;
+    return is_list || fail(error, "'checks' must be an array of strings without NUL characters");
+}
+
 static bool read_format(Request *request, const Json *format, Error *error) {
     request->is_html = json_is_text(format, "html");
     request->evidence |= request->is_html;
@@ -95,6 +110,7 @@ static bool read_request(Request *request, const Json *body, Error *error) {
     return check_keys(body, error) && read_schema(request, body, error) &&
            read_document(request->document, body, error) &&
            read_examples(request, member(body, "examples"), error) &&
+           read_checks(request, member(body, "checks"), error) &&
            read_text(body, "instructions", arena, &job->instructions, error) &&
            read_text(body, "locale", arena, &job->locale, error) &&
            read_text(body, "fingerprint", arena, &request->fingerprint, error) &&
