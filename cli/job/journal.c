@@ -93,7 +93,7 @@ static bool check_header(Journal *journal, size_t length, Error *error) {
     static const char *const parts[][2] = {
         {"schema", "another schema"},
         {"model", "another model"},
-        {"options", "other instructions, examples, or options that change records"},
+        {"options", "other instructions, examples, checks, or options that change records"},
     };
     const Json *ours = json_read(&journal->arena, journal->header, strlen(journal->header), error);
     const Json *theirs = json_read(&journal->arena, journal->line, length, error);

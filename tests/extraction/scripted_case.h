@@ -47,6 +47,8 @@ static inline void check_result(const Case *test, const ExtractResult *result) {
     for (size_t i = 0; i < result->leaf_count; i++)
         for (const char *const *warning = result->leaves[i]->warnings; *warning; warning++)
             buffer_printf(&summary, " %s %s", result->leaves[i]->pointer, *warning);
+    for (size_t i = 0; i < result->warning_count; i++)
+        buffer_printf(&summary, " %s %s", result->warnings[i].pointer, result->warnings[i].code);
     assert_string_equal(summary.data, test->expected);
     buffer_truncate(&summary, 0);
     for (size_t i = 0; test->places && i < result->leaf_count; i++) {
@@ -84,6 +86,7 @@ static inline void run_case(void **state) {
         .has_locale = test->locale != NULL,
         .own_scale = text_asks_for_scale(test->schema),
     };
+    assert_true(checks_compile(grammar, NULL, 0, &config.checks, &error));
     Request *request = request_new(
         &config, &(ExtractRequestOptions){.text = test->document, .length = strlen(test->document)},
         &error);
@@ -96,6 +99,7 @@ static inline void run_case(void **state) {
     check_result(test, &request->result);
     request_free(request);
     value_reader_close(config.reader);
+    checks_free(config.checks);
     grammar_free(grammar);
 }
 

@@ -124,16 +124,21 @@ static void describe(const ExtractResult *result, char *text) {
         for (const char *const *warning = leaf->warnings; *warning; warning++)
             fprintf(out, " %s", *warning);
     }
+    for (size_t i = 0; i < result->warning_count; i++)
+        fprintf(out, " %s", result->warnings[i].message);
     fclose(out);
 }
 
 static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text, Error *error) {
     ExtractExample example = {"X 1", EXAMPLE, 3, strlen(EXAMPLE)};
-    ExtractJobOptions options = {.size = sizeof options,
-                                 .batch = 1,
-                                 .locale = "en_GB",
-                                 .examples = &example,
-                                 .example_count = 1};
+    ExtractJobOptions options = {
+        .size = sizeof options,
+        .batch = 1,
+        .locale = "en_GB",
+        .examples = &example,
+        .example_count = 1,
+        .checks = (const char *[]){"total = count(tags) - 3", "date > 0000-01-01"},
+        .check_count = 2};
     ExtractJob *job = extract_job_open(model, schema, &options, error);
     bool ok = job && extract_job_add(job, DOCUMENT, strlen(DOCUMENT), error);
     const ExtractResult *result = NULL;

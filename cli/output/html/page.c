@@ -78,6 +78,16 @@ static void write_stated(Buffer *out, const Json *stated) {
     buffer_add_text(out, "</bdi>");
 }
 
+static void write_message(Buffer *out, const Json *warning) {
+    Buffer message = {0};
+    if (record_describe_warning(&message, warning)) {
+        buffer_add_text(out, " <small class=\"dim\">");
+        write_text(out, must_data(&message));
+        buffer_add_text(out, "</small>");
+    }
+    buffer_free(&message);
+}
+
 /* Writes a tag for each warning about that place, unless `out` is NULL. Gives their number. */
 static size_t write_warnings(Buffer *out, const Json *warnings, const char *pointer) {
     size_t count = 0;
@@ -92,6 +102,7 @@ static size_t write_warnings(Buffer *out, const Json *warnings, const char *poin
             write_text(out, code->text);
             buffer_add_text(out, "</span>");
             write_stated(out, json_get(&warnings->items[i], "xml_value"));
+            write_message(out, &warnings->items[i]);
         }
     }
     return count;

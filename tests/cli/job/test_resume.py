@@ -90,6 +90,7 @@ def test_a_finished_file_is_not_read_again(shell, reader_starts):
         (["--evidence"], "options"),
         (["--locale", "de"], "options"),
         (["--kv-cache", "q8"], "options"),
+        (["--check", "1 = 1"], "checks"),
     ],
 )
 def test_another_job_is_refused(shell, words, message):
