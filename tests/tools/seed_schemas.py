@@ -1,13 +1,22 @@
-"""Writes the cases as starting corpora for three fuzzers, under the given folder."""
+"""Writes starting corpora for four fuzzers, under the given folder."""
 
 import json
 import sys
 from pathlib import Path
 
 CASES = Path(__file__).resolve().parent.parent / "cases" / "cases.jsonl"
+CHECKS = [
+    "total = sum(r[].v[] * 1.5) / count(r) + tax\n12.50 VAT 2.00\nTotal 1.250 Rounding 0.50",
+    "abs(d - t) <= -('s' - 1) * r[].a\n12,50 x 03/04/2025 x (1) 3 1 9\nDiscount 0",
+    "total = tax + 10.5\n12.50 VAT 2.00",
+    "d > 2025-03-31\n12.50 Date 03/04/2025",
+]
 
 
 def main(corpus: Path) -> None:
+    (corpus / "check").mkdir(parents=True, exist_ok=True)
+    for number, check in enumerate(CHECKS):
+        (corpus / "check" / str(number)).write_text(check)
     for line in CASES.read_bytes().splitlines():
         case = json.loads(line)
         schema = json.dumps(case["schema"])
