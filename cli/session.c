@@ -9,7 +9,6 @@
 #include "cli/input/documents.h"
 #include "cli/input/examples.h"
 #include "cli/input/text/stream.h"
-#include "cli/job/served.h"
 
 static bool read_schema_text(const Options *options, Buffer *text, Error *error) {
     if (options->schema)
@@ -83,9 +82,10 @@ Status session_find_model(Session *session) {
     Error error;
     if (session->model_path)
         return STATUS_OK;
-    if (session->options->server)
-        return served_model_find(session, &error) ? STATUS_OK : stop(STATUS_SYSTEM, &error);
-    session->model_path = hub_resolve(session->options->model, &error);
+    if (!session->options->server)
+        session->model_path = hub_resolve(session->options->model, &error);
+    else if (served_model_find(session->options, &session->arena, &session->served, &error))
+        session->model_path = must(strdup(session->served.name));
     return session->model_path ? STATUS_OK : stop(STATUS_SYSTEM, &error);
 }
 

@@ -2,6 +2,7 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
+#include "cli/job/served.h"
 #include "cli/options.h"
 #include "extraction/extract.h"
 
@@ -16,11 +17,7 @@ typedef struct {
     char *model_path;
     ExtractModel *model;
     /* With --server there is no model here, and `model_path` is the name of the server's. */
-    struct {
-        ExtractModelInfo info;
-        uint64_t fingerprint;
-        const char *kv_cache;
-    } served;
+    ServedModel served;
     bool wants_one_value; /* and no records, so a container must be one document */
 } Session;
 

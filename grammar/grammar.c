@@ -1,7 +1,9 @@
 /* Compiles a schema from its text, and formats the errors and notes. */
 #include <stdlib.h>
 
+#include "grammar/grammar.h"
 #include "grammar/graph.h"
+#include "grammar/schema/reader.h"
 
 enum { MAX_COMPILE_STEPS = 8000000, MAX_NOTES = 10 };
 

@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "grammar/types.h"
 
 enum { MAX_SCHEMA_BYTES = 1 << 20 };
 
@@ -25,13 +26,6 @@ void grammar_free(Grammar *grammar);
 /* The schema as a model should read it: one line with ", " and ": ", in the user's key order,
  * descriptions kept, without "$schema" and the like. Lives as long as the grammar. */
 const char *grammar_prompt_text(const Grammar *grammar);
-
-/* A summary of the values that the schema allows, for use in a prompt. */
-typedef struct {
-    unsigned root_types; /* TYPE_ bits */
-    bool has_null;       /* some value may be null */
-    bool has_optional;   /* some listed key may be left out */
-} Outline;
 
 Outline grammar_outline(const Grammar *grammar);
 
@@ -112,16 +106,6 @@ Place matcher_place(const Matcher *matcher);
  * or a string with a pattern. False for an enum value, and for a date, which can only lose its time
  * of day. */
 bool matcher_may_cut(const Matcher *matcher);
-
-enum {
-    TYPE_NULL = 1,
-    TYPE_BOOLEAN = 2,
-    TYPE_INTEGER = 4,
-    TYPE_NUMBER = 8, /* with a fraction; a schema's "number" sets TYPE_INTEGER too */
-    TYPE_STRING = 16,
-    TYPE_ARRAY = 32,
-    TYPE_OBJECT = 64,
-};
 
 /* What the schema says of a value. An array's items take the array's key, and its title and
  * description if they have none. Texts are "" if absent, and live until the matcher changes. */

@@ -87,7 +87,7 @@ struct Rule {
     };
 };
 
-struct Grammar {
+typedef struct Grammar {
     Arena arena;
     Patterns patterns;
     const Schema *schema;
@@ -95,7 +95,7 @@ struct Grammar {
     Outline outline;
     bool needs_pcre;
     Buffer prompt_text, notes;
-};
+} Grammar;
 
 /* Sets `root`, `outline` and `needs_pcre`. On a refusal, the document's `site` is the keyword at
  * fault. */

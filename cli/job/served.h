@@ -2,10 +2,17 @@
 #ifndef CLI_JOB_SERVED_H
 #define CLI_JOB_SERVED_H
 
-#include "cli/session.h"
+#include "cli/options.h"
+#include "extraction/extract.h"
 
-/* Asks the server, and fills the session's `model_path` and `served`. Fails if the options name
- * another model than the one that it runs. */
-bool served_model_find(Session *session, Error *error);
+typedef struct {
+    const char *name, *kv_cache;
+    ExtractModelInfo info;
+    uint64_t fingerprint;
+} ServedModel;
+
+/* Asks the server. Fails if the options name another model than the one that it runs. The texts
+ * live in the arena. */
+bool served_model_find(const Options *options, Arena *arena, ServedModel *served, Error *error);
 
 #endif

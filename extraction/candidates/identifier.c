@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "extraction/evidence/grounding.h"
+#include "extraction/candidates/label.h"
 
 enum { MAX_OCCURRENCES = 64 };
 

@@ -1,9 +1,9 @@
 /* Looks a value up as text, and among the readings of the document's dates and numbers. */
 #include "extraction/evidence/grounding.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <strings.h>
+
+#include "extraction/candidates/label.h"
 
 enum { ISO_DATE_LENGTH = 10 };
 
@@ -19,24 +19,6 @@ typedef struct {
     Grounding best;
     size_t cost;
 } Lookup;
-
-size_t label_words_before(const char *text, size_t offset, const char *label) {
-    enum { REACH = 120, MIN_WORD_LETTERS = 3 };
-    size_t count = 0;
-    for (size_t length; *label; label += length + (length == 0)) {
-        length = isalpha((unsigned char)*label) != 0;
-        while (length > 0 && islower((unsigned char)label[length]))
-            length++;
-        for (size_t at = offset; length >= MIN_WORD_LETTERS && offset - at < REACH; at--) {
-            bool starts_word = at == 0 || !isalpha((unsigned char)text[at - 1]);
-            bool matches = starts_word && strncasecmp(text + at, label, length) == 0;
-            count += matches;
-            if (matches || at == 0 || text[at - 1] == '\n')
-                break;
-        }
-    }
-    return count;
-}
 
 static bool overlap(TextSpan a, TextSpan b) {
     return a.start < b.end && b.start < a.end;

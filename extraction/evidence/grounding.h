@@ -23,9 +23,6 @@ typedef struct {
     size_t taken_in_row; /* the last of them, which are this item's */
 } Hints;
 
-/* How many words of a field's name start a word on the line, shortly before `offset`. */
-size_t label_words_before(const char *text, size_t offset, const char *label);
-
 /* For a string or a number. Fails only for lack of memory. */
 bool grounding_find(const Analysis *analysis, TextIndex *index, const Json *value, Hints hints,
                     Grounding *grounding, Error *error);

@@ -2,7 +2,8 @@
 #ifndef EXTRACTION_SAMPLER_CHOICE_H
 #define EXTRACTION_SAMPLER_CHOICE_H
 
-#include "extraction/sampler/sampler.h"
+#include "engine/run/logits.h"
+#include "extraction/sampler/state.h"
 
 typedef struct {
     Token token; /* NO_TOKEN if none is allowed */

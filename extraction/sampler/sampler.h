@@ -4,8 +4,7 @@
 #define EXTRACTION_SAMPLER_SAMPLER_H
 
 #include "engine/run/logits.h"
-#include "engine/text/tokenizer.h"
-#include "extraction/sampler/answer.h"
+#include "extraction/sampler/state.h"
 
 typedef enum {
     ANSWER_OPEN,       /* feed the model the new tokens, and call sampler_next with its logits */
@@ -13,15 +12,6 @@ typedef enum {
     ANSWER_INCOMPLETE, /* a bound was reached; `why` says which */
     ANSWER_FAILED,     /* memory ran out, as `why` says */
 } AnswerStatus;
-
-typedef struct {
-    Tokenizer *tokenizer;
-    Answer answer;
-    Matcher *scratch;
-    Buffer tokens; /* Token: what the model has written */
-    size_t max_tokens;
-    Error why;
-} Sampler;
 
 /* False without memory; close it all the same. One sampler writes many answers in turn. */
 bool sampler_open(Sampler *sampler, const Grammar *grammar, Tokenizer *tokenizer);

@@ -5,13 +5,13 @@
 #include "extraction/values/lexicon.h"
 #include "extraction/values/locale.h"
 #include "extraction/values/numbers/number_forms.h"
-#include "extraction/values/values.h"
+#include "extraction/values/value.h"
 
-struct ValueReader {
+typedef struct ValueReader {
     Locale locale;
     Lexicon months; /* flags: the month, from 1 */
     Lexicon currencies, scales;
-};
+} ValueReader;
 
 /* One document being searched. */
 typedef struct {

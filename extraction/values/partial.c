@@ -4,6 +4,7 @@
 #include <unicode/uchar.h>
 
 #include "extraction/values/finder.h"
+#include "extraction/values/values.h"
 
 static void add(Search *search, Buffer *values, Value value, const char *known, const Piece *first,
                 const Piece *end) {

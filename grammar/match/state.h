@@ -8,6 +8,7 @@
 #ifndef GRAMMAR_MATCH_STATE_H
 #define GRAMMAR_MATCH_STATE_H
 
+#include "grammar/grammar.h"
 #include "grammar/graph.h"
 #include "grammar/match/stack.h"
 

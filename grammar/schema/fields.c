@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/utf8.h"
+#include "grammar/grammar.h"
 #include "grammar/schema/schema.h"
 
 enum { MAX_FIELD_DEPTH = 16 };

@@ -23,6 +23,9 @@ typedef struct {
     unsigned types; /* that it constrains; 0 for all */
 } Keyword;
 
+/* Fills a document in which only `limit` is set. On a refusal, `site` is the keyword at fault. */
+void schema_read(SchemaDocument *document, const Json *json);
+
 /* keywords.c */
 
 /* NULL if no draft has it. */

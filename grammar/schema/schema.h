@@ -2,9 +2,12 @@
 #ifndef GRAMMAR_SCHEMA_SCHEMA_H
 #define GRAMMAR_SCHEMA_SCHEMA_H
 
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "base/json/decimal.h"
-#include "grammar/grammar.h"
 #include "grammar/pattern/automaton.h"
+#include "grammar/types.h"
 
 enum { ALL_TYPES = 2 * TYPE_OBJECT - 1 };
 #define UNLIMITED SIZE_MAX
@@ -93,9 +96,6 @@ typedef struct {
     Patterns patterns;
     LIST(Note) notes; /* the most serious last */
 } SchemaDocument;
-
-/* Fills a document in which only `limit` is set. On a refusal, `site` is the keyword at fault. */
-void schema_read(SchemaDocument *document, const Json *json);
 
 /* Appends the JSON pointer of the keyword, or without one that of the schema. */
 bool site_write_pointer(Buffer *out, Site site);

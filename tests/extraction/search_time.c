@@ -10,6 +10,7 @@
 
 #include "engine/files/source.h"
 #include "extraction/sampler/choice.h"
+#include "extraction/sampler/sampler.h"
 
 enum { REPEATS = 3 };
 enum { NO_PATTERN, IN_PATTERN, WITH_AIDS, KINDS };

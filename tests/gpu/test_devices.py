@@ -197,4 +197,6 @@ def test_two_gpus_share_the_documents(machine):
     machine.set(fault=f"lose:{least - 1}", faulty_device=1)
     lost = job("ze:0,ze:1", documents=8, status=3)
     assert "ze:1: the GPU was lost" in lost.stderr
-    assert all(r in alone.records or r["error"]["code"] == "device" for r in lost.records)
+    ids = [r["id"] for r in lost.records]  # of the documents that were read until then
+    assert len(ids) >= 2 and ids == list(range(len(ids)))
+    assert {r["error"]["code"] for r in lost.records if r not in alone.records} == {"device"}

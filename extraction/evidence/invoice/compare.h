@@ -3,8 +3,8 @@
 #define EXTRACTION_EVIDENCE_INVOICE_COMPARE_H
 
 #include "base/json.h"
-#include "extraction/evidence/invoice/cross_check.h"
 #include "extraction/evidence/invoice/field_terms.h"
+#include "extraction/evidence/invoice/finding.h"
 #include "extraction/evidence/invoice/printed.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #define EXTRACTION_VALUES_NUMBERS_NUMBER_FORMS_H
 
 #include "extraction/values/pieces.h"
-#include "extraction/values/values.h"
+#include "extraction/values/value.h"
 
 enum { NUMBER_SIZE = MAX_NUMBER_DIGITS + 24 }; /* with room for a sign and a scale */
 

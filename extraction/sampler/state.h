@@ -1,0 +1,17 @@
+/* The state of the sampler, which its parts share. */
+#ifndef EXTRACTION_SAMPLER_STATE_H
+#define EXTRACTION_SAMPLER_STATE_H
+
+#include "engine/text/tokenizer.h"
+#include "extraction/sampler/answer.h"
+
+typedef struct {
+    Tokenizer *tokenizer;
+    Answer answer;
+    Matcher *scratch;
+    Buffer tokens; /* Token: what the model has written */
+    size_t max_tokens;
+    Error why;
+} Sampler;
+
+#endif
