@@ -3,8 +3,8 @@
 #ifndef EXTRACTION_CHECKS_CHECKS_H
 #define EXTRACTION_CHECKS_CHECKS_H
 
+#include "extraction/checks/input.h"
 #include "extraction/extract.h"
-#include "extraction/values/values.h"
 #include "grammar/grammar.h"
 
 /* Immutable, so threads may share it. */
@@ -16,14 +16,6 @@ bool checks_compile(const Grammar *grammar, const char *const *texts, size_t cou
                     Error *error);
 /* Accepts NULL. */
 void checks_free(Checks *checks);
-
-typedef struct {
-    const char *text; /* the whole document, to which the leaves' offsets refer */
-    size_t length;
-    const ValueReader *reader;
-    double min_confidence;
-    bool keeps_values; /* a failed check only warns */
-} CheckInput;
 
 /* For a result with `json` and leaves. Adds warnings, and may replace `json` and `leaves` by ones
  * that live in the arena, with "low_confidence" judged anew. Does nothing if `checks` is NULL.

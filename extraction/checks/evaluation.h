@@ -2,8 +2,9 @@
 #ifndef EXTRACTION_CHECKS_EVALUATION_H
 #define EXTRACTION_CHECKS_EVALUATION_H
 
-#include "extraction/checks/checks.h"
+#include "extraction/checks/input.h"
 #include "extraction/checks/tree.h"
+#include "extraction/extract.h"
 
 typedef enum { CHECK_SKIPPED, CHECK_HOLDS, CHECK_FAILS } CheckVerdict;
 

@@ -67,11 +67,11 @@ void check_parse(WorkLimit *limit, Check *check);
 /* Finds its fields in the schema of its owner, and its types and lists. */
 void check_resolve(WorkLimit *limit, Check *check);
 
-struct Checks {
+typedef struct Checks {
     Arena arena;
     const Grammar *grammar;
     LIST(Check) list;
     bool has_inner; /* some belong to another schema than the root */
-};
+} Checks;
 
 #endif

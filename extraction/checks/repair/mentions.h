@@ -4,7 +4,8 @@
 #define EXTRACTION_CHECKS_REPAIR_MENTIONS_H
 
 #include "extraction/candidates/cues/cues.h"
-#include "extraction/checks/checks.h"
+#include "extraction/checks/input.h"
+#include "extraction/extract.h"
 #include "grammar/work_limit.h"
 
 typedef struct {
