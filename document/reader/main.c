@@ -18,6 +18,9 @@ const char *__asan_default_options(void) {
 #endif
 
 static bool reply(ReplyKind kind, const char *bytes, size_t length) {
+    /* Before the last reply, so that a leak fails the file that caused it. */
+    if (kind == REPLY_END || kind == REPLY_IMAGE)
+        process_check_leaks();
     /* The parent refuses a reply of this length before it reads on. */
     ReplyHeader header = {kind, length < UINT32_MAX ? (uint32_t)length : UINT32_MAX};
     return process_send_to_parent(&header, sizeof header) && process_send_to_parent(bytes, length);
@@ -70,7 +73,6 @@ static bool answer(const ReadRequest *request, const char *body) {
     bool is_sent = request->page_number ? reply_with_image(&reader, file, request, name)
                                         : reply_with_documents(&reader, file);
     reader_free(&reader);
-    process_check_leaks();
     return is_sent;
 }
 
