@@ -11,7 +11,7 @@ static const double CHANGED_CONFIDENCE = 0.4; /* before the support of its check
 static bool are_grounded(Operands operands) {
     for (size_t i = 0; i < operands.count; i++) {
         const ValueNode *node = operands.items[i].node;
-        if (node && node->content.type != JSON_NULL && !node_is_found(node))
+        if (node && node_is_ungrounded(node))
             return false;
     }
     return true;

@@ -47,4 +47,8 @@ static inline bool node_is_found(const ValueNode *node) {
     return node->content.span.end > node->content.span.start;
 }
 
+static inline bool node_is_ungrounded(const ValueNode *node) {
+    return node->content.type != JSON_NULL && !node_is_found(node);
+}
+
 #endif

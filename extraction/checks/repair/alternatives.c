@@ -20,8 +20,8 @@ typedef struct {
     const Mention *own; /* or NULL */
     int own_fit;
     size_t columns[2 * NEIGHBOUR_REACH], column_count;
-    const Mention *searched[MAX_PLACES]; /* the first of each list */
-    size_t searched_count;
+    MentionList places[MAX_PLACES];
+    size_t place_count;
 } Search;
 
 static void mark_claims(AlternativeFinder *finder, const ValueNode *node) {
@@ -104,16 +104,18 @@ static void offer_readings(Search *search) {
         offer(search, search->own, NULL, is_labelled_credit(search->own));
 }
 
-static void offer_mention(Search *search, const Mention *mention, bool is_on_row) {
+static void offer_mention(Search *search, const Mention *mention) {
     const ValueNode *node = search->operand.node;
     const Value *value = mention->value;
     bool overlaps = spans_overlap(mention->span, node->content.span);
     bool may_be_percent = search->name.is_rate || (search->own && search->own->value->percent);
-    search->finder->evaluation->steps++;
     if (mention == search->own || value->is_partial || (value->doubtful && !overlaps) ||
         (value->percent && !may_be_percent))
         return;
     int fit = fit_of(search, mention);
+    if (fit == 0 && search->own && search->own->value->money && !value->money)
+        return;
+    bool is_on_row = search->item || (search->own && mention->line == search->own->line);
     bool is_labelled = !search->item && fit >= FIT_OF_LABEL;
     if (fit < search->own_fit || (fit == 0 && node->content.type == JSON_NULL) ||
         (!is_labelled && (!is_on_row || (!overlaps && is_claimed(search->finder, mention->span)))))
@@ -125,41 +127,43 @@ static void offer_mention(Search *search, const Mention *mention, bool is_on_row
         offer(search, mention, value->readings[i], is_strong);
 }
 
-/* Each list is searched once. */
-static void offer_list(Search *search, MentionList list, bool is_row) {
-    for (size_t i = 0; i < search->searched_count; i++)
-        if (search->searched[i] == list.items)
+/* In a list, the line at that offset; elsewhere, its block. */
+static void add_place(Search *search, size_t offset) {
+    Mentions *mentions = search->finder->mentions;
+    bool dates = search->operand.field->is_date;
+    MentionList place = search->item ? mentions_on_line(mentions, offset, dates)
+                                     : mentions_near(mentions, offset, dates);
+    for (size_t i = 0; i < search->place_count; i++)
+        if (search->places[i].items == place.items)
             return;
-    if (list.count == 0 || search->searched_count == MAX_PLACES)
-        return;
-    search->searched[search->searched_count++] = list.items;
-    for (size_t i = 0; i < list.count; i++) {
-        const Mention *mention = &list.items[i];
-        offer_mention(search, mention,
-                      is_row || (search->own && mention->line == search->own->line));
+    if (place.count > 0 && search->place_count < MAX_PLACES)
+        search->places[search->place_count++] = place;
+}
+
+static void find_places(Search *search) {
+    const ValueNode *node = search->operand.node, *parent = node->parent;
+    if (node_is_found(node))
+        add_place(search, node->content.span.start);
+    for (size_t i = 0; node->json->key && i < parent->json->count && i < MAX_SIBLINGS; i++)
+        if (node_is_found(&parent->parts[i]))
+            add_place(search, parent->parts[i].content.span.start);
+    if (!search->item) {
+        add_place(search, 0);
+        add_place(search, search->finder->evaluation->input.length);
     }
 }
 
-/* In a list, its line; elsewhere, its block. */
-static void offer_around(Search *search, size_t offset) {
-    Mentions *mentions = search->finder->mentions;
-    bool dates = search->operand.field->is_date;
-    offer_list(search,
-               search->item ? mentions_on_line(mentions, offset, dates)
-                            : mentions_near(mentions, offset, dates),
-               search->item);
+/* The evidence names one place of a value, and another may fit better. */
+static void weigh_repetition(Search *search, const Mention *mention) {
+    int fit = is_own_value(search, mention->value->readings[0]) ? fit_of(search, mention) : 0;
+    search->own_fit = fit > search->own_fit ? fit : search->own_fit;
 }
 
-static void offer_places(Search *search) {
-    const ValueNode *node = search->operand.node, *parent = node->parent;
-    if (node_is_found(node))
-        offer_around(search, node->content.span.start);
-    for (size_t i = 0; node->json->key && i < parent->json->count && i < MAX_SIBLINGS; i++)
-        if (node_is_found(&parent->parts[i]))
-            offer_around(search, parent->parts[i].content.span.start);
-    if (!search->item) {
-        offer_around(search, 0);
-        offer_around(search, search->finder->evaluation->input.length);
+static void visit_places(Search *search, void (*visit)(Search *, const Mention *)) {
+    for (size_t i = 0; i < search->place_count; i++) {
+        search->finder->evaluation->steps += search->places[i].count;
+        for (size_t j = 0; j < search->places[i].count; j++)
+            visit(search, &search->places[i].items[j]);
     }
 }
 
@@ -176,8 +180,7 @@ void alternatives_find(AlternativeFinder *finder, Operand operand, Alternatives 
     const ValueNode *node = operand.node;
     Search search = {finder, found, operand, .item = node_item(node)};
     search.name = name_of(finder->evaluation->limit, operand, search.item);
-    search.is_sure =
-        node->leaf->confidence >= SURE && (node_is_found(node) || node->content.type == JSON_NULL);
+    search.is_sure = node->leaf->confidence >= SURE && !node_is_ungrounded(node);
     search.own = mention_of(&search, node);
     if (search.item)
         find_columns(&search);
@@ -185,9 +188,11 @@ void alternatives_find(AlternativeFinder *finder, Operand operand, Alternatives 
         search.own_fit = fit_of(&search, search.own);
         offer_readings(&search);
     }
-    finder->evaluation->steps++;
-    if (!search.is_sure || search.own_fit == 0)
-        offer_places(&search);
+    if (search.is_sure && search.own_fit > 0)
+        return;
+    find_places(&search);
+    visit_places(&search, weigh_repetition);
+    visit_places(&search, offer_mention);
 }
 
 static const char *doubt_of(const Alternative *alternative, const char *text) {

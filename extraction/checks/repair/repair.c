@@ -24,6 +24,7 @@ typedef struct {
     Evaluation *evaluation;
     AlternativeFinder finder;
     Alternatives alternatives;
+    bool has_ungrounded; /* one of their operands is a value that the document lacks */
     LIST(Change) undo;
     size_t last_step;
 } Repair;
@@ -78,26 +79,33 @@ static void gather(Repair *repair, Operands operands) {
     for (size_t i = 0; i < operands.count && !is_spent(repair); i++) {
         const ValueNode *node = operands.items[i].node;
         repair->evaluation->steps++;
+        repair->has_ungrounded |= node && node_is_ungrounded(node);
         if (node && node->leaf && !node->is_changed && node->json->type < JSON_ARRAY)
             alternatives_find(&repair->finder, operands.items[i], &repair->alternatives);
     }
 }
 
 /* Almost any value makes an inequality hold, so there the document must speak for the change and
- * the model not against it. */
+ * the model not against it. Beside a value that the document lacks, the others are less suspect. */
+static bool is_plausible(const Repair *repair, const Check *check, const Alternative *alternative) {
+    if (check->orders != ORDER_EQUAL)
+        return alternative->is_strong && !alternative->is_against_model;
+    return alternative->is_strong ||
+           (repair->alternatives.count <= MAX_ALTERNATIVES &&
+            (!repair->has_ungrounded || node_is_ungrounded(alternative->operand.node)));
+}
+
 static Alternatives plausible_alternatives(Repair *repair, const Instance *instance) {
     Alternatives *all = &repair->alternatives;
     all->count = 0;
+    repair->has_ungrounded = false;
     gather(repair, instance->operands);
     for (size_t i = 0; i < instance->check->aggregates.count; i++)
         if (instance->aggregates[i]->expression->kind == EXPRESSION_SUM)
             gather(repair, instance->aggregates[i]->operands);
-    bool is_equation = instance->check->orders == ORDER_EQUAL;
-    if (is_equation && all->count <= MAX_ALTERNATIVES)
-        return *all;
     size_t kept = 0;
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].is_strong && (is_equation || !all->items[i].is_against_model))
+        if (is_plausible(repair, instance->check, &all->items[i]))
             all->items[kept++] = all->items[i];
     all->count = kept <= MAX_STRONG_ALTERNATIVES ? kept : 0;
     return *all;

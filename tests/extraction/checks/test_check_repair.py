@@ -130,6 +130,24 @@ def test_a_sum_decides_between_the_remedies_of_a_row(apply):
     assert outcome.leaves["/items/0/amount"]["warnings"] == ["overruled", "sign_changed"]
 
 
+def test_a_value_is_as_well_placed_as_its_best_mention(apply):
+    text = "Bar </total|130.00>\nNetto </subtotal|120.00>\nSumme 120.00\nGesamt 130.00"
+    outcome = apply(NET, {"subtotal": 120, "total": 130}, text, confidence=SURE)
+    assert outcome.failed == ["/total"]
+
+
+@pytest.mark.parametrize(
+    ("line", "numbers"),
+    [
+        ("1  Rent  <quantity /items/0/price|1>  <amount|950.00>", "1 1 950.00"),
+        ("Ice  <price|4,500>  <amount|4,500>\nTip 0.50", "0.001 4500 4500"),
+    ],
+)
+def test_a_good_value_is_not_made_to_fit_a_bad_one(apply, line, numbers):
+    text, items = table((line, numbers))
+    assert not apply(ROW, {"items": items}, text).changes
+
+
 def test_a_change_breaks_no_other_check(apply):
     text = "Net </subtotal|100.00>\nVAT 20.00\nTotal </total|120.00>"
     value = {"subtotal": 100, "tax": None, "total": 120}
