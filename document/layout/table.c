@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_LINES_BEFORE_ROW = 3, MIN_SETTLED_ROWS = 4 };
+enum { MAX_LINES_BEFORE_ROW = 3, MIN_SETTLED_ROWS = 4, MIN_ROW_CELLS = 3 };
 /* In units of the font size. */
 static const float MAX_ROW_DISTANCE = 5;
 
@@ -22,14 +22,31 @@ static bool fits_columns(const Line *header, const Line *row) {
     return 4 * matched >= 3 * row->count;
 }
 
+/* Headings at the left of wide columns stand above none of the figures at their right. A row of
+ * such a table starts below a heading, and none of its cells reaches below two. */
+static bool lies_between_headings(const Line *header, const Line *row) {
+    if (row->count < MIN_ROW_CELLS || row->count >= header->count ||
+        row->cells->x0 > header->cells[1].x1)
+        return false;
+    const LineCell *heading = header->cells, *last = heading + header->count - 1;
+    for (const LineCell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        while (heading < last && heading->x1 <= cell->x0)
+            heading++;
+        if (heading < last && heading[1].x0 < cell->x1)
+            return false;
+    }
+    return row->cells[row->count - 1].x1 > last->x0;
+}
+
 static bool continues_after_break(Lines lines, size_t at, const Line *header) {
     for (size_t i = at; i < lines.count && i <= at + MAX_LINES_BEFORE_ROW; i++) {
         const Line *line = &lines.items[i];
         if (line->starts_block || line_distance(line - 1, line) > MAX_ROW_DISTANCE)
             return false;
         if (line->count > 1)
-            return fits_columns(header, line) && line->count <= header->count + 1 &&
-                   (i == at || 2 * line->count > header->count + 1);
+            return lies_between_headings(header, line) ||
+                   (fits_columns(header, line) && line->count <= header->count + 1 &&
+                    (i == at || 2 * line->count > header->count + 1));
     }
     return false;
 }

@@ -48,6 +48,13 @@ SHOWN = {
         "2",
     ),
     "hidden": (p(r("1", "<vanish/>"), r("2", "<strike/>"), r("3", "<strike val='0'/>")), "3"),
+    "tab stops": (
+        p("a", "<r><tab/><tab/></r>", "1", properties="<tabs><tab/><tab/><tab/></tabs>")
+        + p("b", "<r><tab/><tab/></r>", "2"),
+        "a  _  1\nb  2",
+    ),
+    "minus": (p("<r><sym font='Symbol' char='F02D'/></r>", "5"), "-5"),
+    "fraction": (p(f"<oMath><f><num>{r('1')}</num><den>{r('2')}</den></f></oMath>"), "1/2"),
     "colours": (
         p(r("1", WHITE), r("2", "<sz val='2'/>"), r("3", "<highlight val='black'/>"), "4")
         + p(r("5", WHITE), properties=DARK)

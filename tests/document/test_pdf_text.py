@@ -79,6 +79,30 @@ def test_figures_in_close_cells_stay_apart(read, gap, rule):
     assert read.text(Pdf().page(content).bytes()).splitlines()[::2] == ["100  250.00", "1 200"]
 
 
+def test_a_rule_through_a_space_parts_no_cells(read):
+    content = "115 490 m 115 512 l S " + text(100, 500, "12 York")
+    assert read.text(Pdf().page(content).bytes()) == "12 York\n"
+
+
+def test_cells_of_a_spreadsheet_stay_apart(read):
+    content = text(100, 500, "12", state="0 g") + text(113.8, 500, "100 pack", state="0.1 g")
+    assert read.text(Pdf().page(content).bytes()) == "12  100 pack\n"
+
+
+def test_widely_spaced_rows_keep_their_columns(read):
+    content = text(100, 500, "Date   Details    Out       In        Balance")
+    content += text(142, 478, "Water") + text(142, 458, "rates")
+    content += text(100, 468, "01/03                10.00               90.00")
+    content += text(100, 436, "02/03  Pay                     20.00    110.00")
+    header, _, paid_out, _, paid_in = filter(
+        None, read.text(Pdf().page(content).bytes()).split("\n")
+    )
+    assert (paid_out.index("10.00"), paid_in.index("20.00")) == (
+        header.index("Out"),
+        header.index("In"),
+    )
+
+
 def test_a_space_that_is_skipped_in_a_fixed_pitch_parts_no_cells(read):
     content = text(100, 500, "Sum in all 1") + text(178, 500, "200.00")
     assert read.text(Pdf().page(content).bytes()) == "Sum in all 1 200.00\n"

@@ -11,6 +11,7 @@
 
 enum { FOOTNOTES, ENDNOTES, NOTE_KINDS };
 enum { MIN_RAISE = 6 }; /* in half points */
+enum { MIN_TABLE_STOPS = 3 };
 
 typedef struct {
     Package *package;
@@ -122,11 +123,13 @@ static void follow_field(Docx *docx, const xmlNode *mark) {
         docx->instructions >>= 1;
 }
 
-/* The boxes and ticks of the Wingdings fonts. */
+/* The figures and signs of the Symbol font, and the boxes and ticks of the Wingdings fonts. */
 static void write_symbol(const xmlNode *symbol, Writer *writer) {
     const char *code = xml_attribute(symbol, "char");
     int glyph = code ? (int)(strtoul(code, NULL, 16) & 0xFF) : 0;
     bool is_second = xml_attribute_is(symbol, "font", "Wingdings 2");
+    if (xml_attribute_is(symbol, "font", "Symbol") && glyph >= '(' && glyph <= '>')
+        writer_add_exact(writer, &(char){(char)glyph}, 1);
     if (!glyph || (!is_second && !xml_attribute_is(symbol, "font", "Wingdings")))
         return;
     if (strchr(is_second ? "\x50\x51\x52\x53\x54" : "\x78\xfc\xfd\xfe", glyph))
@@ -151,13 +154,26 @@ static void cite_note(Docx *docx, const xmlNode *reference, Writer *writer) {
     }
 }
 
+/* Where a paragraph has the tab stops of a table, a second tab passes an empty cell. */
+static void write_tab(const Docx *docx, Paragraph *paragraph) {
+    int stops = 0;
+    FOR_CHILDREN(stop, docx_paragraph_property(&docx->styles, paragraph->properties, "tabs"),
+                 "tab") {
+        if (!xml_attribute_is(stop, "val", "clear") && ++stops == MIN_TABLE_STOPS)
+            break;
+    }
+    if (stops == MIN_TABLE_STOPS && paragraph->text.gap == GAP_CELL)
+        writer_add_exact(&paragraph->text, "_", 1);
+    writer_gap(&paragraph->text, GAP_CELL);
+}
+
 static void write_run_part(Docx *docx, const xmlNode *part, TextKind kind, float size,
                            Paragraph *paragraph) {
     Writer *text = &paragraph->text;
     if (xml_is(part, "t"))
         writer_add_sized(text, xml_text(part), kind, size);
     else if (xml_is_any(part, " tab ptab "))
-        writer_gap(text, GAP_CELL);
+        write_tab(docx, paragraph);
     else if (xml_is_any(part, " br cr "))
         writer_break(text);
     else if (xml_is(part, "noBreakHyphen"))
@@ -198,6 +214,8 @@ static void write_run(Docx *docx, const xmlNode *run, Paragraph *paragraph) {
 
 static void write_runs(Docx *docx, const xmlNode *parent, Paragraph *paragraph) {
     FOR_CHILDREN(child, shown_content(parent), NULL) {
+        if (xml_is_any(child, " den sup "))
+            writer_add(&paragraph->text, xml_is(child, "den") ? "/" : "^", TEXT_COLLAPSED);
         if (xml_is(child, "r"))
             write_run(docx, child, paragraph);
         else

@@ -10,6 +10,7 @@
 /* In ems. */
 #define MIN_SPACE 0.14f
 #define MIN_DRAWN_SPACE 0.03f
+#define MIN_FULL_SPACE 0.21f
 #define MAX_SPACE 0.35f
 #define MAX_LETTER_SPACING 0.55f
 #define MAX_DIGIT_SPACING 0.22f
@@ -196,17 +197,27 @@ static bool is_space_wide(float gap, const Glyph *glyph) {
            fabsf(gap - glyph->advance) < MIN_DRAWN_SPACE * glyph->em;
 }
 
+/* A spreadsheet paints each cell by itself, and may leave less than a space after a figure. */
+static bool follows_figure_apart(const Glyph *left, float gap, const Glyph *right) {
+    return left->order != right->order && gap < MIN_FULL_SPACE * right->em &&
+           u_isdigit(left->code) && u_isalnum(right->code);
+}
+
 /* Cells that stand as close as words do have a wall between them. On a page that draws its spaces,
  * a gap without one is no separator of thousands either. */
 static bool starts_cell(const Words *words, const Run *before, const Run *run, bool draws_spaces) {
     const Letter *letters = ITEMS(words->letters, Letter), *first = &letters[run->first];
     const Glyph *left = letters[before->last].glyph, *right = first->glyph;
     float gap = run->x0 - before->x1;
-    if (before->line != run->line || is_box(left) || is_box(right))
+    if (before->line != run->line || is_box(left) || is_box(right) ||
+        (right->follows_space && is_space_wide(gap, right)))
         return false;
-    return has_wall_before(words, before->x1, first) ||
-           (draws_spaces && !right->follows_space && right->colour.alpha > 0 &&
-            u_isdigit(left->code) && u_isdigit(right->code) && gap > MAX_SPACE * right->em &&
+    if (has_wall_before(words, before->x1, first))
+        return true;
+    if (!draws_spaces || right->follows_space || right->colour.alpha == 0 || gap > right->em)
+        return false;
+    return follows_figure_apart(left, gap, right) ||
+           (u_isdigit(left->code) && u_isdigit(right->code) && gap > MAX_SPACE * right->em &&
             !is_space_wide(gap, right));
 }
 
@@ -216,7 +227,9 @@ static bool has_drawn_spaces(const Letter *letters, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (letters[i].glyph->follows_space)
             balance++;
-        else if (is_space_wide(gap_before(letters, i), letters[i].glyph))
+        else if (is_space_wide(gap_before(letters, i), letters[i].glyph) &&
+                 !follows_figure_apart(letters[i - 1].glyph, gap_before(letters, i),
+                                       letters[i].glyph))
             balance--;
     }
     return balance > 0;
