@@ -19,14 +19,16 @@ PACKAGES := $(LIBRARY_PACKAGES) nettle
 OPENED_PACKAGES := libcurl libmicrohttpd
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
-LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread -fopenmp-simd \
-    $(shell pkg-config --cflags $(PACKAGES) $(OPENED_PACKAGES))
+INCLUDES := $(shell pkg-config --cflags $(PACKAGES) $(OPENED_PACKAGES) 2>/dev/null)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread -fopenmp-simd $(INCLUDES)
 # Contraction is off so that a row's arithmetic is what the source says, whatever is inlined.
 ALL_CFLAGS = $(LANGUAGE) -Wall -Wextra $(WERROR) -ffp-contract=off \
     -fPIC -fno-semantic-interposition $(CFLAGS)
 LDLIBS = -Wl,--build-id $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 ifdef SANITIZE
 ALL_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
+# With a trap in place of each of UBSan's reports, the unrolled kernels compile a third faster.
+$(B)/kernels/x86/%.o: ALL_CFLAGS += -fsanitize-undefined-trap-on-error
 endif
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -122,10 +124,7 @@ nightly: all
 VENV ?= build/venv
 define prepare
 @.ci/install build $(1)
-@cmp -s .ci/requirements-$(1).txt $(VENV)/$(1).txt || { \
-    echo "Installing the Python packages of .ci/requirements-$(1).txt into $(VENV)"; \
-    python3 -m venv $(VENV) && $(VENV)/bin/pip install -q -r .ci/requirements-$(1).txt && \
-    cp .ci/requirements-$(1).txt $(VENV)/$(1).txt; }
+@.ci/install-python $(VENV) $(1)
 endef
 
 test:

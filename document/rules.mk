@@ -1,7 +1,8 @@
 # The reader program, which alone links the libraries of the file formats.
 READER_PACKAGES := gmime-3.0 libarchive libxml-2.0 gumbo libgsf-1 tesseract lept libtiff-4 libexif \
     json-c icu-uc icu-i18n libxxhash
-READER_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(READER_PACKAGES)))
+READER_INCLUDES := $(patsubst -I%,-isystem %, \
+    $(shell pkg-config --cflags-only-I $(READER_PACKAGES) 2>/dev/null))
 # MuPDF is a static library whose pkg-config file leaves out some of what it needs.
 MUPDF_LIBS = -lmupdf -lmupdf-third -lmujs -lgumbo -lopenjp2 -ljbig2dec -ljpeg -lharfbuzz -lfreetype -lz
 MUPDF_PACKAGES := gumbo libopenjp2 jbig2dec libjpeg harfbuzz freetype2 zlib

@@ -12,10 +12,16 @@ ROOT = Path(__file__).resolve().parent.parent
 
 @pytest.fixture(scope="session", autouse=True)
 def private_settings(tmp_path_factory):
-    """No test sees or changes the user's default model or packed weights."""
+    """No test sees or changes the user's default model or packed weights.
+
+    The workers of a parallel run share one cache, so that the real model is packed once.
+    """
+    base = tmp_path_factory.getbasetemp()
+    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    cache.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
-        patch.setenv("EXTRACT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("EXTRACT_CACHE", str(cache))
         patch.setenv("EXTRACT_DEVICE", "cpu")
         for name in ["EXTRACT_MODEL", "EXTRACT_SERVER", "EXTRACT_API_KEY"]:
             patch.delenv(name, raising=False)

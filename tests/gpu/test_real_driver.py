@@ -3,6 +3,7 @@
 No kernel runs there, so every result is wrong. These tests show that the driver takes every call.
 """
 
+import fcntl
 import shutil
 import subprocess
 from pathlib import Path
@@ -33,8 +34,10 @@ def load_kernels(machine: Machine) -> dict[str, list[int]]:
     """Compiles them once for all tests and builds. Returns what spills.c prints of each."""
     kept = TOOLS / machine.wrapper[1] / "kernels"
     kept.mkdir(exist_ok=True)
-    run = machine.run(kept, program=machine.program.parent / "tests/gpu/spills")
-    shutil.copytree(kept, machine.kernels)
+    with kept.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run = machine.run(kept, program=machine.program.parent / "tests/gpu/spills")
+        shutil.copytree(kept, machine.kernels)
     return {name: [*map(int, rest)] for name, *rest in map(str.split, run.stdout.splitlines())}
 
 

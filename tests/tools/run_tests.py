@@ -7,16 +7,19 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
 SUITE_SECONDS = 300
 PYTEST_SECONDS = 1800
+WORKERS = min(len(os.sched_getaffinity(0)), 8)
 
-# A sanitiser's report must not pass for one of the program's own exit statuses.
+# A sanitiser's report must not pass for one of the program's own exit statuses. In the x86
+# kernels, UBSan reports by SIGILL.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "exitcode=99",
+    "ASAN_OPTIONS": "exitcode=99:handle_sigill=1",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
 
@@ -48,9 +51,9 @@ def run_suite(program: Path) -> Counter[str]:
         verdict = re.search(r"\[ +(OK|FAILED|SKIPPED) +\]", case)
         tally[verdicts[verdict[1]] if verdict else "failed"] += 1
     tally = with_ending(tally, run.returncode)
-    if tally["failed"] or tally["skipped"]:
-        print(f"{run.stdout}exit status {run.returncode}")
-    print(f"{program}: {describe(tally)}", flush=True)
+    is_clean = not tally["failed"] and not tally["skipped"]
+    details = "" if is_clean else f"{run.stdout}exit status {run.returncode}\n"
+    print(f"{details}{program}: {describe(tally)}\n", end="", flush=True)
     return tally
 
 
@@ -58,7 +61,8 @@ def run_pytest() -> Counter[str]:
     tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.xml")
-        pytest = [sys.executable, "-m", "pytest", "-q", "--durations=5", f"--junitxml={report}"]
+        pytest = [sys.executable, "-m", "pytest", "-q", "--durations=10", f"--junitxml={report}"]
+        pytest += [f"--numprocesses={WORKERS}", "--dist=worksteal"]
         limit = ["timeout", "--verbose", "--foreground", str(PYTEST_SECONDS)]
         status = subprocess.run([*limit, *pytest, "tests"]).returncode
         for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
@@ -76,11 +80,12 @@ def main() -> int:
     build = parser.parse_args().build.resolve()
     os.chdir(ROOT)
     os.environ.update(SANITIZER_OPTIONS, EXTRACT_BUILD=str(build), CMOCKA_MESSAGE_OUTPUT="stdout")
-    os.environ["EXTRACT_DEVICE"] = "cpu"
+    os.environ.update(EXTRACT_DEVICE="cpu", OPENBLAS_NUM_THREADS="1")
 
-    tally: Counter[str] = Counter()
-    for source in sorted(Path("tests").rglob("test_*.c")):
-        tally += run_suite(Path(os.path.relpath(build / source.with_suffix(""))))
+    sources = sorted(Path("tests").rglob("test_*.c"))
+    suites = [Path(os.path.relpath(build / source.with_suffix(""))) for source in sources]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        tally = sum(pool.map(run_suite, suites), Counter[str]())
     tally += run_pytest()
     print(describe(tally))
     return 1 if tally["failed"] else 0

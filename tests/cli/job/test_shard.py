@@ -33,7 +33,7 @@ def test_timeout_stops_a_converter(shell):
     tool.chmod(0o755)
     env = os.environ | {"EXTRACT_READER": str(tool)}
     names = [shell.write("a.pdf", "%PDF-1"), shell.write("b", "text")]
-    result = shell.extract("--timeout", "0.05", *names, env=env)
+    result = shell.extract("--timeout", "0.5", *names, env=env)
     assert (result.status, result.texts) == (1, {"a.pdf": "timeout", "b": "text"})
 
 
