@@ -20,7 +20,8 @@ typedef struct {
 } DocumentFile;
 
 ExtractFile *document_file_new(void) {
-    return calloc(1, sizeof(DocumentFile));
+    DocumentFile *file = calloc(1, sizeof *file);
+    return file ? &file->view : NULL;
 }
 
 static void fill_view(Entry *entry, size_t warning_count) {

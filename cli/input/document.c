@@ -143,7 +143,7 @@ Document *document_read(const char *id, const Options *options) {
     char *path = must(length ? strndup(id, length) : strdup(id));
     Buffer list = {0};
     document_read_all(path, options, &list);
-    Document **documents = (Document **)list.data, *found = document_new(id);
+    Document **documents = (Document **)must_data(&list), *found = document_new(id);
     const Document *first = documents[0];
     found->error_code = first->error_code && !first->is_member ? first->error_code : "unreadable";
     if (first->error_code && !first->is_member)
