@@ -17,7 +17,7 @@ static const float MAX_SCRIPT_SIZE = 0.86F, MAX_SCRIPT_GAP = 0.15F, MAX_SCRIPT_O
 /* The share of the smaller word's height that two words of a line have in common. */
 static const float MIN_OVERLAP = 0.4F;
 static const float MAX_SIMILAR_SIZE_RATIO = 1.25F;
-static const float MAX_ACCOUNTING_GAP = 10;
+static const float MAX_ACCOUNTING_GAP = 10, MAX_LABEL_GAP = 1.5F;
 enum { MAX_CURRENCY_BYTES = 4 };
 enum { MAX_LINES_COMPARED = 4 }; /* on each side of a word's baseline */
 
@@ -163,6 +163,11 @@ static bool is_currency_sign(const PlacedWord *word) {
            !u_isdigit(first_character(word));
 }
 
+static bool is_check_box(const PlacedWord *word) {
+    return word->length == 3 &&
+           (memcmp(word->text, "[x]", 3) == 0 || memcmp(word->text, "[ ]", 3) == 0);
+}
+
 static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const LineCell *cell) {
     const PlacedWord *word = &words[at];
     /* Narrow type has narrow spaces. The boxes of OCR, which hug the ink, are too rough for that.
@@ -171,6 +176,9 @@ static bool starts_cell(const PlacedWord *words, size_t count, size_t at, const 
     float min_gap = MIN_CELL_GAP * fminf(word->size, cell->size);
     if (word->confidence == 1 && !starts_in_lower_case(word))
         min_gap = fminf(min_gap, fmaxf(1.4F * pitch, MIN_NARROW_CELL_GAP * cell->size));
+    if (cell->count == 1 && is_check_box(cell->words) && !is_check_box(word) &&
+        word->x0 - cell->x1 < MAX_LABEL_GAP * word->size)
+        return word->starts_cell;
     /* In the accounting format a sign follows the figure of the cell before it closely. */
     if (at + 1 < count && is_currency_sign(word) && gap_before(word + 1) > min_gap &&
         cell->count == 2 && is_currency_sign(cell->words))

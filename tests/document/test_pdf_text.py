@@ -30,6 +30,8 @@ def with_script(host, script, rise=3.5, y=500):
         (with_script("475.00", "12"), "475.00 ¹²"),
         (with_script("475", "2\\)"), "475 ²)"),
         (with_script("475", "12") + text(100, 103, "12", 6) + text(109, 100, "Net"), "475 ¹²"),
+        (text(100, 500, "$34") + text(118, 504, "95"), "$34.95"),
+        (text(96, 506, "$", 6) + text(100, 500, "34") + text(9, 500, "Sum", 7), "Sum $34"),
         (with_script("40 m", "2"), "40 m²"),
         (with_script("21", "st"), "21st"),
         (with_script("CO", "2", rise=-2), "CO2"),
@@ -77,6 +79,12 @@ def test_cents_in_a_ruled_column(read, walls, heading, expected):
 def test_figures_in_close_cells_stay_apart(read, gap, rule):
     content = rule + text(100, 500, "100") + text(118 + gap, 500, "250.00") + text(9, 9, "1 200")
     assert read.text(Pdf().page(content).bytes()).splitlines()[::2] == ["100  250.00", "1 200"]
+
+
+def test_a_check_box_stays_with_its_label(read):
+    content = "100 499 9 9 re S 200 499 9 9 re S " + text(118, 500, "No") + text(218, 500, "Yes")
+    content += text(201.5, 500, "X")
+    assert read.text(Pdf().page(content).bytes()) == "[ ] No  [x] Yes\n"
 
 
 def test_a_rule_through_a_space_parts_no_cells(read):

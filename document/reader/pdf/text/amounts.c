@@ -9,6 +9,7 @@
 #include "document/reader/pdf/text/words.h"
 
 #define MAX_SCRIPT_BYTES 8
+#define MAX_SIGN_BYTES 4
 #define MAX_SCRIPT_RATIO 0.86f /* of its size to that of the word before it */
 #define MAX_LINES_SEARCHED 8
 #define MAX_WORDS_TO_HEADING 2000
@@ -95,7 +96,15 @@ static size_t search(const PlacedWord *words, size_t count, float baseline, floa
     return low;
 }
 
-/* The larger word that a raised, lowered or merely smaller one follows closely; or NULL. */
+/* A script is smaller than its host. Cents may also be just raised. */
+static bool is_set_off(const PlacedWord *script, const PlacedWord *host) {
+    return script->size <= MAX_SCRIPT_RATIO * host->size ||
+           (script->size <= host->size && is_two_digits(script) && is_whole_amount(host) &&
+            host->baseline - script->baseline > 0.2f * host->size &&
+            fabsf(script->x0 - host->x1) < 0.1f * host->size);
+}
+
+/* The word that a raised, lowered or merely smaller one follows closely; or NULL. */
 static PlacedWord *find_host(PlacedWord *words, size_t count, const PlacedWord *script) {
     size_t line = search(words, count, script->baseline - 0.5f * script->size, -INFINITY);
     for (int i = 0; i < MAX_LINES_SEARCHED && line < count; i++) {
@@ -104,8 +113,8 @@ static PlacedWord *find_host(PlacedWord *words, size_t count, const PlacedWord *
             break;
         size_t after = search(words, count, baseline, script->x0);
         PlacedWord *host = after > line ? &words[after - 1] : NULL;
-        if (host && host->length > 0 && script->size <= MAX_SCRIPT_RATIO * host->size &&
-            rise < 0.65f * host->size && script->x0 - host->x1 > -0.3f * host->size &&
+        if (host && host->length > 0 && is_set_off(script, host) && rise < 0.65f * host->size &&
+            script->x0 - host->x1 > -0.3f * host->size &&
             script->x0 - host->x1 < (rise > 0.1f * host->size ? 0.35f : 0.14f) * host->size)
             return host;
         line = search(words, count, baseline, INFINITY);
@@ -160,6 +169,28 @@ static void attach_script(fz_context *context, Words *words, PlacedWord *host, P
     }
 }
 
+/* Joins a small raised currency sign to the figure after it. */
+static void attach_raised_sign(fz_context *context, Words *all, PlacedWord *sign) {
+    PlacedWord *words = ITEMS(all->words, PlacedWord);
+    size_t count = COUNT(all->words, PlacedWord);
+    size_t line = search(words, count, sign->baseline, INFINITY);
+    for (int i = 0; i < MAX_LINES_SEARCHED && line < count; i++) {
+        float baseline = words[line].baseline;
+        size_t next = search(words, count, baseline, sign->x0);
+        PlacedWord *figure = next < count ? &words[next] : NULL;
+        if (figure && figure->baseline == baseline && figure->length > 0 &&
+            is_digit(*figure->text) && sign->size <= MAX_SCRIPT_RATIO * figure->size &&
+            baseline - sign->baseline < 0.65f * figure->size &&
+            fabsf(figure->x0 - sign->x1) < 0.35f * figure->size) {
+            set_text(context, figure, arena_printf(&all->texts, "%s%s", sign->text, figure->text));
+            word_set_box(figure, fz_union_rect(word_box(figure), word_box(sign)));
+            sign->length = 0;
+            return;
+        }
+        line = search(words, count, baseline, INFINITY);
+    }
+}
+
 void words_attach_scripts(fz_context *context, Words *all) {
     PlacedWord *words = ITEMS(all->words, PlacedWord);
     size_t count = COUNT(all->words, PlacedWord);
@@ -171,7 +202,7 @@ void words_attach_scripts(fz_context *context, Words *all) {
     for (size_t i = 0; i < count; i++) {
         PlacedWord *script = &words[i];
         if (script->length == 0 || script->length > MAX_SCRIPT_BYTES ||
-            script->size > MAX_SCRIPT_RATIO * largest)
+            (script->size > MAX_SCRIPT_RATIO * largest && !is_two_digits(script)))
             continue;
         PlacedWord *host = find_host(words, count, script);
         if (!host)
@@ -182,6 +213,11 @@ void words_attach_scripts(fz_context *context, Words *all) {
         }
         attach_script(context, all, host, script, is_footnote, mark);
     }
+    for (size_t i = 0; i < count; i++)
+        if (words[i].length > 0 && words[i].length <= MAX_SIGN_BYTES &&
+            words[i].size <= MAX_SCRIPT_RATIO * largest &&
+            u_charType(last_character(&words[i])) == U_CURRENCY_SYMBOL)
+            attach_raised_sign(context, all, &words[i]);
 }
 
 static float find_wall(const Buffer *walls, float from, float to, const PlacedWord *word) {

@@ -214,11 +214,11 @@ static bool starts_cell(const Words *words, const Run *before, const Run *run, b
         return false;
     if (has_wall_before(words, before->x1, first))
         return true;
-    if (!draws_spaces || right->follows_space || right->colour.alpha == 0 || gap > right->em)
+    if (!u_isdigit(left->code) || !u_isdigit(right->code) || !draws_spaces ||
+        right->follows_space || right->colour.alpha == 0 || gap > right->em)
         return false;
     return follows_figure_apart(left, gap, right) ||
-           (u_isdigit(left->code) && u_isdigit(right->code) && gap > MAX_SPACE * right->em &&
-            !is_space_wide(gap, right));
+           (gap > MAX_SPACE * right->em && !is_space_wide(gap, right));
 }
 
 /* Whether most narrow gaps between words hold a space. */
