@@ -25,6 +25,7 @@ struct ExtractReader {
 typedef struct {
     ExtractReader *reader;
     double deadline;
+    size_t max_mib;   /* of all replies */
     size_t allowance; /* bytes that replies may still have */
     ReplyKind kind;   /* of the last reply */
     Buffer reply;
@@ -56,7 +57,9 @@ void extract_reader_close(ExtractReader *reader) {
 
 static Exchange exchange_new(ExtractReader *reader, const ExtractReadOptions *options) {
     double seconds = options->timeout_seconds > 0 ? options->timeout_seconds : INFINITY;
-    return (Exchange){reader, clock_seconds() + seconds, .allowance = (size_t)MAX_REPLY_MIB << 20};
+    size_t mib = options->max_result_mib;
+    mib = mib > 0 && mib < MAX_REPLY_MIB ? mib : MAX_REPLY_MIB;
+    return (Exchange){reader, clock_seconds() + seconds, mib, .allowance = mib << 20};
 }
 
 static ProcessWait next_wait(const Exchange *exchange) {
@@ -111,8 +114,8 @@ static bool receive_reply(Exchange *exchange) {
     size_t cost = header.length + (header.kind == REPLY_DOCUMENT ? sizeof(Document) : 1);
     if (cost > exchange->allowance)
         return document_fail(&exchange->failure, "too_long",
-                             "the file's text and boxes take more than %d MiB; split it",
-                             MAX_REPLY_MIB);
+                             "the file's text and boxes take more than %zu MiB; split it",
+                             exchange->max_mib);
     exchange->allowance -= cost;
     exchange->kind = (ReplyKind)header.kind;
     Buffer *reply = &exchange->reply;

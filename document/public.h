@@ -66,6 +66,8 @@ typedef struct {
     bool no_ocr;
     /* For the whole file. By default only a page that takes minutes ends the reading. */
     double timeout_seconds;
+    /* A file whose text and boxes take more is the error "too_long". Default and most: 1024. */
+    size_t max_result_mib;
 } ExtractReadOptions;
 
 /* Reads all but plain text in a child process, the program extract-reader, which it starts when a

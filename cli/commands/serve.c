@@ -36,6 +36,7 @@ static Status serve(Session *session, Listener *listener) {
         .model = session_model_info(session),
         .model_name = must(hub_model_name(&session->arena, session->model_path)),
         .started = time(NULL),
+        .readers_lock = MUTEX_INIT,
         .inference = inference_new(session->model),
     };
     snprintf(server.fingerprint, sizeof server.fingerprint, "%016" PRIx64, fingerprint);

@@ -1,5 +1,4 @@
-/* From the engine's growing answer to text that can be sent, and from its result to a completion's.
- */
+/* Turns the model's growing answer into text that can be sent, and its result into a record. */
 #include "cli/serve/completion.h"
 
 #include <string.h>
@@ -9,7 +8,8 @@
 
 enum { MAX_CHARACTER_BYTES = 4 };
 
-/* Cuts the answer at the first stop string. Until there is one, the last bytes could start it. */
+/* Cuts the answer at the first stop string. Until there is one, the last `*held` bytes are
+ * withheld, since they could start it. */
 static bool find_stop(const Completion *completion, const char *answer, size_t *length,
                       size_t *held) {
     const Request *request = completion->request;
@@ -46,7 +46,7 @@ static void take_result(Completion *completion, const ExtractResult *result, boo
     completion->prompt_tokens = result->prompt_tokens;
     completion->answer_tokens = result->answer_tokens;
     if (request->schema.length > 0)
-        record_write(&completion->record, request->document, result, request->evidence);
+        record_write(&completion->record, completion->document, result, request->evidence);
     if (!result->error_code || stopped)
         return;
     completion->ending = strcmp(result->error_code, "incomplete") == 0 ? ENDED_CUT : ENDED_FAILED;

@@ -1,4 +1,4 @@
-/* The state and the outcome of a request that the model answers. */
+/* The state and the outcome of one document or chat that the model answers. */
 #ifndef CLI_SERVE_COMPLETION_H
 #define CLI_SERVE_COMPLETION_H
 
@@ -11,7 +11,7 @@ typedef enum { STAGE_WAITING, STAGE_STARTED, STAGE_DONE } Stage;
 
 typedef enum {
     ENDED_WHOLE,
-    ENDED_CUT,     /* by a bound, with some of an answer */
+    ENDED_CUT,     /* by a limit, with part of an answer */
     ENDED_FAILED,  /* the document's own failure, which its record holds */
     ENDED_REFUSED, /* the schema or an option cannot be used */
     ENDED_BROKEN,  /* the device or its memory failed */
@@ -20,6 +20,7 @@ typedef enum {
 /* Its owner may read the results once it is done. */
 typedef struct Completion {
     const Request *request;
+    const Document *document;
 
     Ending ending;
     const char *error_code; /* unless it ended whole */
@@ -34,15 +35,14 @@ typedef struct Completion {
     pthread_cond_t changed;
     atomic_bool abandoned;
 
-    /* The inference thread alone. */
+    /* Only the inference thread uses these. */
     struct Completion *next;
-    Buffer key;
     OpenJob *job;
     ExtractRequest *queued; /* in the model's queue, or NULL before that */
-    size_t passed;          /* bytes of the answer that are in `text`, or were */
+    size_t passed;          /* bytes of the answer that have been added to `text` */
 } Completion;
 
-/* Appends what a chat's caller can be given of the answer by now, as valid UTF-8. Once the answer
+/* Appends the new part of a chat's answer, as valid UTF-8. Once the answer
  * has ended, fills in the results and returns true. */
 bool completion_advance(Completion *completion, Buffer *text);
 

@@ -17,7 +17,7 @@ struct Inference {
     Completion *arrivals, **last_arrival;
     InferenceState state;
 
-    /* The inference thread alone. */
+    /* Only the inference thread uses these. */
     ExtractModel *model;
     Jobs jobs;
     Completion *completions; /* oldest first */
@@ -52,11 +52,12 @@ InferenceState inference_state(Inference *inference) {
     return state;
 }
 
-bool inference_submit(Inference *inference, Completion *completion) {
+bool inference_submit(Inference *inference, Completion *completions, size_t count) {
     pthread_mutex_lock(&inference->lock);
     bool has_room = !inference->is_closing &&
-                    inference->state.waiting + inference->state.running < MAX_REQUESTS;
-    if (has_room) {
+                    inference->state.waiting + inference->state.running + count <= MAX_REQUESTS;
+    for (Completion *completion = completions; has_room && completion < completions + count;
+         completion++) {
         pthread_cond_init(&completion->changed, NULL);
         completion->arrived = clock_now();
         *inference->last_arrival = completion;
@@ -84,20 +85,25 @@ Stage inference_wait(Inference *inference, Completion *completion, Stage known, 
     return stage;
 }
 
-void inference_release(Inference *inference, Completion *completion) {
+void inference_release(Inference *inference, Completion *completions, size_t count) {
+    Completion *end = completions + count;
     pthread_mutex_lock(&inference->lock);
-    completion->abandoned = true;
-    inference->state.abandoned += completion->stage != STAGE_DONE;
-    while (completion->stage != STAGE_DONE)
-        pthread_cond_wait(&completion->changed, &inference->lock);
+    for (Completion *completion = completions; completion < end; completion++) {
+        completion->abandoned = true;
+        inference->state.abandoned += completion->stage != STAGE_DONE;
+    }
+    for (Completion *completion = completions; completion < end; completion++)
+        while (completion->stage != STAGE_DONE)
+            pthread_cond_wait(&completion->changed, &inference->lock);
     pthread_mutex_unlock(&inference->lock);
-    pthread_cond_destroy(&completion->changed);
-    buffer_free(&completion->record);
-    buffer_free(&completion->text);
-    buffer_free(&completion->key);
+    for (Completion *completion = completions; completion < end; completion++) {
+        pthread_cond_destroy(&completion->changed);
+        buffer_free(&completion->record);
+        buffer_free(&completion->text);
+    }
 }
 
-/* A completion that is done belongs to its HTTP thread again at once. */
+/* Once a completion is published as done, its HTTP thread may free it. */
 static void publish(Inference *inference, Completion *completion, Stage stage, Buffer *text) {
     pthread_mutex_lock(&inference->lock);
     if (stage != completion->stage) {
@@ -141,6 +147,15 @@ static void report(Inference *inference) {
     buffer_free(&text);
 }
 
+static ExtractRequest *add_to_job(Completion *completion) {
+    ExtractDocument view = document_view(completion->document);
+    view.error_code = completion->document->error_code;
+    view.error = &completion->document->error;
+    ExtractRequestOptions options = completion->request->options;
+    options.document = &view;
+    return extract_request_add(completion->job->job, &options, &completion->error);
+}
+
 /* Adds the new requests in their order. One that needs a further job waits, with all after it,
  * until an open job is idle. */
 static void queue_arrivals(Inference *inference) {
@@ -148,9 +163,7 @@ static void queue_arrivals(Inference *inference) {
          completion = completion->next) {
         if (completion->queued || completion->abandoned)
             continue;
-        if (completion->key.length == 0)
-            request_write_key(completion->request, &completion->key);
-        OpenJob *job = jobs_find(&inference->jobs, &completion->key);
+        OpenJob *job = jobs_find(&inference->jobs, &completion->request->key);
         if (!job) {
             job = jobs_find_idle(&inference->jobs);
             if (!job)
@@ -165,8 +178,7 @@ static void queue_arrivals(Inference *inference) {
         }
         completion->job = job;
         completion->started = clock_now();
-        completion->queued =
-            extract_request_add(job->job, &completion->request->options, &completion->error);
+        completion->queued = add_to_job(completion);
         if (!completion->queued)
             end_badly(completion, ENDED_BROKEN);
     }
@@ -199,7 +211,7 @@ static void step(Inference *inference) {
     }
 }
 
-/* False when there is nothing more to do, ever. */
+/* Waits for a request if there is none. False once the server is closing and all are done. */
 static bool take_arrivals(Inference *inference) {
     if (!inference->completions && !inference->is_closing)
         sem_wait(&inference->wakeup);

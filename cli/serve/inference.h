@@ -25,11 +25,12 @@ void inference_free(Inference *inference);
 /* For any thread. */
 
 InferenceState inference_state(Inference *inference);
-/* The completion starts as {.request = ...}. False if the server is full or closing. */
-bool inference_submit(Inference *inference, Completion *completion);
+/* Each completion starts with only its request and its document. Queues all of them, or none if the
+ * server is full or closing. */
+bool inference_submit(Inference *inference, Completion *completions, size_t count);
 /* Waits briefly for the stage to pass `known`, or for text, which it appends. */
 Stage inference_wait(Inference *inference, Completion *completion, Stage known, Buffer *text);
-/* Ends one that was submitted, done or not, and frees what it holds. */
-void inference_release(Inference *inference, Completion *completion);
+/* Ends completions that were submitted, done or not, and frees what they hold. */
+void inference_release(Inference *inference, Completion *completions, size_t count);
 
 #endif

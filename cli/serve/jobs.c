@@ -29,7 +29,7 @@ bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Request *r
         if (place->job) {
             place->schema = schema;
             place->used = clock_now();
-            request_write_key(request, &place->key);
+            must_push(&place->key, request->key.data, request->key.length);
             return true;
         }
     }

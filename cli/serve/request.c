@@ -1,15 +1,38 @@
-/* What the routes' bodies have in common. */
+/* Parses a request's body, and applies the server's limits to it. */
 #include "cli/serve/request.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/thread.h"
 #include "cli/job/settings.h"
 
 /* The server's bounds are the defaults, and a request can only lower them. */
 #define BOUNDED(asked, most) ((most) > 0 && !((asked) > 0 && (asked) < (most)) ? (most) : (asked))
+
+/* A parsed tree can take many times the bytes of its text, so only one exists at a time. */
+static Mutex parsing = MUTEX_INIT;
+
+bool request_copy_json(Buffer *out, const char *text, size_t length, Error *error) {
+    mutex_lock(&parsing);
+    Arena tree = {0};
+    const Json *json = json_read_within(&tree, text, length, MAX_BODY_VALUES, error);
+    if (json)
+        json_write(out, json);
+    arena_free(&tree);
+    mutex_unlock(&parsing);
+    return json;
+}
+
+static void write_key(Request *request) {
+    Buffer *key = &request->key;
+    buffer_printf(key, "%d %d %zu ", request->is_chat, request->job.bare_prompt,
+                  request->job.context_tokens);
+    json_write_string(key, request->schema.data, request->schema.length);
+    settings_write(key, &request->job);
+    must_data(key);
+}
 
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
                   const Options *server, Error *error) {
@@ -17,42 +40,46 @@ bool request_read(Request *request, const char *body, size_t length, RequestRead
         .job = {.batch = server->batch, .no_draft = server->no_draft},
         .document = document_new("-"),
     };
-    /* A tree can take many times the bytes of its text, so there is one at a time. */
-    static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&reading);
+    mutex_lock(&parsing);
     Arena tree = {0};
     const Json *json = json_read_within(&tree, body, length, MAX_BODY_VALUES, error);
     bool is_read = !json ? fail(error, "the body is not JSON that can be read: %s", error->message)
                    : json->type != JSON_OBJECT ? fail(error, "the body must be a JSON object")
                                                : read(request, json, error);
     arena_free(&tree);
-    pthread_mutex_unlock(&reading);
+    mutex_unlock(&parsing);
 
     ExtractRequestOptions *options = &request->options;
-    options->text = must_data(&request->document->text);
-    options->length = request->document->text.length;
-    request->view = document_view(request->document);
-    options->document = &request->view;
     options->max_tokens = BOUNDED(options->max_tokens, (size_t)server->max_tokens);
     options->timeout_seconds = BOUNDED(options->timeout_seconds, server->timeout);
+    request->reading.timeout_seconds = options->timeout_seconds;
+    request->reading.max_result_mib = MAX_READ_MIB;
     request->job.context_tokens =
         BOUNDED(request->job.context_tokens, (size_t)server->context_tokens);
+    must_data(&request->document->text);
     must_data(&request->schema);
+    if (is_read)
+        write_key(request);
     return is_read;
 }
 
-void request_clear(Request *request) {
-    document_release(request->document);
-    buffer_free(&request->schema);
-    arena_free(&request->arena);
+size_t request_document_count(const Request *request) {
+    return request->uploaded.length > 0 ? request->uploaded.length / sizeof(Document *) : 1;
 }
 
-void request_write_key(const Request *request, Buffer *key) {
-    buffer_printf(key, "%d %d %zu ", request->is_chat, request->job.bare_prompt,
-                  request->job.context_tokens);
-    json_write_string(key, request->schema.data, request->schema.length);
-    settings_write(key, &request->job);
-    must_data(key);
+Document *request_document(const Request *request, size_t index) {
+    return request->uploaded.length > 0 ? ((Document **)request->uploaded.data)[index]
+                                        : request->document;
+}
+
+void request_clear(Request *request) {
+    for (size_t i = 0; i < request->uploaded.length / sizeof(Document *); i++)
+        document_release(request_document(request, i));
+    buffer_free(&request->uploaded);
+    document_release(request->document);
+    buffer_free(&request->schema);
+    buffer_free(&request->key);
+    arena_free(&request->arena);
 }
 
 const Json *member(const Json *object, const char *key) {

@@ -12,9 +12,12 @@ typedef struct {
     Arena arena;
     Buffer schema; /* empty for prose */
     ExtractJobOptions job;
+    Buffer key; /* schema and options: requests with equal keys share a job */
     ExtractRequestOptions options;
-    Document *document;
-    ExtractDocument view;    /* of the document */
+    Document *document; /* as the body gives it; with a file, only its id */
+    bool has_file;
+    ExtractReadOptions reading;
+    Buffer uploaded;         /* Document *: the file's, once it is read */
     const char *fingerprint; /* of the model that the caller counts on, or NULL */
     bool evidence, is_html;
 
@@ -25,12 +28,16 @@ typedef struct {
 
 typedef bool RequestReader(Request *request, const Json *body, Error *error);
 
-/* Reads a body with `read`, under the server's own options. Free the order even after a failure. */
+/* Reads a body with `read`, under the server's own options. Clear the request even after a failure.
+ */
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
                   const Options *server, Error *error);
 void request_clear(Request *request);
-/* Appends what tells one job from another. */
-void request_write_key(const Request *request, Buffer *key);
+/* Appends a text if it is one JSON value within the server's limits. */
+bool request_copy_json(Buffer *out, const char *text, size_t length, Error *error);
+/* At least one. */
+size_t request_document_count(const Request *request);
+Document *request_document(const Request *request, size_t index);
 
 /* NULL also for a member that is null. */
 const Json *member(const Json *object, const char *key);

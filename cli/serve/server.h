@@ -1,7 +1,8 @@
-/* What every connection's thread knows of the server. */
+/* The state that the connections' threads share. */
 #ifndef CLI_SERVE_SERVER_H
 #define CLI_SERVE_SERVER_H
 
+#include "base/os/thread.h"
 #include "cli/serve/inference.h"
 
 enum { HTTP_STATUSES = 600 };
@@ -13,6 +14,10 @@ typedef struct {
     char fingerprint[17];
     long long started; /* in seconds since 1970 */
     Inference *inference;
+
+    Mutex readers_lock;
+    struct Call *reader_queue; /* the calls that use or await a reader, oldest first */
+    atomic_size_t reading;     /* their number */
 
     atomic_size_t held_bytes, open_calls;
     atomic_size_t responses[HTTP_STATUSES];

@@ -1,6 +1,7 @@
 /* Renders pages, and embeds them as data URLs under their marks. */
 #include "cli/output/html/images.h"
 
+#include <math.h>
 #include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,10 +72,13 @@ static bool start_figure(Images *images, const Document *document, size_t page, 
     }
     const ExtractPage *size = &document->content.pages[page - 1];
     buffer_printf(out,
-                  "<figure><figcaption class=\"dim\">Page %zu of %zu</figcaption><div>"
+                  "<figure><figcaption class=\"dim\">Page %zu of %zu</figcaption>"
+                  "<div style=\"max-width:%.0fpx\">"
                   "<img alt=\"Page %zu\" width=\"%.0f\" height=\"%.0f\" "
                   "src=\"data:image/jpeg;base64,",
-                  page, document->content.page_count, page, size->width, size->height);
+                  page, document->content.page_count,
+                  LONGEST_SIDE * size->width / fmaxf(size->width, size->height), page, size->width,
+                  size->height);
     write_base64(out, jpeg, length);
     buffer_add_text(out, "\">");
     images->bytes += BASE64_ENCODE_RAW_LENGTH(length);

@@ -73,7 +73,7 @@ static double number_or(const Json *value, double otherwise) {
 static void write_stated(Buffer *out, const Json *stated) {
     if (!stated || stated->type != JSON_STRING)
         return;
-    buffer_add_text(out, " <span class=\"dim\">XML:</span> <bdi>");
+    buffer_add_text(out, "<br><span class=\"dim\">XML:</span> <bdi>");
     write_text(out, stated->text);
     buffer_add_text(out, "</bdi>");
 }

@@ -40,6 +40,17 @@ bool call_refuse(Call *call, int status, const char *code, const char *format, .
     return false;
 }
 
+bool call_refuse_busy(Call *call, const char *state) {
+    return call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy", "the server %s; try again later",
+                       state);
+}
+
+bool call_hold(Call *call, size_t bytes) {
+    call->held += bytes;
+    return atomic_fetch_add(&call->server->held_bytes, bytes) + bytes <= MAX_HELD_BYTES ||
+           call_refuse_busy(call, "holds too many large requests");
+}
+
 static ssize_t read_stream(void *context, uint64_t position, char *block, size_t room) {
     (void)position;
     Call *call = context;
@@ -87,8 +98,9 @@ bool call_send(Call *call) {
 }
 
 void call_free(Call *call) {
-    if (call->has_entered)
-        inference_release(call->server->inference, &call->completion);
+    if (call->completion_count > 0)
+        inference_release(call->server->inference, call->completions, call->completion_count);
+    form_free(call->form);
     if (call->request.document)
         request_clear(&call->request);
     call->server->held_bytes -= call->held;
@@ -98,7 +110,7 @@ void call_free(Call *call) {
     free(call);
 }
 
-bool call_enter(Call *call, RequestReader *read) {
+bool call_parse(Call *call, RequestReader *read) {
     Server *server = call->server;
     Error error;
     bool is_read = request_read(&call->request, must_data(&call->body), call->body.length, read,
@@ -109,18 +121,29 @@ bool call_enter(Call *call, RequestReader *read) {
     if (call->request.fingerprint && strcmp(call->request.fingerprint, server->fingerprint) != 0)
         return call_refuse(call, MHD_HTTP_CONFLICT, "other_model",
                            "the server now runs another model, %s", server->model_name);
-    call->completion.request = &call->request;
-    call->has_entered = inference_submit(server->inference, &call->completion);
-    return call->has_entered ||
-           call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy", "the server %s; try again later",
-                       inference_state(server->inference).is_closing ? "is stopping"
-                                                                     : "has a full queue");
+    return true;
 }
 
-static bool client_has_left(const Call *call) {
+bool call_submit(Call *call) {
+    Request *request = &call->request;
+    Inference *inference = call->server->inference;
+    size_t count = request_document_count(request);
+    call->completions = must_alloc(&request->arena, count, sizeof(Completion));
+    for (size_t i = 0; i < count; i++) {
+        call->completions[i].request = request;
+        call->completions[i].document = request_document(request, i);
+    }
+    if (!inference_submit(inference, call->completions, count))
+        return call_refuse_busy(call, inference_state(inference).is_closing ? "is stopping"
+                                                                            : "has a full queue");
+    call->completion_count = count;
+    return true;
+}
+
+bool call_client_leaves(const Call *call, int milliseconds) {
     const union MHD_ConnectionInfo *info =
         mhd.get_connection_info(call->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-    return poll(&(struct pollfd){.fd = info->connect_fd, .events = POLLRDHUP}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = info->connect_fd, .events = POLLRDHUP}, 1, milliseconds) > 0;
 }
 
 bool call_wait(Call *call) {
@@ -128,23 +151,32 @@ bool call_wait(Call *call) {
     size_t length = call->text.length;
     for (double start = clock_now(); call->stage == known && call->text.length == length &&
                                      clock_now() - start < MAX_SILENCE_SECONDS;) {
-        if (client_has_left(call))
+        if (call_client_leaves(call, 0))
             return false;
-        call->stage =
-            inference_wait(call->server->inference, &call->completion, known, &call->text);
+        call->stage = inference_wait(call->server->inference, call->completion, known, &call->text);
     }
     return true;
 }
 
-bool call_reach(Call *call, Stage stage) {
+static bool reach(Call *call, Stage stage) {
     while (call->stage < stage)
         if (!call_wait(call))
             return false;
-    const Completion *completion = &call->completion;
+    const Completion *completion = call->completion;
     if (call->stage < STAGE_DONE || completion->ending < ENDED_REFUSED)
         return true;
     return call_refuse(call,
                        completion->ending == ENDED_REFUSED ? MHD_HTTP_BAD_REQUEST
                                                            : MHD_HTTP_INTERNAL_SERVER_ERROR,
                        completion->error_code, "%s", completion->error.message);
+}
+
+bool call_reach(Call *call, Stage stage) {
+    for (size_t i = 0; i < call->completion_count; i++) {
+        call->completion = &call->completions[i];
+        call->stage = STAGE_WAITING;
+        if (!reach(call, stage))
+            return false;
+    }
+    return true;
 }

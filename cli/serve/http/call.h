@@ -2,6 +2,7 @@
 #ifndef CLI_SERVE_HTTP_CALL_H
 #define CLI_SERVE_HTTP_CALL_H
 
+#include "cli/serve/http/form.h"
 #include "cli/serve/server.h"
 
 typedef struct Call Call;
@@ -14,6 +15,7 @@ struct Call {
     struct MHD_Connection *connection;
     const char *rest; /* of the path, after the route's own */
     Buffer body;
+    Form *form;            /* in place of the body, if that is a form and the route takes one */
     size_t received, held; /* bytes: of the body, and counted in the server's `held_bytes` */
 
     int status; /* 0 until there is a response */
@@ -25,10 +27,12 @@ struct Call {
 
     /* Of a call that the model answers. */
     Request request;
-    Completion completion;
-    bool has_entered;
-    Stage stage;
-    Buffer text; /* fetched from the ticket */
+    Completion *completions; /* [completion_count], one for each document, once submitted */
+    size_t completion_count;
+    Completion *completion; /* the one that is being waited for */
+    Stage stage;            /* its stage when it was last seen */
+    Buffer text;            /* fetched from it */
+    Call *next_for_reader;  /* in the server's `reader_queue` */
     char id[48];
     long long created; /* in seconds since 1970 */
 };
@@ -41,18 +45,27 @@ void call_respond(Call *call, int status, const char *type);
 /* Responds with an error as OpenAI's API has them. Returns false. */
 bool call_refuse(Call *call, int status, const char *code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+/* Responds with 503. `state` follows "the server". Returns false. */
+bool call_refuse_busy(Call *call, const char *state);
+/* Counts bytes that the call keeps until its end. Responds and returns false if the server then
+ * holds too many. */
+bool call_hold(Call *call, size_t bytes);
 void write_error(Buffer *out, int status, const char *code, const char *message);
 /* Hands the response to the library. False if the connection is to be closed instead. */
 bool call_send(Call *call);
 void call_free(Call *call);
 
-/* Reads the body as an order and gives it to the model; or else responds and returns false. */
-bool call_enter(Call *call, RequestReader *read);
-/* Waits until the ticket has passed its known stage, has text, or some seconds have gone by. False
- * if the client has left. */
+/* Parses the body into `request`; or else responds and returns false. */
+bool call_parse(Call *call, RequestReader *read);
+/* Queues the request's documents for the model; or else responds and returns false. */
+bool call_submit(Call *call);
+/* Waits that long, unless the client has left or leaves. */
+bool call_client_leaves(const Call *call, int milliseconds);
+/* Waits until the completion has passed `stage`, has text, or some seconds have gone by. False if
+ * the client has left. */
 bool call_wait(Call *call);
-/* Waits for that stage. False if the client has left, or the ticket ended with no fault of the
- * document's, which has then been responded to. */
+/* Waits until each completion in turn has reached the stage. False if the client has left, or after
+ * responding to a failure that is not the document's. */
 bool call_reach(Call *call, Stage stage);
 
 #endif

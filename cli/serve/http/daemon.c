@@ -25,10 +25,14 @@ bool daemon_load(Error *error) {
     return library_load("libmicrohttpd.so.12", "libmicrohttpd12", names, &mhd, error);
 }
 
+static size_t max_body_bytes(const Call *call) {
+    return call->form ? MAX_FORM_BYTES : MAX_BODY_BYTES;
+}
+
 static bool refuse_size(Call *call) {
     return call_refuse(call, 413, "too_long",
-                       "the request is over the server's limit of %d MiB; split the document",
-                       MAX_BODY_BYTES >> 20);
+                       "the request is over the server's limit of %zu MiB; split the document",
+                       max_body_bytes(call) >> 20);
 }
 
 /* True if the body is to be read. */
@@ -47,8 +51,11 @@ static bool take_head(Call *call, const char *path, const char *method) {
         call->header_value = route->method;
         call_refuse(call, MHD_HTTP_METHOD_NOT_ALLOWED, "wrong_method", "this route takes %s",
                     route->method);
-    } else if (announced > MAX_BODY_BYTES) {
-        refuse_size(call);
+    } else {
+        if (route->takes_form)
+            call->form = form_open(call->connection, call_header(call, "Content-Type"));
+        if (announced > max_body_bytes(call))
+            refuse_size(call);
     }
     return !call->status || (announced <= MAX_DROPPED_BYTES && !call_header(call, "Expect"));
 }
@@ -57,19 +64,18 @@ static void take_body(Call *call, const char *bytes, size_t length) {
     call->received += length;
     if (call->status)
         return;
-    call->held += length;
-    size_t held = atomic_fetch_add(&call->server->held_bytes, length) + length;
-    if (call->received > MAX_BODY_BYTES)
-        refuse_size(call);
-    else if (held > MAX_HELD_BYTES)
-        call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy",
-                    "the server holds too many large requests; try again later");
-    else
+    bool is_kept =
+        call->received > max_body_bytes(call) ? refuse_size(call) : call_hold(call, length);
+    if (is_kept && call->form)
+        form_add(call->form, bytes, length);
+    else if (is_kept)
         buffer_add(&call->body, bytes, length);
     if (call->status) {
         call->server->held_bytes -= call->held;
         call->held = 0;
         buffer_free(&call->body);
+        form_free(call->form);
+        call->form = NULL;
     }
 }
 

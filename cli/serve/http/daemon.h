@@ -10,7 +10,7 @@ typedef struct MHD_Daemon Daemon;
 bool daemon_load(Error *error);
 /* Takes over the listener's socket. */
 Daemon *daemon_start(Server *server, Listener *listener, Error *error);
-/* Once the desk has run out. Gives the last responses a moment to be sent. */
+/* Call after inference_run has returned. Gives the last responses a moment to be sent. */
 void daemon_stop(Daemon *daemon, const Server *server);
 
 #endif

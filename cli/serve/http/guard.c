@@ -8,8 +8,8 @@
 #include "cli/serve/http/listener.h"
 #include "cli/serve/http/mhd.h"
 
-/* A site can point its own name at 127.0.0.1. Its page is then of one origin with the server, and
- * only the name gives it away. */
+/* Guards against DNS rebinding: a site that points its own name at 127.0.0.1 has the server's
+ * origin, and only the Host header shows it. */
 static bool names_loopback(const char *host) {
     char name[64];
     bool is_bracketed = *host == '[';

@@ -1,4 +1,4 @@
-/* Who may call: holders of the key, if there is one, and never another site's page. */
+/* Access control: the API key, if there is one, and no requests from another site's page. */
 #ifndef CLI_SERVE_HTTP_GUARD_H
 #define CLI_SERVE_HTTP_GUARD_H
 

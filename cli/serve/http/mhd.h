@@ -12,6 +12,9 @@
     X(MHD_, stop_daemon) \
     X(MHD_, lookup_connection_value) \
     X(MHD_, get_connection_info) \
+    X(MHD_, create_post_processor) \
+    X(MHD_, post_process) \
+    X(MHD_, destroy_post_processor) \
     X(MHD_, create_response_from_buffer) \
     X(MHD_, create_response_from_callback) \
     X(MHD_, add_response_header) \

@@ -26,7 +26,7 @@ static void write_usage(const Completion *completion, Buffer *out) {
 
 /* Closes the choice and the list, and adds the warnings that a record would have. */
 static void write_ending(Call *call, Buffer *out) {
-    Completion *completion = &call->completion;
+    Completion *completion = call->completion;
     buffer_printf(out, ",\"finish_reason\":\"%s\"}]",
                   completion->ending == ENDED_WHOLE ? "stop" : "length");
     Record record = {0};
@@ -60,7 +60,7 @@ static void write_delta(Call *call, const char *role, Buffer *out) {
 }
 
 static void end_stream(Call *call, Buffer *out) {
-    const Completion *completion = &call->completion;
+    const Completion *completion = call->completion;
     if (completion->ending >= ENDED_FAILED) {
         buffer_add_text(out, "data: ");
         write_error(out, failure_status(completion), failure_code(completion),
@@ -96,10 +96,10 @@ static bool stream_part(Call *call, Buffer *out) {
 
 void route_chat(Call *call) {
     static atomic_size_t serial;
-    if (!call_enter(call, chat_read_request) ||
+    if (!call_parse(call, chat_read_request) || !call_submit(call) ||
         !call_reach(call, call->request.stream ? STAGE_STARTED : STAGE_DONE))
         return;
-    const Completion *completion = &call->completion;
+    const Completion *completion = call->completion;
     if (call->stage == STAGE_DONE && completion->ending == ENDED_FAILED) {
         call_refuse(call, failure_status(completion), failure_code(completion), "%s",
                     completion->error.message);

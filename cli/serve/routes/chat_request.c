@@ -9,8 +9,8 @@ static bool asks_nothing(const Json *value) {
     return !value->truth && value->count == 0 && (value->type != JSON_STRING || value->length == 0);
 }
 
-/* Keys that only tune sampling are let pass. With these, the answer would not be of the kind that
- * was asked for. */
+/* These keys are refused, since ignoring them would change the kind of answer. Keys that only tune
+ * sampling are ignored. */
 static bool is_unsupported(const char *key) {
     static const char *const keys[] = {"tools",        "functions",      "logprobs",
                                        "top_logprobs", "logit_bias",     "audio",
@@ -57,7 +57,7 @@ static bool read_schema(Request *request, const Json *body, Error *error) {
     for (size_t i = 0; i < sizeof places / sizeof(const Json *); i++)
         if (places[i])
             return keep_schema(request, places[i], error);
-    /* Shown such a schema, a model would copy its keys. */
+    /* The schema of json_object is not shown, since a model would copy its keys. */
     request->job.bare_prompt = request->job.plain = is_object;
     if (is_object)
         buffer_add_text(&request->schema, "{\"type\":\"object\",\"additionalProperties\":true}");

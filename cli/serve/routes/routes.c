@@ -4,15 +4,15 @@
 #include <string.h>
 
 static const Route routes[] = {
-    {"POST", "/extract", false, route_extract},
-    {"POST", "/chat/completions", false, route_chat},
-    {"GET", "/models", false, route_models},
-    {"GET", "/models/*", false, route_model},
-    {"GET", "/metrics", false, route_metrics},
-    {"GET", "/health", true, route_health},
-    {"GET", "/", true, route_page},
-    {"GET", "/page.js", true, route_script},
-    {"GET", "/review.css", true, route_style},
+    {"POST", "/extract", false, true, route_extract},
+    {"POST", "/chat/completions", false, false, route_chat},
+    {"GET", "/models", false, false, route_models},
+    {"GET", "/models/*", false, false, route_model},
+    {"GET", "/metrics", false, false, route_metrics},
+    {"GET", "/health", true, false, route_health},
+    {"GET", "/", true, false, route_page},
+    {"GET", "/page.js", true, false, route_script},
+    {"GET", "/review.css", true, false, route_style},
 };
 
 const Route *route_find(const char *path, const char **rest) {

@@ -1,4 +1,4 @@
-/* What the server answers, and where. */
+/* The server's routes and their handlers. */
 #ifndef CLI_SERVE_ROUTES_ROUTES_H
 #define CLI_SERVE_ROUTES_ROUTES_H
 
@@ -7,7 +7,7 @@
 typedef struct {
     const char *method;
     const char *path; /* with "*" at its end if more may follow */
-    bool is_public;
+    bool is_public, takes_form;
     void (*answer)(Call *call); /* gives no response if the client has left */
 } Route;
 
@@ -24,6 +24,8 @@ void route_page(Call *call);
 void route_script(Call *call);
 void route_style(Call *call);
 
-RequestReader chat_read_request;
+RequestReader chat_read_request, extract_read_request;
+/* Whether a form gives this key of /v1/extract as JSON, and not as plain text. */
+bool extract_key_takes_json(const char *key);
 
 #endif

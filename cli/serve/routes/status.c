@@ -25,6 +25,7 @@ void route_metrics(Call *call) {
     } metrics[] = {
         {"requests_waiting", "Requests in the queue.", state.waiting},
         {"requests_running", "Requests that the model is working on.", state.running},
+        {"uploads_reading", "Uploads that use or await a reader.", call->server->reading},
         {"requests_abandoned_total", "Requests whose client left early.", state.abandoned},
         {"documents_total", "Requests that the model has started.", stats->documents},
         {"steps_total", "Runs of the model.", stats->steps},
