@@ -137,7 +137,7 @@ static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text
         .locale = "en_GB",
         .examples = &example,
         .example_count = 1,
-        .checks = (const char *[]){"total = count(tags) - 3", "date > 0000-01-01"},
+        .checks = (const char *[]){"total = count(tags) - 3", "date > 2000-12-31"},
         .check_count = 2};
     ExtractJob *job = extract_job_open(model, schema, &options, error);
     bool ok = job && extract_job_add(job, DOCUMENT, strlen(DOCUMENT), error);

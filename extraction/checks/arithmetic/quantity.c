@@ -3,14 +3,11 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
-#include <time.h>
 #include <unicode/uchar.h>
 
 #include "base/json/decimal.h"
 #include "base/utf8.h"
-
-enum { SECONDS_PER_DAY = 86400, DATE_LENGTH = 10 };
+#include "extraction/checks/arithmetic/calendar.h"
 
 static const double CENT = 0.01;
 /* Tells a bound that is met from one that is passed, whatever the doubles' own rounding. */
@@ -82,38 +79,10 @@ Quantity quantity_printed(const char *number, size_t number_length, const char *
     return quantity;
 }
 
-static bool read_day(const char *text, size_t length, time_t *seconds) {
-    struct tm day = {0};
-    if (length < DATE_LENGTH || strptime(text, "%Y-%m-%d", &day) != text + DATE_LENGTH)
-        return false;
-    int written = day.tm_mday;
-    *seconds = timegm(&day);
-    return day.tm_mday == written;
-}
-
-/* In seconds from the start of its day in UTC. */
-static bool read_time(const char *text, const char *end, Fixed *seconds) {
-    struct tm time = {0};
-    const char *fraction = *text == 'T' || *text == 't' ? strptime(text + 1, "%T", &time) : NULL;
-    if (!fraction)
-        return false;
-    const char *zone = fraction + (*fraction == '.' ? 1 + strspn(fraction + 1, "0123456789") : 0);
-    if ((*zone == 'z' ? zone + 1 : strptime(zone, "%z", &time)) != end)
-        return false;
-    int64_t whole = (time.tm_hour * 60L + time.tm_min) * 60 + time.tm_sec - time.tm_gmtoff;
-    *seconds =
-        fixed_add(fixed_from_integer(whole), fixed_from_text(fraction, (size_t)(zone - fraction)));
-    return true;
-}
-
 Quantity quantity_of_date(const char *text, size_t length, bool by_day) {
-    time_t start;
-    Fixed time = {0};
-    if (!read_day(text, length, &start) ||
-        (length > DATE_LENGTH && !read_time(text + DATE_LENGTH, text + length, &time)))
-        return (Quantity){.state = QUANTITY_WRONG_TYPE};
-    Fixed seconds = fixed_add(fixed_from_integer(start), by_day ? (Fixed){0} : time);
-    return quantity_exact(fixed_divide(seconds, fixed_from_integer(SECONDS_PER_DAY)));
+    Fixed days;
+    return calendar_read(text, length, by_day, &days) ? quantity_exact(days)
+                                                      : (Quantity){.state = QUANTITY_WRONG_TYPE};
 }
 
 Quantity quantity_negate(Quantity a) {
@@ -208,17 +177,10 @@ Closeness quantity_compare(Quantity a, Quantity b) {
 }
 
 void quantity_write(Quantity a, bool is_date, char text[FIXED_TEXT_SIZE]) {
-    enum { MAX_DECIMALS = 12, MAX_DAYS = 4000000 };
-    double days = fixed_to_double(a.value);
-    if (!is_date || fabs(days) > MAX_DAYS) {
+    enum { MAX_DECIMALS = 12 };
+    if (!is_date)
         fixed_write(a.value, has_cents(a.unit) ? (int)lround(-log10(a.unit)) : 0, MAX_DECIMALS,
                     text);
-        return;
-    }
-    time_t seconds = (time_t)llround(days * SECONDS_PER_DAY);
-    struct tm time;
-    gmtime_r(&seconds, &time);
-    size_t year = (size_t)snprintf(text, FIXED_TEXT_SIZE, "%04d", time.tm_year + 1900);
-    strftime(text + year, FIXED_TEXT_SIZE - year,
-             seconds % SECONDS_PER_DAY ? "-%m-%dT%TZ" : "-%m-%d", &time);
+    else if (!calendar_write(a.value, text))
+        snprintf(text, FIXED_TEXT_SIZE, "outside the years 1 to 9999");
 }

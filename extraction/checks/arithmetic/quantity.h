@@ -34,8 +34,7 @@ Quantity quantity_exact(Fixed value);
  * document has `after_length` more bytes. */
 Quantity quantity_printed(const char *number, size_t number_length, const char *printed,
                           size_t printed_length, size_t after_length);
-/* Of "2025-01-31", or of an RFC 3339 time. With `by_day`, a time counts as the day that it names.
- */
+/* As calendar_read has it. */
 Quantity quantity_of_date(const char *text, size_t length, bool by_day);
 
 Quantity quantity_negate(Quantity a);

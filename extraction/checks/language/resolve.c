@@ -34,7 +34,9 @@ static const char *list_keys(Resolver *resolver, Subschemas schemas) {
 static noreturn void refuse_key(Resolver *resolver, Subschemas schemas, const PathStep *step,
                                 bool is_first) {
     if (subschemas_of_items(resolver->limit, schemas).count > 0)
-        refuse(resolver, step->at, "\"%s\" is sought in a list; write [].%s", step->key, step->key);
+        refuse(resolver, step->at,
+               "\"%s\" is a field of a list's items; put [] before it, as in items[].%s", step->key,
+               step->key);
     const char *keys = list_keys(resolver, schemas);
     if (*keys)
         refuse(resolver, step->at, "the schema has no field \"%s\" there; it has %s", step->key,

@@ -135,7 +135,8 @@ static bool find_change(Repair *repair, const Instance *instance, Change *only) 
     for (size_t i = 0; i < alternatives.count && !is_spent(repair); i++) {
         Change change = {.node = alternatives.items[i].operand.node};
         if (!alternative_content(evaluation->limit, &alternatives.items[i], &change.content) ||
-            is_same_change(only, &change) || !would_mend(evaluation, instance, change))
+            (only->node && is_same_change(only, &change)) ||
+            !would_mend(evaluation, instance, change))
             continue;
         if (only->node)
             return false;
