@@ -179,8 +179,8 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
  * and then keeps the arrays that they index in memory. So the preprocessor repeats the body. */
 #define UNROLL_LONG(i, count, ...)                                                                 \
     ITERATION(i, 0, count, __VA_ARGS__)                                                            \
-    ITERATION(i, 1, count, __VA_ARGS__) ITERATION(i, 2, count, __VA_ARGS__)                        \
-        ITERATION(i, 3, count, __VA_ARGS__)
+    ITERATION(i, 1, count, __VA_ARGS__)                                                            \
+    ITERATION(i, 2, count, __VA_ARGS__) ITERATION(i, 3, count, __VA_ARGS__)
 #define ITERATION(i, value, count, ...)                                                            \
     if ((value) < (count))                                                                         \
         do {                                                                                       \
