@@ -3,8 +3,8 @@
 #define CLI_SERVE_LIMITS_H
 
 enum {
-    MAX_BODY_BYTES = 8 << 20, /* of JSON, and of an uploaded document's text */
-    MAX_FORM_BYTES = 64 << 20,
+    MAX_BODY_BYTES = 8 << 20,        /* of JSON, and of an uploaded document's text */
+    MAX_LARGE_BODY_BYTES = 64 << 20, /* with a file, or with the words of a layout */
     MAX_BODY_VALUES = 1 << 17,  /* a schema or examples with more would fill the longest context */
     MAX_HELD_BYTES = 256 << 20, /* of all bodies, and of what was read in them */
     MAX_REQUESTS = 512,         /* running or waiting */

@@ -34,18 +34,30 @@ static void write_key(Request *request) {
     must_data(key);
 }
 
+/* `json` is NULL if parsing failed with the error. */
+static bool read_tree(Request *request, const Json *json, RequestReader *read, Error *error) {
+    if (!json)
+        return fail(error, "the body is not JSON that can be read: %s", error->message);
+    return json->type == JSON_OBJECT ? read(request, json, error)
+                                     : fail(error, "the body must be a JSON object");
+}
+
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
                   const Options *server, Error *error) {
     *request = (Request){
         .job = {.batch = server->batch, .no_draft = server->no_draft},
         .document = document_new("-"),
     };
+    /* The words of a layout do not count, so only a body that may have them is parsed. */
+    request->is_too_large = length > MAX_BODY_BYTES;
+    if (request->is_too_large && !memmem(body, length, "\"layout\"", strlen("\"layout\"")))
+        return false;
     mutex_lock(&parsing);
     Arena tree = {0};
     const Json *json = json_read_within(&tree, body, length, MAX_BODY_VALUES, error);
-    bool is_read = !json ? fail(error, "the body is not JSON that can be read: %s", error->message)
-                   : json->type != JSON_OBJECT ? fail(error, "the body must be a JSON object")
-                                               : read(request, json, error);
+    const Json *words = json_get(json_get(json, "layout"), "words");
+    request->is_too_large = length - (words ? words->length : 0) > MAX_BODY_BYTES;
+    bool is_read = !request->is_too_large && read_tree(request, json, read, error);
     arena_free(&tree);
     mutex_unlock(&parsing);
 

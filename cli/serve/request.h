@@ -15,7 +15,7 @@ typedef struct {
     Buffer key; /* schema and options: requests with equal keys share a job */
     ExtractRequestOptions options;
     Document *document; /* as the body gives it; with a file, only its id */
-    bool has_file;
+    bool has_file, is_too_large;
     ExtractReadOptions reading;
     Buffer uploaded;         /* Document *: the file's, once it is read */
     const char *fingerprint; /* of the model that the caller counts on, or NULL */
@@ -28,8 +28,8 @@ typedef struct {
 
 typedef bool RequestReader(Request *request, const Json *body, Error *error);
 
-/* Reads a body with `read`, under the server's own options. Clear the request even after a failure.
- */
+/* Reads a body with `read`, under the server's own options. A failure sets the error, or else
+ * `is_too_large`. Clear the request either way. */
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
                   const Options *server, Error *error);
 void request_clear(Request *request);

@@ -40,6 +40,12 @@ bool call_refuse(Call *call, int status, const char *code, const char *format, .
     return false;
 }
 
+bool call_refuse_size(Call *call, size_t max_bytes) {
+    return call_refuse(call, 413, "too_long",
+                       "the request is over the server's limit of %zu MiB; split the document",
+                       max_bytes >> 20);
+}
+
 bool call_refuse_busy(Call *call, const char *state) {
     return call_refuse(call, MHD_HTTP_SERVICE_UNAVAILABLE, "busy", "the server %s; try again later",
                        state);
@@ -116,6 +122,8 @@ bool call_parse(Call *call, RequestReader *read) {
     bool is_read = request_read(&call->request, must_data(&call->body), call->body.length, read,
                                 server->options, &error);
     buffer_free(&call->body);
+    if (call->request.is_too_large)
+        return call_refuse_size(call, MAX_BODY_BYTES);
     if (!is_read)
         return call_refuse(call, MHD_HTTP_BAD_REQUEST, "invalid_request", "%s", error.message);
     if (call->request.fingerprint && strcmp(call->request.fingerprint, server->fingerprint) != 0)

@@ -15,7 +15,8 @@ struct Call {
     struct MHD_Connection *connection;
     const char *rest; /* of the path, after the route's own */
     Buffer body;
-    Form *form;            /* in place of the body, if that is a form and the route takes one */
+    bool takes_files;      /* its route does */
+    Form *form;            /* in place of the body, if that is a form */
     size_t received, held; /* bytes: of the body, and counted in the server's `held_bytes` */
 
     int status; /* 0 until there is a response */
@@ -45,6 +46,8 @@ void call_respond(Call *call, int status, const char *type);
 /* Responds with an error as OpenAI's API has them. Returns false. */
 bool call_refuse(Call *call, int status, const char *code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+/* Responds with 413. Returns false. */
+bool call_refuse_size(Call *call, size_t max_bytes);
 /* Responds with 503. `state` follows "the server". Returns false. */
 bool call_refuse_busy(Call *call, const char *state);
 /* Counts bytes that the call keeps until its end. Responds and returns false if the server then

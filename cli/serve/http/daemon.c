@@ -26,13 +26,7 @@ bool daemon_load(Error *error) {
 }
 
 static size_t max_body_bytes(const Call *call) {
-    return call->form ? MAX_FORM_BYTES : MAX_BODY_BYTES;
-}
-
-static bool refuse_size(Call *call) {
-    return call_refuse(call, 413, "too_long",
-                       "the request is over the server's limit of %zu MiB; split the document",
-                       max_body_bytes(call) >> 20);
+    return call->takes_files ? MAX_LARGE_BODY_BYTES : MAX_BODY_BYTES;
 }
 
 /* True if the body is to be read. */
@@ -52,10 +46,11 @@ static bool take_head(Call *call, const char *path, const char *method) {
         call_refuse(call, MHD_HTTP_METHOD_NOT_ALLOWED, "wrong_method", "this route takes %s",
                     route->method);
     } else {
-        if (route->takes_form)
+        call->takes_files = route->takes_files;
+        if (call->takes_files)
             call->form = form_open(call->connection, call_header(call, "Content-Type"));
         if (announced > max_body_bytes(call))
-            refuse_size(call);
+            call_refuse_size(call, max_body_bytes(call));
     }
     return !call->status || (announced <= MAX_DROPPED_BYTES && !call_header(call, "Expect"));
 }
@@ -64,8 +59,9 @@ static void take_body(Call *call, const char *bytes, size_t length) {
     call->received += length;
     if (call->status)
         return;
-    bool is_kept =
-        call->received > max_body_bytes(call) ? refuse_size(call) : call_hold(call, length);
+    bool is_kept = call->received > max_body_bytes(call)
+                       ? call_refuse_size(call, max_body_bytes(call))
+                       : call_hold(call, length);
     if (is_kept && call->form)
         form_add(call->form, bytes, length);
     else if (is_kept)

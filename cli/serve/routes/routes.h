@@ -7,7 +7,7 @@
 typedef struct {
     const char *method;
     const char *path; /* with "*" at its end if more may follow */
-    bool is_public, takes_form;
+    bool is_public, takes_files;
     void (*answer)(Call *call); /* gives no response if the client has left */
 } Route;
 

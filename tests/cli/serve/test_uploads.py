@@ -65,7 +65,7 @@ def test_parts_keep_their_bytes_however_they_arrive(server, seed):
 @pytest.mark.parametrize(
     ("body", "status", "reason"),
     [
-        (lambda: form(), 400, "or send a form with a 'file'"),
+        (form, 400, "or send a form with a 'file'"),
         (lambda: form(file="x", text="x"), 400, "one of 'file' and 'text'"),
         (lambda: form(("file", "y"), file="x"), 400, "'file' twice"),
         (lambda: form(file="x", schema="{"), 400, "'schema' is not JSON"),
@@ -82,6 +82,15 @@ def test_parts_keep_their_bytes_however_they_arrive(server, seed):
 def test_refusals(server, body, status, reason):
     reply = server.ask("/v1/extract", body(), FORM)
     assert reply.status == status and reason in reply.json["error"]["message"]
+
+
+def test_the_words_of_a_layout_do_not_count_as_json(server):
+    page, empty_words = "A" * 22 + "==", "A" * 112 * 80_000
+    layout = {"pages": page, "words": empty_words, "warnings": []}
+    request = {"schema": json.loads(SCHEMA), "text": "x", "layout": layout}
+    assert server.ask("/v1/extract", request).status == 200
+    layout |= {"words": "", "invoice": empty_words}
+    assert server.ask("/v1/extract", request).status == 413
 
 
 def test_other_ways_to_send_a_file_are_refused(server):
