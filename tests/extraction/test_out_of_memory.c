@@ -102,6 +102,8 @@ static const char SCHEMA[] =
 static const char EXAMPLE[] =
     "{\"date\":\"2024-01-02\",\"total\":1,\"vendor\":\"X\",\"code\":\"AB\",\"tags\":[3,null]}";
 static const char DOCUMENT[] = "Acme Ltd\n1 High St\nDate: 3 May 2025\nTotal: EUR 1,250.00\n";
+static const char INVOICE[] = "Invoice date: 2025-05-04\nLine item: name Rope; quantity 1\n";
+static const ExtractWord WORD = {0, 4, {0, 0, 1, 1}, 0.5F};
 
 enum { RESULT_BYTES = 2048 };
 
@@ -140,7 +142,13 @@ static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text
         .checks = (const char *[]){"total = count(tags) - 3", "date > 2000-12-31"},
         .check_count = 2};
     ExtractJob *job = extract_job_open(model, schema, &options, error);
-    bool ok = job && extract_job_add(job, DOCUMENT, strlen(DOCUMENT), error);
+    ExtractDocument document = {.text = DOCUMENT,
+                                .length = strlen(DOCUMENT),
+                                .words = &WORD,
+                                .word_count = 1,
+                                .invoice = INVOICE,
+                                .invoice_length = strlen(INVOICE)};
+    bool ok = job && extract_job_add_document(job, &document, error);
     const ExtractResult *result = NULL;
     while (ok && !(result = extract_job_take(job)))
         ok = extract_job_step(job, error);

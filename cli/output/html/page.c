@@ -98,7 +98,13 @@ static size_t write_warnings(Buffer *out, const Json *warnings, const char *poin
             continue;
         count++;
         if (out) {
-            buffer_add_text(out, " <span class=\"tag unsure\">");
+            const Json *message = json_get(&warnings->items[i], "message");
+            buffer_add_text(out, " <span class=\"tag unsure");
+            if (message && message->type == JSON_STRING) {
+                buffer_add_text(out, "\" title=\"");
+                write_text(out, message->text);
+            }
+            buffer_add_text(out, "\">");
             write_text(out, code->text);
             buffer_add_text(out, "</span>");
             write_stated(out, json_get(&warnings->items[i], "xml_value"));

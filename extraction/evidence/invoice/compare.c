@@ -13,12 +13,12 @@ enum {
 };
 
 #define FOR_STATEMENTS(statement, statements, terms)                                               \
-    for (const Statement *statement = (statements).items;                                          \
+    for (const Statement *(statement) = (statements).items;                                        \
          (statement) < (statements).items + (statements).count; (statement)++)                     \
         if ((terms) >> (statement)->term & 1)
 
 #define FOR_READINGS(reading, comparison)                                                          \
-    for (const Fact *reading = (const Fact *)(void *)(comparison)->readings.data;                  \
+    for (const Fact *(reading) = (const Fact *)(void *)(comparison)->readings.data;                \
          (const char *)(reading) < (comparison)->readings.data + (comparison)->readings.length;    \
          (reading)++)
 

@@ -156,7 +156,7 @@ static bool is_listed(const char *word, const char *list) {
 }
 
 #define FOR_WORDS(word, name)                                                                      \
-    for (const char *word = (name)->text; (word)[1]; (word) = strchr((word) + 1, ' '))
+    for (const char *(word) = (name)->text; (word)[1]; (word) = strchr((word) + 1, ' '))
 
 static bool has_any(const Name *name, const char *list) {
     FOR_WORDS(word, name) {
