@@ -41,5 +41,5 @@ cat <<END
 The full manual is in the folder
 .I share/doc/extract
 of the installation. Start with
-.IR usage.md .
+.IR tutorial.md .
 END
