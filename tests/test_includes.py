@@ -20,18 +20,9 @@ BELOW = {
 }
 # Includes that close a circle, and are yet to be removed. Add none.
 BACK_EDGES = {
-    ("document/layout/layout", "document/layout/order"),
-    ("document/layout/layout", "document/layout/text"),
-    ("document/reader/reader", "document/reader/formats"),
-    ("document/reader/image/tiff_page", "document/reader/image/decode"),
-    ("document/reader/markup/xml", "document/reader/invoice/invoice"),
-    ("document/reader/markup/css", "document/reader/markup/css_declarations"),
-    ("document/reader/markup", "document/reader/invoice"),
-    ("document/reader/markup", "document/reader/office"),
     ("cli/input", "cli/job"),
     ("cli/input", "cli/output"),
     ("cli/output", "cli/job"),
-    ("cli/serve/http", "cli/serve/routes"),
 }
 # strings.h has only string functions.
 PORTABLE_HEADER = re.compile(

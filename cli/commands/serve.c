@@ -8,7 +8,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/hub/hub.h"
-#include "cli/serve/http/daemon.h"
+#include "cli/serve/daemon.h"
 #include "cli/session.h"
 
 static Inference *_Atomic running_inference;

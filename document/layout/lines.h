@@ -3,7 +3,7 @@
 #define DOCUMENT_LAYOUT_LINES_H
 
 #include "base/arena.h"
-#include "document/layout/layout.h"
+#include "document/layout/placed_word.h"
 
 /* Neighbouring words with no more than a space between them. */
 typedef struct {

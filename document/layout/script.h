@@ -2,7 +2,7 @@
 #ifndef DOCUMENT_LAYOUT_SCRIPT_H
 #define DOCUMENT_LAYOUT_SCRIPT_H
 
-#include "document/layout/layout.h"
+#include "document/layout/placed_word.h"
 
 /* Negative for broken UTF-8. Words are not empty. */
 int32_t first_character(const PlacedWord *word);

@@ -26,7 +26,9 @@ typedef struct {
     MHD_FUNCTIONS(LIBRARY_POINTER)
 } Mhd;
 
-/* Filled by daemon_load. */
+/* Filled by mhd_load. */
 extern Mhd mhd;
+
+bool mhd_load(Error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "document/reader/formats.h"
+#include "document/reader/reader.h"
 
 enum {
     MIN_SIDE = 100, /* in pixels; a smaller picture is an icon or a rule */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "document/reader/formats.h"
+#include "document/reader/reader.h"
 #include "document/sniff.h"
 
 static const char *next_line(const char *line, const char *end) {

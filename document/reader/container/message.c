@@ -5,6 +5,7 @@
 
 #include "document/reader/formats.h"
 #include "document/reader/markup/html.h"
+#include "document/reader/reader.h"
 #include "document/text.h"
 
 Message message_start(Reader *reader, Document *document) {

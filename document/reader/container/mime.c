@@ -8,6 +8,7 @@
 #include "document/reader/container/signed_data.h"
 #include "document/reader/formats.h"
 #include "document/reader/markup/charset.h"
+#include "document/reader/reader.h"
 #include "document/sniff.h"
 
 enum { MAX_PART_DEPTH = 32 };

@@ -7,6 +7,7 @@
 #include "document/reader/container/enclosure.h"
 #include "document/reader/container/mime.h"
 #include "document/reader/formats.h"
+#include "document/reader/reader.h"
 #include "document/text.h"
 
 /* Property ids and types, from MS-OXPROPS. */

@@ -4,6 +4,7 @@
 
 #include "document/reader/container/zip_file.h"
 #include "document/reader/formats.h"
+#include "document/reader/reader.h"
 #include "document/sniff.h"
 
 /* Hidden files, and those that file managers leave behind. */

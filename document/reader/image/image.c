@@ -1,6 +1,7 @@
 /* The reader of image files: each page goes through OCR. */
 #include <math.h>
 
+#include "document/reader/formats.h"
 #include "document/reader/image/decode.h"
 #include "document/reader/image/ocr.h"
 

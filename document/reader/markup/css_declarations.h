@@ -2,7 +2,9 @@
 #ifndef DOCUMENT_READER_MARKUP_CSS_DECLARATIONS_H
 #define DOCUMENT_READER_MARKUP_CSS_DECLARATIONS_H
 
-#include "document/reader/markup/css.h"
+#include <stdbool.h>
+
+#include "document/reader/markup/css_style.h"
 
 typedef struct {
     CssStyle style;

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-#include "document/reader/formats.h"
-#include "document/reader/invoice/invoice.h"
-#include "document/reader/markup/writer.h"
-#include "document/reader/office/opendocument.h"
-#include "document/sniff.h"
 #include "document/text.h"
 
 enum { MIN_BASE64_BYTES = 256, MIN_BASE64_LINE = 60 };
@@ -79,7 +74,7 @@ static bool is_record(const xmlNode *element) {
     return xml_is(element->parent, NULL);
 }
 
-static void write_element(const xmlNode *element, Writer *writer) {
+void xml_write(const xmlNode *element, Writer *writer) {
     bool has_text = has_own_text(element);
     if (xml_is_opaque(element) || (!has_text && !element->properties && !xml_child(element, NULL)))
         return;
@@ -92,30 +87,8 @@ static void write_element(const xmlNode *element, Writer *writer) {
     bool shares_line = is_record(element);
     FOR_CHILDREN(child, element, NULL) {
         writer_gap(writer, shares_line ? GAP_CELL : GAP_LINE);
-        write_element(child, writer);
+        xml_write(child, writer);
     }
     /* An empty line shows where a group of several lines ends. */
     writer_gap(writer, shares_line ? GAP_LINE : GAP_PARAGRAPH);
 }
-
-static bool is_xml(Bytes bytes) {
-    return sniff_is_xml(bytes.data, bytes.length);
-}
-
-static bool read_xml(Reader *reader, Bytes bytes, Document *document) {
-    Error error;
-    g_autoptr(xmlDoc) tree = xml_parse(bytes, NULL, &error);
-    if (!tree && !sniff_has_xml_declaration(bytes.data, bytes.length))
-        return plain_text_read(bytes.data, bytes.length, reader->options.encoding, document);
-    if (!tree)
-        return document_fail(document, "unreadable",
-                             "the XML cannot be read: %s; ask its sender for a corrected file",
-                             error.message);
-    Writer writer = {0};
-    const xmlNode *root = xml_root(tree);
-    if (!invoice_write(root, &writer) && !opendocument_write(root, root, &writer))
-        write_element(root, &writer);
-    return writer_finish(&writer, document);
-}
-
-const Format XML_FORMAT = {.recognises = is_xml, .read = read_xml};

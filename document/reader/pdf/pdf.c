@@ -1,6 +1,7 @@
 /* The PDF format: its pages, or the form or the files that they stand in for. */
 #include <string.h>
 
+#include "document/reader/formats.h"
 #include "document/reader/pdf/attachments.h"
 #include "document/reader/pdf/page.h"
 #include "document/reader/pdf/render.h"

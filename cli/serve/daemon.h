@@ -1,6 +1,6 @@
 /* Accepts connections, each on a thread of its own, and takes their requests to the routes. */
-#ifndef CLI_SERVE_HTTP_DAEMON_H
-#define CLI_SERVE_HTTP_DAEMON_H
+#ifndef CLI_SERVE_DAEMON_H
+#define CLI_SERVE_DAEMON_H
 
 #include "cli/serve/http/listener.h"
 #include "cli/serve/server.h"

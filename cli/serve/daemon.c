@@ -1,5 +1,5 @@
 /* The library's callbacks: a request's head, its body within the limits, and its end. */
-#include "cli/serve/http/daemon.h"
+#include "cli/serve/daemon.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +18,8 @@ enum {
     PARTING_SECONDS = 2,
 };
 
-Mhd mhd;
-
 bool daemon_load(Error *error) {
-    static const char *const names[] = {MHD_FUNCTIONS(LIBRARY_NAME) NULL};
-    return library_load("libmicrohttpd.so.12", "libmicrohttpd12", names, &mhd, error);
+    return mhd_load(error);
 }
 
 static size_t max_body_bytes(const Call *call) {
