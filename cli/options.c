@@ -97,6 +97,7 @@ static const Option table[] = {
     SWITCH(READERS, "--ocr", SWITCH_ON, ocr, "read scans and images (the default)"),
     SWITCH(READERS, "--no-ocr", SWITCH_OFF, ocr, "fail or warn of them instead"),
     TEXT(READERS, "--ocr-language", "NAMES", ocr_language, "as in deu+eng (default eng)"),
+    FLAG(JOBS | COMMAND_READ, "--split", split, "part the invoices or letters that share a file"),
     COUNT(COMMAND_READ, "--threads", 1024, threads, "files at once (default: usable cores)"),
     {COMMAND_READ, KIND_SECONDS, "--timeout", "SECONDS", offsetof(Options, timeout), 0,
      "fail a file that takes longer"},

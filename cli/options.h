@@ -48,6 +48,7 @@ typedef struct {
 
     const char *input, *files_from, *encoding, *locale, *id_column, *text_column, *ocr_language;
     Switch ocr;
+    bool split;
 
     const char *format, *output, *rows;
     bool records, evidence, fail_on_warning, stats, json;

@@ -45,6 +45,38 @@ char *extract_schema_from_fields(const char *fields, ExtractError *error);
 bool extract_schema_accepts(const ExtractSchema *schema, ExtractModel *model, const char *text,
                             size_t length, ExtractError *reason);
 
+/* Splitting: the invoices, receipts, statements or letters that a scanner has put into one
+ * document. It needs no model, and its time is linear in the text. */
+
+/* Where a part lies in the whole. A leaf of the part's result lies there at its own `start` plus
+ * `start`, its `line` plus `first_line` - 1, and its `page` plus `first_page` - 1. */
+typedef struct {
+    size_t start;                 /* in code points */
+    size_t first_line;            /* from 1 */
+    size_t first_page, last_page; /* from 1, without the blank pages at its end */
+} ExtractPlace;
+
+typedef struct {
+    /* For extract_job_add_document. No NUL need follow its text, and its warnings keep the whole's
+     * page numbers. */
+    ExtractDocument document;
+    size_t start_byte;
+    ExtractPlace place;
+    /* An invoice or a receipt with a total, which does not refer to the part before it. A document
+     * with two of these plainly holds several. */
+    bool is_distinct_bill;
+} ExtractPart;
+
+/* The parts' texts, one after another, are the whole text. There is at least one. */
+typedef struct {
+    const ExtractPart *parts;
+    size_t count;
+} ExtractSplit;
+
+/* The document needs only its text, and must outlive the result. NULL only without memory. */
+ExtractSplit *extract_split(const ExtractDocument *document, ExtractError *error);
+void extract_split_free(ExtractSplit *split);
+
 /* Jobs: many documents, one schema. Results come in the order of the documents.
  *
  *     while (documents left || extract_job_pending(job)) {

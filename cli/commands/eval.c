@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/input/documents.h"
+#include "cli/input/lookup.h"
 #include "cli/input/paths.h"
 #include "cli/job/signals.h"
 #include "cli/report/report.h"
@@ -18,15 +19,17 @@ typedef struct {
 
 static bool has_labelled_member(const Golden *golden, const char *path, const Options *options) {
     Options quick = *options;
-    quick.ocr = SWITCH_OFF;
+    quick.ocr =
+        options->split ? options->ocr : SWITCH_OFF; /* the ids of parts depend on the text */
     Buffer list = {0};
     document_read_all(path, &quick, &list);
     bool is_found = false;
     for (size_t i = 0; i < list.length / sizeof(Document *); i++) {
         Document *document = ((Document **)list.data)[i];
-        if (document->is_member)
-            is_found |= golden_find(golden, must(path_join(&document->arena, path,
-                                                           document->content.name))) != NULL;
+        Error ignored;
+        const Json *id =
+            json_read(&document->arena, document->id.data, document->id.length, &ignored);
+        is_found |= id && document->is_member && golden_find(golden, id->text);
         document_release(document);
     }
     buffer_free(&list);

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -33,8 +32,13 @@ Document *document_new_member(const Document *file, const char *name) {
     Document *member = must(calloc(1, sizeof *member));
     Buffer quoted = {0};
     text_write_json(&quoted, name);
-    buffer_printf(&member->id, "%.*s%s%s", (int)file->id.length - 1, file->id.data,
-                  *name ? "/" : "", must_data(&quoted) + 1);
+    size_t quotes = file->id.data[0] == '"'; /* a row's id may be a number */
+    if (*name)
+        buffer_printf(&member->id, "\"%.*s%s%s", (int)(file->id.length - 2 * quotes),
+                      file->id.data + quotes, document_id_fragment(name) == name ? "" : "/",
+                      must_data(&quoted) + 1);
+    else
+        buffer_add(&member->id, file->id.data, file->id.length);
     must_data(&member->id);
     buffer_free(&quoted);
     memcpy(member->key, file->key, sizeof member->key);
@@ -69,8 +73,12 @@ ExtractReadOptions document_read_options(const Options *options) {
 }
 
 /* Of all that a record depends on, so that a member keeps its record when its container grows. */
-static void write_digest(Buffer *digest, const ExtractDocument *read) {
+void document_write_digest(Document *member) {
+    const ExtractDocument *read = &member->content;
+    Buffer *digest = &member->bytes;
     uint64_t seed = XXH3_64bits(read->words, read->word_count * sizeof *read->words);
+    if (member->place.first_page)
+        seed = XXH3_64bits_withSeed(&member->place, sizeof member->place, seed);
     seed = XXH3_64bits_withSeed(read->invoice, read->invoice_length, seed);
     for (size_t i = 0; i < read->warning_count; i++)
         seed = XXH3_64bits_withSeed(read->warnings[i].message, strlen(read->warnings[i].message),
@@ -87,9 +95,10 @@ static void take_content(Document *document, SourceFile *source, const ExtractDo
     } else {
         must_push(&document->text, read->text, read->length);
     }
-    if (document->is_member)
-        write_digest(&document->bytes, read);
     document->content = *read;
+    document->read = read;
+    if (document->is_member)
+        document_write_digest(document);
     document->source = source;
     source->users++;
 }
@@ -113,52 +122,11 @@ void document_split(Document *loaded, ExtractFile *file, const Options *options,
     release_source(source);
 }
 
-void document_read_all(const char *path, const Options *options, Buffer *documents) {
-    Document *loaded = document_load(path);
-    if (loaded->error_code) {
-        must_push(documents, &loaded, sizeof(Document *));
-        return;
-    }
-    Error error;
-    ExtractReadOptions reading = document_read_options(options);
-    ExtractReader *reader = must(extract_reader_open(&error));
-    ExtractFile *file = must(extract_reader_read(reader, must_data(&loaded->bytes),
-                                                 loaded->bytes.length, &reading, &error));
-    extract_reader_close(reader);
-    document_split(loaded, file, options, documents);
-}
-
-size_t document_file_length(const char *id) {
-    char *path = must(strdup(id));
-    struct stat file = {0};
-    for (char *slash; stat(path, &file) != 0 && (slash = strrchr(path, '/'));)
-        *slash = '\0';
-    size_t length = S_ISREG(file.st_mode) ? strlen(path) : 0;
-    free(path);
-    return length;
-}
-
-Document *document_read(const char *id, const Options *options) {
-    size_t length = document_file_length(id);
-    char *path = must(length ? strndup(id, length) : strdup(id));
-    Buffer list = {0};
-    document_read_all(path, options, &list);
-    Document **documents = (Document **)must_data(&list), *found = document_new(id);
-    const Document *first = documents[0];
-    found->error_code = first->error_code && !first->is_member ? first->error_code : "unreadable";
-    if (first->error_code && !first->is_member)
-        found->error = first->error;
-    else
-        error_set(&found->error, "the file has no document with this id; name one such as %s",
-                  first->id.data);
-    for (size_t i = 0; i < list.length / sizeof(Document *); i++) {
-        bool is_wanted = strcmp(documents[i]->id.data, found->id.data) == 0;
-        document_release(is_wanted ? found : documents[i]);
-        found = is_wanted ? documents[i] : found;
-    }
-    buffer_free(&list);
-    free(path);
-    return found;
+const char *document_id_fragment(const char *id) {
+    const char *mark = strrchr(id, '#'), *end = id + strlen(id);
+    if (!mark || (strncmp(mark, "#page=", 6) != 0 && strncmp(mark, "#line=", 6) != 0))
+        return end;
+    return mark[6] && mark + 6 + strspn(mark + 6, "0123456789") == end ? mark : end;
 }
 
 ExtractDocument document_view(const Document *document) {

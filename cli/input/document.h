@@ -18,7 +18,9 @@ typedef struct {
     Buffer text;  /* UTF-8, with form feeds between pages */
     /* Name, pages, words, warnings and invoice. They lie in `source` or in `arena`. */
     ExtractDocument content;
-    SourceFile *source; /* NULL unless it was read from a file */
+    SourceFile *source;          /* NULL unless it was read from a file */
+    const ExtractDocument *read; /* in `source`: itself as it was read, or the whole of a part */
+    ExtractPlace place;          /* in that whole; all zero without --split */
     Arena arena;
     size_t unread_page;     /* the first page that a server's caller says the text lacks, or 0 */
     const char *error_code; /* NULL if there is text */
@@ -35,20 +37,18 @@ typedef struct {
 Document *document_new(const char *name);
 /* Reads the file's bytes, or leaves the failure in the document. */
 Document *document_load(const char *path);
-/* A member of the file, with the id "FILE/NAME", or for "" with the file's own. No text yet. */
+/* A member of the file, with the id "FILE/NAME", or for "" with the file's own. A name like
+ * "#page=3" gets no slash. No text yet. */
 Document *document_new_member(const Document *file, const char *name);
+/* Appends a member's digest to its `bytes`. */
+void document_write_digest(Document *member);
 void document_release(Document *document);
 
 ExtractReadOptions document_read_options(const Options *options);
 /* Takes over a loaded document and what its bytes were read as. Appends a Document * for each. */
 void document_split(Document *loaded, ExtractFile *file, const Options *options, Buffer *documents);
-/* Loads, reads and splits the file. */
-void document_read_all(const char *path, const Options *options, Buffer *documents);
-/* The document with that id: a path, or a path and a member, as "mail.eml/invoice.pdf". A failure
- * is left in the document. */
-Document *document_read(const char *id, const Options *options);
-/* The length of the start of the id that names a plain file, or 0. */
-size_t document_file_length(const char *id);
+/* The "#page=3" or "#line=40" that ends the id, or else its end. */
+const char *document_id_fragment(const char *id);
 
 /* The content with the text. Lives until the document changes. */
 ExtractDocument document_view(const Document *document);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cli/input/document.h"
+#include "cli/input/lookup.h"
 #include "cli/input/text/lines.h"
 #include "cli/output/file/in_use.h"
 #include "extraction/extract.h"

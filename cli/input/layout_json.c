@@ -135,3 +135,32 @@ bool layout_json_read(const Json *layout, Document *document, Error *error) {
             read_warnings(json_get(layout, "warnings"), document)) ||
            fail(error, "'layout' does not describe 'text'; see serve.md");
 }
+
+void place_json_write(Buffer *out, const Document *document) {
+    const ExtractPlace *place = &document->place;
+    if (place->first_page)
+        buffer_printf(out,
+                      ",\"place\":{\"start\":%zu,\"first_line\":%zu,\"first_page\":%zu,"
+                      "\"last_page\":%zu}",
+                      place->start, place->first_line, place->first_page, place->last_page);
+}
+
+static bool read_index(const Json *place, const char *key, size_t least, size_t *index) {
+    const Json *number = json_get(place, key);
+    char *end = NULL;
+    if (!has_type(number, JSON_NUMBER))
+        return false;
+    *index = strtoul(number->text, &end, 10);
+    return !*end && *index >= least && *index <= UINT32_MAX;
+}
+
+bool place_json_read(const Json *place, Document *document, Error *error) {
+    ExtractPlace *read = &document->place;
+    return !place ||
+           (read_index(place, "start", 0, &read->start) &&
+            read_index(place, "first_line", 1, &read->first_line) &&
+            read_index(place, "first_page", 1, &read->first_page) &&
+            read_index(place, "last_page", read->first_page, &read->last_page) &&
+            read->last_page - read->first_page <= document->text.length) ||
+           fail(error, "'place' does not describe 'text'; see serve.md");
+}

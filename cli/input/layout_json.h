@@ -13,5 +13,8 @@ void layout_json_write(Buffer *out, const Document *document);
 /* Gives a document that has its text the content that `layout` describes, after checking it.
  * Accepts NULL. */
 bool layout_json_read(const Json *layout, Document *document, Error *error);
+/* The same for `,"place":{...}`, which only a document under --split has. */
+void place_json_write(Buffer *out, const Document *document);
+bool place_json_read(const Json *place, Document *document, Error *error);
 
 #endif

@@ -9,11 +9,13 @@
 #include <xxhash.h>
 
 #include "base/json.h"
+#include "cli/input/document.h"
 #include "cli/status.h"
 
 /* ENOTDIR is the error for a member of a file, such as mail.eml/invoice.pdf. */
-static bool exists(const char *path) {
-    return access(path, F_OK) == 0 || errno == ENOTDIR;
+static bool exists(Arena *arena, const char *path) {
+    const char *file = must(arena_copy(arena, path, (size_t)(document_id_fragment(path) - path)));
+    return access(path, F_OK) == 0 || errno == ENOTDIR || access(file, F_OK) == 0;
 }
 
 /* Resolves the longest leading part that is a folder, and appends the other names. */
@@ -39,9 +41,9 @@ static uint64_t hash_absolute(Arena *arena, const char *path) {
 }
 
 static uint64_t hash_path(const IdRules *rules, Arena *arena, const char *path) {
-    if (*path != '/' && !exists(path)) {
+    if (*path != '/' && !exists(arena, path)) {
         const char *other = must(arena_printf(arena, "%s%s", rules->fallback_folder, path));
-        if (exists(other))
+        if (exists(arena, other))
             path = other;
     }
     return hash_absolute(arena, path);

@@ -6,11 +6,12 @@
 
 #include "cli/input/documents.h"
 #include "cli/input/join.h"
+#include "cli/input/parts.h"
 #include "cli/input/read_ahead.h"
 
 struct Intake {
     Journal *journal;
-    bool joins;
+    bool joins, splits;
     bool needs_text; /* also of documents that are resumed */
     DocumentReader *reader;
     ReadAhead *queue;
@@ -24,8 +25,9 @@ Intake *intake_open(const Options *options, Journal *journal, bool joins, Error 
     if (!reader)
         return NULL;
     Intake *intake = must(malloc(sizeof *intake));
-    *intake = (Intake){journal, joins, option_is(options->format, "html"), reader,
-                       .queue = read_ahead_open(options)};
+    *intake = (Intake){journal,        joins,
+                       options->split, option_is(options->format, "html"),
+                       reader,         .queue = read_ahead_open(options)};
     return intake;
 }
 
@@ -124,6 +126,8 @@ static bool take_file(Intake *intake, bool may_wait) {
     intake->next = 0;
     if (!read_ahead_take(intake->queue, may_wait, &intake->current))
         return false;
+    if (intake->splits)
+        parts_split(&intake->current);
     Document *first = *(Document **)intake->current.data;
     if (first->is_member) {
         prepare_members(intake);

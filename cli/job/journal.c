@@ -57,6 +57,7 @@ static uint64_t hash_options(const Session *session) {
     const Options *options = session->options;
     Buffer text = {0};
     buffer_printf(&text, "%d %d", options->evidence, options->ocr);
+    buffer_add_text(&text, options->split ? " split" : "");
     const char *kv_cache = options->server ? session->served.kv_cache : options->kv_cache;
     if (kv_cache && strcmp(kv_cache, "f16") != 0)
         text_write_json(&text, kv_cache);

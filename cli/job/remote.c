@@ -48,6 +48,7 @@ static bool add(Runner *runner, const Document *document, Error *error) {
     buffer_printf(body, "%s,\"id\":%s,\"text\":", remote->opening.data, document->id.data);
     json_write_string(body, document->text.data, document->text.length);
     layout_json_write(body, document);
+    place_json_write(body, document);
     return buffer_add_text(body, "}") || fail_memory(error);
 }
 

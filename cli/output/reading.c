@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "cli/input/layout_json.h"
 #include "cli/output/text.h"
 
 /* A number from 0 to 1 with four decimals. printf would take a third of the time of a text PDF. */
@@ -66,6 +67,7 @@ void reading_write(Buffer *out, const Document *document) {
     ExtractDocument view = document_view(document);
     buffer_printf(out, "{\"id\":%s,\"text\":", document->id.data);
     json_write_string(out, view.text, view.length);
+    place_json_write(out, document);
     write_pages(out, &view);
     write_warnings(out, &view);
     buffer_add_text(out, ",\"invoice\":");

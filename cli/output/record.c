@@ -4,7 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/input/parts.h"
 #include "cli/output/text.h"
+
+/* Of a part, the lines or pages of the whole that stand before it. */
+static size_t count_before(size_t first) {
+    return first > 0 ? first - 1 : 0;
+}
+
+static void write_pages(Buffer *out, ExtractPlace place) {
+    if (!place.first_page)
+        return;
+    for (size_t page = place.first_page; page <= place.last_page; page++)
+        buffer_printf(out, "%s%zu", page == place.first_page ? ",\"pages\":[" : ",", page);
+    buffer_add_text(out, "]");
+}
 
 static void write_error(Buffer *out, const char *code, const char *message) {
     buffer_printf(out, ",\"error\":{\"code\":\"%s\",\"message\":", code);
@@ -19,12 +33,14 @@ static void start_warning(Buffer *out, size_t *count, const char *pointer, size_
     buffer_printf(out, ",\"code\":\"%s\"", code);
 }
 
-static void write_warning(Buffer *out, size_t *count, const ExtractWarning *warning) {
+static void write_warning(Buffer *out, size_t *count, const ExtractWarning *warning,
+                          size_t lines_before) {
     start_warning(out, count, warning->pointer, warning->pointer_length, warning->code);
     buffer_add_text(out, ",\"message\":");
     text_write_json(out, warning->message);
     for (size_t i = 0; i < warning->line_count; i++)
-        buffer_printf(out, "%s%zu", i == 0 ? ",\"lines\":[" : ",", warning->lines[i]);
+        buffer_printf(out, "%s%zu", i == 0 ? ",\"lines\":[" : ",",
+                      lines_before + warning->lines[i]);
     buffer_add_text(out, warning->line_count > 0 ? "]}" : "}");
 }
 
@@ -43,7 +59,8 @@ static void write_reading_warnings(Buffer *out, size_t *count, const Document *d
         if (!warning->page || !option_is(warning->code, "page_not_read"))
             write_warning(out, count,
                           &(ExtractWarning){
-                              .code = warning->code, .pointer = "", .message = warning->message});
+                              .code = warning->code, .pointer = "", .message = warning->message},
+                          0);
         else if (warning->page != page)
             write_unread_page(out, count, page = warning->page);
     }
@@ -52,8 +69,14 @@ static void write_reading_warnings(Buffer *out, size_t *count, const Document *d
 static void write_warnings(Buffer *out, const Document *document, const ExtractResult *result) {
     size_t count = 0;
     write_reading_warnings(out, &count, document);
+    Buffer several = {0};
+    if (parts_describe_several(document, &several))
+        write_warning(out, &count,
+                      &(ExtractWarning){"several_documents", "", .message = must_data(&several)},
+                      0);
+    buffer_free(&several);
     for (size_t i = 0; i < result->warning_count; i++)
-        write_warning(out, &count, &result->warnings[i]);
+        write_warning(out, &count, &result->warnings[i], count_before(document->place.first_line));
     for (size_t i = 0; i < result->leaf_count; i++) {
         const ExtractLeaf *leaf = result->leaves[i];
         for (const char *const *code = leaf->warnings; code && *code; code++) {
@@ -69,6 +92,7 @@ static void write_warnings(Buffer *out, const Document *document, const ExtractR
 }
 
 static void write_evidence(Buffer *out, const Document *document, const ExtractResult *result) {
+    const ExtractPlace *place = &document->place;
     buffer_add_text(out, ",\"evidence\":{");
     for (size_t i = 0; i < result->leaf_count; i++) {
         const ExtractLeaf *leaf = result->leaves[i];
@@ -79,10 +103,13 @@ static void write_evidence(Buffer *out, const Document *document, const ExtractR
             buffer_add_text(out, "\"span\":null,\"text\":null,\"page\":null,\"line\":null}");
             continue;
         }
-        buffer_printf(out, "\"span\":[%zu,%zu],\"text\":", leaf->start, leaf->end);
+        buffer_printf(out, "\"span\":[%zu,%zu],\"text\":", place->start + leaf->start,
+                      place->start + leaf->end);
         json_write_string(out, document->text.data + leaf->start_byte,
                           leaf->end_byte - leaf->start_byte);
-        buffer_printf(out, ",\"page\":%zu,\"line\":%zu", leaf->page, leaf->line);
+        buffer_printf(out, ",\"page\":%zu,\"line\":%zu",
+                      count_before(place->first_page) + leaf->page,
+                      count_before(place->first_line) + leaf->line);
         if (leaf->has_box)
             buffer_printf(out, ",\"box\":[%.4f,%.4f,%.4f,%.4f]", leaf->box.x0, leaf->box.y0,
                           leaf->box.x1, leaf->box.y1);
@@ -103,6 +130,9 @@ void record_write(Buffer *out, const Document *document, const ExtractResult *re
     } else {
         buffer_add_text(out, ",\"data\":");
         buffer_add(out, result->json, result->json_length);
+    }
+    write_pages(out, document->place);
+    if (result && result->json) {
         write_warnings(out, document, result);
         if (with_evidence)
             write_evidence(out, document, result);
@@ -167,6 +197,7 @@ bool record_view(Record *record, const Json *whole) {
         .data = failed ? NULL : json_get(whole, "data"),
         .warnings = warnings && warnings->type == JSON_ARRAY ? warnings : NULL,
         .evidence = json_get(whole, "evidence"),
+        .pages = json_get(whole, "pages"),
         .error_code = text_or(json_get(error, "code"), "failed"),
         .error_message = text_or(json_get(error, "message"), "the record has no data"),
     };

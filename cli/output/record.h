@@ -10,6 +10,7 @@ typedef struct {
     const Json *whole;
     const Json *id;                         /* a string or a number */
     const Json *data, *warnings, *evidence; /* NULL if absent; without data the document failed */
+    const Json *pages;                      /* NULL without --split */
     const char *error_code, *error_message; /* never NULL if the document failed */
     const Document *document;               /* NULL if the record was read from a file */
     Arena arena;                            /* of record_read */

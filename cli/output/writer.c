@@ -9,7 +9,7 @@ static WriterForm choose_form(const Options *options) {
     if (option_is(options->format, "html"))
         return WRITE_PAGE;
     if (options->argument_count == 0 && !options->files_from && !documents_are_rows(options) &&
-        !options->records && !options->evidence && !options->shard.count)
+        !options->records && !options->evidence && !options->split && !options->shard.count)
         return WRITE_VALUE;
     return option_is(options->format, "json") ? WRITE_ARRAY : WRITE_LINES;
 }
@@ -24,8 +24,7 @@ Status writer_open(Writer *writer, const Session *session) {
         return STATUS_USAGE;
     }
     if (writer->form == WRITE_CSV) {
-        if (!csv_writer_open(&writer->csv, &session->schema_text, options->rows, options->evidence,
-                             &error))
+        if (!csv_writer_open(&writer->csv, &session->schema_text, options, &error))
             return stop(STATUS_USAGE, &error);
         csv_writer_write_header(&writer->csv, &writer->pending);
     }
@@ -62,8 +61,9 @@ static void note_failure(const Writer *writer, const Record *record) {
          record->error_message);
 }
 
-static void add_no_column_error(Writer *writer, const Json *id) {
-    const Record failure = {.id = id,
+static void add_no_column_error(Writer *writer, const Record *record) {
+    const Record failure = {.id = record->id,
+                            .pages = record->pages,
                             .error_code = "no_column",
                             .error_message = "the value has a part that the schema's properties do "
                                              "not name; name it there, or use --format jsonl"};
@@ -97,11 +97,12 @@ bool writer_add(Writer *writer, const Record *record, Error *error) {
                                             .record = record,
                                             .text = record->document->text.data,
                                             .text_length = record->document->text.length,
+                                            .text_start = record->document->place.start,
                                             .document = record->document});
         return true;
     case WRITE_CSV:
         if (!csv_writer_write_record(&writer->csv, record, out))
-            add_no_column_error(writer, record->id);
+            add_no_column_error(writer, record);
         break;
     }
     writer->count++;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/input/lookup.h"
 #include "cli/output/html/page.h"
 #include "cli/output/text.h"
 #include "cli/report/report.h"
@@ -70,18 +71,22 @@ static void add_document(Page *page, const Report *report, const Label *label, c
         .record = entry->id ? &entry->record : &missing,
         .text = entry->text,
         .text_length = entry->text_length,
+        .text_start = entry->text_start,
         .differences = (const Difference *)differences.data,
         .difference_count = differences.length / sizeof(Difference),
     };
     Document *document = NULL;
     if ((!item.text || page_wants_images(page, &entry->record, item.difference_count > 0)) &&
         entry->record.data && !option_is(item.name, "-") && document_file_length(item.name) > 0) {
-        document = document_read(item.name, report->options);
+        Options reading = *report->options;
+        reading.split = entry->record.pages != NULL;
+        document = document_read(item.name, &reading);
         item.document = document;
     }
     if (document && (!item.text || !document->error_code)) {
         item.text = document->text.data;
         item.text_length = document->text.length;
+        item.text_start = document->place.start;
     }
     page_add(page, &item);
     if (document)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/input/document.h"
 #include "cli/input/text/lines.h"
 #include "cli/input/text/table.h"
 #include "cli/output/csv/csv_writer.h"
@@ -137,11 +138,14 @@ static bool read_csv_label(Golden *golden, const Table *table, const TableRow *r
         return fail(error, "line %zu has no id; add it, or remove the row", row->line);
     Buffer text = {0};
     buffer_add_text(&text, "{");
+    size_t pages = table_find_column(table, "pages");
+    bool is_split = pages != SIZE_MAX && pages > table_find_column(table, "error_message");
     for (size_t column = 0; column < table_column_count(table); column++) {
         const char *name = unguarded(table_column_name(table, column));
-        if (!*name || csv_writer_is_own_column(name))
+        if (!*name || csv_writer_is_own_column(name) || (is_split && column == pages))
             continue;
-        if (strncmp(name, "data.", 5) == 0 && csv_writer_is_own_column(name + 5))
+        if (strncmp(name, "data.", 5) == 0 && (csv_writer_is_own_column(name + 5) ||
+                                               (is_split && strcasecmp(name + 5, "pages") == 0)))
             name += 5;
         buffer_add_text(&text, text.length > 1 ? "," : "");
         json_write_string(&text, name, strlen(name));
@@ -248,8 +252,9 @@ const Label *golden_find(const Golden *golden, const char *id) {
         return label;
     const char *slash = strrchr(id, '/');
     char *stem = must(strdup(slash ? slash + 1 : id)), *dot = strrchr(stem, '.');
+    const char *fragment = document_id_fragment(stem); /* "scan#page=3" for "scan.pdf#page=3" */
     if (dot && dot > stem)
-        *dot = '\0';
+        memmove(dot, fragment, strlen(fragment) + 1);
     label = find_exactly(golden, stem);
     free(stem);
     return label;

@@ -40,6 +40,7 @@ bool scorecard_add(Scorecard *card, const Record *record, Error *error) {
     record_view(&entry->record, lines_keep(&card->arena, record->whole));
     if (card->keeps_text && record->document) {
         entry->text_length = record->document->text.length;
+        entry->text_start = record->document->place.start;
         entry->text =
             must(arena_copy(&card->arena, record->document->text.data, entry->text_length));
     }

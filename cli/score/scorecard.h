@@ -21,7 +21,7 @@ typedef struct {
     const char *id; /* of its record; NULL if there is none */
     Record record;
     const char *text; /* of the document, if it was kept */
-    size_t text_length;
+    size_t text_length, text_start;
     const Verdict *verdicts;
     size_t verdict_count, mistakes, missed_rows;
 } Entry;

@@ -15,9 +15,9 @@ typedef struct {
     Buffer key; /* schema and options: requests with equal keys share a job */
     ExtractRequestOptions options;
     Document *document; /* as the body gives it; with a file, only its id */
-    bool has_file, is_too_large;
+    bool has_file, split, is_too_large;
     ExtractReadOptions reading;
-    Buffer uploaded;         /* Document *: the file's, once it is read */
+    Buffer uploaded;         /* Document *: the file's, once it is read, or the text's parts */
     const char *fingerprint; /* of the model that the caller counts on, or NULL */
     bool evidence, is_html;
 

@@ -25,3 +25,14 @@ def invoice():
     pdf.page(text(60, 780, "Terms and conditions"))
     pdf.page(text(60, 400, "Total") + text(300, 400, "191,50"))
     return pdf.attach(pdf.embed("factur-x.xml", XML)).bytes()
+
+
+TOTALS = {"total": 191.5}
+
+
+def several_invoices():
+    """Another invoice on page 1, then that of the XML with its total on page 3."""
+    pdf = Pdf().page(text(60, 780, "Invoice R-1041") + text(60, 400, "Total 7,00"))
+    pdf.page(text(60, 780, "Invoice R-1042") + text(60, 760, "Date: 14.03.2025"))
+    pdf.page(text(60, 400, "Total") + text(300, 400, "191,50"))
+    return pdf.attach(pdf.embed("factur-x.xml", XML)).bytes()

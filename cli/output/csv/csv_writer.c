@@ -25,11 +25,12 @@ bool csv_writer_needs_guard(const char *text) {
     return *text && strchr("=+-@", *text);
 }
 
-bool csv_writer_open(CsvWriter *csv, const Buffer *schema_text, const char *rows,
-                     bool with_evidence, Error *error) {
+bool csv_writer_open(CsvWriter *csv, const Buffer *schema_text, const Options *options,
+                     Error *error) {
     const Json *schema = json_read(&csv->arena, schema_text->data, schema_text->length, error);
-    csv->columns = schema ? columns_plan(&csv->arena, schema, rows, error) : NULL;
-    csv->with_evidence = with_evidence;
+    csv->columns = schema ? columns_plan(&csv->arena, schema, options->rows, error) : NULL;
+    csv->with_evidence = options->evidence;
+    csv->with_pages = options->split;
     return csv->columns;
 }
 
@@ -75,13 +76,14 @@ static void write_value(Buffer *out, const Json *value) {
     }
 }
 
-static void write_names(Buffer *out, const Column *column) {
+static void write_names(const CsvWriter *csv, Buffer *out, const Column *column) {
     if (column->item) {
-        write_names(out, column->item);
+        write_names(csv, out, column->item);
     } else if (column->members) {
         for (const Column *member = column->members; member; member = member->next)
-            write_names(out, member);
-    } else if (!*column->name || csv_writer_is_own_column(column->name)) {
+            write_names(csv, out, member);
+    } else if (!*column->name || csv_writer_is_own_column(column->name) ||
+               (csv->with_pages && strcasecmp(column->name, "pages") == 0)) {
         buffer_printf(out, "data%s%s,", *column->name ? "." : "", column->name);
     } else {
         write_text(out, column->name, strlen(column->name));
@@ -90,9 +92,10 @@ static void write_names(Buffer *out, const Column *column) {
 
 void csv_writer_write_header(const CsvWriter *csv, Buffer *out) {
     buffer_printf(out, "%s,", own_columns[0]);
-    write_names(out, csv->columns);
+    write_names(csv, out, csv->columns);
     for (size_t i = 1; i < COUNT_OF(own_columns) - !csv->with_evidence; i++)
         buffer_printf(out, "%s,", own_columns[i]);
+    buffer_add_text(out, csv->with_pages ? "pages," : "");
     end_row(out);
 }
 
@@ -153,6 +156,8 @@ bool csv_writer_write_record(const CsvWriter *csv, const Record *record, Buffer 
         write_warnings(out, record->warnings, row == 0);
         if (csv->with_evidence)
             write_value(out, row == 0 ? record->evidence : NULL);
+        if (csv->with_pages)
+            write_value(out, record->pages);
         end_row(out);
     }
     return true;

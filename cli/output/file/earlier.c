@@ -39,13 +39,14 @@ static bool has_string(const Json *object, const char *key) {
 static bool view_own_record(Record *record, const Json *whole) {
     if (!record_view(record, whole))
         return false;
+    size_t keys = 2u + (record->pages && record->pages->type == JSON_ARRAY);
     if (!record->data)
-        return whole->count == 2 && has_string(json_get(whole, "error"), "code");
+        return whole->count == keys && has_string(json_get(whole, "error"), "code");
     for (size_t i = 0; record->warnings && i < record->warnings->count; i++)
         if (!has_string(&record->warnings->items[i], "pointer") ||
             !has_string(&record->warnings->items[i], "code"))
             return false;
-    return whole->count == 2u + (record->warnings != NULL) + (record->evidence != NULL);
+    return whole->count == keys + (record->warnings != NULL) + (record->evidence != NULL);
 }
 
 /* A golden file has the form of records, but its ids are names without folder and extension where a
@@ -119,12 +120,14 @@ static bool has_good_row(FILE *file, size_t after) {
 
 static Earlier inspect_csv(FILE *file, const char *head) {
     static const char *const endings[] = {",error,error_message,warnings\r\n",
-                                          ",error,error_message,warnings,evidence\r\n"};
+                                          ",error,error_message,warnings,evidence\r\n",
+                                          ",error,error_message,warnings,pages\r\n",
+                                          ",error,error_message,warnings,evidence,pages\r\n"};
     const char *rows = strstr(head, "\r\n");
     for (size_t i = 0; rows && i < COUNT_OF(endings); i++) {
         const char *ending = strstr(head, endings[i]);
         if (ending && ending + strlen(endings[i]) == rows + 2)
-            return (Earlier){.is_ours = true, .has_results = has_good_row(file, 2 + i)};
+            return (Earlier){.is_ours = true, .has_results = has_good_row(file, 2 + i % 2 + i / 2)};
     }
     return (Earlier){0};
 }

@@ -63,20 +63,20 @@ static bool start_figure(Images *images, const Document *document, size_t page, 
         images->reader = must(extract_reader_open(&error));
     const Buffer *file = &document->source->bytes;
     char *jpeg = extract_reader_render(images->reader, file->data, file->length, &images->reading,
-                                       &document->content, page, LONGEST_SIDE, &length, &error);
+                                       document->read, page, LONGEST_SIDE, &length, &error);
     if (!jpeg) {
         buffer_printf(out, "<p class=\"dim\">Page %zu cannot be shown: ", page);
         text_write_markup(out, error.message, strlen(error.message));
         buffer_add_text(out, "</p>\n");
         return false;
     }
-    const ExtractPage *size = &document->content.pages[page - 1];
+    const ExtractPage *size = &document->read->pages[page - 1];
     buffer_printf(out,
                   "<figure><figcaption class=\"dim\">Page %zu of %zu</figcaption>"
                   "<div style=\"max-width:%.0fpx\">"
                   "<img alt=\"Page %zu\" width=\"%.0f\" height=\"%.0f\" "
                   "src=\"data:image/jpeg;base64,",
-                  page, document->content.page_count,
+                  page, document->read->page_count,
                   LONGEST_SIDE * size->width / fmaxf(size->width, size->height), page, size->width,
                   size->height);
     write_base64(out, jpeg, length);

@@ -127,7 +127,9 @@ static void add_row(View *view, const char *pointer, const Json *value,
 
     const Json *span = json_get(row.evidence, "span");
     if (span && span->count == 2 && view->item->text) {
-        double start = number_or(&span->items[0], -1), end = number_or(&span->items[1], -1);
+        double before = (double)view->item->text_start;
+        double start = number_or(&span->items[0], -1) - before;
+        double end = number_or(&span->items[1], -1) - before;
         if (start >= 0 && start < end && end <= (double)view->item->text_length) {
             row.start = (size_t)start;
             row.end = (size_t)end;
@@ -356,6 +358,16 @@ bool page_wants_images(const Page *page, const Record *record, bool differs) {
     return has_box && images_have_room(&page->images, needs_look);
 }
 
+static void write_pages(Buffer *out, const Json *pages) {
+    if (!pages || pages->count == 0)
+        return;
+    buffer_printf(out, " <small class=\"dim\">%s %.0f", pages->count > 1 ? "pages" : "page",
+                  number_or(pages->items, 0));
+    if (pages->count > 1)
+        buffer_printf(out, " to %.0f", number_or(&pages->items[pages->count - 1], 0));
+    buffer_add_text(out, "</small>");
+}
+
 void page_add(Page *page, const PageItem *item) {
     const Record *record = item->record;
     Buffer *out = &page->html;
@@ -363,6 +375,7 @@ void page_add(Page *page, const PageItem *item) {
     Section section = {.rank = {.group = -1}, .start = out->length};
     buffer_add_text(out, "<section>\n<h2>");
     write_text(out, item->name);
+    write_pages(out, record->pages);
     write_warnings(out, record->warnings, "");
     buffer_add_text(out, "</h2>\n");
     if (record->data) {

@@ -25,6 +25,7 @@ typedef struct {
     const Record *record;
     const char *text; /* NULL if it cannot be had */
     size_t text_length;
+    size_t text_start;             /* of a part: the code points of the whole before it */
     const Document *document;      /* for the images of its pages, or NULL */
     const Difference *differences; /* sorted by pointer, as strcmp does */
     size_t difference_count;

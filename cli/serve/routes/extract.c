@@ -1,6 +1,7 @@
 /* /v1/extract: a text or a file and the main job's options in, a record for each document out. */
 #include <math.h>
 
+#include "cli/input/parts.h"
 #include "cli/output/html/page.h"
 #include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
@@ -76,6 +77,7 @@ static void add_records(void *context) {
                                                 .record = &record,
                                                 .text = document->text.data,
                                                 .text_length = document->text.length,
+                                                .text_start = document->place.start,
                                                 .document = document});
         if (record.data) {
             buffer_add_text(&review->values, review->values.length > 0 ? "\n" : "");
@@ -121,6 +123,21 @@ static void respond_with_page(Call *call, int status, const Totals *totals) {
     page_free(&review.page);
 }
 
+static bool split_documents(Call *call) {
+    Request *request = &call->request;
+    if (!request->has_file) {
+        must_push(&request->uploaded, &request->document, sizeof(Document *));
+        request->document = document_new("-");
+    }
+    parts_split(&request->uploaded);
+    size_t count = request_document_count(request);
+    return count <= MAX_UPLOAD_DOCUMENTS ||
+           call_refuse(call, 413, "too_long",
+                       "the request holds %zu documents, and the server's limit is %d; send fewer, "
+                       "or run 'extract --split --server' on them",
+                       count, MAX_UPLOAD_DOCUMENTS);
+}
+
 static bool take_documents(Call *call) {
     bool is_form = call->form;
     Buffer file = {0};
@@ -132,7 +149,7 @@ static bool take_documents(Call *call) {
                                          "'file' needs a multipart form, as curl -F file=@a.pdf "
                                          "sends one");
     buffer_free(&file);
-    return is_taken;
+    return is_taken && (!call->request.split || split_documents(call));
 }
 
 void route_extract(Call *call) {

@@ -15,7 +15,7 @@ static const char *const TEXT_KEYS[] = {"text",         "file",         "id",   
 static const char *const JSON_KEYS[] = {"schema",   "examples",       "checks",     "plain",
                                         "evidence", "min_confidence", "max_tokens", "ctx_size",
                                         "timeout",  "page_not_read",  "layout",     "ocr",
-                                        NULL};
+                                        "split",    "place",          NULL};
 
 static bool is_among(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)
@@ -65,6 +65,7 @@ static bool read_document(Document *document, const Json *body, Error *error) {
     }
     buffer_add(&document->text, text->text, text->length);
     return layout_json_read(member(body, "layout"), document, error) &&
+           place_json_read(member(body, "place"), document, error) &&
            read_count(body, "page_not_read", &document->unread_page, error);
 }
 
@@ -74,7 +75,8 @@ static bool read_file(Request *request, const Json *body, Error *error) {
     Arena *arena = &request->arena;
     const char *id = NULL;
     bool ocr = true;
-    if (member(body, "text") || member(body, "layout") || member(body, "page_not_read"))
+    if (member(body, "text") || member(body, "layout") || member(body, "place") ||
+        member(body, "page_not_read"))
         return fail(error, "give one of 'file' and 'text'");
     if (!read_text(body, "file", arena, &id, error) || !read_text(body, "id", arena, &id, error) ||
         !read_text(body, "encoding", arena, &reading->encoding, error) ||
@@ -151,6 +153,9 @@ bool extract_read_request(Request *request, const Json *body, Error *error) {
            read_text(body, "instructions", arena, &job->instructions, error) &&
            read_text(body, "locale", arena, &job->locale, error) &&
            read_text(body, "fingerprint", arena, &request->fingerprint, error) &&
+           read_flag(body, "split", &request->split, error) &&
+           (!request->split || !member(body, "place") ||
+            fail(error, "give one of 'split' and 'place'")) &&
            read_flag(body, "plain", &job->plain, error) &&
            read_flag(body, "evidence", &request->evidence, error) &&
            read_format(request, member(body, "format"), error) &&

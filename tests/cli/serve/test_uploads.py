@@ -6,7 +6,7 @@ import time
 
 import pytest
 from document.containers import zipped
-from invoice_files import DIFFERS, VALUES, invoice, schema_for
+from invoice_files import DIFFERS, VALUES, invoice, schema_for, several_invoices
 from served import MODEL, Server, receive
 
 FORM = {"Content-Type": "multipart/form-data; boundary=bOuNd"}
@@ -39,6 +39,24 @@ def test_an_upload_and_a_client_give_the_local_records(server, shell, program):
     reply = upload(server, file=archive, name="in.zip", evidence="true")
     assert (reply.status, reply.headers["Content-Type"]) == (422, "application/x-ndjson")
     assert reply.text == local.out == shell.extract(*words, "--server", server.url).out
+
+
+def test_splitting_and_its_warning_are_the_same_through_a_server(server, shell, program):
+    shell.program = program
+    shell.write("schema.json", SCHEMA)
+    words = ["--model", MODEL, "--evidence", shell.write("a.pdf", several_invoices())]
+    for split in [False, True]:
+        words += ["--split"] * split
+        local = shell.extract(*words)
+        assert (len(local.records), "several_documents" in local.out) == (1 + split, not split)
+        reply = upload(server, file=several_invoices(), evidence="true", split=json.dumps(split))
+        assert reply.text == local.out == shell.extract(*words, "--server", server.url).out
+    reply = upload(server, text=shell.run("read", "a.pdf").out, split="true")
+    assert [json.loads(line)["pages"] for line in reply.text.splitlines()] == [[1], [2, 3]]
+    many = "\f".join(f"Invoice {1000 + n}\nTotal 1.00\n" for n in range(257))
+    assert upload(server, text=many, split="true").status == 413
+    place = {"start": 0, "first_line": 1, "first_page": 1, "last_page": 99}
+    assert upload(server, text="a", place=json.dumps(place)).status == 400
 
 
 def test_one_document_gives_one_record_or_its_page(server):
