@@ -18,12 +18,6 @@ BELOW = {
     "kernels": (),
     "base": (),
 }
-# Includes that close a circle, and are yet to be removed. Add none.
-BACK_EDGES = {
-    ("cli/input", "cli/job"),
-    ("cli/input", "cli/output"),
-    ("cli/output", "cli/job"),
-}
 # strings.h has only string functions.
 PORTABLE_HEADER = re.compile(
     r"""(assert|ctype|errno|float|inttypes|limits|locale|math|setjmp|stdalign|stdarg|stdatomic
@@ -79,7 +73,7 @@ def strings(source: str) -> list[str]:
 def assert_no_circle(edges: Iterable[tuple[str, str]]) -> None:
     graph: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
     for user, used in edges:
-        if user != used and (user, used) not in BACK_EDGES:
+        if user != used:
             graph.add(user, used)
     graph.prepare()  # raises CycleError, which lists the circle
 

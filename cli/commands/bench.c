@@ -1,7 +1,7 @@
 /* `extract bench`. */
 #include "cli/commands/commands.h"
+#include "cli/common/text.h"
 #include "cli/output/output.h"
-#include "cli/output/text.h"
 #include "cli/session.h"
 
 static void write_json(Buffer *out, const Session *session, const ExtractBenchOptions *work,

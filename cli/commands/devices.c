@@ -4,9 +4,9 @@
 #include <sys/utsname.h>
 
 #include "cli/commands/commands.h"
+#include "cli/common/text.h"
 #include "cli/environment.h"
 #include "cli/output/output.h"
-#include "cli/output/text.h"
 #include "extraction/extract.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "cli/commands/commands.h"
+#include "cli/common/signals.h"
 #include "cli/input/documents.h"
 #include "cli/input/lookup.h"
 #include "cli/input/paths.h"
-#include "cli/job/signals.h"
 #include "cli/report/report.h"
 
 typedef struct {

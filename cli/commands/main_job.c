@@ -1,6 +1,6 @@
 /* The main job: documents in, values or records out. */
 #include "cli/commands/commands.h"
-#include "cli/job/signals.h"
+#include "cli/common/signals.h"
 #include "cli/output/writer.h"
 #include "cli/pipeline.h"
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "cli/common/text.h"
 #include "cli/input/text/stream.h"
-#include "cli/output/text.h"
 
 Document *document_new(const char *name) {
     Document *document = must(calloc(1, sizeof *document));

@@ -8,10 +8,10 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "cli/common/index.h"
+#include "cli/common/text.h"
 #include "cli/input/paths.h"
 #include "cli/input/text/table.h"
-#include "cli/job/index.h"
-#include "cli/output/text.h"
 
 static const char array_remedy[] = "put each row on a line, as jq -c '.[]' does";
 

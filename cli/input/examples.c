@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "cli/common/in_use.h"
 #include "cli/input/lookup.h"
 #include "cli/input/text/lines.h"
-#include "cli/output/file/in_use.h"
 #include "extraction/extract.h"
 
 typedef struct {

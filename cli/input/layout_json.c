@@ -5,7 +5,7 @@
 #include <nettle/base64.h>
 #include <stdlib.h>
 
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(ExtractPage) == 16 &&
                    sizeof(ExtractWord) == 28,

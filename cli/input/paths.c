@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/output/file/in_use.h"
+#include "cli/common/in_use.h"
 
 struct Paths {
     const Options *options;

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <xxhash.h>
 
+#include "cli/common/io.h"
 #include "cli/output/file/earlier.h"
-#include "cli/output/file/io.h"
 
 /* A bit in the values of the index. */
 static const uint64_t DROPPED = (uint64_t)1 << 63;

@@ -4,9 +4,9 @@
 
 #include <stdio.h>
 
+#include "cli/common/index.h"
 #include "cli/input/text/stream.h"
 #include "cli/job/canonical_id.h"
-#include "cli/job/index.h"
 
 /* Starts as {.rules = ...}. Ids are JSON text, and match as canonical_id has it. */
 typedef struct {

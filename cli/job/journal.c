@@ -11,12 +11,12 @@
 #include <xxhash.h>
 
 #include "base/json.h"
+#include "cli/common/index.h"
+#include "cli/common/signals.h"
+#include "cli/common/text.h"
 #include "cli/input/documents.h"
 #include "cli/job/carry_over.h"
-#include "cli/job/index.h"
 #include "cli/job/settings.h"
-#include "cli/job/signals.h"
-#include "cli/output/text.h"
 
 #define VERSION "1"
 

@@ -2,7 +2,7 @@
 #include "cli/job/settings.h"
 
 #include "base/json.h"
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 
 void settings_write(Buffer *out, const ExtractJobOptions *job) {
     buffer_printf(out, ",\"plain\":%s,\"min_confidence\":%.17g,\"instructions\":",

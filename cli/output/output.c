@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/common/signals.h"
 #include "cli/input/paths.h"
-#include "cli/job/signals.h"
 #include "cli/output/file/lock.h"
 
 /* Walks the paths, so that in_use_as_output sees each. */

@@ -2,9 +2,9 @@
 #ifndef CLI_OUTPUT_OUTPUT_H
 #define CLI_OUTPUT_OUTPUT_H
 
+#include "cli/common/in_use.h"
 #include "cli/output/file/checksums.h"
 #include "cli/output/file/earlier.h"
-#include "cli/output/file/in_use.h"
 #include "cli/output/file/replace.h"
 
 /* Starts as {0}. */

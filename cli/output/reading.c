@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "cli/common/text.h"
 #include "cli/input/layout_json.h"
-#include "cli/output/text.h"
 
 /* A number from 0 to 1 with four decimals. printf would take a third of the time of a text PDF. */
 static void write_share(Buffer *out, const char *before, float share) {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/common/text.h"
 #include "cli/input/parts.h"
-#include "cli/output/text.h"
 
 /* Of a part, the lines or pages of the whole that stand before it. */
 static size_t count_before(size_t first) {

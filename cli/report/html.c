@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/common/text.h"
 #include "cli/input/lookup.h"
 #include "cli/output/html/page.h"
-#include "cli/output/text.h"
 #include "cli/report/report.h"
 
 static void write_row(Buffer *out, const char *name, const Tally *tally) {

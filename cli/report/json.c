@@ -1,5 +1,5 @@
 /* The report as one JSON object. */
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 #include "cli/report/report.h"
 
 static void write_member(Buffer *out, const char *opening, const char *text) {

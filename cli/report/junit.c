@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 #include "cli/report/report.h"
 
 static void write_attribute(Buffer *out, const char *name, const char *value) {

@@ -10,8 +10,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "cli/common/io.h"
 #include "cli/output/file/earlier.h"
-#include "cli/output/file/io.h"
 
 enum {
     HASH_DIGITS = 16,

@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-#include "cli/job/index.h"
+#include "cli/common/index.h"
 #include "cli/status.h"
 
 typedef enum {

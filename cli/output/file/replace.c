@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/job/signals.h"
+#include "cli/common/signals.h"
 #include "cli/output/file/earlier.h"
 
 /* Removes the partial file that a killed run left, and no other file of that name. */

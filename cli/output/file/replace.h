@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "cli/output/file/io.h"
+#include "cli/common/io.h"
 
 typedef struct {
     Arena *arena;

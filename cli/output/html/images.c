@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 
 enum { LONGEST_SIDE = 1400 };
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "cli/common/text.h"
 #include "cli/output/html/page_style.h"
-#include "cli/output/text.h"
 
 /* Below this a value is coloured as worth a look. */
 static const double SURE = 0.9;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 #include "cli/serve/http/mhd.h"
 
 enum { STREAM_BLOCK_BYTES = 16 << 10, MAX_SILENCE_SECONDS = IDLE_SECONDS / 6 };

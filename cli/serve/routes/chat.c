@@ -3,8 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/common/text.h"
 #include "cli/output/record.h"
-#include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
 
 static void start_object(const Call *call, Buffer *out) {

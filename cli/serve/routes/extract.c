@@ -1,9 +1,9 @@
 /* /v1/extract: a text or a file and the main job's options in, a record for each document out. */
 #include <math.h>
 
+#include "cli/common/text.h"
 #include "cli/input/parts.h"
 #include "cli/output/html/page.h"
-#include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
 #include "cli/serve/routes/upload.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/common/text.h"
 #include "cli/input/layout_json.h"
-#include "cli/output/text.h"
 #include "cli/serve/routes/routes.h"
 
 enum { MAX_SECONDS = 1000000000 };

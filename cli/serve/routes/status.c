@@ -1,7 +1,7 @@
 /* /health, /metrics and /v1/models. */
 #include <string.h>
 
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 #include "cli/serve/routes/routes.h"
 
 void route_health(Call *call) {

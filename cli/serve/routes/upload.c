@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/os/thread.h"
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 #include "cli/serve/routes/routes.h"
 
 enum { POLL_MILLISECONDS = 5 };

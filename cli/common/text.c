@@ -1,5 +1,5 @@
 /* Escapes text for JSON and for markup. */
-#include "cli/output/text.h"
+#include "cli/common/text.h"
 
 #include <string.h>
 

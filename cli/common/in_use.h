@@ -1,6 +1,6 @@
 /* The files that this run reads and writes, so that no file is both an input and an output. */
-#ifndef CLI_OUTPUT_FILE_IN_USE_H
-#define CLI_OUTPUT_FILE_IN_USE_H
+#ifndef CLI_COMMON_IN_USE_H
+#define CLI_COMMON_IN_USE_H
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 /* Paths and descriptors of output files. Failures leave their cause in errno. */
-#ifndef CLI_OUTPUT_FILE_IO_H
-#define CLI_OUTPUT_FILE_IO_H
+#ifndef CLI_COMMON_IO_H
+#define CLI_COMMON_IO_H
 
 #include <sys/stat.h>
 

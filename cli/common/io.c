@@ -1,5 +1,5 @@
 /* Wraps the system calls that output files need. */
-#include "cli/output/file/io.h"
+#include "cli/common/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

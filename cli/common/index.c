@@ -1,10 +1,10 @@
 /* Linear probing in a table that is at most half full. */
-#include "cli/job/index.h"
+#include "cli/common/index.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/output/file/io.h"
+#include "cli/common/io.h"
 
 enum { FIRST_SLOTS = 1 << 8, MAX_SLOTS_IN_MEMORY = 1 << 14, GROWTH = 4 };
 

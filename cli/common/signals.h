@@ -1,6 +1,6 @@
 /* Removes unfinished files and exits on Ctrl-C, SIGTERM, a hang-up or a closed pipe. */
-#ifndef CLI_JOB_SIGNALS_H
-#define CLI_JOB_SIGNALS_H
+#ifndef CLI_COMMON_SIGNALS_H
+#define CLI_COMMON_SIGNALS_H
 
 /* The program still dies of the signal, which is how a shell loop knows to stop. */
 void signals_catch(void);

@@ -1,6 +1,6 @@
 /* Writes text that came from outside, such as a file name, so that it stays text. */
-#ifndef CLI_OUTPUT_TEXT_H
-#define CLI_OUTPUT_TEXT_H
+#ifndef CLI_COMMON_TEXT_H
+#define CLI_COMMON_TEXT_H
 
 #include "base/buffer.h"
 

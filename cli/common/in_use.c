@@ -1,9 +1,9 @@
 /* Compares files by device and inode. */
-#include "cli/output/file/in_use.h"
+#include "cli/common/in_use.h"
 
 #include <unistd.h>
 
-#include "cli/output/file/io.h"
+#include "cli/common/io.h"
 
 static OpenOutput *open_outputs;
 static Buffer added_inputs; /* [struct stat] */

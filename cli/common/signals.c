@@ -1,5 +1,5 @@
 /* The handler only removes unfinished files. Each record is one write, so none is torn. */
-#include "cli/job/signals.h"
+#include "cli/common/signals.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A hash table from 64-bit keys to 64-bit values. A large one moves to a temporary file, so that
  * memory stays flat. */
-#ifndef CLI_JOB_INDEX_H
-#define CLI_JOB_INDEX_H
+#ifndef CLI_COMMON_INDEX_H
+#define CLI_COMMON_INDEX_H
 
 #include <stdbool.h>
 #include <stddef.h>
