@@ -112,8 +112,8 @@ static bool has_ended(const Walk *walk) {
     const Run *run = &walk->run;
     bool has_totals = run->genre == GENRE_BILL || run->genre == GENRE_FORM ||
                       run->genre == GENRE_STATEMENT || run->pages == 1;
-    return numbering_has_ended(run) || follows_separator(walk) || run->is_signed ||
-           (has_totals && run->has_total);
+    return numbering_has_ended(run) || follows_separator(walk) || run->last.is_signed ||
+           (run->is_signed && run->genre == GENRE_LETTER) || (has_totals && run->has_total);
 }
 
 /* Both are bills, and their numbers differ. */
@@ -141,6 +141,9 @@ static bool repeats_heading(const Walk *walk, const PageSigns *page) {
     const PageSigns *first = &run->first;
     if (page->text == first->text)
         return true;
+    if (page->numbering.page == 1 && numbering_has_ended(run) &&
+        field_differs(page->date, first->date))
+        return false;
     if (has_same_number(walk, page))
         return !(has_other_issuer(walk, page) && page->has_letterhead && page->date.hash &&
                  first->date.hash && page->date.hash != first->date.hash &&
@@ -230,7 +233,7 @@ static void extend_run(Run *run, const PageSigns *page, TextSpan span) {
         run->first = *page;
         run->first_span = span;
     } else {
-        run->is_in_annex |= page->is_annex;
+        run->is_in_annex |= page->is_annex && !(page->numbering.count && page->numbering.page > 1);
     }
     if (run->genre == GENRE_UNKNOWN && run->pages <= 2)
         run->genre = genre_of(page);

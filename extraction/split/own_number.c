@@ -75,9 +75,17 @@ static TextSpan find_label(const Grid *grid, const Cell *cell, TextSpan before, 
     bool is_long = value.end - value.start >= 3;
     if (kind == LABEL_FULL || (kind == LABEL_BARE && is_long && ends_heading(grid, rest)))
         return before;
-    if (before.start > cell->span.start || grid_count_letters(grid, before) > 0)
+    if (before.start > cell->span.start)
         return none;
-    if (cell > grid->cells && cell[-1].line == cell->line) {
+    bool has_left = cell > grid->cells && cell[-1].line == cell->line;
+    if (grid_count_letters(grid, before) > 0) { /* a wide gap may part "Invoice" from "No." */
+        TextSpan both = {has_left ? cell[-1].span.start : before.end, before.end};
+        return grid_count_letters(grid, before) <= strlen("Number") &&
+                       judge_label(grid, both) == LABEL_FULL
+                   ? both
+                   : none;
+    }
+    if (has_left) {
         kind = judge_label(grid, cell[-1].span);
         if (kind != LABEL_NONE && (kind == LABEL_FULL || is_long) && ends_heading(grid, rest))
             return cell[-1].span;

@@ -77,7 +77,7 @@ typedef struct {
 typedef struct {
     const Grid *grid;
     PageSigns *signs;
-    bool has_contact, has_street, has_legal_form, has_tender, has_amount, awaits_total;
+    bool has_contact, has_street, has_legal_form, has_item, has_tender, has_amount, awaits_total;
     size_t columns;
 } Reading;
 
@@ -91,6 +91,17 @@ static bool is_bill_title(const Grid *grid, const Cell *cell, const Words *words
            grid_count_digits(grid, cell->span) == 0 &&
            !words_have(&last, " no | nr | n°| nº|num|nr | inv ") &&
            !strchr(":#", grid->text[cell->span.end - 1]);
+}
+
+/* As the last line of a paragraph is, however short. */
+static bool is_prose(const Grid *grid, TextSpan span) {
+    size_t small_words = 0;
+    for (size_t at = span.start; at < span.end;) {
+        TextSpan word = grid_next_word(grid, span, &at);
+        small_words +=
+            length_of(word) > 3 && grid->text[word.start] >= 'a' && grid->text[word.start] <= 'z';
+    }
+    return small_words > 1 || strchr(".,;", grid->text[span.end - 1]);
 }
 
 static void read_title(Reading *reading, const Line *line, const Cell *cell, const Words *words) {
@@ -109,7 +120,8 @@ static void read_title(Reading *reading, const Line *line, const Cell *cell, con
                     words_have(words, " no | nr | number | ref| this | the | shall ");
     for (size_t i = 0; i < sizeof TITLES / sizeof *TITLES && !signs->title; i++)
         if (line->index < HEAD_LINES && !is_below_number &&
-            (!is_field || TITLES[i].genre == GENRE_STATEMENT) && words_have(words, TITLES[i].stems))
+            (!is_field || TITLES[i].genre == GENRE_STATEMENT) &&
+            words_have(words, TITLES[i].stems) && !is_prose(grid, cell->span))
             signs->title = TITLES[i].genre;
     if (!signs->title && is_bill_title(grid, cell, words))
         signs->title = GENRE_BILL;
@@ -169,7 +181,10 @@ static void read_total(Reading *reading, const Line *line, const Words *words) {
     else if (is_total && ends_in_figure && words_count(words) <= 4 && !reading->signs->total)
         reading->signs->total = figure_hash(grid, line->span);
     reading->awaits_total = is_total && line->amount.end == 0;
-    reading->has_tender |= reading->signs->total && words_have(words, TENDER);
+    reading->has_item |= line->amount.end > 0 && !reading->signs->total;
+    reading->has_tender |= reading->signs->total &&
+                           (line->amount.end > 0 || words_count(words) <= 3) &&
+                           words_have(words, TENDER);
 }
 
 static void read_line(Reading *reading, const Line *line) {
@@ -223,7 +238,8 @@ static void read_grid(const Grid *grid, PageSigns *signs) {
         line.index++;
     }
     signs->has_letterhead = reading.has_contact + reading.has_street + reading.has_legal_form >= 2;
-    signs->is_till_receipt = reading.has_tender && reading.columns <= MAX_TILL_COLUMNS &&
+    signs->is_till_receipt = reading.has_item && reading.has_tender &&
+                             reading.columns <= MAX_TILL_COLUMNS &&
                              (signs->title == GENRE_UNKNOWN || signs->title == GENRE_BILL);
 }
 

@@ -59,6 +59,11 @@ CASES = {
         [invoice(1001)],
         [invoice(1001, FJORD, "02.01.2025", "Total 7.00\n")],
     ],
+    "label with a gap": [[f"Rechnung  Nr. {n}\n{ITEMS}Gesamt 9,00\n"] for n in (1001, 1002)],
+    "one number on two days": [
+        [invoice(1001, date=day) + "Page 1 of 1\n"] for day in ("14.03.2025", "15.04.2025")
+    ],
+    "paragraph ends like a title": [[CONTRACT + SIGNED, "Licence Agreement.\n" + CONTRACT[17:]]],
     "till receipts": [[till("1.20")], [till("7.45")]],
     "separator sheet": [[ACME + PROSE, PROSE, "\n"], [FJORD + PROSE]],
     "blank backs": [[invoice(1001, end=""), "", ITEMS + "Total 9.00\n", ""], [invoice(1002), ""]],
@@ -81,6 +86,7 @@ CASES = {
             f"{ACME}CREDIT NOTE\nCredit note no: C-2001\nTotal 9.00\n",
         ]
     ],
+    "receipt runs over a page": [[till("1.20"), "TAX IN TOTAL 0.20\nNO CASH REFUND\n"]],
     "copy": [[invoice(1001) + "Page 1 of 1\n", "COPY\n" + invoice(1001) + "Page 1 of 1\n"]],
     "footer on a short last page": [[invoice(1001), "Nails   3.00\nTotal   108.00\n" + FJORD]],
     "letterhead only on page two": [
