@@ -78,6 +78,9 @@ HIDDEN = {
     "microscopic": text(100, 500, "625.11", size=1),
     "struck by a stroke": f"{VALUE} 100 503 m 136 503 l S",
     "struck by a bar drawn first": f"100 502.5 36 0.6 re f {VALUE}",
+    "struck by a thick stroke": f"{VALUE} q 3.8 w 100 503.5 m 136 503.5 l S Q",
+    "struck by a thick bar": f"{VALUE} q 1 0 0 rg 99 501.5 38 3.8 re f Q",
+    "large and struck by a bar": f"{text(100, 500, '625.11', 24)} 99 506 88 5 re f",
     "struck twice": f"{VALUE} 100 502 m 136 502 l 100 504 m 136 504 l S",
     "struck aslant": f"{VALUE} q 1 0 0 RG 98 499 m 138 508 l S Q",
     "struck with its row": ROW + rules(503),
@@ -108,6 +111,9 @@ VISIBLE = {
     "under a highlighter": f"{VALUE} q /Multiply gs 1 1 0 rg {BOX} f Q",
     "under a clear picture": lambda pdf: VALUE + masked(pdf, 0),
     "under a clipped box": f"{VALUE} q 0 0 50 50 re W n 0 0 595 842 re f Q",
+    "under a thin highlighter": f"{VALUE} q /Multiply gs 1 1 0 RG 4 w 100 503 m 136 503 l S Q",
+    "on a coloured band": f"q 1 1 0 rg 99 501 38 4 re f Q {VALUE}",
+    "underlined by a thick bar": f"{VALUE} 100 495 36 4 re f",
     "underlined": f"{VALUE} 100 499 m 136 499 l S",
     "overlined": f"{VALUE} 100 508 m 136 508 l S",
     "crossed by a long rule": f"{VALUE} 20 503 m 570 503 l S",
@@ -157,6 +163,32 @@ def test_text_that_shows_is_read_once(read, name):
 )
 def test_annotations_over_text(read, annotation, stands):
     assert words_beside_body(read, VALUE, [annotation]) == ["625.11"] * stands
+
+
+MINUS = "94 503 m 99 503 l S "
+
+
+@pytest.mark.parametrize(
+    "drawing, words",
+    [
+        (MINUS, "-625.11"),
+        ("94 502.7 4.5 0.7 re f", "-625.11"),
+        ("0.2 w 94 502.7 4.5 0.7 re B", "-625.11"),
+        (MINUS + "91 495 50 16 re S", "-625.11"),
+        ("89 503 m 94 503 l S", "- 625.11"),
+        ("137 503 m 142 503 l S", "625.11-"),
+        (MINUS + "94 450 m 94 550 l S", "625.11"),
+        (MINUS + "86 503 m 91 503 l S", "625.11"),
+        (MINUS + "96.5 500.5 m 96.5 505.5 l S", "625.11"),
+        (MINUS + "q 1 g 90 495 10 16 re f Q", "625.11"),
+        (f"q 1 G {MINUS} Q", "625.11"),
+        ("94 499 m 99 499 l S", "625.11"),
+        ("70 503 m 99 503 l S", "625.11"),
+    ],
+    ids=str.split("line bar outlined cell apart after tick dash plus covered white low leader"),
+)
+def test_a_minus_that_is_drawn_as_a_line(read, drawing, words):
+    assert words_beside_body(read, f"{VALUE} {drawing}") == words.split()
 
 
 def test_a_strike_takes_only_what_it_crosses(read):

@@ -41,6 +41,7 @@ static void find_readable_glyphs(fz_context *context, void *state) {
     hide_invisible_glyphs(context, content, &page->grid);
     resolve_overprinting(content, &page->grid);
     hide_struck_glyphs(context, content, &page->grid);
+    read_drawn_minus_signs(context, content, &page->grid);
     read_drawn_check_boxes(context, content, &page->grid);
     fonts_check_glyphs(content);
     page->ocr.frame = frame_of_text(content);

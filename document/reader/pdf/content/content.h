@@ -17,6 +17,8 @@
 #define CAP_HEIGHT 0.7f
 /* Fewer unpainted glyphs on a scan may be a hidden stamp, and not all of its text. */
 #define MIN_LAYER_GLYPHS 60
+/* In points. A thicker bar is only a Paint. */
+#define MAX_RULE_WIDTH 3.0f
 #define NO_SERIAL UINT32_MAX
 
 typedef struct {
@@ -72,6 +74,7 @@ typedef struct {
     Colour colour;
     uint32_t order;
     bool is_border; /* a side of a rectangle */
+    bool is_blended;
 } Rule;
 
 typedef enum {
@@ -132,6 +135,11 @@ static inline fz_point rect_centre(fz_rect box) {
 
 static inline bool rect_has(fz_rect box, fz_point point) {
     return point.x >= box.x0 && point.x <= box.x1 && point.y >= box.y0 && point.y <= box.y1;
+}
+
+static inline fz_rect rule_box(const Rule *rule) {
+    return fz_include_point_in_rect(
+        (fz_rect){rule->from.x, rule->from.y, rule->from.x, rule->from.y}, rule->to);
 }
 
 /* The point as seen from the glyph's origin: x along the baseline, and y above it. */

@@ -2,7 +2,6 @@
 #include "document/reader/pdf/content/paths.h"
 
 /* In points. */
-#define MAX_RULE_WIDTH 3.0f
 #define MAX_FIGURE_SIZE 72.0f
 #define MIN_FIGURE_SIZE 2.0f
 #define TOLERANCE 0.01f
@@ -129,7 +128,7 @@ static void add_rule(Walk *walk, fz_point from, fz_point to, float width) {
                  width,
                  walk->paint.colour,
                  walk->paint.order,
-                 false};
+                 .is_blended = walk->paint.is_blended};
     buffer_add(&walk->content->rules, &rule, sizeof rule);
 }
 

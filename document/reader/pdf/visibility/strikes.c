@@ -20,13 +20,18 @@ typedef struct {
 static bool stands_out(const Rule *rule, const Glyph *glyph) {
     if (rule->order < glyph->backdrop_order || rule->colour.alpha < 0.5f)
         return false;
+    /* A thick one may as well be a highlighter's stroke, or a tint. */
+    if (rule->width > 0.3f * glyph->size &&
+        (rule->is_blended || rule->colour.alpha < 0.9f ||
+         colour_contrast(rule->colour, glyph->backdrop) <= 0.3f))
+        return false;
     return colour_contrast(rule->colour, glyph->colour) < 0.3f ||
            (rule->order > glyph->order && colour_contrast(rule->colour, glyph->backdrop) > 0.3f);
 }
 
 static bool crosses(const Rule *rule, const Glyph *glyph) {
     if (!glyph_is_read(glyph) || glyph->serial == NO_SERIAL || glyph->is_watermark ||
-        rule->width > 0.3f * glyph->size)
+        rule->width > CAP_HEIGHT * glyph->size)
         return false;
     fz_point from = glyph_offset(glyph, rule->from), to = glyph_offset(glyph, rule->to);
     float run = fabsf(to.x - from.x), rise = fabsf(to.y - from.y), middle = glyph->advance / 2;
@@ -43,8 +48,7 @@ static bool crosses(const Rule *rule, const Glyph *glyph) {
 
 /* Leaves the glyphs that the rule crosses in grid->found. */
 static size_t find_crossed(Grid *grid, const Rule *rule) {
-    fz_rect box = fz_include_point_in_rect(
-        (fz_rect){rule->from.x, rule->from.y, rule->from.x, rule->from.y}, rule->to);
+    fz_rect box = rule_box(rule);
     float length = fz_max(rect_width(box), rect_height(box));
     if (rule->is_border || fz_min(rect_width(box), rect_height(box)) > 4 * MAX_REACH)
         return 0;
@@ -110,6 +114,26 @@ static bool is_one_of_a_series(const Line *lines, size_t count, size_t index) {
     return alike >= 3;
 }
 
+/* Filled rectangles that are too thick to be rules. */
+static void hide_glyphs_under_bars(const Content *content, Grid *grid) {
+    for (size_t i = 0; i < COUNT(content->paints, Paint); i++) {
+        const Paint *paint = &ITEMS(content->paints, Paint)[i];
+        fz_rect box = paint->box;
+        fz_point centre = rect_centre(box);
+        bool is_level = rect_width(box) > rect_height(box);
+        Rule bar = {is_level ? (fz_point){box.x0, centre.y} : (fz_point){centre.x, box.y0},
+                    is_level ? (fz_point){box.x1, centre.y} : (fz_point){centre.x, box.y1},
+                    fz_min(rect_width(box), rect_height(box)),
+                    paint->colour,
+                    paint->order,
+                    .is_blended = paint->is_blended};
+        if (paint->kind == PAINT_COLOUR && paint->fills_box && bar.width > MAX_RULE_WIDTH &&
+            bar.width < 2 * MAX_REACH && measure_line(grid, &bar).text_size > 0)
+            for (size_t j = find_crossed(grid, &bar); j-- > 0;)
+                grid->found[j]->state = GLYPH_HIDDEN;
+    }
+}
+
 void hide_struck_glyphs(fz_context *context, Content *content, Grid *grid) {
     size_t count = COUNT(content->rules, Rule), striking = 0;
     Line *lines = fz_malloc_array(context, count + 1, Line);
@@ -124,6 +148,7 @@ void hide_struck_glyphs(fz_context *context, Content *content, Grid *grid) {
             for (size_t j = find_crossed(grid, lines[i].rule); j-- > 0;)
                 grid->found[j]->state = GLYPH_HIDDEN;
     fz_free(context, lines);
+    hide_glyphs_under_bars(content, grid);
 
     Glyph *glyphs = ITEMS(content->glyphs, Glyph);
     for (size_t i = 1; i < COUNT(content->glyphs, Glyph); i++)
