@@ -1,6 +1,8 @@
 """Mail: MIME, mailboxes and Outlook's messages."""
 
 import base64
+import binascii
+import random
 import struct
 from email.message import EmailMessage
 from pathlib import Path
@@ -175,3 +177,25 @@ def test_an_outlook_message(read):
 def test_an_outlook_body_in_rtf_alone_is_reported(read):
     (warning,) = read.one(compound_file(storage({0x37: "Bill", 0x1009: b"LZFu"})))["warnings"]
     assert "RTF" in warning["message"]
+
+
+def uuencoded(name, data, backtick=True):
+    lines = [data[at : at + 45] for at in range(0, len(data), 45)] + [b""]
+    body = b"".join(binascii.b2a_uu(line, backtick=backtick).rstrip() + b"\r\n" for line in lines)
+    return b"begin 644 %b\r\n%bend\r\n" % (name.encode(), body)
+
+
+def test_uuencoded_files_are_attachments(read):
+    rng = random.Random(1)
+    files = {f"{n} b.txt": "".join(rng.choices("aZ9@é€", k=n)) for n in range(1, 60)}
+    blocks = [uuencoded(name, text.encode(), len(text) % 2) for name, text in files.items()]
+    blocks.append(uuencoded("a.zip", zipped({"b": "2"}), backtick=False))
+    prose = b"begin 100 days later\nand go on\n"
+    found = texts(read(raw("text/plain", prose + b"".join(blocks) + b"Bye\n")))
+    assert body_of(found.pop("file")) == prose.decode() + "Bye\n"
+    assert found == {f"file/{name}": text for name, text in (files | {"a.zip/b": "2"}).items()}
+
+
+def test_a_uuencoded_file_that_is_cut_short_fails_alone(read):
+    body, file = read(raw("text/plain", b"Hello\n" + uuencoded("a.txt", b"x" * 200)[:150]))
+    assert (body_of(body["text"]), file["error"]["code"]) == ("Hello\n", "unreadable")

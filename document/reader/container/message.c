@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "document/reader/container/uuencode.h"
 #include "document/reader/formats.h"
 #include "document/reader/markup/html.h"
 #include "document/reader/reader.h"
@@ -50,11 +51,14 @@ void message_add_text(Message *message, Bytes bytes, const char *encoding, Wrapp
     Buffer text = {0};
     Error error;
     writer_gap(&message->body, GAP_PARAGRAPH);
-    if (!plain_text_decode(bytes.data, bytes.length,
-                           encoding ? encoding : message->reader->options.encoding, &text, &error))
+    if (plain_text_decode(bytes.data, bytes.length,
+                          encoding ? encoding : message->reader->options.encoding, &text, &error)) {
+        uuencoded_files_take(message->reader, message->document, &text);
+        if (!plain_text_is_blank(text.data, text.length))
+            add_lines(&message->body, text.data, wrapping);
+    } else {
         document_fail(message->document, "unreadable", "in the mail's body, %s", error.message);
-    else if (!plain_text_is_blank(text.data, text.length))
-        add_lines(&message->body, text.data, wrapping);
+    }
     buffer_free(&text);
 }
 
