@@ -1,6 +1,5 @@
 /* ExtractReader: decodes plain text, and hands all other files to the reader program. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@
 
 #define PROGRAM "extract-reader"
 
-enum { MAX_PAGE_MINUTES = 5, MAX_IMAGE_SIDE = 10000 };
+enum { MAX_PAGE_MINUTES = 5, MAX_IMAGE_SIDE = 10000, MAX_SKIPPED_ATTACHMENTS = 8 };
 
 struct ExtractReader {
     Process *child; /* NULL until a file needs it, and after a failure */
@@ -29,9 +28,17 @@ typedef struct {
     size_t allowance; /* bytes that replies may still have */
     ReplyKind kind;   /* of the last reply */
     Buffer reply;
-    char place[256];  /* the attachment that is being read, or "" */
+    Buffer place;     /* the name of the attachment that is being read; empty for the file itself */
+    bool is_fatal;    /* the place crashed or stalled the reader */
     Document failure; /* the functions that return false leave the cause here */
 } Exchange;
+
+/* The attachments that crashed or stalled the reader, and that it is told to leave out. */
+typedef struct {
+    Buffer names; /* a line for each */
+    Document failures[MAX_SKIPPED_ATTACHMENTS];
+    size_t count;
+} Skipped;
 
 ExtractReader *extract_reader_open(ExtractError *error) {
     ExtractReader *reader = calloc(1, sizeof *reader);
@@ -62,6 +69,11 @@ static Exchange exchange_new(ExtractReader *reader, const ExtractReadOptions *op
     return (Exchange){reader, clock_seconds() + seconds, mib, .allowance = mib << 20};
 }
 
+static void exchange_free(Exchange *exchange) {
+    buffer_free(&exchange->reply);
+    buffer_free(&exchange->place);
+}
+
 static ProcessWait next_wait(const Exchange *exchange) {
     return (ProcessWait){fmin(exchange->deadline, clock_seconds() + 60 * MAX_PAGE_MINUTES),
                          &exchange->reader->is_cancelled};
@@ -69,14 +81,15 @@ static ProcessWait next_wait(const Exchange *exchange) {
 
 static bool check_status(Exchange *exchange, ProcessStatus status) {
     Document *failure = &exchange->failure;
-    const char *place = *exchange->place ? exchange->place : "the file";
+    exchange->is_fatal = (status == PROCESS_ENDED || status == PROCESS_TIMED_OUT) &&
+                         clock_seconds() < exchange->deadline;
     if (status == PROCESS_CANCELLED)
         return document_fail(failure, "unreadable", "reading was cancelled");
     if (status == PROCESS_ENDED)
         return document_fail(failure, "unreadable",
-                             "the reader crashed on %s, or needed more than %d GiB of memory; "
-                             "save it anew, or split it",
-                             place, MAX_READER_MEMORY_GIB);
+                             "the reader crashed on the file, or needed more than %d GiB of "
+                             "memory; save it anew, or split it",
+                             MAX_READER_MEMORY_GIB);
     if (clock_seconds() >= exchange->deadline) {
         failure->error_code = "timeout";
         return fail_as(&failure->error, EXTRACT_ERROR_TIME_LIMIT,
@@ -84,7 +97,7 @@ static bool check_status(Exchange *exchange, ProcessStatus status) {
     }
     return status == PROCESS_OK ||
            document_fail(failure, "timeout",
-                         "a page of %s took more than %d minutes to read; save it anew", place,
+                         "a page took more than %d minutes to read; save the file anew",
                          MAX_PAGE_MINUTES);
 }
 
@@ -136,8 +149,9 @@ static bool receive_answer(Exchange *exchange) {
         protocol_clean_message(reply->data, reply->length + 1);
         if (exchange->kind == REPLY_FAILURE)
             return document_fail(&exchange->failure, "unreadable", "%s", reply->data);
-        snprintf(exchange->place, sizeof exchange->place, "%s", reply->data);
-        protocol_clean_message(exchange->place, sizeof exchange->place);
+        buffer_truncate(&exchange->place, 0);
+        if (!buffer_add_text(&exchange->place, reply->data))
+            return fail_without_memory(exchange);
     }
     return false;
 }
@@ -209,7 +223,18 @@ static bool send_request(Exchange *exchange, ReadRequest request, const char *na
            send_bytes(exchange, bytes, length) && send_bytes(exchange, "", 1);
 }
 
-static bool receive_documents(Exchange *exchange, ExtractFile *file) {
+static void explain_if_skipped(const Skipped *skipped, Document *document) {
+    for (const Document *failure = skipped->failures; failure < skipped->failures + skipped->count;
+         failure++) {
+        if (document->error_code && document->name.length &&
+            strcmp(document->name.data, failure->name.data) == 0) {
+            document->error_code = failure->error_code;
+            document->error = failure->error;
+        }
+    }
+}
+
+static bool receive_documents(Exchange *exchange, const Skipped *skipped, ExtractFile *file) {
     while (receive_answer(exchange)) {
         if (exchange->kind != REPLY_DOCUMENT)
             return (exchange->kind == REPLY_END && file->count > 0) || fail_reply(exchange);
@@ -219,6 +244,7 @@ static bool receive_documents(Exchange *exchange, ExtractFile *file) {
             document_free(&document);
             return fail_reply(exchange);
         }
+        explain_if_skipped(skipped, &document);
         if (!document_file_add(file, &document))
             return fail_without_memory(exchange);
     }
@@ -235,20 +261,47 @@ static ExtractFile *file_of(Document *document) {
     return NULL;
 }
 
+/* NULL after a failure. */
+static ExtractFile *request_documents(Exchange *exchange, const Skipped *skipped, const char *bytes,
+                                      size_t length, const ExtractReadOptions *options) {
+    ExtractFile *file = document_file_new();
+    const char *names = skipped->count ? skipped->names.data : "";
+    if (!file)
+        fail_without_memory(exchange);
+    else if (send_request(exchange, (ReadRequest){0}, names, bytes, length, options) &&
+             receive_documents(exchange, skipped, file))
+        return file;
+    stop_child(exchange->reader);
+    extract_file_free(file);
+    return NULL;
+}
+
+/* If an attachment caused the failure, moves it to `skipped` and readies the exchange anew. */
+static bool skip_attachment(Exchange *exchange, Skipped *skipped) {
+    if (!exchange->is_fatal || exchange->place.length == 0 ||
+        skipped->count == MAX_SKIPPED_ATTACHMENTS ||
+        !buffer_printf(&skipped->names, "%s\n", exchange->place.data))
+        return false;
+    exchange->failure.name = exchange->place;
+    skipped->failures[skipped->count++] = exchange->failure;
+    *exchange = (Exchange){exchange->reader, exchange->deadline, exchange->max_mib,
+                           .allowance = exchange->max_mib << 20, .reply = exchange->reply};
+    return true;
+}
+
 static ExtractFile *read_in_child(ExtractReader *reader, const char *bytes, size_t length,
                                   const ExtractReadOptions *options) {
-    ExtractFile *file = document_file_new();
-    if (!file)
-        return NULL;
     Exchange exchange = exchange_new(reader, options);
-    bool is_read = send_request(&exchange, (ReadRequest){0}, "", bytes, length, options) &&
-                   receive_documents(&exchange, file);
-    buffer_free(&exchange.reply);
-    if (is_read)
-        return file;
-    stop_child(reader);
-    extract_file_free(file);
-    return file_of(&exchange.failure);
+    Skipped skipped = {0};
+    ExtractFile *file;
+    do
+        file = request_documents(&exchange, &skipped, bytes, length, options);
+    while (!file && skip_attachment(&exchange, &skipped));
+    for (size_t i = 0; i < skipped.count; i++)
+        document_free(&skipped.failures[i]);
+    buffer_free(&skipped.names);
+    exchange_free(&exchange);
+    return file ? file : file_of(&exchange.failure);
 }
 
 static ExtractFile *read_plain_text(const char *bytes, size_t length, const char *encoding) {
@@ -308,11 +361,12 @@ char *extract_reader_render(ExtractReader *reader, const char *bytes, size_t len
     Exchange exchange = exchange_new(reader, options);
     if (send_request(&exchange, request, name, bytes, length, options) &&
         receive_image(&exchange)) {
+        buffer_free(&exchange.place);
         *jpeg_length = exchange.reply.length;
         return exchange.reply.data;
     }
     stop_child(reader);
-    buffer_free(&exchange.reply);
+    exchange_free(&exchange);
     *error = exchange.failure.error;
     return NULL;
 }

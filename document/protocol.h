@@ -19,7 +19,8 @@ enum {
 typedef struct {
     uint32_t encoding_length, language_length, name_length, file_length;
     uint32_t no_ocr;
-    /* From 1, for the image of that page of the document with the name; 0 for the documents. */
+    /* From 1, for the image of that page of the document with the name; 0 for the documents,
+     * and the name then has a line for each attachment that is to fail without being read. */
     uint32_t page_number;
     uint32_t longest_side;
     Page page;
@@ -27,7 +28,7 @@ typedef struct {
 
 typedef enum {
     REPLY_READY = 1, /* PROTOCOL_VERSION */
-    REPLY_PROGRESS,  /* the name of the document in which a page is begun */
+    REPLY_PROGRESS,  /* the name of the document that is now read, at each page too */
     REPLY_DOCUMENT,
     REPLY_END,
     REPLY_IMAGE,   /* a JPEG */

@@ -29,11 +29,12 @@ typedef struct {
 /* The reading of one file, with all that it contains. Starts as {options}. */
 typedef struct {
     ReadOptions options;
-    Buffer documents;      /* Document *, in order: the file's own, then those attached to it */
-    size_t depth;          /* of containers around what is being read */
-    size_t unpacked_bytes; /* taken out of containers so far */
-    void *names;           /* those given to attachments so far */
-    PageImage *image;      /* if set, only the containers around its document are read */
+    Buffer documents;          /* Document *, in order: the file's own, then those attached to it */
+    size_t depth;              /* of containers around what is being read */
+    size_t unpacked_bytes;     /* taken out of containers so far */
+    void *names;               /* those given to attachments so far */
+    PageImage *image;          /* if set, only the containers around its document are read */
+    const char *skipped_names; /* a line for each attachment that fails unread; may be NULL */
     void (*on_progress)(const Document *document); /* may be NULL */
 } Reader;
 

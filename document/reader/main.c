@@ -70,6 +70,7 @@ static bool answer(const ReadRequest *request, const char *body) {
     Bytes file = {name + request->name_length + 1, request->file_length};
     Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL, request->no_ocr},
                      .on_progress = report_progress};
+    reader.skipped_names = request->page_number ? NULL : name;
     bool is_sent = request->page_number ? reply_with_image(&reader, file, request, name)
                                         : reply_with_documents(&reader, file);
     reader_free(&reader);

@@ -172,6 +172,14 @@ bool reader_may_descend(const Reader *reader, Document *attachment) {
                          MAX_CONTAINER_DEPTH);
 }
 
+static bool is_skipped(const Reader *reader, const Buffer *name) {
+    for (const char *line = reader->skipped_names, *end; line && (end = strchr(line, '\n'));
+         line = end + 1)
+        if (name->length == (size_t)(end - line) && strncmp(line, name->data, name->length) == 0)
+            return true;
+    return false;
+}
+
 bool read_attachment_as(Reader *reader, const Document *parent, const char *name, Bytes bytes,
                         const Format *format) {
     Document *document = add_attachment(reader, parent, name);
@@ -179,10 +187,13 @@ bool read_attachment_as(Reader *reader, const Document *parent, const char *name
     if (document && reader->unpacked_bytes > MAX_UNPACKED_BYTES) {
         document_fail(document, "too_long",
                       "the file unpacks to more than %d MiB; unpack or split it", MAX_UNPACKED_MIB);
+    } else if (document && is_skipped(reader, &document->name)) {
+        document_fail(document, "unreadable", "the attachment was left out");
     } else if (document && reader_may_descend(reader, document)) {
         reader->depth++;
         read_document(reader, bytes, format, document);
         reader->depth--;
+        reader_report_progress(reader, parent);
     }
     return !reader->documents.failed;
 }

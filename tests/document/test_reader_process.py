@@ -137,3 +137,45 @@ def test_the_page_of_a_member_is_drawn(read):
     first, second = (Pdf().page(text(50, y, "Total", 40)).bytes() for y in (100, 700))
     file = zipped({"a.pdf": first, "b.zip": zipped({"a": first, "a.pdf": second})})
     assert read.render(file, 1, "b.zip/a.pdf") == read.render(second, 1) != read.render(first, 1)
+
+
+def read_with_crashes(program, folder, file, places):
+    """Each start of the reader names the next place, takes the file and dies. Then it is real."""
+    version = subprocess.check_output([program, "--version"]).split()[1]
+    for number, place in enumerate(places):
+        (folder / f"crash{number}").write_bytes(reply(1, version + b"/1") + reply(2, place))
+    reader = folder / "reader"
+    reader.write_text(
+        f"#!/bin/sh\nset crash*\n[ -e $1 ] || exec '{program}-reader'\n"
+        "cat $1 >&0; rm $1; grep -qz END"
+    )
+    reader.chmod(0o755)
+    (folder / "z").write_bytes(file + b"END")
+    done = subprocess.run(
+        [program, "read", "--format=json", "z"],
+        cwd=folder,
+        env=os.environ | {"EXTRACT_READER": str(reader)},
+        capture_output=True,
+    )
+    assert done.returncode == 1
+    documents = map(json.loads, done.stdout.splitlines())
+    return {d["id"]: d["error"]["message"][:18] if d["error"] else d["text"] for d in documents}
+
+
+CRASHED = "the reader crashed"
+
+
+def test_a_crash_on_an_attachment_fails_only_its_record(program, tmp_path):
+    file = zipped({"a": "1", "ab": "2", "in.zip": zipped({"a": "3", "b": "4"})})
+    assert read_with_crashes(program, tmp_path, file, [b"a", b"in.zip/b"]) == {
+        "z/a": CRASHED,
+        "z/ab": "2",
+        "z/in.zip/a": "3",
+        "z/in.zip/b": CRASHED,
+    }
+
+
+def test_a_file_with_too_many_crashes_fails_as_a_whole(program, tmp_path):
+    file = zipped(dict.fromkeys("abcdefghij", "1"))
+    places = [name.encode() for name in "abcdefghi"]
+    assert read_with_crashes(program, tmp_path, file, places) == {"z": CRASHED}
