@@ -1,4 +1,4 @@
-"""Writes starting corpora for four fuzzers, under the given folder."""
+"""Writes starting corpora for five fuzzers, under the given folder."""
 
 import json
 import sys
@@ -11,9 +11,18 @@ CHECKS = [
     "total = tax + 10.5\n12.50 VAT 2.00",
     "d > 2025-03-31\n12.50 Date 03/04/2025",
 ]
+E_INVOICE = """Invoice number: R-17
+Invoice date: 2025-01-31
+Total with VAT: 119.00
+Total VAT in GBP: 16.10
+VAT breakdown: rate 19; amount 19.00
+Line item: name Rope; quantity 2 pieces; unit price 50.00; net amount 100.00; VAT rate 19
+"""
 
 
 def main(corpus: Path) -> None:
+    (corpus / "e_invoice").mkdir(parents=True, exist_ok=True)
+    (corpus / "e_invoice" / "seed").write_text(E_INVOICE)
     (corpus / "check").mkdir(parents=True, exist_ok=True)
     for number, check in enumerate(CHECKS):
         (corpus / "check" / str(number)).write_text(check)
