@@ -71,3 +71,9 @@ def test_the_number_of_documents_is_limited(read):
     documents = read(zipped({str(number): inner for number in range(200)}))
     assert 9900 < len(documents) <= 10001
     assert [d["error"]["code"] for d in documents if d["error"]] == ["too_long"]
+
+
+@pytest.mark.parametrize("first", ["docProps/app.xml", "mimetype"])
+def test_an_office_file_that_is_cut_short_is_no_zip_of_documents(read, first):
+    archive = zipped({first: "<a>1</a>", "content.xml": "<a/>", "[Content_Types].xml": "<a/>"})
+    assert outcomes(read(archive[: archive.index(b"PK\3\4", 4) + 10])) == [("file", "unreadable")]

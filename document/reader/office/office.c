@@ -9,22 +9,33 @@
 #include "document/reader/office/xlsx.h"
 #include "document/sniff.h"
 
+static bool is_office_part(const char *path) {
+    static const char *const STARTS[] = {"docProps/", "word/", "xl/", "ppt/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(STARTS); i++)
+        if (g_str_has_prefix(path, STARTS[i]) && g_str_has_suffix(path, ".xml"))
+            return true;
+    return strcmp(path, "mimetype") == 0;
+}
+
 static bool is_office(Bytes bytes) {
     if (!sniff_is_zip(bytes.data, bytes.length))
         return false;
     ZipFile zip = zip_open(bytes);
-    bool has_types = false, has_manifest = false, has_content = false;
+    bool has_types = false, has_manifest = false, has_content = false, has_part = false;
     for (int i = 0;
          i < MAX_DOCUMENTS && !has_types && !(has_manifest && has_content) && zip_next(&zip); i++) {
         has_types = strcmp(zip.name.data, "[Content_Types].xml") == 0 ||
                     strcmp(zip.name.data, "_rels/.rels") == 0;
+        has_part |= is_office_part(zip.name.data);
         has_manifest |= strcmp(zip.name.data, "mimetype") == 0 ||
                         strcmp(zip.name.data, "META-INF/manifest.xml") == 0;
         has_content |= strcmp(zip.name.data, "content.xml") == 0 ||
                        strcmp(zip.name.data, "encrypted-package") == 0;
     }
+    /* The parts that tell the format may have come after the place where the file is cut off. */
+    bool is_damaged_office = zip.is_damaged && has_part;
     zip_close(&zip);
-    return has_types || (has_manifest && has_content);
+    return has_types || is_damaged_office || (has_manifest && has_content);
 }
 
 static void refuse(Package *package, const char *message) {
