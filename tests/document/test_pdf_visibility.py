@@ -175,6 +175,7 @@ MINUS = "94 503 m 99 503 l S "
         ("94 502.7 4.5 0.7 re f", "-625.11"),
         ("0.2 w 94 502.7 4.5 0.7 re B", "-625.11"),
         (MINUS + "91 495 50 16 re S", "-625.11"),
+        (MINUS + text(81, 500, "10"), "10-625.11"),
         ("89 503 m 94 503 l S", "- 625.11"),
         ("137 503 m 142 503 l S", "625.11-"),
         (MINUS + "94 450 m 94 550 l S", "625.11"),
@@ -185,7 +186,9 @@ MINUS = "94 503 m 99 503 l S "
         ("94 499 m 99 499 l S", "625.11"),
         ("70 503 m 99 503 l S", "625.11"),
     ],
-    ids=str.split("line bar outlined cell apart after tick dash plus covered white low leader"),
+    ids=str.split(
+        "line bar outlined cell range apart after tick dash plus covered white low leader"
+    ),
 )
 def test_a_minus_that_is_drawn_as_a_line(read, drawing, words):
     assert words_beside_body(read, f"{VALUE} {drawing}") == words.split()

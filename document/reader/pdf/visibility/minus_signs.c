@@ -104,7 +104,7 @@ static bool is_covered(const Content *content, const Rule *rule) {
 }
 
 /* A minus that is close to its number is made to touch it, so that the two are one word. */
-static Glyph minus_glyph(const Rule *rule, const Glyph *number) {
+static Glyph minus_glyph(const Content *content, const Rule *rule, const Glyph *number) {
     Extent extent = extent_of(rule, number);
     if (extent.start > 0)
         extent.start = number->advance;
@@ -113,7 +113,7 @@ static Glyph minus_glyph(const Rule *rule, const Glyph *number) {
     Glyph minus = *number;
     glyph_set_text(&minus, '-');
     minus.font = NULL;
-    minus.serial = NO_SERIAL;
+    minus.serial = content->serials; /* no glyph's; with NO_SERIAL it would join no other text */
     minus.follows_space = false;
     minus.origin.x += extent.start * number->direction.x;
     minus.origin.y += extent.start * number->direction.y;
@@ -130,7 +130,7 @@ void read_drawn_minus_signs(fz_context *context, Content *content, Grid *grid) {
             continue;
         const Glyph *number = find_number(grid, rule);
         if (number && stands_alone(content, rule, number->size) && !is_covered(content, rule)) {
-            Glyph minus = minus_glyph(rule, number);
+            Glyph minus = minus_glyph(content, rule, number);
             buffer_add(&signs, &minus, sizeof minus);
         }
     }
