@@ -126,3 +126,8 @@ def test_no_other_file_is_loaded(read, tmp_path):
     declared = b'<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><a>&e;</a>'
     assert "entities" in read.one(declared)["error"]["message"]
     assert read.text(b'<?xml version="1.0"?><!DOCTYPE a SYSTEM "other.dtd"><a>1&e;</a>') == "a: 1\n"
+
+
+def test_an_empty_element_within_text_keeps_its_attributes(read):
+    text = read.text(b'<?xml version="1.0"?><note>Pay <sum value="5.00"/> now</note>')
+    assert text.split() == ["note:", "Pay", "sum:", "value:", "5.00", "now"]

@@ -61,6 +61,11 @@ static void write_mixed_content(const xmlNode *element, Writer *writer) {
         } else if (xml_is(child, NULL) && !xml_is_opaque(child)) {
             writer_gap(writer, GAP_SPACE);
             write_mixed_content(child, writer);
+            /* An empty one marks nothing: its attributes are all that it says. */
+            if (!child->children && child->properties) {
+                write_label(child->name, writer);
+                write_attributes(child, writer);
+            }
             writer_gap(writer, GAP_SPACE);
         }
     }
