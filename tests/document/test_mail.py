@@ -199,3 +199,21 @@ def test_uuencoded_files_are_attachments(read):
 def test_a_uuencoded_file_that_is_cut_short_fails_alone(read):
     body, file = read(raw("text/plain", b"Hello\n" + uuencoded("a.txt", b"x" * 200)[:150]))
     assert (body_of(body["text"]), file["error"]["code"]) == ("Hello\n", "unreadable")
+
+
+def test_a_mail_that_is_cut_short_warns_and_so_does_its_last_attachment(read):
+    message = mail()
+    for name in "ab":
+        message.add_attachment("Total 1234.56", filename=name)
+    whole = bytes(message)
+    assert [document["warnings"] for document in read(whole)] == [[], [], []]
+    documents = read(whole[: whole.rindex(b"34.56")])
+    codes = [[warning["code"] for warning in document["warnings"]] for document in documents]
+    assert codes == [["attachment_not_read"], [], ["page_not_read"]]
+
+
+def test_a_link_and_a_piece_of_a_mail_are_no_documents(read):
+    link = read.one(raw("message/external-body; name=a.pdf", b"Content-Type: application/pdf\n"))
+    assert [warning["code"] for warning in link["warnings"]] == ["attachment_not_read"]
+    piece = read.one(raw("message/partial; number=1; total=2", b"Subject: x\n\nTotal 12"))
+    assert piece["error"]["code"] == "unreadable"

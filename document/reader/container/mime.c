@@ -104,6 +104,12 @@ static void add_content(Message *message, GMimeObject *part, Bytes bytes, Place 
     g_autofree char *type = g_mime_content_type_get_mime_type(g_mime_object_get_content_type(part));
     if (strcasestr(type, "pkcs7-mime") && (!name || g_ascii_strcasecmp(name, "smime.p7m") == 0)) {
         add_entity(message, bytes, place);
+    } else if (has_type(part, "message", "external-body")) {
+        document_warn(message->document, WARNING_ATTACHMENT_NOT_READ, 0,
+                      "an attachment is only a link, which is not followed");
+    } else if (has_type(part, "message", "partial")) {
+        document_fail(message->document, "unreadable",
+                      "the mail is one piece of a longer one; join them in a mail program");
     } else if (is_body && !is_attached && (!name || place.depth == 1)) {
         if (!place.skips_body)
             add_body(message, part, bytes, encoding);
@@ -181,6 +187,28 @@ static void add_part(Message *message, GMimeObject *part, Place place) {
         add_leaf(message, part, place);
 }
 
+/* Only a mail of several parts shows this, by the lack of its closing boundary. */
+static bool is_cut_short(GMimeObject *top, Bytes bytes) {
+    if (!GMIME_IS_MULTIPART(top))
+        return false;
+    g_autofree char *end =
+        g_strconcat("--", g_mime_multipart_get_boundary(GMIME_MULTIPART(top)), "--", NULL);
+    return !memmem(bytes.data, bytes.length, end, strlen(end));
+}
+
+/* No error, since some senders only leave out the boundary. */
+static void warn_cut_short(Message *message) {
+    const Buffer *documents = &message->reader->documents;
+    document_warn(message->document, WARNING_ATTACHMENT_NOT_READ, 0,
+                  "the mail lacks its end, so text or attachments may be missing; get it again");
+    if (documents->length == message->documents_length)
+        return;
+    Document *last = ((Document **)(documents->data + documents->length))[-1];
+    if (!last->error_code && document_page_count(last) > 0)
+        document_warn(last, WARNING_PAGE_NOT_READ, document_page_count(last),
+                      "its mail lacks its end, so it may be cut short; get the mail again");
+}
+
 static bool is_mail(Bytes bytes) {
     return sniff_is_mail(bytes.data, bytes.length);
 }
@@ -199,6 +227,8 @@ static bool read_mail(Reader *reader, Bytes bytes, Document *document) {
         message_add_header(&message, HEADERS[i],
                            g_mime_object_get_header(GMIME_OBJECT(mail), HEADERS[i]));
     add_part(&message, g_mime_message_get_mime_part(mail), (Place){0});
+    if (!document->error_code && is_cut_short(g_mime_message_get_mime_part(mail), bytes))
+        warn_cut_short(&message);
     g_object_unref(mail);
     return message_finish(&message);
 }
