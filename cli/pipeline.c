@@ -137,13 +137,15 @@ static bool run_to_end(Pipeline *pipeline, Error *error) {
     PipelineTotals *totals = pipeline->totals;
     Progress progress;
     progress_open(&progress, pipeline->options);
+    const Runner *runner = pipeline->runner;
     bool going = true;
     while (going && (!pipeline->input_ended || pipeline->count > 0)) {
         going = fill_job(pipeline, error) && pipeline->runner->step(pipeline->runner, error);
         /* After a failure too: documents may have finished behind one that never will. */
         going = hand_on_finished(pipeline, going ? error : &(Error){0}) && going;
         progress_update(&progress, totals->documents, totals->failed, totals->resumed,
-                        intake_surplus(pipeline->intake));
+                        intake_surplus(pipeline->intake),
+                        runner->progress ? runner->progress(runner) : 0);
     }
     totals->seconds = clock_now() - progress.start;
     progress_close(&progress);

@@ -99,7 +99,7 @@ typedef struct {
     size_t size;
     int batch;                /* documents in flight, as far as memory allows */
     size_t context_tokens;    /* prompt and answer together; default: what model and memory allow */
-    size_t max_tokens;        /* of an answer; default: grows with the document */
+    size_t max_tokens;        /* of each window's answer; default: grows with the document */
     const char *instructions; /* added to the prompt */
     const ExtractExample *examples;
     size_t example_count;
@@ -128,7 +128,8 @@ typedef struct {
     size_t start_byte, end_byte;
     size_t page, line; /* from 1; a form feed starts a page */
     /* NULL ends the list: "cut_by_schema", "not_in_document", "ambiguous_date", "ambiguous_number",
-     * "ambiguous_currency", "sign_changed", "overruled", "differs_from_xml", "low_confidence" */
+     * "ambiguous_currency", "sign_changed", "overruled", "windows_disagree", "differs_from_xml",
+     * "low_confidence" */
     const char *const *warnings;
     bool has_box;   /* it was found, and the document's words have boxes */
     ExtractBox box; /* around the span's words on `page` */
@@ -178,6 +179,9 @@ bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
                               ExtractError *error);
 /* Documents added and not yet taken. */
 size_t extract_job_pending(const ExtractJob *job);
+/* How far the oldest of them is, from 0 to 1. It moves as a long document's windows are answered.
+ */
+double extract_job_progress(const ExtractJob *job);
 /* Runs the model once if there is work, or a few times on several devices. After a failure every
  * pending document has a result, the unfinished ones "device"; take them, and close the job.
  * The jobs of a model share one queue, so a step advances them all, and a failure also ends the
@@ -223,7 +227,8 @@ ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions
 /* Whether it has yet to get a place in the batch. */
 bool extract_request_is_waiting(const ExtractRequest *request);
 /* What has been written so far, or NULL before the model has read the prompt. It only grows, may
- * end inside a character, and lives until the next call on the job. Prose need not be UTF-8. */
+ * end inside a character, and lives until the next call on the job. Prose need not be UTF-8.
+ * Without messages it stays empty until the end if windows, lists or checks may yet change it. */
 const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length);
 /* NULL until the request is done. */
 const ExtractResult *extract_request_result(const ExtractRequest *request);

@@ -1,6 +1,9 @@
 /* The engine's callbacks for an answer under the grammar, and for one in prose. */
 #include "extraction/generation.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "engine/text/chat_template.h"
 #include "extraction/sampler/draft.h"
 
@@ -13,25 +16,92 @@ static SequenceStatus report(Generation *generation, AnswerStatus status, Error 
                                      : SEQUENCE_DONE;
 }
 
+static const Grammar *grammar_of(const JobConfig *config, const Window *window) {
+    if (window->kind == WINDOW_ROWS)
+        return config->tables[window->table]->alone;
+    if (window->kind == WINDOW_SAMPLE && config->table_count == 1)
+        return config->tables[0]->alone;
+    return window->kind == WINDOW_WHOLE || window->kind == WINDOW_STRICT ? config->grammar
+                                                                         : config->parts.partial;
+}
+
+static bool open_tables(Generation *generation) {
+    const JobConfig *config = generation->config;
+    const Window *window = generation->window;
+    Arena *arena = &generation->analysis.arena;
+    size_t count = config->table_count;
+    Table *tables = arena_alloc(arena, count, sizeof *tables);
+    TableModel *models = arena_alloc(arena, count, sizeof *models);
+    if (!tables || !models)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const GrammarList *list = config->tables[i];
+        bool is_known = window->model && window->table == i;
+        tables[i] = (Table){
+            list,
+            &generation->analysis,
+            arena,
+            &models[i],
+            generation->body,
+            .is_whole = window->kind == WINDOW_WHOLE,
+            .has_only_rows = is_known && window->kind == WINDOW_ROWS,
+            .has_no_rows = is_known && window->kind == WINDOW_TEXT,
+            .is_selective = config->selects_rows || text_selects_rows(list->description),
+            .keeps_totals = config->wants_totals || text_wants_totals(list->description),
+        };
+        if (tables[i].has_only_rows)
+            models[i] = *window->model;
+        models[i].pattern.is_bounded = count > 1;
+    }
+    generation->rows = (RowTracker){tables, count, .leads = !config->plain};
+    generation->sampler.answer.rows = &generation->rows;
+    return true;
+}
+
 static SequenceStatus start_json(Sequence *sequence, Error *error) {
     Generation *generation = (Generation *)sequence;
     const JobConfig *config = generation->config;
     Analysis *analysis = &generation->analysis;
     analysis->own_scale = config->own_scale;
-    if (!analysis_run(analysis, config->reader, config->has_locale, error) ||
-        !(sampler_open(&generation->sampler, config->grammar, config->tokenizer) ||
-          fail_memory(error)))
+    if (!analysis_run(analysis, config->reader, config->has_locale, error))
         return SEQUENCE_FAILED;
+    if (!sampler_open(&generation->sampler, grammar_of(config, generation->window),
+                      config->tokenizer) ||
+        (config->table_count > 0 && !open_tables(generation))) {
+        (void)fail_memory(error);
+        return SEQUENCE_FAILED;
+    }
     sequence->answer = &generation->sampler.tokens;
+    generation->sampler.repeats_within = generation->window->kind == WINDOW_TEXT ? analysis : NULL;
     return report(
         generation,
         sampler_start(&generation->sampler, config->plain ? NULL : analysis, sequence->max_tokens),
         error);
 }
 
+/* Whether the latest text lies within one string, and is a short phrase over and over. */
+static bool is_running_away(const Sampler *sampler) {
+    enum { RUN_BYTES = 320, MAX_PERIOD = 80 };
+    const Buffer *text = &sampler->answer.text;
+    if (text->length < RUN_BYTES)
+        return false;
+    const char *run = text->data + text->length - RUN_BYTES;
+    for (size_t period = 1; period <= MAX_PERIOD && !memchr(run, '"', RUN_BYTES); period++)
+        if (memcmp(run, run + period, RUN_BYTES - period) == 0)
+            return true;
+    return false;
+}
+
 static SequenceStatus choose_json(Sequence *sequence, const Logits *logits, Error *error) {
     Generation *generation = (Generation *)sequence;
-    return report(generation, sampler_next(&generation->sampler, logits), error);
+    Sampler *sampler = &generation->sampler;
+    AnswerStatus status = sampler_next(sampler, logits);
+    if (status == ANSWER_OPEN && generation->window->kind != WINDOW_WHOLE &&
+        is_running_away(sampler)) {
+        error_set(&sampler->why, "the model kept repeating itself within a string");
+        status = ANSWER_INCOMPLETE;
+    }
+    return report(generation, status, error);
 }
 
 static void draft_json(Sequence *sequence, Draft *draft) {
@@ -75,14 +145,45 @@ static void interrupt(Sequence *sequence, Interruption why) {
     generation->ops->interrupt(generation, why);
 }
 
-void generation_init(Generation *generation, const JobConfig *config, const GenerationOps *ops,
-                     void *owner) {
+static bool cut_text(Generation *generation, const Analysis *source) {
+    static const char NOTE[] = "This is one part of a longer document. Leave out, or give as null, "
+                               "what it does not have.\n\n";
+    const Window *window = generation->window;
+    Analysis *analysis = &generation->analysis;
+    *analysis = (Analysis){.text = source->text, .length = source->length};
+    if (window->kind == WINDOW_WHOLE)
+        return true;
+    buffer_add_text(&generation->text, window->kind == WINDOW_TEXT ? NOTE : "");
+    size_t start = generation->text.length;
+    if (!window_text(window, source->text, &generation->text, &generation->body))
+        return false;
+    *analysis = (Analysis){.text = generation->text.data + start,
+                           .length = generation->text.length - start,
+                           .conventions = source->conventions};
+    return true;
+}
+
+Generation *generation_new(const JobConfig *config, const GenerationOps *ops, void *owner,
+                           const Analysis *source, Window *window) {
     static const SequenceOps DRAFTED = {start_json, choose_json, draft_json, finish, interrupt};
     static const SequenceOps UNDRAFTED = {start_json, choose_json, NULL, finish, interrupt};
     static const SequenceOps PROSE = {start_prose, choose_prose, NULL, finish, interrupt};
-    *generation = (Generation){.ops = ops, .owner = owner, .config = config};
+    Generation *generation = malloc(sizeof *generation);
+    if (!generation)
+        return NULL;
+    *generation = (Generation){.ops = ops, .owner = owner, .config = config, .window = window};
     generation->sequence.ops = !config->grammar ? &PROSE : config->no_draft ? &UNDRAFTED : &DRAFTED;
     generation->sequence.group = config->group;
+    if (cut_text(generation, source))
+        return generation;
+    generation_free(generation);
+    return NULL;
+}
+
+ExtractRequestOptions generation_prompt(const Generation *generation) {
+    const Buffer *own = &generation->text;
+    return (ExtractRequestOptions){.text = own->data ? own->data : generation->analysis.text,
+                                   .length = own->data ? own->length : generation->analysis.length};
 }
 
 bool generation_copy_answer(const Generation *generation, Buffer *out) {
@@ -94,8 +195,12 @@ bool generation_copy_answer(const Generation *generation, Buffer *out) {
 
 void generation_free(Generation *generation) {
     sampler_close(&generation->sampler);
-    generation->sampler = (Sampler){0};
+    for (size_t i = 0; i < generation->rows.table_count; i++)
+        table_free(&generation->rows.tables[i]);
+    buffer_free(&generation->rows.pointer);
+    buffer_free(&generation->text);
     buffer_free(&generation->sequence.prompt);
     buffer_free(&generation->draft_scratch);
     arena_free(&generation->analysis.arena);
+    free(generation);
 }

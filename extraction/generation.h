@@ -5,6 +5,7 @@
 
 #include "extraction/job_config.h"
 #include "extraction/sampler/sampler.h"
+#include "extraction/windows/window.h"
 
 typedef struct Generation Generation;
 
@@ -20,18 +21,26 @@ struct Generation {
     const GenerationOps *ops;
     void *owner;
     const JobConfig *config;
+    Window *window;
+    Buffer text;       /* of a window that is not the whole document, after a note that says so */
+    size_t body;       /* the offset in the analysis's text of what is not carried */
     Analysis analysis; /* of the text in which values are looked for; made at the start */
     Sampler sampler;   /* prose uses its text and its tokens alone */
+    RowTracker rows;
     Buffer draft_scratch;
     AnswerStatus status;
+    Generation *next; /* for its owner */
 };
 
-/* The caller then fills in the sequence's prompt and limits, and submits it. */
-void generation_init(Generation *generation, const JobConfig *config, const GenerationOps *ops,
-                     void *owner);
+/* `source` has the document's text, and outlives it. The caller then fills in the sequence's prompt
+ * and limits, and submits it. NULL without memory. */
+Generation *generation_new(const JobConfig *config, const GenerationOps *ops, void *owner,
+                           const Analysis *source, Window *window);
+/* What the model is shown of the window. */
+ExtractRequestOptions generation_prompt(const Generation *generation);
 /* Appends what is final of the answer so far; JSON without its whitespace. False without memory. */
 bool generation_copy_answer(const Generation *generation, Buffer *out);
-/* After the sequence has left the queue. May be called again. */
+/* After the sequence has left the queue. */
 void generation_free(Generation *generation);
 
 #endif

@@ -5,6 +5,8 @@
 #include "engine/memory/budget.h"
 #include "engine/run/queue.h"
 #include "extraction/checks/checks.h"
+#include "extraction/input_check.h"
+#include "extraction/prompt/fit.h"
 #include "extraction/prompt/prompt.h"
 #include "extraction/request.h"
 #include "extraction/sampler/draft.h"
@@ -49,7 +51,7 @@ static bool choose_context(const Model *model, size_t asked, JobConfig *config, 
 }
 
 static bool write_prefix(JobConfig *config, const ExtractJobOptions *options, Error *error) {
-    TokenLimit limit = request_limit(config);
+    TokenLimit limit = prompt_limit(config);
     Buffer *prefix = &config->group->prefix;
     bool written =
         !config->grammar || options->bare_prompt
@@ -67,6 +69,8 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
     if (batch > STEP_ROWS)
         return fail(error, "at most %d documents can be in flight; ask for a smaller batch",
                     STEP_ROWS);
+    if (!job_config_read_schema(config, options->instructions))
+        return fail_memory(error);
     config->reader = value_reader_open(options->locale, error);
     if (!config->reader || !choose_context(model, options->context_tokens, config, error) ||
         !checks_compile(config->grammar, options->checks, options->check_count, &config->checks,
@@ -76,6 +80,7 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
     for (const Model *copy = model; copy; copy = copy->next, job->devices++)
         batch = budget_batch(copy, batch, config->context);
     job->group.batch = batch;
+    config->windows_at_once = batch * job->devices;
     job->group.draft_rates = FIRST_DRAFT_RATES;
     job->group.no_prefix_cache = options->no_prefix_cache;
     job->is_queued = queue_open_group(model, &job->group, error);
@@ -83,7 +88,7 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
 }
 
 static bool check_example(const Grammar *grammar, const ExtractExample *example, Error *error) {
-    return !request_check(example->text, example->text_length, error) &&
+    return !input_check_text(example->text, example->text_length, error) &&
            grammar_validate(grammar, example->json, example->json_length, error);
 }
 
@@ -91,7 +96,7 @@ bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *opt
                        ExtractError *error) {
     ExtractJobOptions known = options ? *options : (ExtractJobOptions){0};
     const char *code = known.instructions
-                           ? request_check(known.instructions, strlen(known.instructions), error)
+                           ? input_check_text(known.instructions, strlen(known.instructions), error)
                            : NULL;
     if (code && strcmp(code, "empty") != 0)
         return fail(error, "the instructions cannot be used: %s", error->message);
@@ -127,8 +132,6 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
         .has_locale = known.locale != NULL,
         .plain = known.plain,
         .no_draft = known.no_draft,
-        .own_scale = (schema && text_asks_for_scale(grammar_prompt_text(schema_grammar(schema)))) ||
-                     (known.instructions && text_asks_for_scale(known.instructions)),
         .min_confidence = known.min_confidence,
         .timeout_seconds = known.timeout_seconds,
     };
@@ -150,13 +153,12 @@ ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions
         known.text = known.document->text;
         known.length = known.document->length;
     }
-    Request *request = request_new(&job->config, &known, error);
+    Request *request = request_start(&job->config, &known, error);
     if (!request)
         return NULL;
     *(job->oldest ? &job->newest->next : &job->oldest) = request;
     job->newest = request;
     job->pending++;
-    request_submit(request);
     return request;
 }
 
@@ -171,7 +173,7 @@ bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
 }
 
 bool extract_request_is_waiting(const ExtractRequest *request) {
-    return !request->done && !request->generation.sequence.has_started;
+    return request_is_waiting(request);
 }
 
 const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length) {
@@ -209,6 +211,10 @@ size_t extract_job_pending(const ExtractJob *job) {
     return job->pending;
 }
 
+double extract_job_progress(const ExtractJob *job) {
+    return job->oldest ? request_progress(job->oldest) : 0;
+}
+
 bool extract_job_step(ExtractJob *job, ExtractError *error) {
     if (queue_step(job->config.model, error))
         return true;
@@ -243,6 +249,7 @@ void extract_job_close(ExtractJob *job) {
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
     checks_free(job->config.checks);
+    arena_free(&job->config.arena);
     buffer_free(&job->group.prefix);
     free(job);
 }

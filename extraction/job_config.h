@@ -4,7 +4,9 @@
 
 #include "engine/run/sequence.h"
 #include "extraction/values/values.h"
-#include "grammar/grammar.h"
+#include "grammar/parts.h"
+
+enum { MAX_TABLES = 32 };
 
 typedef struct {
     Model *model;
@@ -22,6 +24,17 @@ typedef struct {
     bool has_locale, plain, no_draft;
     bool own_scale; /* as in an Analysis */
     double min_confidence, timeout_seconds;
+
+    Arena arena;
+    GrammarParts parts;
+    const GrammarList *tables[MAX_TABLES]; /* the lists of objects */
+    size_t table_count;
+    bool selects_rows, wants_totals; /* by its instructions */
+    size_t windows_at_once;          /* of one document */
 } JobConfig;
+
+/* Fills in what follows from the grammar and the instructions, which may be NULL. False without
+ * memory; free the arena either way. */
+bool job_config_read_schema(JobConfig *config, const char *instructions);
 
 #endif

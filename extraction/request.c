@@ -1,179 +1,170 @@
-/* The checks before a document is run, and after. */
+/* Runs the windows of a document's plan, a batch of them at a time. */
 #include "extraction/request.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unicode/uchar.h>
-#include <unicode/utf8.h>
 
-#include "base/json.h"
 #include "engine/run/queue.h"
-#include "extraction/evidence/evidence.h"
-#include "extraction/prompt/prompt.h"
+#include "extraction/input_check.h"
+#include "extraction/merge/result.h"
+#include "extraction/prompt/fit.h"
+#include "extraction/window_answer.h"
 
 enum {
-    MAX_DOCUMENT_BYTES = 128 << 20,
-    FIRST_PROBE_BYTES = 1 << 20,
-    COUNTED_EXCESS_TOKENS = 64 << 10,
-    FREE_BLANK_BYTES = 1 << 20,
-    MAX_BYTES_PER_TOKEN = 128,
-    MIN_ANSWER_TOKENS = 16,
-    /* A table written out with its keys takes several times its own tokens. */
-    ANSWER_BASE_TOKENS = 1024,
-    ANSWER_TOKENS_PER_TOKEN = 6,
+    MIN_WINDOW_CONTEXT = 192, /* beside the prefix; with less, a document is not cut */
+    USUAL_ANSWER_TOKENS = 384,
+    MAX_WINDOWS_AFTER_LOOPS = 2,
+    CONVENTION_BYTES = 128 << 10,
 };
+
+static void drop_generation(Request *request, Generation *generation) {
+    Generation **link = &request->running;
+    while (*link != generation)
+        link = &(*link)->next;
+    *link = generation->next;
+    request->has_started |= generation->sequence.has_started;
+    request->result.answer_tokens += count_tokens(generation->sequence.answer);
+    queue_withdraw(request->config->model, &generation->sequence);
+    generation_free(generation);
+}
+
+static void end(Request *request) {
+    while (request->running)
+        drop_generation(request, request->running);
+    plan_free(&request->plan);
+    arena_free(&request->source.arena);
+    file_evidence_free(&request->file);
+    request->done = true;
+}
 
 /* The message is already in request->error. */
 static void refuse(Request *request, const char *code) {
     request->result.error_code = code;
     request->result.error_message = request->error.message;
     request->result.error_cause = request->error.code;
-    request->done = true;
-    generation_free(&request->generation);
+    end(request);
 }
 
-const char *request_check(const char *text, size_t length, Error *error) {
-    if (length > MAX_DOCUMENT_BYTES) {
-        error_set(error, "the document has %zu bytes, and the limit is %d MiB; split it", length,
-                  MAX_DOCUMENT_BYTES >> 20);
-        return "too_long";
+static bool can_split(const Request *request, const Window *window) {
+    const JobConfig *config = request->config;
+    return config->context >= config->prefix_tokens + MIN_WINDOW_CONTEXT &&
+           plan_can_split(&request->plan, window);
+}
+
+static bool finish(Generation *generation, Error *error);
+static void interrupt(Generation *generation, Interruption why);
+
+/* `options` has the caller's messages, or is NULL. */
+static bool start_window(Request *request, Window *window, const ExtractRequestOptions *options,
+                         Error *error) {
+    static const GenerationOps OPS = {finish, interrupt};
+    const JobConfig *config = request->config;
+    Generation *generation = generation_new(config, &OPS, request, &request->source, window);
+    if (!generation)
+        return fail_memory(error);
+    Sequence *sequence = &generation->sequence;
+    ExtractRequestOptions prompt = options ? *options : generation_prompt(generation);
+    prompt.max_tokens = request->max_tokens;
+    size_t room = MIN_ANSWER_TOKENS;
+    if (can_split(request, window)) {
+        room = (config->context - config->prefix_tokens) / 4;
+        room = room < USUAL_ANSWER_TOKENS ? room : USUAL_ANSWER_TOKENS;
     }
-    bool blank = true;
-    for (size_t at = 0; at < length;) {
-        size_t start = at;
-        UChar32 c;
-        U8_NEXT(text, at, length, c);
-        if (c < 0) {
-            error_set(error, "byte %zu is not UTF-8; convert the document", start + 1);
-            return "unreadable";
-        }
-        blank = blank && u_isUWhiteSpace(c);
-    }
-    if (blank)
-        error_set(error, "the document has no text");
-    return blank ? "empty" : NULL;
-}
-
-static size_t room_for_answer(const Request *request, const JobConfig *config) {
-    size_t prompt = request->result.prompt_tokens;
-    return prompt < config->context ? config->context - prompt : 0;
-}
-
-/* Refuses before prefill: cutting the text would silently lose fields. */
-static void plan_answer(Request *request, const JobConfig *config) {
-    size_t own = request->generation.sequence.prompt.length / sizeof(Token);
-    size_t shared = config->prefix_tokens;
-    request->result.prompt_tokens = shared + own;
-    size_t room = room_for_answer(request, config);
-    if (room < MIN_ANSWER_TOKENS) {
-        error_set_as(
-            &request->error, config->remedy_code,
-            "the document has %zu tokens, which with %s%zu for the schema leave no room for "
-            "an answer in a context of %zu; split it or %s",
-            own, config->is_prefix_cut ? "about " : "", shared, config->context, config->remedy);
-        refuse(request, "too_long");
-        return;
-    }
-    size_t wanted = request->generation.sequence.max_tokens
-                        ? request->generation.sequence.max_tokens
-                        : ANSWER_BASE_TOKENS + shared + ANSWER_TOKENS_PER_TOKEN * own;
-    request->generation.sequence.max_tokens = wanted < room ? wanted : room;
-}
-
-TokenLimit request_limit(const JobConfig *config) {
-    return (TokenLimit){.most = config->context + COUNTED_EXCESS_TOKENS};
-}
-
-/* Tokenises the messages, or else the document's first `length` bytes, and refuses a prompt that is
- * far too long. */
-static bool tokenize(Request *request, const JobConfig *config,
-                     const ExtractRequestOptions *options, size_t length, Error *error) {
-    TokenLimit limit = request_limit(config);
-    Buffer *tokens = &request->generation.sequence.prompt;
-    buffer_truncate(tokens, 0);
-    if (!(options->message_count > 0
-              ? prompt_messages(config->tokenizer, options->messages, options->message_count,
-                                &limit, tokens, error)
-              : prompt_document(config->tokenizer, options->text, length, &limit, tokens, error)))
-        return false;
-    if (limit.skipped == 0)
+    PromptFit fit = prompt_fit(config, &prompt, room, sequence, &request->error);
+    bool is_split = fit == PROMPT_TOO_LONG && can_split(request, window);
+    if (!is_split && count_tokens(&sequence->prompt) > 0)
+        request->result.prompt_tokens +=
+            count_tokens(&sequence->prompt) +
+            (request->result.prompt_tokens ? 0 : config->prefix_tokens);
+    if (fit == PROMPT_FITS) {
+        size_t most = request->max_tokens ? SIZE_MAX : window_answer_limit(window);
+        sequence->max_tokens = most < sequence->max_tokens ? most : sequence->max_tokens;
+        sequence->timeout_seconds = request->timeout_seconds;
+        sequence->seconds = request->seconds;
+        sequence->is_continuation = request->has_started || request->running;
+        generation->next = request->running;
+        request->running = generation;
+        request->running_count++;
+        queue_submit(config->model, sequence);
         return true;
-    limit.skipped += options->length - length;
-    error_set(&request->error,
-              "the document has about %zu tokens, far more than the context of %zu; split it",
-              tokens->length / sizeof(Token) + tokens_skipped(&limit, tokens), config->context);
-    refuse(request, "too_long");
+    }
+    generation_free(generation);
+    if (is_split)
+        return plan_split(&request->plan, window) || fail_memory(error);
+    if (fit == PROMPT_FAILED)
+        *error = request->error;
+    else
+        refuse(request, "too_long");
+    return fit != PROMPT_FAILED;
+}
+
+/* So that every window reads 03/04 and 1.250 as the whole document would. */
+static bool find_conventions(Request *request, Error *error) {
+    Analysis *source = &request->source;
+    if (source->conventions)
+        return true;
+    Arena arena = {0};
+    Values values;
+    bool ok = values_find(request->config->reader, source->text,
+                          source->length < CONVENTION_BYTES ? source->length : CONVENTION_BYTES,
+                          &arena, &values, error);
+    arena_free(&arena);
+    source->conventions =
+        ok ? arena_copy(&source->arena, &values.shown, sizeof values.shown) : NULL;
+    return source->conventions || fail_memory(error);
+}
+
+static bool start_windows(Request *request, Error *error) {
+    while (!request->done && request->running_count < request->config->windows_at_once) {
+        Window *window = plan_take(&request->plan);
+        if (!window)
+            break;
+        if ((window->kind != WINDOW_WHOLE && !find_conventions(request, error)) ||
+            !start_window(request, window, NULL, error))
+            return false;
+    }
     return true;
 }
 
-/* The prompt drops most white space, but finding values takes memory for all of it. */
-static void refuse_if_nearly_blank(Request *request, size_t length) {
-    size_t tokens = request->generation.sequence.prompt.length / sizeof(Token);
-    if (length <= FREE_BLANK_BYTES + MAX_BYTES_PER_TOKEN * tokens)
-        return;
-    error_set(&request->error,
-              "the document has %zu bytes, of which nearly all are white space or control "
-              "characters; remove those",
-              length);
-    refuse(request, "too_long");
-}
-
-/* The answer to messages is passed on as it is written, so checks must not change it. */
-static bool prepare_checks(Request *request, const JobConfig *config,
-                           const ExtractRequestOptions *options) {
-    request->for_checks = (CheckInput){arena_copy(&request->leaves, options->text, options->length),
-                                       options->length, config->reader, config->min_confidence,
-                                       config->plain || options->message_count > 0};
-    return request->for_checks.text;
-}
-
-static bool prepare(Request *request, const JobConfig *config, const ExtractRequestOptions *options,
-                    Error *error) {
-    const char *text = options->text;
-    size_t length = options->length;
-    /* The text is copied to be tokenised, so ever longer starts of a long one are tried first. */
-    for (size_t part = FIRST_PROBE_BYTES;
-         options->message_count == 0 && part < length / 2 && !request->done; part *= 2) {
-        while (U8_IS_TRAIL(text[part]))
-            part--;
-        if (!tokenize(request, config, options, part, error))
-            return false;
-    }
-    if (!request->done && !tokenize(request, config, options, length, error))
-        return false;
-    if (!request->done)
-        plan_answer(request, config);
-    if (!request->done)
-        refuse_if_nearly_blank(request, length);
-    if (!request->done && config->checks && !prepare_checks(request, config, options))
-        return fail_memory(error);
-    return request->done || !config->grammar ||
-           analysis_copy_text(&request->generation.analysis, text, length) || fail_memory(error);
-}
-
-static const char *check_messages(const ExtractRequestOptions *options, Error *error) {
-    for (size_t i = 0; i < options->message_count; i++) {
-        const ExtractMessage *message = &options->messages[i];
-        const char *code = request_check(message->text, message->length, error);
-        if (code && strcmp(code, "empty") != 0)
-            return code;
-        const char *role = message->role ? message->role : "";
-        bool is_other = strcmp(role, "system") == 0 || strcmp(role, "assistant") == 0;
-        if (strcmp(role, "user") != 0 && !(is_other && i + 1 < options->message_count)) {
-            error_set(error, is_other ? "the last message must be the user's"
-                                      : "a message's role must be system, user or assistant");
-            return "unreadable";
-        }
-    }
-    return NULL;
-}
-
-static void refuse_incomplete(Request *request) {
-    const Generation *generation = &request->generation;
-    size_t tokens = request->result.answer_tokens;
+static bool take_result(Request *request, Error *error) {
     const JobConfig *config = request->config;
+    Plan *plan = &request->plan;
+    bool is_one_window = plan->first == plan->last;
+    if (!is_one_window || request->is_changed)
+        buffer_truncate(&request->json, 0);
+    ExtractResult result = request->result;
+    const Json *value = result_assemble(plan, &request->source, &request->json, &request->leaves,
+                                        &result, &request->error);
+    if (!value && request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
+        return fail_memory(error);
+    if (!value && !is_one_window && !request->has_asked_strictly) {
+        request->has_asked_strictly = true;
+        return (plan_add_strict(plan) || fail_memory(error)) && start_windows(request, error) &&
+               (request->done || request->running_count > 0 || take_result(request, error));
+    }
+    if (!value) {
+        refuse(request, "invalid");
+        return true;
+    }
+    result.json = request->json.data;
+    result.json_length = request->json.length;
+    if (!checks_apply(config->checks, request->for_checks, &request->leaves, &result, error))
+        return false;
+    if (result.json != request->json.data) /* a check has changed it */
+        value = json_read(&plan->arena, result.json, result.json_length, error);
+    if (!value ||
+        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
+        return false;
+    request->result = result;
+    end(request);
+    return true;
+}
+
+static void refuse_incomplete(Request *request, const Generation *generation) {
+    const JobConfig *config = request->config;
+    size_t tokens = count_tokens(generation->sequence.answer);
     const char *why = generation->sampler.why.message;
-    if (tokens >= room_for_answer(request, config))
+    if (tokens >= prompt_room(config, &generation->sequence))
         error_set_as(&request->error, config->remedy_code, "%s; %s", why, config->remedy);
     else if (tokens >= generation->sequence.max_tokens)
         error_set_as(&request->error, EXTRACT_ERROR_TOKEN_LIMIT,
@@ -183,65 +174,70 @@ static void refuse_incomplete(Request *request) {
     refuse(request, "incomplete");
 }
 
-/* Parses the answer, validates it and finds its evidence. False without memory. */
-static bool take_value(Request *request, Error *error) {
-    const JobConfig *config = request->config;
-    Generation *generation = &request->generation;
-    const Buffer *json = &request->json;
-    const Json *value =
-        json_read(&generation->analysis.arena, json->data, json->length, &request->error);
-    if (!value || !grammar_validate_value(config->grammar, value, &request->error)) {
-        if (request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
-            return fail_memory(error);
-        refuse(request, "invalid");
+/* Smaller windows have shorter answers, and a model that repeats itself in one may not in them. */
+static bool retry(Request *request, const Generation *generation, Error *error) {
+    Window *window = generation->window;
+    bool has_lists = request->config->parts.list_count > 0;
+    bool is_out_of_room = count_tokens(generation->sequence.answer) >=
+                          prompt_room(request->config, &generation->sequence);
+    bool may_help = window->kind != WINDOW_WHOLE || (is_out_of_room && has_lists);
+    bool has_tries = window->kind == WINDOW_ROWS || window->failures++ < MAX_WINDOWS_AFTER_LOOPS;
+    /* One row that cannot be answered is reported as missing, and does not cost the others. */
+    if (window->kind == WINDOW_ROWS && window->span_count == window->carried + 1 &&
+        !request->max_tokens && !is_out_of_room)
         return true;
-    }
-    ExtractResult result = request->result;
-    result.json = json->data;
-    result.json_length = json->length;
-    if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis,
-                         config->min_confidence, &request->leaves, &result, error) ||
-        !checks_apply(config->checks, request->for_checks, &request->leaves, &result, error))
-        return false;
-    if (result.json != json->data) /* a check has changed it */
-        value = json_read(&generation->analysis.arena, result.json, result.json_length, error);
-    if (!value ||
-        !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
-        return false;
-    request->result = result;
+    if (may_help && has_tries && can_split(request, window))
+        return plan_split(&request->plan, window) || fail_memory(error);
+    refuse_incomplete(request, generation);
     return true;
 }
 
+static bool take_answer(Request *request, const Generation *generation, Error *error) {
+    if (generation->status == ANSWER_INCOMPLETE)
+        return retry(request, generation, error);
+    if (!request->config->grammar) {
+        end(request);
+        return true;
+    }
+    if (window_take_answer(&request->plan, generation, &request->json, &request->is_changed,
+                           &request->error))
+        return plan_follow_up(&request->plan, generation->window, generation->rows.tables) ||
+               fail_memory(error);
+    if (request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
+        return fail_memory(error);
+    refuse(request, "invalid");
+    return true;
+}
+
+/* After a failure the queue interrupts the sequence, so its generation stays until the end. */
 static bool finish(Generation *generation, Error *error) {
     Request *request = generation->owner;
-    request->result.answer_tokens = count_tokens(generation->sequence.answer);
+    request->seconds = generation->sequence.seconds;
+    request->has_started = true;
     buffer_truncate(&request->json, 0);
     if (!generation_copy_answer(generation, &request->json))
         return fail_memory(error);
-    if (generation->status == ANSWER_INCOMPLETE)
-        refuse_incomplete(request);
-    else if (request->config->grammar && !take_value(request, error))
+    if (!take_answer(request, generation, error))
         return false;
-    request->done = true;
-    generation_free(generation);
-    return true;
-}
-
-/* The message is already in request->error. */
-static void end_early(Request *request, const char *code) {
-    queue_withdraw(request->config->model, &request->generation.sequence);
-    request->result.answer_tokens = count_tokens(request->generation.sequence.answer);
-    refuse(request, code);
+    if (request->done)
+        return true;
+    request->running_count--;
+    bool ok = start_windows(request, error);
+    if (ok && !request->done && request->running_count == 0)
+        ok = take_result(request, error);
+    if (ok && !request->done)
+        drop_generation(request, generation);
+    return ok;
 }
 
 void request_abandon(Request *request) {
     error_set(&request->error, "the model stopped before this document was done; run it again");
-    end_early(request, "device");
+    refuse(request, "device");
 }
 
 void request_stop(Request *request) {
     error_set(&request->error, "the answer was stopped before its end");
-    end_early(request, "incomplete");
+    refuse(request, "incomplete");
 }
 
 static void interrupt(Generation *generation, Interruption why) {
@@ -253,60 +249,83 @@ static void interrupt(Generation *generation, Interruption why) {
     error_set_as(
         &request->error, EXTRACT_ERROR_TIME_LIMIT,
         "the answer was unfinished after %g seconds; raise the time limit, or split the document",
-        generation->sequence.timeout_seconds);
-    end_early(request, "timeout");
+        request->timeout_seconds);
+    refuse(request, "timeout");
 }
 
-Request *request_new(const JobConfig *config, const ExtractRequestOptions *options, Error *error) {
+/* The answer to messages is passed on as it is written, so nothing may change it later. */
+static bool prepare(Request *request, const ExtractRequestOptions *options, Error *error) {
+    const JobConfig *config = request->config;
+    Analysis *source = &request->source;
+    bool is_fixed = !config->grammar || options->message_count > 0;
+    if (config->checks)
+        request->for_checks = (CheckInput){
+            arena_copy(&source->arena, options->text, options->length), options->length,
+            config->reader, config->min_confidence, config->plain || is_fixed};
+    if ((config->checks && !request->for_checks.text) ||
+        !analysis_copy_text(source, options->text, config->grammar ? options->length : 0))
+        return fail_memory(error);
+    request->plan = (Plan){config, source->text, source->length, .is_fixed = is_fixed};
+    if (!plan_start(&request->plan))
+        return fail_memory(error);
+    return file_evidence_copy(&request->file, options->document, error) &&
+           (is_fixed ? start_window(request, plan_take(&request->plan), options, error)
+                     : start_windows(request, error));
+}
+
+Request *request_start(const JobConfig *config, const ExtractRequestOptions *options,
+                       Error *error) {
     Request *request = calloc(1, sizeof *request);
     if (!request) {
         (void)fail_memory(error);
         return NULL;
     }
-    static const GenerationOps OPS = {finish, interrupt};
     request->config = config;
-    generation_init(&request->generation, config, &OPS, request);
-    request->generation.sequence.max_tokens =
-        options->max_tokens ? options->max_tokens : config->max_tokens;
-    request->generation.sequence.timeout_seconds =
+    request->max_tokens = options->max_tokens ? options->max_tokens : config->max_tokens;
+    request->timeout_seconds =
         options->timeout_seconds > 0 ? options->timeout_seconds : config->timeout_seconds;
-    if (options->document && options->document->error_code) {
-        request->error = *options->document->error;
-        refuse(request, options->document->error_code);
-        return request;
-    }
-    const char *code = request_check(options->text, options->length, &request->error);
-    if (options->message_count > 0 && (!code || (!config->grammar && strcmp(code, "empty") == 0)))
-        code = check_messages(options, &request->error);
+    const char *code = input_check_request(options, !config->grammar, &request->error);
     if (code) {
         refuse(request, code);
-        return request;
+    } else if (!prepare(request, options, error)) {
+        end(request);
+        request_free(request);
+        return NULL;
+    } else if (!request->done && !request->running) {
+        error_set(&request->error, "the document has no text but control characters");
+        refuse(request, "empty");
     }
-    if (prepare(request, config, options, error) &&
-        (request->done || file_evidence_copy(&request->file, options->document, error)))
-        return request;
-    request_free(request);
-    return NULL;
+    return request;
 }
 
-void request_submit(Request *request) {
-    if (!request->done)
-        queue_submit(request->config->model, &request->generation.sequence);
+bool request_is_waiting(const Request *request) {
+    bool has_started = request->done || request->has_started;
+    for (const Generation *one = request->running; one; one = one->next)
+        has_started |= one->sequence.has_started;
+    return !has_started;
+}
+
+double request_progress(const Request *request) {
+    const Plan *plan = &request->plan;
+    size_t total = plan->bytes_planned > plan->length ? plan->bytes_planned : plan->length;
+    return request->done ? 1 : total > 0 ? (double)plan->bytes_done / (double)total : 0;
 }
 
 bool request_copy_answer(Request *request) {
     if (request->done)
         return true;
+    const JobConfig *config = request->config;
+    const Generation *generation = request->running;
+    bool will_stand = request->plan.is_fixed || (generation->window->kind == WINDOW_WHOLE &&
+                                                 config->parts.list_count == 0 && !config->checks);
     buffer_truncate(&request->json, 0);
-    return request->generation.sequence.sampled > 0 &&
-           generation_copy_answer(&request->generation, &request->json);
+    return (generation->sequence.sampled > 0 || request->has_started) &&
+           (!will_stand || generation_copy_answer(generation, &request->json));
 }
 
 void request_free(Request *request) {
     if (!request)
         return;
-    generation_free(&request->generation);
-    file_evidence_free(&request->file);
     buffer_free(&request->json);
     arena_free(&request->leaves);
     free(request);

@@ -6,31 +6,38 @@
 #include "extraction/evidence/file_evidence.h"
 #include "extraction/extract.h"
 #include "extraction/generation.h"
+#include "extraction/windows/plan.h"
 
 typedef struct ExtractRequest {
     struct ExtractRequest *next;
     const JobConfig *config;
-    Generation generation;
+    size_t max_tokens;
+    double timeout_seconds;
+
+    /* These are freed once the request is done. */
+    Analysis source; /* the document's text and conventions, and nothing that is found in it */
+    Plan plan;
+    Generation *running; /* a list */
     FileEvidence file;
-    bool done;
+    CheckInput for_checks;
+
+    size_t running_count; /* of those that have not finished */
+    double seconds;       /* of the steps that it has been part of, as of its last answer */
+    bool has_started, is_changed, has_asked_strictly, done;
     ExtractResult result;
     Buffer json; /* the answer, whole or not */
     Arena leaves;
-    CheckInput for_checks;
     Error error;
 } Request;
 
-/* Returns an error code, or NULL for text that can be tokenised. */
-const char *request_check(const char *text, size_t length, Error *error);
-
-/* How far a prompt is tokenised: enough to count exactly one that is a little too long. */
-TokenLimit request_limit(const JobConfig *config);
-
-/* A document that cannot be run comes back done, with its error. NULL without memory. */
-Request *request_new(const JobConfig *config, const ExtractRequestOptions *options, Error *error);
-/* Puts its sequences into the model's queue, whose steps then bring it to an end. */
-void request_submit(Request *request);
-/* Brings `json` up to what has been written. False if nothing has, or without memory. */
+/* Puts the first sequences into the model's queue, whose steps then bring the request to an end. A
+ * document that cannot be run comes back done, with its error. NULL without memory. */
+Request *request_start(const JobConfig *config, const ExtractRequestOptions *options, Error *error);
+bool request_is_waiting(const Request *request);
+/* From 0 to 1, by the bytes whose windows have been answered. */
+double request_progress(const Request *request);
+/* Brings `json` up to what has been written and will stand. False if the model has yet to read the
+ * prompt, or without memory. */
 bool request_copy_answer(Request *request);
 /* These end a request that is not done: because its job has failed, or at its owner's wish. */
 void request_abandon(Request *request);

@@ -102,6 +102,8 @@ typedef enum {
 } Place;
 
 Place matcher_place(const Matcher *matcher);
+/* How many containers are open. */
+size_t matcher_depth(const Matcher *matcher);
 /* Whether the schema could truncate a value that is copied from the document: true within a number
  * or a string with a pattern. False for an enum value, and for a date, which can only lose its time
  * of day. */

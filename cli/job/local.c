@@ -34,6 +34,10 @@ static bool take(Runner *runner, const Document *document, Buffer *record) {
     return result;
 }
 
+static double progress(const Runner *runner) {
+    return extract_job_progress(job_of(runner));
+}
+
 static void close_job(Runner *runner) {
     extract_job_close(job_of(runner));
     free(runner);
@@ -44,7 +48,7 @@ Runner *runner_open_local(const Session *session, Error *error) {
     if (!job)
         return NULL;
     Local *local = must(malloc(sizeof *local));
-    *local = (Local){{has_room, add, step, take, close_job, extract_job_stats(job)},
+    *local = (Local){{has_room, add, step, take, progress, close_job, extract_job_stats(job)},
                      job,
                      session->options->evidence};
     return &local->runner;

@@ -38,8 +38,8 @@ static void write_duration(Buffer *out, double seconds) {
         buffer_printf(out, "%ld h %ld min", whole / 3600, whole / 60 % 60);
 }
 
-void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed,
-                     size_t surplus) {
+void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed, size_t surplus,
+                     double part) {
     double now = clock_now();
     if (!progress->on_terminal || now - progress->shown < SHOW_SECONDS)
         return;
@@ -52,12 +52,15 @@ void progress_update(Progress *progress, size_t done, size_t failed, size_t resu
     if (has_total)
         buffer_printf(&line, " of %zu", total);
     buffer_printf(&line, " documents done, %zu failed", failed);
-    if (done > resumed) {
-        double rate = (double)(done - resumed) / (now - progress->start);
+    part = part < 1 ? part : 0;
+    if (part > 0)
+        buffer_printf(&line, ", %d%% of the next", (int)(100 * part));
+    if (done > resumed || part > 0) {
+        double rate = ((double)(done - resumed) + part) / (now - progress->start);
         buffer_printf(&line, rate < 1 ? ", %.1f/min" : ", %.1f/s", rate < 1 ? rate * 60 : rate);
         if (has_total) {
             buffer_add_text(&line, ", ");
-            write_duration(&line, (double)(total - done) / rate);
+            write_duration(&line, ((double)(total - done) - (total > done ? part : 0)) / rate);
             buffer_add_text(&line, " left");
         }
     }

@@ -14,9 +14,10 @@ typedef struct {
 
 void progress_open(Progress *progress, const Options *options);
 /* `resumed` of the `done` came from the journal, and do not count towards the rate. The total
- * grows by the `surplus` of documents that containers were found to hold. */
-void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed,
-                     size_t surplus);
+ * grows by the `surplus` of documents that containers were found to hold. `part` of the next
+ * document is done too. */
+void progress_update(Progress *progress, size_t done, size_t failed, size_t resumed, size_t surplus,
+                     double part);
 void progress_close(Progress *progress);
 
 #endif

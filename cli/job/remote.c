@@ -148,7 +148,7 @@ Runner *runner_open_remote(const Session *session, Error *error) {
         return NULL;
     size_t window = session->options->batch ? (size_t)session->options->batch : DEFAULT_WINDOW;
     Remote *remote = must(malloc(sizeof *remote));
-    *remote = (Remote){{has_room, add, step, take, close_remote, NULL},
+    *remote = (Remote){{has_room, add, step, take, NULL, close_remote, NULL},
                        client,
                        .end = &remote->oldest,
                        .window = window,

@@ -13,6 +13,7 @@ struct Runner {
     bool (*step)(Runner *runner, Error *error);
     /* Appends the record of `document`, which is the oldest; false if it is not ready. */
     bool (*take)(Runner *runner, const Document *document, Buffer *record);
+    double (*progress)(const Runner *runner); /* of the oldest; NULL from a server */
     void (*close)(Runner *runner);
     const ExtractStats *stats; /* NULL from a server */
 };

@@ -119,7 +119,7 @@ static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
         return device_fail(scheduler, error);
     if (!sequence->has_started) {
         GroupDevice *device = &group->devices[scheduler->running.device];
-        group->stats.documents++;
+        group->stats.documents += !sequence->is_continuation;
         group->stats.reused_tokens += device->has_forked ? device->prefix.position : 0;
         device->has_forked = sequence->has_started = true;
         slot->status = sequence->ops->start(sequence, error);

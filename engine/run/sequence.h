@@ -59,8 +59,9 @@ struct Sequence {
     const Buffer *answer;   /* Token */
     size_t max_tokens;      /* of the answer, for planning memory */
     double timeout_seconds; /* of the steps that it is part of; 0 is no limit */
+    double seconds;         /* of those steps so far */
+    bool is_continuation;   /* of an earlier sequence's document, so it counts as no new one */
 
-    double seconds;
     size_t sampled; /* calls of `choose` that appended tokens */
     bool is_waiting, has_started;
     Sequence *previous, *next; /* while it waits */

@@ -34,11 +34,11 @@ bool analysis_copy_text(Analysis *analysis, const char *text, size_t length) {
 
 bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_locale, Error *error) {
     Arena *arena = &analysis->arena;
-    bool made =
-        values_find(reader, analysis->text, analysis->length, arena, &analysis->values, error) &&
-        candidates_list(analysis->text, analysis->length, &analysis->values, trust_locale, arena,
-                        &analysis->candidates) &&
-        passages_index(analysis->text, analysis->length, arena, &analysis->passages);
+    bool made = values_find_in_part(reader, analysis->conventions, analysis->text, analysis->length,
+                                    arena, &analysis->values, error) &&
+                candidates_list(analysis->text, analysis->length, &analysis->values, trust_locale,
+                                arena, &analysis->candidates) &&
+                passages_index(analysis->text, analysis->length, arena, &analysis->passages);
     return made || fail_memory(error);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     const TextShift *shifts; /* [shift_count], one for each soft hyphen */
     size_t shift_count;
     bool own_scale; /* the schema or the instructions speak of thousands, millions or a scale */
+    const Conventions *conventions; /* of the document, if the text is a part of one */
     Values values;
     Candidates candidates;
     Passages passages;

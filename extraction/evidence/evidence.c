@@ -6,13 +6,12 @@
 
 #include "extraction/evidence/grounding.h"
 
-enum { MAX_WARNINGS = 5, MAX_TAKEN = 64 };
+enum { MAX_WARNINGS = 4, MAX_TAKEN = 64 };
 
 typedef struct {
     const Answer *answer;
     const Analysis *analysis;
     TextIndex *index;
-    double min_confidence;
     Arena *arena;
     Error *error;
 
@@ -20,16 +19,18 @@ typedef struct {
     double carried; /* probability of the containers that the next leaf opens */
     Buffer taken;   /* TextSpan: of the values in lists */
     Buffer pointer;
-    Buffer leaves; /* const ExtractLeaf * */
+    Buffer leaves; /* ExtractLeaf * */
 } Walk;
 
 /* Where a value stands in the answer. */
 typedef struct {
     const char *label;
-    size_t *from;         /* where its list's previous item was found; NULL outside lists */
-    const Json *anchor;   /* the most telling value of its item, or NULL */
-    Grounding row;        /* of that value */
-    size_t taken_earlier; /* by earlier items */
+    size_t *from;          /* where its list's previous item was found; NULL outside lists */
+    const Json *anchor;    /* the most telling value of its item, or NULL */
+    Grounding row;         /* of that value */
+    size_t taken_earlier;  /* by earlier items */
+    const ItemCell *cells; /* of its item's members, if that stands on a table's row */
+    const ItemCell *cell;  /* its own among them, or NULL */
 } Context;
 
 static Field take_field(Walk *walk) {
@@ -46,19 +47,6 @@ static bool was_cut(const Walk *walk) {
         if (strcmp(cuts->data + at, walk->pointer.data) == 0)
             return true;
     return false;
-}
-
-static void set_span(const Walk *walk, TextSpan span, ExtractLeaf *leaf) {
-    TextPosition start = text_position(walk->index, span.start);
-    TextShift before = analysis_shift(walk->analysis, span.start);
-    TextShift after = analysis_shift(walk->analysis, span.end);
-    leaf->found = true;
-    leaf->start = start.code_point + before.code_points;
-    leaf->end = text_position(walk->index, span.end).code_point + after.code_points;
-    leaf->start_byte = span.start + before.bytes;
-    leaf->end_byte = span.end + after.bytes;
-    leaf->page = start.page;
-    leaf->line = start.line;
 }
 
 static bool has_text(const Json *value) {
@@ -79,6 +67,12 @@ static bool find(Walk *walk, const Json *value, const Context *context, bool own
         hints.taken_count = count < MAX_TAKEN ? count : MAX_TAKEN;
         hints.taken = (const TextSpan *)(void *)walk->taken.data + count - hints.taken_count;
         hints.taken_in_row = count - context->taken_earlier;
+    }
+    if (context->cell) {
+        hints.row = &context->cell->span;
+        hints.from = context->cell->span.start;
+        hints.taken_count = 0;
+        hints.is_cell = true;
     }
     return grounding_find(walk->analysis, walk->index, value, hints, grounding, walk->error);
 }
@@ -123,6 +117,9 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
     if (!find(walk, value, context, field.own_scale, &grounding) ||
         (grounding.found && context->from && !take(walk, grounding.span)))
         return false;
+    if (context->cell && context->cell->is_signed_by_column && grounding.doubt &&
+        strcmp(grounding.doubt, "sign_changed") == 0)
+        grounding.doubt = NULL;
     ExtractLeaf *leaf = arena_alloc(walk->arena, 1, sizeof *leaf);
     const char **warnings = arena_alloc(walk->arena, MAX_WARNINGS + 1, sizeof *warnings);
     const char *pointer = arena_copy(walk->arena, walk->pointer.data, walk->pointer.length);
@@ -131,8 +128,9 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
 
     bool missing = has_text(value) && !grounding.found && !field.listed;
     *leaf = (ExtractLeaf){pointer, walk->pointer.length, .warnings = warnings};
-    if (grounding.found)
-        set_span(walk, grounding.span, leaf);
+    leaf->found = grounding.found;
+    leaf->start_byte = grounding.span.start;
+    leaf->end_byte = grounding.span.end;
     if (grounding.found && context->from && !context->anchor)
         *context->from = grounding.span.end;
     if (was_cut(walk))
@@ -142,11 +140,9 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
     if (field.odds.is_overruled)
         *warnings++ = "overruled";
     if (grounding.doubt || field.doubt)
-        *warnings++ = grounding.doubt ? grounding.doubt : field.doubt;
+        *warnings = grounding.doubt ? grounding.doubt : field.doubt;
     leaf->confidence = walk->carried * confidence_of(field, leaf->warnings[0] != NULL);
     walk->carried = 1;
-    if (leaf->confidence < walk->min_confidence)
-        *warnings = "low_confidence";
     return true;
 }
 
@@ -154,8 +150,11 @@ static bool visit(Walk *walk, const Json *value, const Context *context);
 
 static bool visit_members(Walk *walk, const Json *object, Context context) {
     size_t length = walk->pointer.length;
+    const ItemCell *cells = context.cells;
+    context.cells = NULL;
     for (size_t i = 0; i < object->count; i++) {
         const Json *member = &object->items[i];
+        context.cell = cells && i < MAX_COLUMNS && cells[i].span.end > 0 ? &cells[i] : NULL;
         context.label = member->key;
         if (!json_write_pointer_step(&walk->pointer, member->key, member->key_length))
             return fail_memory(walk->error);
@@ -166,16 +165,36 @@ static bool visit_members(Walk *walk, const Json *object, Context context) {
     return true;
 }
 
+/* Where the items of the array that is being visited were placed as they were written, or NULL. */
+static const ItemPlace *places_of(const Walk *walk, const Json *array) {
+    const RowTracker *rows = walk->answer->rows;
+    for (size_t i = 0; rows && i < rows->table_count; i++)
+        if (strcmp(rows->tables[i].list->pointer, walk->pointer.data) == 0 &&
+            count_items(&rows->tables[i]) == array->count)
+            return items_of(&rows->tables[i]);
+    return NULL;
+}
+
 static bool visit_items(Walk *walk, const Json *array, Context context) {
     size_t length = walk->pointer.length;
     size_t from = context.anchor ? context.row.span.start : context.from ? *context.from : 0;
     if (!context.from)
         buffer_truncate(&walk->taken, 0);
     context.from = &from;
+    const ItemPlace *places = places_of(walk, array);
     for (size_t i = 0; i < array->count; i++) {
         if (!buffer_printf(&walk->pointer, "/%zu", i))
             return fail_memory(walk->error);
-        if (!find_row(walk, &array->items[i], &context) || !visit(walk, &array->items[i], &context))
+        bool is_on_row = places && places[i].is_on_row;
+        context.cells = is_on_row ? places[i].cells : NULL;
+        if (is_on_row) {
+            context.anchor = &array->items[i];
+            context.row.span = (TextSpan){places[i].place, places[i].place + 1};
+            context.taken_earlier = walk->taken.length / sizeof(TextSpan);
+            from = places[i].row.start;
+        }
+        if ((!is_on_row && !find_row(walk, &array->items[i], &context)) ||
+            !visit(walk, &array->items[i], &context))
             return false;
         from = context.anchor ? context.row.span.end : from;
         buffer_truncate(&walk->pointer, length);
@@ -194,9 +213,8 @@ static bool visit(Walk *walk, const Json *value, const Context *context) {
 }
 
 bool evidence_gather(const Json *value, const Answer *answer, const Analysis *analysis,
-                     double min_confidence, Arena *arena, ExtractResult *result, Error *error) {
-    Walk walk = {answer,         analysis,       .min_confidence = min_confidence,
-                 .arena = arena, .error = error, .carried = 1};
+                     Arena *arena, ExtractLeaf ***leaves, size_t *count, Error *error) {
+    Walk walk = {answer, analysis, .arena = arena, .error = error, .carried = 1};
     walk.index = text_index_open(analysis->text, analysis->length, error);
     if (!walk.index)
         return false;
@@ -204,9 +222,9 @@ bool evidence_gather(const Json *value, const Answer *answer, const Analysis *an
                fail_memory(error)) &&
               visit(&walk, value, &(Context){.label = ""});
     if (ok) {
-        result->leaves = arena_copy(arena, walk.leaves.data, walk.leaves.length);
-        result->leaf_count = walk.leaves.length / sizeof(ExtractLeaf *);
-        ok = result->leaves || fail_memory(error);
+        *leaves = arena_copy(arena, walk.leaves.data, walk.leaves.length);
+        *count = walk.leaves.length / sizeof(ExtractLeaf *);
+        ok = *leaves || fail_memory(error);
     }
     text_index_close(walk.index);
     buffer_free(&walk.pointer);

@@ -5,9 +5,9 @@
 #include "extraction/extract.h"
 #include "extraction/sampler/answer.h"
 
-/* `value` is the answer's text, parsed. Fills in the result's leaves, which live in the arena.
- * Fails only for lack of memory. */
+/* `value` is the answer's text, parsed. The leaves live in the arena, and have their bytes in the
+ * analysis's text and no other position. Fails only for lack of memory. */
 bool evidence_gather(const Json *value, const Answer *answer, const Analysis *analysis,
-                     double min_confidence, Arena *arena, ExtractResult *result, Error *error);
+                     Arena *arena, ExtractLeaf ***leaves, size_t *count, Error *error);
 
 #endif

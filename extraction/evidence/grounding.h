@@ -18,6 +18,7 @@ typedef struct {
     bool in_list;
     size_t from;           /* in a list, where the previous item was found */
     const TextSpan *row;   /* where this item's most telling value stands, or NULL */
+    bool is_cell;          /* `row` is where this very value stands in its row */
     const TextSpan *taken; /* [taken_count] by the list's latest values, in order */
     size_t taken_count;
     size_t taken_in_row; /* the last of them, which are this item's */

@@ -140,8 +140,41 @@ MatchResult answer_test(const Answer *answer, const char *bytes, size_t length) 
     return judge(answer, bytes, length, false).result;
 }
 
+const ExpectedCell *answer_cell(const Answer *answer, char *text, size_t *length) {
+    const RowTracker *rows = answer->rows;
+    if (!rows || !rows->cell)
+        return NULL;
+    size_t written = answer->text.length - rows->cell_start;
+    *length = written + answer->held_length;
+    if (*length == 0 || *length > MAX_CELL_TEXT / 2)
+        return NULL;
+    memcpy(mempcpy(text, answer->text.data + rows->cell_start, written), answer->held,
+           answer->held_length);
+    const char *rest;
+    return cell_course(rows->cell, text, *length, &rest) == COURSE_ON ? rows->cell : NULL;
+}
+
+float answer_row_cost(const Answer *answer, const char *bytes, size_t length) {
+    if (!answer->rows || !answer->rows->leads || !answer->rows->table || length > MAX_CELL_TEXT / 2)
+        return 0;
+    char text[MAX_CELL_TEXT];
+    size_t known = 0;
+    Slot slot;
+    const ExpectedCell *cell = answer_cell(answer, text, &known);
+    if (!cell && answer->held_length == 0 && matcher_slot(answer->matcher, &slot)) {
+        cell = tracker_expect(answer->rows, answer->matcher, &slot);
+        known = 0;
+    }
+    if (!cell)
+        return 0;
+    memcpy(text + known, bytes, length);
+    return cell_cost(cell, text, known, known + length);
+}
+
 Verdict answer_weigh(const Answer *answer, const char *bytes, size_t length) {
-    return judge(answer, bytes, length, true);
+    Verdict verdict = judge(answer, bytes, length, true);
+    verdict.cost += verdict.result == MATCH_OK ? answer_row_cost(answer, bytes, length) : 0;
+    return verdict;
 }
 
 static void put(Answer *answer, const char *bytes, size_t length) {
@@ -223,6 +256,8 @@ static void add_to_candidate(Answer *answer, const char *bytes, size_t length) {
 }
 
 static void start_field(Answer *answer, const Slot *slot, char first) {
+    if (answer->rows)
+        tracker_start_value(answer->rows, answer->matcher, slot, first, &answer->text);
     answer->following = tracked_kind(answer, slot, first, &answer->offered);
     Field field = {answer->next_odds, slot->is_enum, NULL, answer->following != FIELD_OTHER,
                    slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN};
@@ -278,6 +313,8 @@ static void add_bytes(Answer *answer, const char *bytes, size_t length) {
             return;
         }
         put(answer, &bytes[i], 1);
+        if (answer->rows && (bytes[i] == '}' || bytes[i] == ']'))
+            tracker_close_value(answer->rows, answer->matcher, &answer->text);
         if (answer->identifier_start && !answer_failed(answer) &&
             matcher_place(answer->matcher) != PLACE_STRING)
             restore_prefix(answer, bytes + i + 1, length - i - 1);
@@ -312,6 +349,10 @@ void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds) {
     if (answer->following == FIELD_COPY && answer->copy.count > 0 &&
         copy_cost(&answer->copy, answer->analysis, answer->offered) >= COST_UNSUPPORTED)
         answer->following = FIELD_OTHER;
+}
+
+bool answer_in_enum(const Answer *answer) {
+    return field_count(answer) > 0 && last_field(answer)->listed;
 }
 
 bool answer_is_in_number(const Answer *answer) {

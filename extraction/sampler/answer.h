@@ -6,6 +6,7 @@
 #define EXTRACTION_SAMPLER_ANSWER_H
 
 #include "extraction/sampler/penalty.h"
+#include "extraction/sampler/row_tracker.h"
 
 /* How the model stood to some tokens. */
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     bool own_scale; /* a number that is asked for in thousands, say, or as printed */
 } Field;
 
-enum { MAX_HELD = 4 * MAX_SPELLING };
+enum { MAX_HELD = 4 * MAX_SPELLING, MAX_CELL_TEXT = 4 * MAX_CELL_BYTES };
 
 typedef struct {
     Matcher *matcher; /* after `text` */
@@ -36,6 +37,7 @@ typedef struct {
     Buffer fields; /* Field */
     Buffer cuts;   /* JSON pointers of what the schema cut short, each with a NUL after it */
     const Analysis *analysis; /* NULL without aids */
+    RowTracker *rows;         /* NULL unless the schema has a list of objects */
 
     FieldKind following;   /* FIELD_OTHER unless a guide follows the current value */
     CandidateList offered; /* to that value */
@@ -64,14 +66,22 @@ void answer_start(Answer *answer, const Analysis *analysis);
 /* Whether these bytes can come next. The answer stays as it is. */
 MatchResult answer_test(const Answer *answer, const char *bytes, size_t length);
 Verdict answer_weigh(const Answer *answer, const char *bytes, size_t length);
+/* The part of that cost which is for leaving the cell that a table's row has for the value. */
+float answer_row_cost(const Answer *answer, const char *bytes, size_t length);
 /* Adds bytes that can come next. */
 void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds);
 /* Of the tokens chosen so far for the value that is being written or led up to. */
 Odds answer_odds(const Answer *answer);
 
+/* What its row has for the member that is being written, if that has been copied so far; then
+ * `text` [MAX_CELL_TEXT] gets the member's bytes. Otherwise NULL. */
+const ExpectedCell *answer_cell(const Answer *answer, char *text, size_t *length);
+
 /* How much of the text will not change any more. */
 size_t answer_settled_length(const Answer *answer);
 
+/* Whether the latest value is one that the schema lists. */
+bool answer_in_enum(const Answer *answer);
 bool answer_is_in_number(const Answer *answer);
 /* A number at the root has no closing byte: it ends when the model writes something else. */
 bool answer_is_open_ended(const Answer *answer);
@@ -84,7 +94,8 @@ bool answer_may_cut(const Answer *answer);
 void answer_note_cut(Answer *answer, const char *bytes, size_t length);
 
 static inline bool answer_failed(const Answer *answer) {
-    return answer->text.failed || answer->fields.failed || answer->cuts.failed;
+    return answer->text.failed || answer->fields.failed || answer->cuts.failed ||
+           (answer->rows && answer->rows->failed);
 }
 
 #endif

@@ -176,6 +176,14 @@ Choice choose(const Sampler *sampler, const Logits *logits) {
         return (Choice){.token = NO_TOKEN};
     Odds odds = odds_of(sampler, logits->pick, own);
     Odds so_far = answer_odds(&sampler->answer);
+    /* A row's cell is better known than a candidate, so only its cost bounds the lead. */
+    Spelling spelling = spell(sampler, own.token);
+    float off_row =
+        own.ends ? 0 : answer_row_cost(&sampler->answer, spelling.bytes, spelling.length);
+    if (off_row > 0) {
+        Option best = find_best(sampler, logits, (Search){own, own.logit - off_row, true});
+        return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best)};
+    }
     /* A model that is sure, and was not guessing at the value before, may know better than the
      * document: the value may be computed, translated or spelled otherwise. */
     if (own.cost == 0 || (odds.share >= SURE && so_far.share >= LIKELY))

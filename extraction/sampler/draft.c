@@ -19,11 +19,14 @@ typedef enum {
     GUESS_COPY,
     GUESS_AMONG_CANDIDATES, /* the first token where several dates or numbers could follow */
     GUESS_CANDIDATE,
+    GUESS_CELL, /* the first token of what a row has for a field */
+    GUESS_IN_CELL,
 } Guess;
 
 const double FIRST_DRAFT_RATES[MAX_DRAFT_KINDS] = {
     [GUESS_OPENING] = 0.9, [GUESS_CLOSING] = 0.7,          [GUESS_BY_FEW_LETTERS] = 0.6,
     [GUESS_COPY] = 0.9,    [GUESS_AMONG_CANDIDATES] = 0.4, [GUESS_CANDIDATE] = 0.9,
+    [GUESS_CELL] = 0.9,    [GUESS_IN_CELL] = 0.98,
 };
 
 typedef struct {
@@ -124,7 +127,29 @@ static bool finish_copy(Text *text, const Answer *answer, const Analysis *analys
     return !is_string || extend(text, "\"", 1, GUESS_CLOSING, GUESS_CLOSING);
 }
 
+/* The matcher has not seen bytes that are held, so it gets the whole of their value. */
+static bool finish_cell(Text *text, const Answer *answer, const ExpectedCell *cell,
+                        const char *written, size_t length) {
+    const char *rest;
+    cell_course(cell, written, length, &rest);
+    bool is_quoted = *written == '"';
+    if (answer->held_length == 0)
+        return (!*rest || extend(text, rest, strlen(rest), GUESS_IN_CELL, GUESS_IN_CELL)) &&
+               (!is_quoted || extend(text, "\"", 1, GUESS_IN_CELL, GUESS_IN_CELL));
+    append(text, rest, strlen(rest), GUESS_IN_CELL, GUESS_IN_CELL);
+    append(text, "\"", is_quoted, GUESS_IN_CELL, GUESS_IN_CELL);
+    size_t quote = !cell->is_number;
+    return matcher_feed(text->matcher, "\"", quote) == MATCH_OK &&
+           matcher_feed(text->matcher, cell->value, strlen(cell->value)) == MATCH_OK &&
+           matcher_feed(text->matcher, "\"", quote) == MATCH_OK;
+}
+
 static bool finish_value(Text *text, const Answer *answer, const Analysis *analysis) {
+    char written[MAX_CELL_TEXT];
+    size_t length;
+    const ExpectedCell *cell = answer_cell(answer, written, &length);
+    if (cell)
+        return finish_cell(text, answer, cell, written, length);
     if (answer->held_length > 0)
         return finish_candidate(text, answer);
     Place place = matcher_place(answer->matcher);
@@ -139,14 +164,46 @@ static void extend_forced(Text *text, Guess first) {
     extend(text, bytes, length, first, GUESS_FORCED);
 }
 
+/* Adds the value that the row has for the next member, if the item is the one being written. */
+static bool add_cell(Text *text, const RowTracker *rows) {
+    Slot slot;
+    if (!rows || !matcher_slot(text->matcher, &slot) ||
+        (rows->item_start > 0 && memchr(text->bytes, '}', text->length)))
+        return false;
+    const ExpectedCell *cell = tracker_expect(rows, text->matcher, &slot);
+    if (!cell)
+        return false;
+    bool is_absent = cell->state == CELL_ABSENT;
+    const char *quote = is_absent || cell->is_number ? "" : "\"";
+    char value[MAX_CELL_BYTES + 2];
+    char *end = stpcpy(stpcpy(stpcpy(value, quote), is_absent ? "null" : cell->value), quote);
+    if (text->length > 0) /* the last forced token is left to the model */
+        text->kinds[text->length - 1] = GUESS_IN_CELL;
+    return extend(text, value, (size_t)(end - value), GUESS_CELL, GUESS_IN_CELL);
+}
+
+/* Goes through the rest of a row. */
+static void add_cells(Text *text, const RowTracker *rows) {
+    while (rows && rows->table && text->length < TEXT_BYTES) {
+        size_t value_end = text->length;
+        extend_forced(text, value_end > 0 && text->bytes[value_end - 1] == '"' ? GUESS_FORCED
+                                                                               : GUESS_IN_CELL);
+        if (!add_cell(text, rows))
+            break;
+    }
+}
+
 /* Returns how much of the text is worth feeding: what ends an answer is not. */
-static size_t lead_to_next_value(Text *text) {
+static size_t lead_to_next_value(Text *text, const RowTracker *rows) {
     size_t value_end = text->length;
     bool closed = value_end > 0 && text->bytes[value_end - 1] == '"';
+    add_cells(text, rows);
     extend_forced(text, closed ? GUESS_FORCED : GUESS_CLOSING);
     if (matcher_finished(text->matcher))
         return value_end - closed;
-    if (text->length == value_end && extend(text, ", ", 2, GUESS_CLOSING, GUESS_FORCED))
+    bool may_go_on =
+        text->length == value_end || (rows && rows->table && text->bytes[text->length - 1] == '}');
+    if (may_go_on && extend(text, ", ", 2, GUESS_CLOSING, GUESS_FORCED))
         extend_forced(text, GUESS_FORCED);
     Slot slot;
     if (matcher_slot(text->matcher, &slot) && slot.types & TYPE_STRING)
@@ -159,8 +216,9 @@ static size_t lead_to_next_value(Text *text) {
 void draft_guess(Draft *draft, Sampler *sampler, const Analysis *analysis, Buffer *scratch) {
     Text text = {.matcher = sampler->scratch};
     matcher_copy(text.matcher, sampler->answer.matcher);
-    size_t wanted =
-        finish_value(&text, &sampler->answer, analysis) ? lead_to_next_value(&text) : text.length;
+    size_t wanted = finish_value(&text, &sampler->answer, analysis)
+                        ? lead_to_next_value(&text, sampler->answer.rows)
+                        : text.length;
 
     Error unused;
     draft->count = 0;

@@ -4,6 +4,7 @@
 #include "engine/text/tokenizer_tables.h"
 #include "extraction/sampler/choice.h"
 #include "extraction/sampler/forced.h"
+#include "extraction/sampler/list_end.h"
 
 bool sampler_open(Sampler *sampler, const Grammar *grammar, Tokenizer *tokenizer) {
     *sampler = (Sampler){.tokenizer = tokenizer, .scratch = matcher_new(grammar)};
@@ -75,7 +76,5 @@ AnswerStatus sampler_next(Sampler *sampler, const Logits *logits) {
         error_set(&sampler->why, "the answer was stopped: %s", matcher_bound(answer->matcher));
         return ANSWER_INCOMPLETE;
     }
-    answer_add(answer, bytes, length, choice.odds);
-    buffer_add(&sampler->tokens, &choice.token, sizeof choice.token);
-    return run_on(sampler);
+    return add_choice(sampler, pick, &choice) ? run_on(sampler) : ANSWER_FAILED;
 }

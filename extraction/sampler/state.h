@@ -11,6 +11,8 @@ typedef struct {
     Matcher *scratch;
     Buffer tokens; /* Token: what the model has written */
     size_t max_tokens;
+    /* If set, a list of strings ends once it has an item far more often than this text has. */
+    const Analysis *repeats_within;
     Error why;
 } Sampler;
 

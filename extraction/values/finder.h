@@ -19,7 +19,9 @@ typedef struct {
     const char *text;
     Piece *pieces;
     Arena *arena;
-    bool failed; /* memory ran out */
+    bool failed;              /* memory ran out */
+    const Conventions *whole; /* of the document that the text is part of, or NULL */
+    Conventions shown;
 } Search;
 
 /* Each returns false when there is no memory. */

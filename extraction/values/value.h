@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "extraction/values/locale.h"
 #include "extraction/values/locate.h"
 
 typedef enum {
@@ -52,6 +53,14 @@ typedef struct {
     const Value *items;
     size_t count;
 } ValueList;
+
+/* What a text shows of the way in which it writes dates and numbers. */
+typedef struct {
+    DateOrder order;
+    char mark;      /* the decimal one, or 0 if it is not known */
+    bool no_cents;  /* amounts are whole, so that either separator parts thousands */
+    bool has_mills; /* amounts have a point and three decimals */
+} Conventions;
 
 enum { MAX_NUMBER_DIGITS = 40 };
 

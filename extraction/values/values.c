@@ -33,8 +33,13 @@ void value_reader_close(ValueReader *reader) {
 
 bool values_find(const ValueReader *reader, const char *text, size_t length, Arena *arena,
                  Values *values, Error *error) {
+    return values_find_in_part(reader, NULL, text, length, arena, values, error);
+}
+
+bool values_find_in_part(const ValueReader *reader, const Conventions *whole, const char *text,
+                         size_t length, Arena *arena, Values *values, Error *error) {
     Buffer storage = {0};
-    Search search = {reader, text, pieces_cut(text, length, &storage), arena, false};
+    Search search = {reader, text, pieces_cut(text, length, &storage), arena, .whole = whole};
     if (search.pieces) {
         values->dates = dates_find(&search);
         values->currencies = currencies_find(&search);
@@ -42,6 +47,7 @@ bool values_find(const ValueReader *reader, const char *text, size_t length, Are
         values->numbers = numbers_find(&search);
         values->partial_numbers = partial_numbers_find(&search);
         values->partial_dates = partial_dates_find(&search);
+        values->shown = search.shown;
     }
     bool complete = search.pieces && !search.failed;
     buffer_free(&storage);

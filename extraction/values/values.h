@@ -11,6 +11,7 @@
 #include "extraction/values/value.h"
 
 typedef struct {
+    Conventions shown;
     ValueList dates, numbers, currencies;
     /* Texts that are understood only in part. Each has one reading, which says what is known: a
      * number's significant digits ("15" for "1½"), or a day with gaps ("2025-03-??"). */
@@ -28,6 +29,9 @@ void value_reader_close(ValueReader *reader);
 /* The result lives in the arena. Fails only for lack of memory. */
 bool values_find(const ValueReader *reader, const char *text, size_t length, Arena *arena,
                  Values *values, Error *error);
+/* The same for a part of a document whose conventions are known; `whole` may be NULL. */
+bool values_find_in_part(const ValueReader *reader, const Conventions *whole, const char *text,
+                         size_t length, Arena *arena, Values *values, Error *error);
 
 /* The index of the list's first value that starts at or after the offset. */
 size_t values_from(ValueList list, size_t offset);

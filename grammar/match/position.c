@@ -14,6 +14,10 @@ Place matcher_place(const Matcher *matcher) {
     }
 }
 
+size_t matcher_depth(const Matcher *matcher) {
+    return state_depth(&matcher->state);
+}
+
 static bool has_pattern(const Rule *rule) {
     return rule->kind == RULE_STRING && (rule->string.automaton || rule->string.by_pcre.count > 0);
 }

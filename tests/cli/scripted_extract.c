@@ -183,6 +183,11 @@ size_t extract_job_pending(const ExtractJob *job) {
     return job->count;
 }
 
+double extract_job_progress(const ExtractJob *job) {
+    (void)job;
+    return 0;
+}
+
 bool extract_job_step(ExtractJob *job, ExtractError *error) {
     job->stats.steps++;
     bool crashed = false;

@@ -43,9 +43,11 @@ def test_evidence_points_into_the_document(real):
 def test_bounds_are_errors(real):
     names = [real.write("long", "word " * 3000), real.write("short", "word")]
     long, short = real.extract("--ctx-size", "1000", *names).records
+    assert "data" in long
+    assert "data" in short
+    [long] = real.extract("--ctx-size", "200", names[0]).records
     assert long["error"]["code"] == "too_long"
     assert re.search(r"\d{4} tokens", long["error"]["message"])
-    assert "data" in short
     result = real.extract("--max-tokens", "2", stdin="word")
     assert (result.status, result.out) == (1, "")
     assert "incomplete" in result.err

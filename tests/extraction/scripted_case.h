@@ -2,8 +2,7 @@
 #ifndef TESTS_EXTRACTION_SCRIPTED_CASE_H
 #define TESTS_EXTRACTION_SCRIPTED_CASE_H
 
-#include "extraction/request.h"
-#include "tests/extraction/scripted_model.h"
+#include "tests/extraction/scripted_queue.h"
 
 typedef struct {
     const char *name, *schema, *document;
@@ -84,22 +83,20 @@ static inline void run_case(void **state) {
         .plain = test->plain,
         .reader = value_reader_open(test->locale, &error),
         .has_locale = test->locale != NULL,
-        .own_scale = text_asks_for_scale(test->schema),
+        .windows_at_once = 1,
     };
+    assert_true(job_config_read_schema(&config, NULL));
     assert_true(checks_compile(grammar, NULL, 0, &config.checks, &error));
-    Request *request = request_new(
+    Request *request = request_start(
         &config, &(ExtractRequestOptions){.text = test->document, .length = strlen(test->document)},
         &error);
-    Generation *generation = &request->generation;
-    Sequence *sequence = &generation->sequence;
-    assert_int_not_equal(sequence->ops->start(sequence, &error), SEQUENCE_FAILED);
-    while (generation->status == ANSWER_OPEN)
-        generation->status = step_with_scripts(&generation->sampler, test->scripts);
-    assert_true(sequence->ops->finish(sequence, &error));
+    answer_with(start_queued(false), test->scripts);
+    assert_true(request->done);
     check_result(test, &request->result);
     request_free(request);
     value_reader_close(config.reader);
     checks_free(config.checks);
+    arena_free(&config.arena);
     grammar_free(grammar);
 }
 

@@ -12,9 +12,9 @@
 
 /* After the 256 bytes. U+0120 is the byte-level alphabet's space. */
 static const char *const WORDS[] = {
-    "{\"",      "\":",       "\",",     "\"}",          "\"]",       "[\"",
-    "\u0120\"", "\u0120\"#", "\u0120-", "\u0120null",   "\u0120(",   "\u0120true",
-    "Ltd",      "\u0120Ltd", "Acme",    "<|im_start|>", "<|im_end|>"};
+    "{\"",      "\":",       "\",",     "\"}",        "\"]",          "[\"",
+    "\u0120\"", "\u0120\"#", "\u0120-", "\u0120null", "\u0120(",      "\u0120true",
+    "Ltd",      "\u0120Ltd", "Acme",    "},",         "<|im_start|>", "<|im_end|>"};
 enum { VOCABULARY = 256 + COUNT(WORDS), TURN_END = VOCABULARY - 1 };
 
 static Buffer tables;
@@ -94,7 +94,7 @@ typedef struct {
 
 /* Each script that starts with what the model has been fed votes for its next token. */
 static inline AnswerStatus step_with_scripts(Sampler *sampler, const Script *scripts) {
-    char fed[4096];
+    char fed[16384];
     size_t fed_length = 0;
     for (size_t at = 0; at < sampler->tokens.length; at += sizeof(Token)) {
         size_t length;

@@ -12,13 +12,13 @@ static const char SCHEMA[] =
     "\"d\":{\"type\":\"string\",\"format\":\"date\"},\"k\":{\"enum\":[\"a\",\"b\",3,null]},"
     "\"s\":{\"type\":\"string\",\"maxLength\":12}}}";
 
-enum { DOCUMENTS = 9, EMPTY = 2, BROKEN = 4, TOO_LONG = 6, CONTEXT = 1600 };
+enum { DOCUMENTS = 9, EMPTY = 2, BROKEN = 4, IN_WINDOWS = 6, CONTEXT = 1600 };
 
 /* Lengths from a few tokens to more than two steps. */
 static void write_document(size_t index, Buffer *text) {
     buffer_truncate(text, 0);
     buffer_add_text(text, index == EMPTY ? " \r\n" : index == BROKEN ? "caf\xE9" : "No.");
-    size_t lines = index == EMPTY ? 0 : index == TOO_LONG ? 400 : index * index;
+    size_t lines = index == EMPTY ? 0 : index == IN_WINDOWS ? 400 : index * index;
     for (size_t i = 0; i < lines; i++)
         buffer_printf(text, "%zu: %zu.%zu.2025 x\n", i, 13 + index, 1 + i % 12);
 }
@@ -68,10 +68,7 @@ static void batch_order_and_threads_change_nothing(void **path) {
     assert_true(many.steps < one.steps && many.reused_tokens > 0 && many.forced_tokens > 0);
     assert_string_not_equal(alone[0], alone[1]);
     for (size_t i = 0; i < DOCUMENTS; i++) {
-        const char *start = i == EMPTY      ? "empty"
-                            : i == BROKEN   ? "unreadable"
-                            : i == TOO_LONG ? "too_long"
-                                            : "{\"d\":\"";
+        const char *start = i == EMPTY ? "empty" : i == BROKEN ? "unreadable" : "{\"d\":\"";
         assert_memory_equal(alone[i], start, strlen(start));
         assert_string_equal(alone[i], batched[i]);
         free(alone[i]);

@@ -263,7 +263,7 @@ static void a_far_too_long_document_is_not_tokenised_whole(void **state) {
     Error error;
     JobConfig config = {.tokenizer = tokenizer, .context = 100000, .remedy = ""};
     Request *request =
-        request_new(&config, &(ExtractRequestOptions){.text = text, .length = BYTES}, &error);
+        request_start(&config, &(ExtractRequestOptions){.text = text, .length = BYTES}, &error);
     assert_string_equal(request->result.error_code, "too_long");
     assert_non_null(strstr(request->result.error_message, "about 419"));
     request_free(request);

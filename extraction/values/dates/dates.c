@@ -175,6 +175,8 @@ ValueList dates_find(Search *search) {
     size_t count = storage.length / sizeof *forms;
 
     DateOrder shown = order_shown(search, forms, count);
+    shown = shown == ORDER_UNKNOWN && search->whole ? search->whole->order : shown;
+    search->shown.order = shown;
     DateOrder with_dots = has_decimal_commas(search->pieces) ? DAY_FIRST : ORDER_UNKNOWN;
     uint32_t heading = 0; /* the last full date, or before that the first */
     for (size_t i = 0; i < count && !heading; i++) {

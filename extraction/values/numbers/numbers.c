@@ -173,17 +173,11 @@ static bool is_before_word(const Number *number) {
     return next->kind == PIECE_WORD && !next->currency;
 }
 
-/* How a document writes a number with one separator before three digits. */
-typedef struct {
-    char mark;      /* the decimal one, or 0 if it is not known */
-    bool no_cents;  /* amounts are whole, so that either separator parts thousands */
-    bool has_mills; /* amounts have a point and three decimals */
-} Convention;
-
 /* Prices that all end in hundreds, such as 16,500 and 13,000, have no decimals. */
-static Convention find_convention(const Search *search, const Number *numbers, size_t count) {
+static Conventions find_convention(const Search *search, const Number *numbers, size_t count) {
     enum { MIN_ROUND = 3 };
-    Convention convention = {settle_mark(&search->reader->locale, numbers, count), false, false};
+    Conventions convention = {search->shown.order,
+                              .mark = settle_mark(&search->reader->locale, numbers, count)};
     size_t round = 0, fractions = 0, whole_prices = 0;
     bool has_tens = false;
     for (const Number *number = numbers; count > 0; number++, count--) {
@@ -212,7 +206,7 @@ static Convention find_convention(const Search *search, const Number *numbers, s
 }
 
 /* The number's own decimal mark, if its document or its currency settles that; otherwise 0. */
-static char own_mark(const Number *number, Convention convention) {
+static char own_mark(const Number *number, Conventions convention) {
     const Piece *currency = currency_of(number);
     if (!is_ambiguous(number) || number->word.exponent || number->around.percent)
         return 0;
@@ -261,7 +255,7 @@ static bool starts_scaled_range(const Number *number, const Number *next) {
 }
 
 static void add_value(Search *search, Buffer *values, const Number *number, const Number *next,
-                      Convention convention) {
+                      Conventions convention) {
     const Piece *last = number->digits.end - 1;
     char own = own_mark(number, convention), settled = (char)(own ? own : convention.mark);
     int exponent = number->word.exponent;
@@ -302,7 +296,11 @@ ValueList numbers_find(Search *search) {
     const Number *numbers = (const Number *)(void *)collection.numbers.data;
     size_t count = collection.numbers.length / sizeof *numbers;
 
-    Convention convention = find_convention(search, numbers, count);
+    Conventions convention = find_convention(search, numbers, count);
+    const Conventions *whole = search->whole;
+    convention =
+        whole && (!convention.mark || convention.mark == whole->mark) ? *whole : convention;
+    search->shown = convention;
     for (size_t i = 0; i < count; i++)
         add_value(search, &values, &numbers[i], i + 1 < count ? &numbers[i + 1] : NULL, convention);
     search->failed |= collection.numbers.failed;

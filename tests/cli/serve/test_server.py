@@ -125,7 +125,7 @@ def test_bodies_are_limited(server):
     assert server.ask("/v1/extract", megabyte * 8).status == 400
 
 
-def test_a_large_request_is_refused_in_little_memory(program):
+def test_a_large_request_takes_little_memory(program):
     def peak():
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
@@ -136,9 +136,9 @@ def test_a_large_request_is_refused_in_little_memory(program):
     cases = [
         ("extract", ORDER | {"id": [0] * (size // 3)}, 400, "more than 131072 values"),
         ("extract", {"text": "x", "fields": "a," * (size // 2)}, 400, "the limit is 1048576"),
-        ("extract", ORDER | {"text": "x" + " " * size + "x"}, 422, "has about 7"),
-        ("extract", ORDER | {"text": " " * (size // 2) + word[: size // 2]}, 422, "has about 3"),
-        ("extract", ORDER | {"text": "x" + " \n" * (size // 3)}, 422, "nearly all are white space"),
+        ("extract", ORDER | {"text": "x" + " " * size + "x"}, 200, "kind"),
+        ("extract", ORDER | {"text": word, "timeout": 0.05}, 422, "unfinished after"),
+        ("extract", ORDER | {"text": "x" + " \n" * (size // 3)}, 200, "kind"),
         ("extract", ORDER | {"instructions": word}, 422, "with about 7"),
         ("extract", ORDER | {"examples": [example]}, 422, "with about 7"),
         (
@@ -154,7 +154,7 @@ def test_a_large_request_is_refused_in_little_memory(program):
         with Server(program, "--threads", "1", env=env) as server:
             before = peak()
             reply = server.ask(f"/v1/{route}", body)
-            assert reply.status == status and reason in reply.json["error"]["message"]
+            assert reply.status == status and reason in reply.text
             assert peak() - before < 12 * size, reason
 
 

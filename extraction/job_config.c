@@ -1,0 +1,21 @@
+/* Reads what a job's schema and instructions say of its lists and amounts. */
+#include "extraction/job_config.h"
+
+#include "extraction/candidates/field_kind.h"
+#include "extraction/rows/line_kind.h"
+
+bool job_config_read_schema(JobConfig *config, const char *instructions) {
+    if (!config->grammar)
+        return true;
+    instructions = instructions ? instructions : "";
+    config->own_scale = text_asks_for_scale(grammar_prompt_text(config->grammar)) ||
+                        text_asks_for_scale(instructions);
+    config->selects_rows = text_selects_rows(instructions);
+    config->wants_totals = text_wants_totals(instructions);
+    if (!grammar_parts(config->grammar, &config->arena, &config->parts))
+        return false;
+    for (size_t i = 0; i < config->parts.list_count && config->table_count < MAX_TABLES; i++)
+        if (config->parts.lists[i].field_count > 0)
+            config->tables[config->table_count++] = &config->parts.lists[i];
+    return true;
+}

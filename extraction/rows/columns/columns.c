@@ -1,0 +1,450 @@
+/* Keeps every place that could have given a value, until later rows tell them apart. */
+#include "extraction/rows/columns/columns.h"
+
+#include <string.h>
+
+#include "extraction/candidates/field_kind.h"
+
+/* By how far the model must prefer another value, in logits, to have its own way. */
+static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7;
+enum { HITS_TO_CONFIRM = 3 };
+
+static float cost_after(size_t hits) {
+    return hits == 0 ? 0 : hits < HITS_TO_CONFIRM ? COST_SEEN : COST_CONFIRMED;
+}
+
+/* A row, and its alignments with the examples as they are needed. */
+typedef struct {
+    const Columns *columns;
+    const Analysis *analysis;
+    Row row;
+    RowLexemes lexemes;
+    Alignment alignments[MAX_EXAMPLES];
+    bool is_aligned[MAX_EXAMPLES];
+    NamedCell named[MAX_COLUMNS];
+    bool is_labelled[MAX_COLUMNS];
+} AlignedRow;
+
+static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarList *list,
+                     const Analysis *analysis, Row row, size_t header) {
+    aligned->columns = columns;
+    aligned->analysis = analysis;
+    aligned->row = row;
+    aligned->lexemes.count =
+        lexemes_cut(analysis->text, row.span, aligned->lexemes.items, MAX_ROW_LEXEMES);
+    memset(aligned->is_aligned, 0, sizeof aligned->is_aligned);
+    memset(aligned->named, 0, sizeof aligned->named);
+    memset(aligned->is_labelled, 0, sizeof aligned->is_labelled);
+    if (columns->are_line_items)
+        line_item_cells(list, analysis, row, aligned->named);
+    else if (header != NO_PLACE)
+        header_cells(list, analysis, header, row.key, aligned->named);
+    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+        NamedCell *named = &aligned->named[i];
+        if (named->match != NAME_OTHER)
+            continue;
+        *named = labelled_cell(&list->fields[i], analysis->text, &aligned->lexemes);
+        /* A missing label tells something once other rows have had it. */
+        if (named->state == CELL_ABSENT && columns->columns[i].labelled_hits >= 2)
+            named->match = NAME_SAME;
+        else if (named->state == CELL_ABSENT)
+            named->state = CELL_UNKNOWN;
+        aligned->is_labelled[i] = named->match == NAME_SAME;
+    }
+}
+
+static CellState follow(AlignedRow *row, const ColumnSource *source, TextSpan *span) {
+    const RowLexemes *example = &row->columns->examples[source->example];
+    Alignment *alignment = &row->alignments[source->example];
+    if (!row->is_aligned[source->example])
+        align_rows(example, &row->lexemes, alignment);
+    row->is_aligned[source->example] = true;
+    CellState state = align_cell(example, &row->lexemes, alignment, source->first, source->end,
+                                 source->is_text, span);
+    return state == CELL_ABSENT && row->lexemes.count == MAX_ROW_LEXEMES ? CELL_UNKNOWN : state;
+}
+
+size_t column_of(const GrammarList *list, const char *key) {
+    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++)
+        if (strcmp(list->fields[i].key, key) == 0)
+            return i;
+    return MAX_COLUMNS;
+}
+
+static bool overlap(TextSpan a, TextSpan b) {
+    return a.start < b.end && b.start < a.end;
+}
+
+static bool copy_span(char *out, const char *text, TextSpan span) {
+    size_t length = strlen(out), more = span.end - span.start;
+    if (length + more >= MAX_CELL_BYTES)
+        return false;
+    *(char *)mempcpy(out + length, text + span.start, more) = '\0';
+    return true;
+}
+
+/* The value that the span is part of; `is_sole` says that no other is there. */
+static const Value *value_at(ValueList list, TextSpan span, bool *is_sole) {
+    enum { MAX_OVERLAPPING = 8 };
+    const Value *best = NULL;
+    size_t end = values_from(list, span.end), count = 0;
+    for (size_t i = end > MAX_OVERLAPPING ? end - MAX_OVERLAPPING : 0; i < end; i++) {
+        const Value *value = &list.items[i];
+        count += overlap(value->span, span);
+        if (overlap(value->span, span) && (!best || (best->doubtful && !value->doubtful)))
+            best = value;
+    }
+    *is_sole = count == 1;
+    return best;
+}
+
+static bool expect_reading(const Analysis *analysis, const ColumnSource *source, TextSpan span,
+                           ExpectedCell *cell) {
+    const Values *values = &analysis->values;
+    bool is_sole;
+    const Value *value =
+        value_at(source->kind == SOURCE_DATE ? values->dates : values->numbers, span, &is_sole);
+    if (!value)
+        return false;
+    bool is_open = value->likely > 1 && source->reading >= value->likely;
+    const char *reading = value->readings[value->likely > 1 && !is_open ? source->reading : 0];
+    if (!is_sole || is_open || value->is_partial || (cell->is_number && source->is_unlikely))
+        cell->cost = 0;
+    bool is_negative = *reading == '-';
+    reading += is_negative;
+    if (is_negative != source->negates[is_negative])
+        *cell->value = '-';
+    while (span.start < span.end &&
+           (analysis->text[span.start] < '0' || analysis->text[span.start] > '9'))
+        span.start++;
+    span.end = cell->is_number && value->digits_end > span.start ? value->digits_end : span.end;
+    return copy_span(cell->value, reading, (TextSpan){0, strlen(reading)}) &&
+           copy_span(cell->printed, analysis->text, cell->is_number ? span : value->span);
+}
+
+/* Adds the text that the row's next lines have under a cell, up to a label or a line without any.
+ */
+static void add_wrapped(const AlignedRow *row, TextSpan span, ExpectedCell *cell) {
+    const Lexeme *first = row->lexemes.items, *end = first + row->lexemes.count;
+    while (first < end && first->start < span.start)
+        first++;
+    const Lexeme *at = first;
+    size_t right = 0;
+    for (; at < end && at->kind != LEXEME_LINE_END; at++)
+        right = at->end <= span.end ? at->right : right;
+    bool is_first = true, has_text = true;
+    while (at + 1 < end && has_text && !cell->may_go_on) {
+        has_text = false;
+        do {
+            const Lexeme *chunk = ++at;
+            for (; at < end && at->kind != LEXEME_GAP && at->kind != LEXEME_LINE_END; at++)
+                if (at->kind == LEXEME_DELIMITER || (at->kind == LEXEME_LABEL && chunk->left == 0))
+                    return;
+            if (at == chunk || chunk->left >= right || at[-1].right <= first->left)
+                continue;
+            has_text = true;
+            cell->may_go_on |= (is_first && !copy_span(cell->printed, cell->value,
+                                                       (TextSpan){0, strlen(cell->value)})) ||
+                               !copy_span(cell->printed, " ", (TextSpan){0, 1}) ||
+                               !copy_span(cell->printed, row->analysis->text,
+                                          (TextSpan){chunk->start, at[-1].end});
+            is_first = false;
+        } while (at + 1 < end && at->kind == LEXEME_GAP);
+    }
+}
+
+static void expect(AlignedRow *row, const ColumnSource *source, ExpectedCell *cell) {
+    const char *text = row->analysis->text;
+    TextSpan span;
+    *cell = (ExpectedCell){follow(row, source, &span), cost_after(source->hits),
+                           .is_number = source->kind == SOURCE_NUMBER};
+    if (cell->state != CELL_PRESENT)
+        return;
+    span.start -= source->sign && span.start > 0 && text[span.start - 1] == source->sign;
+    if (!(source->kind == SOURCE_COPY ? copy_span(cell->value, text, span)
+                                      : expect_reading(row->analysis, source, span, cell)))
+        cell->state = CELL_UNKNOWN;
+    else if (source->is_text)
+        add_wrapped(row, span, cell);
+}
+
+static bool is_sound(const ColumnSource *source) {
+    return source->misses == 0 || source->hits > 3 * source->misses;
+}
+
+static bool is_better(const ColumnSource *a, const ColumnSource *b) {
+    size_t merit_a = a->hits + 3 * b->misses, merit_b = b->hits + 3 * a->misses;
+    return merit_a != merit_b ? merit_a > merit_b : a->label_words > b->label_words;
+}
+
+static void predict(AlignedRow *row, const Column *column, ExpectedCell *best) {
+    const ColumnSource *chosen = NULL;
+    bool is_contested = false;
+    *best = (ExpectedCell){CELL_UNKNOWN};
+    for (const ColumnSource *source = column->sources; source < column->sources + column->count;
+         source++) {
+        ExpectedCell cell;
+        if (!is_sound(source))
+            continue;
+        expect(row, source, &cell);
+        bool is_rival = cell.state == CELL_PRESENT && best->state == CELL_PRESENT &&
+                        strcmp(cell.value, best->value) != 0;
+        bool wins = cell.state != best->state ? cell.state > best->state
+                                              : chosen && is_better(source, chosen);
+        if (is_rival)
+            is_contested = (is_contested && !wins) || (!wins && !is_better(chosen, source));
+        if (wins)
+            *best = cell, chosen = source;
+    }
+    best->cost = is_contested ? 0 : best->cost;
+}
+
+/* A cell of dashes is empty, and quotes around a cell are no part of it. */
+static CellState trim_cell(const char *text, TextSpan *span) {
+    LineLexemes line;
+    line_cut(text, *span, &line);
+    bool is_blank = true;
+    for (size_t i = 0; i < line.count; i++)
+        is_blank &= lexeme_is_punctuation(&line.items[i]);
+    if (!is_blank && text[span->start] == '"' && text[span->end - 1] == '"')
+        span->start++, span->end--;
+    return is_blank ? CELL_ABSENT : CELL_PRESENT;
+}
+
+static void expect_named(const AlignedRow *row, const ItemField *field, const Column *column,
+                         NamedCell named, ExpectedCell *cell) {
+    const Analysis *analysis = row->analysis;
+    bool is_plain = !field_asks_for_more(field);
+    bool is_text = named.state != CELL_PRESENT || is_free_text(analysis, named.span);
+    float own = !is_plain                  ? (is_text ? 0 : COST_SEEN)
+                : named.match == NAME_SAME ? COST_NAMED
+                                           : COST_CONFIRMED;
+    float earned = cost_after(column->named_hits);
+    *cell =
+        (ExpectedCell){named.state, own > earned ? own : earned,
+                       .is_number = field->types & TYPE_INTEGER && !(field->types & TYPE_STRING)};
+    if (cell->state == CELL_PRESENT)
+        cell->state = trim_cell(analysis->text, &named.span);
+    if (cell->state != CELL_PRESENT)
+        return;
+    Slot slot = {field->key, "", field->description, field->format, field->types, .depth = 2};
+    FieldKind kind = field_kind(&slot, ROLE_NONE, '"');
+    int negative = negative_direction(field);
+    ColumnSource source = {.kind = cell->is_number ? SOURCE_NUMBER : SOURCE_DATE,
+                           .reading = SIZE_MAX};
+    source.negates[0] = named.direction != 0 && named.direction == negative;
+    bool is_read = cell->is_number || kind == FIELD_ISO_DATE || kind == FIELD_DATE;
+    if (!(is_read ? expect_reading(analysis, &source, named.span, cell)
+                  : copy_span(cell->value, analysis->text, named.span)))
+        cell->state = CELL_UNKNOWN;
+    else if (!is_read)
+        add_wrapped(row, named.span, cell);
+    if (cell->is_number && cell->cost > 0 && column->signs_changed < 2)
+        cell->sign_cost = named.direction ? (negative ? COST_NAMED : 0) : COST_CONFIRMED;
+}
+
+void columns_predict(const Columns *columns, const GrammarList *list, const Analysis *analysis,
+                     Row row, size_t header, ExpectedCell *cells) {
+    AlignedRow aligned;
+    open_row(&aligned, columns, list, analysis, row, header);
+    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+        const Column *column = &columns->columns[i];
+        ExpectedCell guessed;
+        predict(&aligned, column, &guessed);
+        expect_named(&aligned, &list->fields[i], column, aligned.named[i], &cells[i]);
+        bool is_refuted = column->named_misses > 1 && 3 * column->named_misses > column->named_hits;
+        if (cells[i].state == CELL_UNKNOWN || is_refuted ||
+            (cells[i].cost == 0 && guessed.cost > 0))
+            cells[i] = guessed;
+    }
+}
+
+static bool is_wrapped(const ExpectedCell *cell) {
+    size_t length = strlen(cell->value);
+    return strncmp(cell->printed, cell->value, length) == 0 && cell->printed[length] == ' ';
+}
+
+static bool same_letters(const char *expected, const char *text, bool may_go_on) {
+    for (;; expected++, text++) {
+        while (*expected && !passage_letter(*expected))
+            expected++;
+        while (*text && !passage_letter(*text))
+            text++;
+        if (!*expected || passage_letter(*expected) != passage_letter(*text))
+            return !*expected && (!*text || may_go_on);
+    }
+}
+
+bool cell_agrees(const ExpectedCell *cell, const Json *scalar) {
+    if (cell->state != CELL_PRESENT || scalar->type == JSON_NULL)
+        return cell->state == CELL_ABSENT && scalar->type == JSON_NULL;
+    if (scalar->type == JSON_STRING)
+        return same_letters(cell->value, scalar->text, is_wrapped(cell)) ||
+               (*cell->printed && same_letters(cell->printed, scalar->text, false));
+    if (scalar->type != JSON_NUMBER || !cell->is_number)
+        return false;
+    const char *a = cell->value + (*cell->value == '-'), *b = scalar->text + (*scalar->text == '-');
+    return json_compare_numbers(a, strlen(a), b, strlen(b)) == 0;
+}
+
+/* Returns whether the member is what its name says. */
+static bool score_named(const AlignedRow *row, const ItemField *field, Column *column,
+                        NamedCell named, const Json *member, bool was_led) {
+    ExpectedCell cell;
+    expect_named(row, field, column, named, &cell);
+    if (cell.state == CELL_UNKNOWN)
+        return false;
+    bool agrees = cell_agrees(&cell, member);
+    column->named_hits += agrees;
+    column->named_misses +=
+        was_led && !agrees && (cell.state == CELL_PRESENT || field->types & TYPE_NULL);
+    if (agrees && cell.sign_cost > 0)
+        column->signs_changed += (*cell.value == '-') != (*member->text == '-');
+    return agrees && cell.state == CELL_PRESENT;
+}
+
+static bool is_at(const Occurrence *occurrence, const ColumnSource *source, TextSpan span,
+                  const char *text) {
+    TextSpan found = occurrence->cell.span;
+    if (!source->is_text)
+        return overlap(found, span);
+    while (span.end > found.end && !passage_letter(text[span.end - 1]))
+        span.end--;
+    return found.start == span.start && found.end >= span.end;
+}
+
+/* Returns the occurrence that the best of the guesses named, or NULL. */
+static const Occurrence *score(AlignedRow *row, Column *column, const Occurrences *found) {
+    const Occurrence *named = NULL;
+    const ColumnSource *best = NULL;
+    for (ColumnSource *source = column->sources; source < column->sources + column->count;
+         source++) {
+        TextSpan span;
+        if (follow(row, source, &span) != CELL_PRESENT)
+            continue;
+        const Occurrence *one = found->items, *end = one + found->count;
+        while (one < end && !is_at(one, source, span, row->analysis->text))
+            one++;
+        ++*(one < end ? &source->hits : &source->misses);
+        if (one < end && one->value)
+            source->negates[*one->value->readings[0] == '-'] = one->is_negated;
+        if (one < end && (!best || is_better(source, best)))
+            best = source, named = one;
+    }
+    return named;
+}
+
+static bool make_source(const AlignedRow *row, const Occurrence *found, const Json *member,
+                        const ItemField *field, ColumnSource *source) {
+    const Lexeme *lexemes = row->lexemes.items;
+    size_t first = 0, end;
+    while (first < row->lexemes.count && lexemes[first].end <= found->cell.span.start)
+        first++;
+    for (end = first; end < row->lexemes.count && lexemes[end].start < found->cell.span.end;)
+        end++;
+    *source = (ColumnSource){row->columns->example_count,
+                             first,
+                             end,
+                             .is_text = found->cell.is_text,
+                             .reading = SIZE_MAX,
+                             .label_words =
+                                 count_label_words(row->analysis->text, lexemes, first, field)};
+    const Value *value = found->value;
+    if (value) {
+        source->kind = strchr(value->readings[0] + 1, '-') ? SOURCE_DATE : SOURCE_NUMBER;
+        source->is_unlikely = found->reading >= value->likely;
+        source->reading = value->likely > 1 ? found->reading : SIZE_MAX;
+        source->negates[*value->readings[0] == '-'] = found->is_negated;
+    } else if (!passage_letter(*member->text)) {
+        source->sign = *member->text;
+    }
+    return end > first && (source->kind != SOURCE_NUMBER || member->type == JSON_NUMBER);
+}
+
+/* A full column gives up its worst guess for a better one. */
+static bool keep_source(Column *column, const ColumnSource *source) {
+    ColumnSource *place = column->sources + column->count;
+    if (column->count == MAX_SOURCES) {
+        place = column->sources;
+        for (ColumnSource *other = place; other < column->sources + MAX_SOURCES; other++)
+            place = is_better(place, other) ? other : place;
+        if (!is_better(source, place))
+            return false;
+    }
+    column->count += column->count < MAX_SOURCES;
+    *place = *source;
+    return true;
+}
+
+/* Free text differs from row to row, and must not take part in an alignment. */
+static void keep_example(Columns *columns, const AlignedRow *row, const ItemCell *cells,
+                         size_t count) {
+    RowLexemes *example = &columns->examples[columns->example_count++];
+    *example = row->lexemes;
+    for (Lexeme *lexeme = example->items; lexeme < example->items + example->count; lexeme++) {
+        bool is_text = false, is_value = false;
+        for (size_t i = 0; i < count; i++)
+            if (overlap(cells[i].span, (TextSpan){lexeme->start, lexeme->end}))
+                *(cells[i].is_text ? &is_text : &is_value) = true;
+        if (is_text && !is_value)
+            lexeme->kind = LEXEME_ANY;
+    }
+}
+
+static bool is_taken(const ItemCell *cells, size_t count, TextSpan span) {
+    for (size_t i = 0; i < count; i++)
+        if (overlap(cells[i].span, span))
+            return true;
+    return false;
+}
+
+/* Prefers a place by its label, then one that no earlier member has. */
+static bool add_sources(Column *column, const AlignedRow *row, const ItemField *field,
+                        const Json *member, const Occurrences *found, ItemCell *cells,
+                        size_t index) {
+    bool has_added = false;
+    size_t best = 0;
+    for (const Occurrence *one = found->items; one < found->items + found->count; one++) {
+        ColumnSource source;
+        bool is_usable = make_source(row, one, member, field, &source);
+        source.label_words = 2 * source.label_words + !is_taken(cells, index, one->cell.span);
+        if (one == found->items || source.label_words > best)
+            best = source.label_words, cells[index] = one->cell;
+        if (is_usable && row->columns->example_count < MAX_EXAMPLES)
+            has_added |= keep_source(column, &source);
+    }
+    return has_added;
+}
+
+void columns_learn(Columns *columns, const GrammarList *list, const Analysis *analysis, Row row,
+                   size_t header, const Json *item, bool was_led, ItemCell *cells) {
+    AlignedRow aligned;
+    open_row(&aligned, columns, list, analysis, row, header);
+    bool is_example = false;
+    for (size_t i = 0; i < count_columns(item); i++) {
+        const Json *member = &item->items[i];
+        size_t field = column_of(list, member->key);
+        cells[i] = (ItemCell){0};
+        if (field == MAX_COLUMNS)
+            continue;
+        Occurrences found;
+        NamedCell named = aligned.named[field];
+        bool is_named = score_named(&aligned, &list->fields[field], &columns->columns[field], named,
+                                    member, was_led);
+        columns->columns[field].labelled_hits += is_named && aligned.is_labelled[field];
+        occurrences_find(analysis, member, row.span, &found);
+        for (size_t j = 0; is_named && j < found.count; j++)
+            if (overlap(found.items[j].cell.span, named.span))
+                found.items[0] = found.items[j], found.count = 1;
+        const Occurrence *guessed = score(&aligned, &columns->columns[field], &found);
+        if (guessed)
+            cells[i] = guessed->cell;
+        else
+            is_example |= add_sources(&columns->columns[field], &aligned, &list->fields[field],
+                                      member, &found, cells, i);
+        cells[i].is_signed_by_column = is_named && named.direction != 0 &&
+                                       named.direction == negative_direction(&list->fields[field]);
+    }
+    if (is_example)
+        keep_example(columns, &aligned, cells, count_columns(item));
+}

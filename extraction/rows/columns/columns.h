@@ -1,0 +1,67 @@
+/* Where in a row each field of an item stands: by its name in a header or a label, or else by
+ * guesses from example rows. Each keeps a record of how often the model agreed. */
+#ifndef EXTRACTION_ROWS_COLUMNS_COLUMNS_H
+#define EXTRACTION_ROWS_COLUMNS_COLUMNS_H
+
+#include "extraction/rows/columns/line_items.h"
+
+enum { MAX_EXAMPLES = 6, MAX_SOURCES = 10, MAX_CELL_BYTES = 192 };
+
+/* One place of an example row at which a field's value stood. */
+typedef struct {
+    size_t example, first, end; /* its lexemes */
+    enum { SOURCE_COPY, SOURCE_NUMBER, SOURCE_DATE } kind;
+    bool is_text;
+    char sign;          /* before a copied code, as "#"; or 0 */
+    size_t reading;     /* that was taken where two were likely; otherwise SIZE_MAX */
+    bool is_unlikely;   /* the model took a reading that the document speaks against */
+    bool negates[2];    /* a positive number, and a negative one */
+    size_t label_words; /* of the field's name and description, shortly before it */
+    size_t hits, misses;
+} ColumnSource;
+
+typedef struct {
+    ColumnSource sources[MAX_SOURCES];
+    size_t count;
+    size_t named_hits, named_misses, labelled_hits;
+    size_t signs_changed; /* by the model, against what was expected */
+} Column;
+
+/* Starts as {0}. Holds no pointers. Columns are in the order of the list's fields. */
+typedef struct {
+    RowLexemes examples[MAX_EXAMPLES];
+    size_t example_count;
+    bool are_line_items; /* without a header */
+    Column columns[MAX_COLUMNS];
+} Columns;
+
+/* What a row is expected to give for a field. */
+typedef struct {
+    CellState state;
+    float cost, sign_cost; /* of another value, and of the other sign, in the units of logits */
+    bool is_number;
+    bool may_go_on;             /* past `printed`, which had no room for more */
+    char value[MAX_CELL_BYTES]; /* a number's JSON, or a string's text */
+    /* A date or an unsigned number as the document spells it; or a text with the lines below it, at
+     * any of whose words it may end. */
+    char printed[MAX_CELL_BYTES];
+} ExpectedCell;
+
+/* Fills `cells` for the first MAX_COLUMNS fields. `header` is the start of the row's header line,
+ * or NO_PLACE. */
+void columns_predict(const Columns *columns, const GrammarList *list, const Analysis *analysis,
+                     Row row, size_t header, ExpectedCell *cells);
+
+/* Scores the guesses against the item that was written for the row, and adds new ones. Fills
+ * `cells` for its first MAX_COLUMNS members, with empty spans for those that the row lacks. Only
+ * an item that was led to its named cells can speak against them. */
+void columns_learn(Columns *columns, const GrammarList *list, const Analysis *analysis, Row row,
+                   size_t header, const Json *item, bool was_led, ItemCell *cells);
+
+/* Whether the scalar is what the cell has, in any of its spellings. */
+bool cell_agrees(const ExpectedCell *cell, const Json *scalar);
+
+/* The index of the field with that key; MAX_COLUMNS if it is not among the first of that many. */
+size_t column_of(const GrammarList *list, const char *key);
+
+#endif

@@ -1,0 +1,31 @@
+/* Tells the lines that sum up a table or a page from those that may be rows. */
+#ifndef EXTRACTION_ROWS_LINE_KIND_H
+#define EXTRACTION_ROWS_LINE_KIND_H
+
+#include "extraction/rows/lexemes.h"
+
+typedef enum {
+    LINE_OTHER,
+    LINE_BLANK,
+    LINE_PAGE_NUMBER,
+    LINE_SETTLEMENT, /* tax, tender or change, if it follows a total */
+    LINE_CARRIED,    /* an amount carried over a page, or an opening or closing balance */
+    LINE_SUBTOTAL,
+    LINE_TOTAL,
+} LineKind;
+
+/* A line is one of these only if it has no other word: "Total assets" is LINE_OTHER. */
+LineKind line_kind(const char *text, const LineLexemes *line);
+/* Of the line that a label and an amount would make. */
+LineKind label_kind(const char *label, size_t length);
+
+static inline bool line_is_summary(LineKind kind) {
+    return kind >= LINE_CARRIED;
+}
+
+/* Whether a schema's description or an instruction asks for only some of a table's rows. */
+bool text_selects_rows(const char *text);
+/* Whether it asks for totals among them. */
+bool text_wants_totals(const char *text);
+
+#endif

@@ -1,0 +1,391 @@
+/* Places items on rows, in the order of the document. */
+#include "extraction/rows/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "extraction/rows/first_row.h"
+
+enum { MAX_ROWS_AHEAD = 8, MAX_SKIPS = 2, MAX_REPEATS_IN_TURN = 3, HEAD_START = 1 };
+
+static void find_rows(Table *table) {
+    buffer_truncate(&table->rows, 0);
+    if (table->model->columns.are_line_items)
+        line_items_find(table->analysis, table->body, table->has_only_rows, &table->rows);
+    else
+        rows_find(&table->model->pattern, table->analysis->text,
+                  (TextSpan){table->body, table->analysis->length},
+                  table->has_only_rows ? NO_PLACE : table->anchor, &table->rows);
+}
+
+bool table_covers(const Table *table, TextSpan span) {
+    for (size_t i = count_items(table); i-- > 0;)
+        if (items_of(table)[i].fault == ITEM_SOUND && span_holds(span, items_of(table)[i].place))
+            return true;
+    return false;
+}
+
+/* The first row that ends after the offset, or their count. */
+static size_t row_from(const Table *table, size_t offset) {
+    size_t low = 0;
+    for (size_t high = count_rows(&table->rows); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (rows_of(&table->rows)[middle].span.end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const ItemPlace *last_placed(const Table *table) {
+    for (size_t i = count_items(table); i-- > 0;)
+        if (items_of(table)[i].place != NO_PLACE && items_of(table)[i].fault == ITEM_SOUND)
+            return &items_of(table)[i];
+    return NULL;
+}
+
+/* Whether a line with an amount stands between two rows. It may be a row of another shape. */
+static bool has_stray_amount(const char *text, TextSpan gap) {
+    for (size_t at = gap.start; at < gap.end;) {
+        LineLexemes line;
+        line_cut(text, line_next(text, gap.end, &at), &line);
+        for (size_t i = 0; i < line.count; i++)
+            if (line.items[i].kind == LEXEME_DECIMAL && line_kind(text, &line) <= LINE_SETTLEMENT)
+                return true;
+    }
+    return false;
+}
+
+static bool follows_rows(const Table *table) {
+    return !table->is_selective && !table->model->shares_rows &&
+           table->model->rows_skipped < MAX_SKIPS;
+}
+
+/* The start of the nearest header above the offset, or NO_PLACE. */
+static size_t header_above(const Table *table, size_t offset) {
+    const size_t *headers = (const size_t *)(void *)table->headers.data;
+    for (size_t i = table->headers.length / sizeof *headers; i-- > 0;)
+        if (headers[i] < offset)
+            return headers[i];
+    return NO_PLACE;
+}
+
+static void predict(const Table *table, Row row, ExpectedCell *cells) {
+    columns_predict(&table->model->columns, table->list, table->analysis, row,
+                    header_above(table, row.key), cells);
+}
+
+static void expect_next_row(Table *table) {
+    const Row *rows = rows_of(&table->rows);
+    const ItemPlace *last = last_placed(table);
+    size_t count = count_rows(&table->rows), next = last ? row_from(table, last->place) : 0;
+    while (next < count && table_covers(table, rows[next].span))
+        next++;
+    table->next = next;
+    for (size_t i = 0; i < MAX_COLUMNS; i++)
+        table->expected[i].state = CELL_UNKNOWN;
+    if (next == count)
+        return;
+    predict(table, rows[next], table->expected);
+    bool is_in_doubt = !follows_rows(table) ||
+                       (next > 0 && table->model->pattern.lines_below < 2 &&
+                        has_stray_amount(table->analysis->text, (TextSpan){rows[next - 1].core_end,
+                                                                           rows[next].span.start}));
+    for (size_t i = 0; is_in_doubt && i < MAX_COLUMNS; i++)
+        table->expected[i].cost = table->expected[i].sign_cost = 0;
+}
+
+/* A schema with several tables leaves it to the model which of them a run of rows is. */
+static void learn_from_names(Table *table) {
+    TableModel *model = table->model;
+    const Analysis *analysis = table->analysis;
+    if (table->headers.length > 0)
+        table->anchor =
+            learn_from_header(&model->pattern, table->list, analysis,
+                              *(const size_t *)(void *)table->headers.data, table->body);
+    else
+        table->anchor = learn_from_labels(&model->pattern, table->list, analysis, table->body);
+    if (table->anchor == NO_PLACE && table->headers.length == 0 && table->is_whole &&
+        is_line_item_list(table->list))
+        line_items_find(analysis, table->body, false, &table->rows);
+    model->columns.are_line_items = table->rows.length > 0;
+    model->is_known = table->anchor != NO_PLACE || model->columns.are_line_items;
+}
+
+bool table_start(Table *table) {
+    table->anchor = NO_PLACE;
+    headers_find(table->list, table->analysis->text, table->analysis->length, &table->headers);
+    if (table->headers.failed)
+        return false;
+    if (!table->model->pattern.is_bounded && !table->has_no_rows && !table->has_only_rows)
+        learn_from_names(table);
+    table->expected = arena_alloc(table->arena, MAX_COLUMNS, sizeof *table->expected);
+    find_rows(table);
+    if (!table->expected || table->rows.failed)
+        return false;
+    expect_next_row(table);
+    return true;
+}
+
+static size_t count_given(const Json *item) {
+    size_t count = 0;
+    for (size_t i = 0; i < count_columns(item); i++)
+        count += item->items[i].type == JSON_STRING || item->items[i].type == JSON_NUMBER;
+    return count;
+}
+
+/* The expected row, a later one or the one before, if it holds most of the item. */
+static const Row *find_near_row(const Table *table, const Json *item) {
+    const Row *rows = rows_of(&table->rows), *best = NULL;
+    size_t count = count_rows(&table->rows), given = count_given(item), most = given / 2;
+    size_t usual = table->model->usual_cells;
+    most = usual >= 2 && usual - 1 < most ? usual - 1 : most;
+    for (size_t i = 0; i <= MAX_ROWS_AHEAD && most < given; i++) {
+        size_t index = i < MAX_ROWS_AHEAD ? table->next + i : table->next - 1;
+        size_t found =
+            index < count ? count_members_within(table->analysis, item, rows[index].span) : 0;
+        if (found > most)
+            most = found, best = &rows[index];
+    }
+    return best;
+}
+
+static LineKind kind_at(const Analysis *analysis, size_t offset) {
+    LineLexemes line;
+    line_cut(analysis->text, line_around(analysis->text, analysis->length, offset), &line);
+    return line_kind(analysis->text, &line);
+}
+
+/* Whether the item's cells on the line are all fields that ask for a total or a balance. */
+static bool asks_for_sum(const ItemPlace *item, TextSpan line) {
+    for (size_t i = 0; i < count_columns(item->value); i++) {
+        const char *key = item->value->items[i].key;
+        if (item->cells[i].span.end > 0 && span_holds(line, item->cells[i].span.start) &&
+            (item->cells[i].is_text || !(text_wants_totals(key) || strcasestr(key, "total"))))
+            return false;
+    }
+    return true;
+}
+
+static bool is_summary(const Table *table, const ItemPlace *item) {
+    size_t place = item->place;
+    if (table->keeps_totals ||
+        asks_for_sum(item, line_around(table->analysis->text, table->analysis->length, place)))
+        return false;
+    const ItemPlace *last = last_placed(table);
+    LineKind kind = kind_at(table->analysis, place);
+    if (kind != LINE_SETTLEMENT || !last)
+        return line_is_summary(kind);
+    for (size_t at = last->place; at < place; line_next(table->analysis->text, place, &at))
+        if (kind_at(table->analysis, at) >= LINE_SUBTOTAL)
+            return true;
+    return false;
+}
+
+/* Whether its one text is the name of a total, whatever numbers the model put beside it. */
+static bool is_called_summary(const Table *table, const Json *item) {
+    size_t texts = 0, summaries = 0;
+    for (const Json *member = item->items; member < item->items + item->count; member++) {
+        texts += member->type == JSON_STRING;
+        summaries += member->type == JSON_STRING &&
+                     line_is_summary(label_kind(member->text, member->length));
+    }
+    return !table->keeps_totals && texts == 1 && summaries == 1;
+}
+
+/* Finds the item's cells without the help of rows, and learns the pattern from them. */
+static const Row *locate_freely(Table *table, ItemPlace *item, ItemCell *cells) {
+    const Analysis *analysis = table->analysis;
+    const ItemPlace *last = last_placed(table);
+    size_t from =
+        last ? line_around(analysis->text, analysis->length, last->place).end : table->body;
+    item->cell_count = item_locate(analysis, item->value, from, cells);
+    if (item->cell_count < 2 && item->cell_count < count_given(item->value))
+        return NULL;
+    ItemCell found[MAX_COLUMNS];
+    size_t count = 0;
+    item->row.start = analysis->length;
+    for (size_t i = 0; i < count_columns(item->value); i++) {
+        if (cells[i].span.end == 0)
+            continue;
+        TextSpan line = line_around(analysis->text, analysis->length, cells[i].span.start);
+        item->row.start = line.start < item->row.start ? line.start : item->row.start;
+        item->row.end = line.end > item->row.end ? line.end : item->row.end;
+        found[count++] = cells[i];
+    }
+    if (count == 0)
+        return NULL;
+    RowPattern pattern = table->model->pattern;
+    item->place = pattern_learn(&pattern, analysis->text, analysis->length, found, count);
+    if (item->place < table->body) {
+        item->fault = ITEM_CARRIED;
+    } else if (is_summary(table, item)) {
+        item->fault = ITEM_SUMMARY;
+    } else if (pattern.line_count > table->model->pattern.line_count && count >= 2) {
+        table->model->pattern = pattern;
+        table->anchor = table->anchor == NO_PLACE ? item->place : table->anchor;
+        find_rows(table);
+    }
+    size_t index = row_from(table, item->place);
+    const Row *row = index < count_rows(&table->rows) ? &rows_of(&table->rows)[index] : NULL;
+    size_t end = row && table->model->pattern.lines_below > 0 ? row->core_end : 0;
+    bool is_on_row =
+        row && !item->fault &&
+        (row->key == item->place || span_holds((TextSpan){row->span.start, end}, item->place));
+    return is_on_row ? row : NULL;
+}
+
+static bool is_repeat(const Table *table, const ItemPlace *item) {
+    size_t earlier = 0, places = SIZE_MAX;
+    for (const ItemPlace *other = items_of(table); other < items_of(table) + count_items(table);
+         other++)
+        earlier += other->place == item->place && other->fault == ITEM_SOUND &&
+                   json_compare(other->value, item->value) == 0;
+    /* A line of prose may name the same thing twice. */
+    for (size_t i = 0; earlier > 0 && i < count_columns(item->value); i++) {
+        Occurrences found;
+        occurrences_find(table->analysis, &item->value->items[i], item->row, &found);
+        places = found.count > 0 && found.count < places ? found.count : places;
+    }
+    return earlier > 0 && earlier >= places;
+}
+
+static bool is_same_but_sign(const Json *a, const Json *b) {
+    if (a->type != JSON_NUMBER || b->type != JSON_NUMBER)
+        return json_compare(a, b) == 0;
+    size_t a_sign = *a->text == '-', b_sign = *b->text == '-';
+    return json_compare_numbers(a->text + a_sign, a->length - a_sign, b->text + b_sign,
+                                b->length - b_sign) == 0;
+}
+
+/* Whether the item has a member that no earlier one on its row has, or the row has it twice. */
+static bool has_own_value(const Table *table, const ItemPlace *item) {
+    for (const Json *member = item->value->items; member < item->value->items + item->value->count;
+         member++) {
+        Occurrences found;
+        occurrences_find(table->analysis, member, item->row, &found);
+        size_t users = 0;
+        for (const ItemPlace *other = items_of(table); other < items_of(table) + count_items(table);
+             other++) {
+            const Json *same =
+                other->place == item->place ? json_get(other->value, member->key) : NULL;
+            users += same && is_same_but_sign(same, member);
+        }
+        if (found.count > users)
+            return true;
+    }
+    return false;
+}
+
+static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *cells) {
+    TableModel *model = table->model;
+    size_t index = (size_t)(row - rows_of(&table->rows));
+    item->cell_count = count_members_within(table->analysis, item->value, row->span);
+    if (table_covers(table, row->span)) {
+        bool is_own = item->cell_count == count_given(item->value) && has_own_value(table, item);
+        item->fault = is_own || model->shares_rows ? ITEM_SOUND : ITEM_REPEATED;
+        model->shares_rows |= is_own && model->rows_written < 2;
+        return;
+    }
+    item->was_led = index == table->next && (model->is_known || model->rows_written > HEAD_START);
+    columns_learn(&model->columns, table->list, table->analysis, *row,
+                  header_above(table, row->key), item->value, item->was_led, cells);
+    model->rows_skipped += model->rows_written > 0 && index > table->next && !table->has_only_rows;
+    if (model->rows_written++ == 0 || item->cell_count < model->usual_cells)
+        model->usual_cells = item->cell_count;
+}
+
+bool table_add_item(Table *table, const char *json, size_t length) {
+    Error error;
+    ItemPlace item = {NO_PLACE, .value = json_read(table->arena, json, length, &error)};
+    if (!item.value)
+        return error.code != EXTRACT_ERROR_OUT_OF_MEMORY;
+    ItemCell *cells = arena_alloc(table->arena, count_columns(item.value) + 1, sizeof *cells);
+    if (!cells)
+        return false;
+    item.cells = cells;
+    table->model->longest_item =
+        length > table->model->longest_item ? length : table->model->longest_item;
+    const Row *row = find_near_row(table, item.value);
+    row = row ? row : locate_freely(table, &item, cells);
+    if (row) {
+        item.place = row->key;
+        item.row = row->span;
+        item.is_on_row = true;
+    }
+    if (!row && !item.fault && table->rows.length > 0 && is_called_summary(table, item.value))
+        item.fault = ITEM_SUMMARY;
+    if (item.place != NO_PLACE && !item.fault && is_repeat(table, &item))
+        item.fault = ITEM_REPEATED;
+    if (row && !item.fault)
+        put_on_row(table, &item, row, cells);
+    bool is_astray = item.place == NO_PLACE && table->rows.length > 0;
+    table->repeats = item.fault || is_astray ? table->repeats + 1 : 0;
+    if (!buffer_add(&table->items, &item, sizeof item) || table->rows.failed)
+        return false;
+    expect_next_row(table);
+    return true;
+}
+
+void table_review(Table *table) {
+    const float confirmed = 5;
+    for (size_t i = 0; i < count_items(table) && follows_rows(table); i++) {
+        ItemPlace *item = &items_of(table)[i];
+        size_t index = row_from(table, item->place);
+        if (!item->is_on_row || item->was_led || item->fault || index == count_rows(&table->rows))
+            continue;
+        predict(table, rows_of(&table->rows)[index], table->expected);
+        for (size_t j = 0; j < count_columns(item->value); j++) {
+            const Json *member = &item->value->items[j];
+            size_t column = column_of(table->list, member->key);
+            const ExpectedCell *cell = column < MAX_COLUMNS ? &table->expected[column] : NULL;
+            if (cell && cell->cost >= confirmed && !cell_agrees(cell, member) &&
+                (cell->state == CELL_PRESENT ||
+                 (cell->state == CELL_ABSENT && table->list->fields[column].types & TYPE_NULL)))
+                item->fault = ITEM_DOUBTED;
+        }
+    }
+}
+
+/* Whether nothing but a total follows the item. */
+static bool ends_table(const Table *table, const ItemPlace *item) {
+    const Analysis *analysis = table->analysis;
+    size_t at = item->row.end;
+    if (item->is_on_row)
+        at = rows_of(&table->rows)[row_from(table, item->place)].core_end;
+    at += strspn(analysis->text + at, " \t\r\n\f-=_*");
+    if (at == analysis->length)
+        return item->is_on_row;
+    LineKind kind = kind_at(analysis, at);
+    return !table->keeps_totals &&
+           (kind == LINE_TOTAL || (kind == LINE_CARRIED && item->is_on_row));
+}
+
+ListAdvice table_advice(const Table *table) {
+    const float likely = 30, very_likely = 200;
+    const ItemPlace *last = last_placed(table);
+    bool is_confirmed = table->model->rows_written >= 2 && !table->model->shares_rows;
+    if (table->next < count_rows(&table->rows) && table->repeats < MAX_REPEATS_IN_TURN)
+        return (ListAdvice){follows_rows(table) ? LIST_GOES_ON : LIST_EITHER, likely};
+    if (table->repeats >= MAX_REPEATS_IN_TURN || (table->has_only_rows && is_confirmed))
+        return (ListAdvice){LIST_ENDS, INFINITY};
+    if (!last)
+        return (ListAdvice){table->has_no_rows ? LIST_ENDS : LIST_EITHER, likely};
+    if (table->repeats > 0 || (!table->model->shares_rows && ends_table(table, last)))
+        return (ListAdvice){LIST_ENDS, is_confirmed ? very_likely : likely};
+    return (ListAdvice){LIST_EITHER, 0};
+}
+
+bool table_next_row_has(const Table *table, const Json *scalar) {
+    Occurrences found = {.count = 0};
+    if (table->next < count_rows(&table->rows))
+        occurrences_find(table->analysis, scalar, rows_of(&table->rows)[table->next].span, &found);
+    return found.count > 0;
+}
+
+void table_free(Table *table) {
+    buffer_free(&table->headers);
+    buffer_free(&table->rows);
+    buffer_free(&table->items);
+}

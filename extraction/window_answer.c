@@ -1,0 +1,65 @@
+/* Turns offsets within a window into those of the document. */
+#include "extraction/window_answer.h"
+
+#include "extraction/evidence/evidence.h"
+#include "extraction/rows/tidy.h"
+
+/* Where a table's rows have been taken out, a model makes an item of whatever is left. */
+static bool is_makeshift(const Window *window, size_t table, const ItemPlace *place) {
+    return window->kind == WINDOW_TEXT && window->model && window->table == table &&
+           (place->place == NO_PLACE || place->cell_count < window->model->usual_cells);
+}
+
+static bool take_items(Plan *plan, const Generation *generation, size_t index, const Json *answer,
+                       bool *is_changed) {
+    Window *window = generation->window;
+    Table *table = &generation->rows.tables[index];
+    const Json *array = grammar_list_value(table->list, answer);
+    size_t count = count_items(table);
+    if (!array || array->count != count)
+        return true;
+    WindowItem *items = arena_alloc(&plan->arena, count + 1, sizeof *items);
+    window->lists[index] = (WindowList){items, count};
+    bool may_change = !plan->is_fixed && !plan->config->plain;
+    if (may_change && (window->kind == WINDOW_WHOLE || window->kind == WINDOW_TEXT))
+        table_review(table);
+    for (size_t i = 0; items && i < count; i++) {
+        const ItemPlace *place = &items_of(table)[i];
+        bool is_faulty = may_change ? place->fault != ITEM_SOUND : place->fault == ITEM_CARRIED;
+        bool is_astray =
+            window->kind == WINDOW_ROWS && place->place == NO_PLACE && window->attempt > 0;
+        items[i] =
+            (WindowItem){place->place == NO_PLACE ? NO_PLACE : window_offset(window, place->place),
+                         place->is_on_row, place->was_led,
+                         is_faulty || is_astray || is_makeshift(window, index, place)};
+        *is_changed |= items[i].is_dropped;
+        if (may_change && !item_tidy(table, place, &array->items[i], &plan->arena, is_changed))
+            return false;
+    }
+    return items;
+}
+
+bool window_take_answer(Plan *plan, const Generation *generation, const Buffer *json,
+                        bool *is_changed, Error *error) {
+    Window *window = generation->window;
+    const Json *value = json_read(&plan->arena, json->data, json->length, error);
+    if (!value)
+        return false;
+    window->lists = arena_alloc(&plan->arena, plan->config->table_count + 1, sizeof *window->lists);
+    bool ok = window->lists;
+    for (size_t i = 0; i < plan->config->table_count && ok; i++)
+        ok = take_items(plan, generation, i, value, is_changed);
+    if (!ok)
+        return fail_memory(error);
+    if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis, &plan->arena,
+                         &window->leaves, &window->leaf_count, error))
+        return false;
+    for (size_t i = 0; i < window->leaf_count; i++) {
+        ExtractLeaf *leaf = window->leaves[i];
+        TextSpan span = window_span(window, (TextSpan){leaf->start_byte, leaf->end_byte});
+        leaf->start_byte = leaf->found ? span.start : 0;
+        leaf->end_byte = leaf->found ? span.end : 0;
+    }
+    window->value = value;
+    return true;
+}

@@ -1,0 +1,45 @@
+/* Decides which windows a document is read in. The answer of one window may call for more:
+ *
+ *   a short document                 is one window
+ *   a long table                     has a sample read first; then its other rows go into windows
+ * of rows, and all that is no row into windows of text a text that does not fit         is cut into
+ * windows of text rows that an answer left out     are asked for again, twice at most */
+#ifndef EXTRACTION_WINDOWS_PLAN_H
+#define EXTRACTION_WINDOWS_PLAN_H
+
+#include "extraction/job_config.h"
+#include "extraction/windows/window.h"
+
+/* A row that some item should cover. */
+typedef struct {
+    TextSpan span;
+    size_t table;
+} KnownRow;
+
+/* The caller fills in the first part. Calls that return false have run out of memory. */
+typedef struct {
+    const JobConfig *config;
+    const char *text;
+    size_t length;
+    bool is_fixed; /* the answer is passed on as it is written, so there is one window */
+
+    Arena arena;
+    Window *first, *last;
+    Window *pending;   /* the first that has not been taken */
+    Buffer known_rows; /* KnownRow */
+    size_t bytes_planned, bytes_done;
+} Plan;
+
+bool plan_start(Plan *plan);
+/* The next window to run; NULL if there is none for now. */
+Window *plan_take(Plan *plan);
+/* For a window that has been answered, with the tables that followed its answer. */
+bool plan_follow_up(Plan *plan, Window *window, const Table *tables);
+/* Whether plan_split can make smaller windows of it. */
+bool plan_can_split(const Plan *plan, const Window *window);
+/* In place of a window that is too long, and that stays without an answer. */
+bool plan_split(Plan *plan, const Window *window);
+bool plan_add_strict(Plan *plan);
+void plan_free(Plan *plan);
+
+#endif
