@@ -41,6 +41,15 @@ static const WindowList *places_of(const Merger *merger, const GrammarList *list
     return NULL;
 }
 
+/* The line at the offset, or the near part of a very long one. */
+static TextSpan line_near(const Plan *plan, size_t offset) {
+    enum { REACH = 4096 };
+    size_t from = offset > REACH ? offset - REACH : 0;
+    size_t end = plan->length - offset > REACH ? offset + REACH : plan->length;
+    TextSpan line = line_around(plan->text + from, end - from, offset - from);
+    return (TextSpan){from + line.start, from + line.end};
+}
+
 static void gather(Merger *merger, const GrammarList *list, Answered answer, Buffer *entries) {
     const Plan *plan = merger->plan;
     const WindowList *places = places_of(merger, list, answer);
@@ -58,10 +67,9 @@ static void gather(Merger *merger, const GrammarList *list, Answered answer, Buf
             own = entry.leaves.first[j]->found ? entry.leaves.first[j]->start_byte : own;
         entry.is_found = own != NO_PLACE;
         entry.place = place = own == NO_PLACE ? place : own;
-        entry.is_row =
-            own != NO_PLACE &&
-            ((places && places->items[i].is_on_row) || entry.value->type == JSON_NUMBER ||
-             is_table_line(plan->text, line_around(plan->text, plan->length, own)));
+        entry.is_row = own != NO_PLACE && ((places && places->items[i].is_on_row) ||
+                                           entry.value->type == JSON_NUMBER ||
+                                           is_table_line(plan->text, line_near(plan, own)));
         bool keeps_all = merger->mode == MERGE_STRICT && answer.window->kind != WINDOW_ROWS;
         if (!places || !places->items[i].is_dropped || keeps_all)
             buffer_add(entries, &entry, sizeof entry);

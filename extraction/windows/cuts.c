@@ -1,6 +1,7 @@
 /* Judges lines by their lexemes. */
 #include "extraction/windows/cuts.h"
 
+#include <string.h>
 #include <unicode/utf8.h>
 
 size_t find_cut(const char *text, TextSpan range) {
@@ -122,7 +123,8 @@ TextSpan find_header(const char *text, size_t row) {
 size_t find_table_start(const char *text, size_t length, size_t start) {
     enum { MAX_LINES = 200 };
     size_t first = start;
-    if (!is_table_line(text, line_around(text, length, start)))
+    bool starts_line = start > 0 && strchr("\n\r\f", text[start - 1]);
+    if (!starts_line || !is_table_line(text, line_around(text, length, start)))
         return start;
     for (size_t count = 0, at = start, others = 0; count < MAX_LINES && at > 0 && others < 2;
          count++) {

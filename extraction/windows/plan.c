@@ -67,9 +67,9 @@ static bool add_text_window(Plan *plan, Window like, const Buffer *body) {
     if (body->failed || body->length == 0)
         return !body->failed;
     size_t table = find_table_start(plan->text, plan->length, spans->start);
-    TextSpan header = find_header(plan->text, table);
-    like.spans = &header;
     like.carried = table < spans->start && !like.model;
+    TextSpan header = like.carried ? find_header(plan->text, table) : (TextSpan){0};
+    like.spans = &header;
     return add_window(plan, like, spans, body->length / sizeof *spans);
 }
 
