@@ -6,7 +6,6 @@
 #include "document/layout/order.h"
 #include "document/layout/text.h"
 
-static const TextForm TEXT_FORM = TEXT_ALIGNED;
 static const float MAX_PLACE = 1e7F, MIN_SIZE = 0.01F;
 
 /* Not a number becomes the lower bound. */
@@ -31,18 +30,14 @@ static size_t clean(PlacedWord *words, size_t count) {
     return kept;
 }
 
-void layout_page_as(Document *document, PlacedWord *words, size_t count, TextForm form) {
+void layout_page(Document *document, PlacedWord *words, size_t count) {
     count = clean(words, count);
     if (count == 0 || document_is_incomplete(document))
         return;
     Arena arena = {0};
     Lines lines;
     if (!lines_find(words, count, &arena, &lines) || !order_lines(&lines, &arena) ||
-        !text_write(document, lines, form, &arena))
+        !text_write(document, lines, &arena))
         document->text.failed = true;
     arena_free(&arena);
-}
-
-void layout_page(Document *document, PlacedWord *words, size_t count) {
-    layout_page_as(document, words, count, TEXT_FORM);
 }

@@ -8,7 +8,7 @@
 #include "document/layout/table.h"
 
 /* Beyond MAX_COLUMNS cells are not lined up, and beyond MAX_PADDING they fall out of line. */
-enum { CELL_GAP = 2, MAX_COLUMNS = 64, MAX_PADDING = 120, MIN_ROW_CELLS = 3 };
+enum { CELL_GAP = 2, MAX_COLUMNS = 64, MAX_PADDING = 120 };
 
 static float share(float place, float extent) {
     return extent > 0 ? fminf(fmaxf(place / extent, 0), 1) : 0;
@@ -73,11 +73,12 @@ static void place_columns(Lines table, size_t column_count, size_t *starts) {
     }
 }
 
-static void write_aligned(Document *document, const Line *line, const size_t *starts) {
+/* `starts` is NULL where cells are not lined up. */
+static void write_line(Document *document, const Line *line, const size_t *starts) {
     size_t at = 0;
     for (const LineCell *cell = line->cells; cell < line->cells + line->count; cell++) {
         size_t padding = cell > line->cells ? CELL_GAP : 0;
-        if (starts[cell->column] > at + padding)
+        if (starts && starts[cell->column] > at + padding)
             padding = starts[cell->column] - at;
         padding = padding < MAX_PADDING ? padding : MAX_PADDING;
         buffer_printf(&document->text, "%*s", (int)padding, "");
@@ -86,24 +87,10 @@ static void write_aligned(Document *document, const Line *line, const size_t *st
     }
 }
 
-/* A row that fills most columns shows which of them it leaves empty. */
-static void write_compact(Document *document, const Line *line, size_t column_count) {
-    bool is_row = line->count >= MIN_ROW_CELLS && 2 * line->count > column_count;
-    size_t column = 0;
-    for (const LineCell *cell = line->cells; cell < line->cells + line->count; cell++) {
-        if (cell > line->cells)
-            buffer_add_text(&document->text, "  ");
-        for (; is_row && column < cell->column; column++)
-            buffer_add_text(&document->text, "_  ");
-        write_cell(document, cell);
-        column = cell->last_column + 1;
-    }
-}
-
-static bool write_table(Document *document, Lines table, TextForm form, Arena *arena) {
+static bool write_table(Document *document, Lines table, Arena *arena) {
     order_cells(table);
     size_t column_count = table_find_columns(table, arena), starts[MAX_COLUMNS] = {0};
-    bool is_aligned = form == TEXT_ALIGNED && column_count <= MAX_COLUMNS;
+    bool is_aligned = column_count <= MAX_COLUMNS;
     if (is_aligned)
         place_columns(table, column_count, starts);
     for (const Line *line = table.items; line < table.items + table.count && column_count; line++) {
@@ -111,21 +98,18 @@ static bool write_table(Document *document, Lines table, TextForm form, Arena *a
         if (line > table.items && is_paragraph_break(line - 1, line) &&
             (line->count == 1 || line[-1].count == 1))
             buffer_add_text(&document->text, "\n");
-        if (is_aligned)
-            write_aligned(document, line, starts);
-        else
-            write_compact(document, line, column_count);
+        write_line(document, line, is_aligned ? starts : NULL);
         buffer_add_text(&document->text, "\n");
     }
     return column_count > 0;
 }
 
-bool text_write(Document *document, Lines lines, TextForm form, Arena *arena) {
+bool text_write(Document *document, Lines lines, Arena *arena) {
     for (size_t at = 0, length; at < lines.count; at += length) {
         length = table_length((Lines){lines.items + at, lines.count - at});
         if (at > 0)
             buffer_add_text(&document->text, "\n");
-        if (!write_table(document, (Lines){lines.items + at, length}, form, arena))
+        if (!write_table(document, (Lines){lines.items + at, length}, arena))
             return false;
     }
     return true;

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "base/utf8.h"
-#include "document/layout/text.h"
+#include "document/layout/layout.h"
 
 enum { SIZE = 10, PITCH = 6, LEADING = 12, MAX_WORDS = 600 };
 
@@ -37,63 +37,70 @@ static void draw(Words *words, const char *picture, float x, float baseline, flo
     }
 }
 
-static Document laid_out(PlacedWord *words, size_t count, TextForm form) {
+static Document laid_out(PlacedWord *words, size_t count) {
     Document document = {0};
     document_add_page(&document, 1000, 1000, 0);
-    layout_page_as(&document, words, count, form);
+    layout_page(&document, words, count);
     assert_false(document_is_incomplete(&document));
     return document;
 }
 
-static void check_words(Words *words, TextForm form, const char *expected) {
-    Document document = laid_out(words->words, words->count, form);
+/* Compares the lines and their cells: indentation is left out, and cells are two spaces apart. */
+static void check_words(Words *words, const char *expected) {
+    Document document = laid_out(words->words, words->count);
+    char *text = document.text.data, *out = text;
+    for (const char *in = text; *in; in++)
+        if (*in != ' ' || (out > text && out[-1] != '\n' && !(out[-1] == ' ' && out[-2] == ' ')))
+            *out++ = *in;
+    *out = '\0';
+    assert_string_equal(text, expected);
+    document_free(&document);
+}
+
+static void check(const char *picture, const char *expected) {
+    Words words = {0};
+    draw(&words, picture, 0, 20, SIZE);
+    check_words(&words, expected);
+}
+
+static void check_aligned(const char *picture, const char *expected) {
+    Words words = {0};
+    draw(&words, picture, 0, 20, SIZE);
+    Document document = laid_out(words.words, words.count);
     assert_string_equal(document.text.data, expected);
     document_free(&document);
 }
 
-static void check(const char *picture, TextForm form, const char *expected) {
-    Words words = {0};
-    draw(&words, picture, 0, 20, SIZE);
-    check_words(&words, form, expected);
-}
-
 /* The picture is as narrow as its text would be, so nothing is to move. */
 static void check_rows_are_kept(const char *picture) {
-    check(picture, TEXT_ALIGNED, picture);
+    check_aligned(picture, picture);
 }
 
-static void a_table_in_both_forms(void **state) {
+static void a_table_keeps_its_columns(void **state) {
     (void)state;
     const char *picture = "   Date      Details          Debit        Credit       Balance\n"
                           "   1 May     Rent            500.00                    1,200.00\n"
                           "             for June\n"
                           "   2 May     Salary                      2,000.00      3,200.00\n"
                           "                                            Total      3,200.00\n";
-    check(picture, TEXT_ALIGNED,
-          "Date   Details   Debit   Credit    Balance\n"
-          "1 May  Rent      500.00            1,200.00\n"
-          "       for June\n"
-          "2 May  Salary            2,000.00  3,200.00\n"
-          "                         Total     3,200.00\n");
-    check(picture, TEXT_COMPACT,
-          "Date  Details  Debit  Credit  Balance\n"
-          "1 May  Rent  500.00  _  1,200.00\n"
-          "for June\n"
-          "2 May  Salary  _  2,000.00  3,200.00\n"
-          "Total  3,200.00\n");
+    check_aligned(picture, "Date   Details   Debit   Credit    Balance\n"
+                           "1 May  Rent      500.00            1,200.00\n"
+                           "       for June\n"
+                           "2 May  Salary            2,000.00  3,200.00\n"
+                           "                         Total     3,200.00\n");
 }
 
 static void figures_stay_below_a_heading_that_they_do_not_overlap(void **state) {
     (void)state;
-    check("Item     Qty          Price\n"
-          "Nails            5             1.20\n",
-          TEXT_ALIGNED, "Item   Qty  Price\nNails  5    1.20\n");
+    check_aligned("Item     Qty          Price\n"
+                  "Nails            5             1.20\n",
+                  "Item   Qty  Price\nNails  5    1.20\n");
 }
 
 static void widely_spaced_rows_are_one_table(void **state) {
     (void)state;
-    check("Title\n\n\nItem            Price\n\nBrass hinges     1.20\n\nThank you\n", TEXT_ALIGNED,
-          "Title\n\nItem          Price\nBrass hinges  1.20\n\nThank you\n");
+    check_aligned("Title\n\n\nItem            Price\n\nBrass hinges     1.20\n\nThank you\n",
+                  "Title\n\nItem          Price\nBrass hinges  1.20\n\nThank you\n");
 }
 
 static void a_row_has_mixed_sizes_and_baselines(void **state) {
@@ -105,7 +112,7 @@ static void a_row_has_mixed_sizes_and_baselines(void **state) {
     draw(&words, "95", 420, 108, 8);
     draw(&words, "EUR", 500, 112, SIZE);
     draw(&words, "0.00", 400, 127, SIZE);
-    check_words(&words, TEXT_COMPACT, "Net  30.00\nTotal  34 95  EUR\nPaid  0.00\n");
+    check_words(&words, "Net  30.00\nTotal  34 95  EUR\nPaid  0.00\n");
 }
 
 static void an_amount_centred_beside_two_lines_joins_the_first(void **state) {
@@ -113,7 +120,7 @@ static void an_amount_centred_beside_two_lines_joins_the_first(void **state) {
     Words words = {0};
     draw(&words, "Hire of\na crane\nRoof\nslates", 0, 100, SIZE);
     draw(&words, "640.00\n\n385.50", 200, 106, SIZE);
-    check_words(&words, TEXT_COMPACT, "Hire of  640.00\na crane\nRoof  385.50\nslates\n");
+    check_words(&words, "Hire of  640.00\na crane\nRoof  385.50\nslates\n");
 }
 
 static void a_title_does_not_join_the_lines_beside_it(void **state) {
@@ -121,7 +128,7 @@ static void a_title_does_not_join_the_lines_beside_it(void **state) {
     Words words = {0};
     draw(&words, "BILL", 0, 124, 40);
     draw(&words, "Number    17\nDate      May\nPage      1", 300, 100, SIZE);
-    check_words(&words, TEXT_COMPACT, "BILL  Number  17\nDate  May\nPage  1\n");
+    check_words(&words, "BILL  Number  17\nDate  May\nPage  1\n");
 }
 
 static void a_sloping_line_is_followed(void **state) {
@@ -130,12 +137,12 @@ static void a_sloping_line_is_followed(void **state) {
     draw(&words, "one two six ten red\nsun fog ice dew sky", 0, 100, SIZE);
     for (size_t i = 0; i < words.count; i++)
         words.words[i].baseline += words.words[i].x0 / 12;
-    check_words(&words, TEXT_COMPACT, "one two six ten red\nsun fog ice dew sky\n");
+    check_words(&words, "one two six ten red\nsun fog ice dew sky\n");
 }
 
 static void justified_spaces_are_no_gaps(void **state) {
     (void)state;
-    check("a  line  that  is  set  wide\n", TEXT_COMPACT, "a line that is set wide\n");
+    check("a  line  that  is  set  wide\n", "a line that is set wide\n");
 }
 
 static void columns_of_text_follow_each_other(void **state) {
@@ -146,7 +153,6 @@ static void columns_of_text_follow_each_other(void **state) {
           "the first of the month.    both of the parties.     two months beforehand.\n"
           "\n"
           "Rent                       875.00\n",
-          TEXT_COMPACT,
           "A heading that runs across all of the three columns on this page\n\n"
           "The rent for the flat is\n875.00 and is paid on\nthe first of the month.\n\n"
           "A deposit is paid when\nthe lease is signed by\nboth of the parties.\n\n"
@@ -164,7 +170,6 @@ static void columns_go_on_past_a_shared_empty_line(void **state) {
           "The garden is kept tidy.   Notice has to be given\n"
           "                           in writing and at least\n"
           "A deposit is paid when     two months beforehand.\n",
-          TEXT_COMPACT,
           "The rent for the flat is\ndue on the first day of\neach month of the year.\n\n"
           "The garden is kept tidy.\n\nA deposit is paid when\n\n"
           "the lease is signed, and\nit is given back in full\nat the end of the term.\n\n"
@@ -177,7 +182,6 @@ static void addresses_follow_each_other(void **state) {
           "Ann Lee              Depot Nord             Total:    9.50\n"
           "1200 Main Street     Hafenweg 3\n"
           "Austin, TX 78701     20457 Hamburg\n",
-          TEXT_COMPACT,
           "Bill to\nAnn Lee\n1200 Main Street\nAustin, TX 78701\n\n"
           "Ship to\nDepot Nord\nHafenweg 3\n20457 Hamburg\n\n"
           "Number:  17\nTotal:  9.50\n");
@@ -188,8 +192,7 @@ static void labels_between_the_lines_of_an_address_keep_their_values(void **stat
     Words words = {0};
     draw(&words, "Ann Lee\n\n20457 Hamburg", 0, 106, SIZE);
     draw(&words, "Order      A17\nSent       1 May\nDue        2 May", 200, 100, SIZE);
-    check_words(&words, TEXT_COMPACT,
-                "Ann Lee\n\n20457 Hamburg\n\nOrder  A17\nSent  1 May\nDue  2 May\n");
+    check_words(&words, "Ann Lee\n\n20457 Hamburg\n\nOrder  A17\nSent  1 May\nDue  2 May\n");
 }
 
 static void tables_that_look_like_blocks_are_not_torn(void **state) {
@@ -227,11 +230,9 @@ static void right_to_left_lines_are_in_logical_order(void **state) {
     for (size_t i = 0; i < COUNT(visual); i++)
         draw(&words, visual[i], i ? words.words[i - 1].x1 + PITCH : 200, 20, SIZE);
     draw(&words, "1 234.50", 0, 20, SIZE);
-    check_words(&words, TEXT_COMPACT,
-                "\u05D0\u05D0\u05D0 \u05D1\u05D1\u05D1 New York \u05D2\u05D2\u05D2\u05D2 17"
-                "  1 234.50\n");
-    check("Sold by \u05D1\u05D1 \u05D0\u05D0 today\n", TEXT_COMPACT,
-          "Sold by \u05D0\u05D0 \u05D1\u05D1 today\n");
+    check_words(&words, "\u05D0\u05D0\u05D0 \u05D1\u05D1\u05D1 New York \u05D2\u05D2\u05D2\u05D2 17"
+                        "  1 234.50\n");
+    check("Sold by \u05D1\u05D1 \u05D0\u05D0 today\n", "Sold by \u05D0\u05D0 \u05D1\u05D1 today\n");
 }
 
 static void only_spaced_scripts_get_spaces(void **state) {
@@ -241,7 +242,7 @@ static void only_spaced_scripts_get_spaces(void **state) {
     const float gaps[] = {0, 4, 1, 0, 7, 3};
     for (size_t i = 0; i < COUNT(texts); i++)
         draw(&words, texts[i], i ? words.words[i - 1].x1 + gaps[i] : 0, 20, SIZE);
-    check_words(&words, TEXT_COMPACT, "\u5408\u8A08500\u5186 \uD569\uACC4 \uAE08\uC561\n");
+    check_words(&words, "\u5408\u8A08500\u5186 \uD569\uACC4 \uAE08\uC561\n");
 }
 
 static uint64_t seed;
@@ -286,8 +287,8 @@ static void every_word_appears_once_whatever_the_order(void **state) {
             shuffled.words[i] = shuffled.words[other];
             shuffled.words[other] = words.words[i];
         }
-        Document first = laid_out(given.words, words.count, round % 2);
-        Document second = laid_out(shuffled.words, words.count, round % 2);
+        Document first = laid_out(given.words, words.count);
+        Document second = laid_out(shuffled.words, words.count);
         assert_string_equal(first.text.data, second.text.data);
         assert_int_equal(first.words.length, words.count * sizeof(Word));
         bool seen[MAX_WORDS] = {false};
@@ -331,7 +332,7 @@ static void rows_of_random_tables_stay_whole(void **state) {
             draw(&words, "9.50", 900, baseline + below(4), 8 + below(5));
             buffer_add_text(&expected, "9.50\n");
         }
-        check_words(&words, TEXT_COMPACT, expected.data);
+        check_words(&words, expected.data);
         buffer_free(&expected);
     }
 }
@@ -344,7 +345,7 @@ static double seconds_for(size_t rows, size_t columns) {
         words[i] = placed("word", 4, 50 * (float)(i % columns), 12 * (float)row, SIZE);
     }
     clock_t start = clock();
-    Document document = laid_out(words, rows * columns, TEXT_ALIGNED);
+    Document document = laid_out(words, rows * columns);
     double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     document_free(&document);
     free(words);
@@ -360,7 +361,7 @@ static void time_is_near_linear(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_table_in_both_forms),
+        cmocka_unit_test(a_table_keeps_its_columns),
         cmocka_unit_test(figures_stay_below_a_heading_that_they_do_not_overlap),
         cmocka_unit_test(widely_spaced_rows_are_one_table),
         cmocka_unit_test(a_row_has_mixed_sizes_and_baselines),
