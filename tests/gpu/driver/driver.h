@@ -1,5 +1,5 @@
 /* A Level Zero driver for tests. The real loader takes it through ZE_ENABLE_ALT_DRIVERS, and it
- * runs SPIR-V on Intel's OpenCL runtime for CPUs. docs/gpu-testing.md lists its settings.
+ * runs SPIR-V on Intel's OpenCL runtime for CPUs. docs/gpu-kernels.md lists its settings.
  *
  * It is as awkward as Level Zero allows. New memory holds NaNs, and the host cannot touch it.
  * Nothing runs until it is waited for, and commands that no barrier separates then run in reverse.

@@ -1,6 +1,6 @@
 /* A preloaded stand-in for Linux's i915 and xe drivers, on which Intel's real user-space driver
  * starts without a card. It hands out memory and follows batch buffers to signal their completion.
- * It runs no kernel and copies nothing. docs/gpu-testing.md lists its settings.
+ * It runs no kernel and copies nothing. docs/gpu-kernels.md lists its settings.
  *
  * One lock is held during every ioctl. */
 #ifndef TESTS_GPU_DRM_DRM_H
