@@ -3,11 +3,21 @@
 
 #include "extraction/evidence/evidence.h"
 #include "extraction/rows/tidy.h"
+#include "extraction/windows/cuts.h"
 
-/* Where a table's rows have been taken out, a model makes an item of whatever is left. */
-static bool is_makeshift(const Window *window, size_t table, const ItemPlace *place) {
-    return window->kind == WINDOW_TEXT && window->model && window->table == table &&
-           (place->place == NO_PLACE || place->cell_count < window->model->usual_cells);
+/* Where a table's rows have been taken out, a model makes an item of whatever is left. But a line
+ * with numbers among those rows may be one that lacks a cell. */
+static bool is_makeshift(const Plan *plan, const Window *window, size_t table,
+                         const ItemPlace *place) {
+    if (window->kind != WINDOW_TEXT || !window->model || window->table != table)
+        return false;
+    if (place->place == NO_PLACE)
+        return true;
+    size_t offset = window_offset(window, place->place);
+    bool is_odd_row = place->cell_count >= 2 && span_holds(plan->table_span, offset) &&
+                      !window->model->pattern.has_lists && window->model->pattern.lines_below < 2 &&
+                      is_table_line(plan->text, line_around(plan->text, plan->length, offset));
+    return place->cell_count < window->model->usual_cells && !is_odd_row;
 }
 
 static bool take_items(Plan *plan, const Generation *generation, size_t index, const Json *answer,
@@ -22,7 +32,7 @@ static bool take_items(Plan *plan, const Generation *generation, size_t index, c
     window->lists[index] = (WindowList){items, count};
     bool may_change = !plan->is_fixed && !plan->config->plain;
     if (may_change && (window->kind == WINDOW_WHOLE || window->kind == WINDOW_TEXT))
-        table_review(table);
+        table_review(table, generation->rows.tables, generation->rows.table_count);
     for (size_t i = 0; items && i < count; i++) {
         const ItemPlace *place = &items_of(table)[i];
         bool is_faulty = may_change ? place->fault != ITEM_SOUND : place->fault == ITEM_CARRIED;
@@ -31,7 +41,7 @@ static bool take_items(Plan *plan, const Generation *generation, size_t index, c
         items[i] =
             (WindowItem){place->place == NO_PLACE ? NO_PLACE : window_offset(window, place->place),
                          place->is_on_row, place->was_led,
-                         is_faulty || is_astray || is_makeshift(window, index, place)};
+                         is_faulty || is_astray || is_makeshift(plan, window, index, place)};
         *is_changed |= items[i].is_dropped;
         if (may_change && !item_tidy(table, place, &array->items[i], &plan->arena, is_changed))
             return false;

@@ -136,8 +136,11 @@ static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
 /* Prompts are fed oldest first, so the sequences that are answering come before the others. */
 static bool fill_step(Scheduler *scheduler, bool has_next, Error *error) {
     Running *running = &scheduler->running;
-    const BatchSlot *newest = running->active > 0 ? &running->slots[running->active - 1] : NULL;
-    bool in_prompt = newest && newest->prompt_fed < count_tokens(&newest->sequence->prompt);
+    bool in_prompt = false;
+    if (running->active > 0) {
+        const BatchSlot *newest = &running->slots[running->active - 1];
+        in_prompt = newest->prompt_fed < count_tokens(&newest->sequence->prompt);
+    }
     scheduler->load = (StepLoad){running->active + has_next, in_prompt || has_next};
     scheduler->spare_outputs = DRAFT_OUTPUTS;
     for (size_t i = 0; i < running->active; i++)

@@ -74,7 +74,11 @@ static bool find(Walk *walk, const Json *value, const Context *context, bool own
         hints.taken_count = 0;
         hints.is_cell = true;
     }
-    return grounding_find(walk->analysis, walk->index, value, hints, grounding, walk->error);
+    if (!grounding_find(walk->analysis, walk->index, value, hints, grounding, walk->error))
+        return false;
+    if (!grounding->found && context->cell && context->cell->is_wrapped)
+        *grounding = (Grounding){.found = true, .span = context->cell->span};
+    return true;
 }
 
 static bool take(Walk *walk, TextSpan span) {

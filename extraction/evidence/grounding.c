@@ -40,7 +40,7 @@ static size_t place_cost(const Lookup *lookup, TextSpan span, Fit fit, bool doub
     for (size_t i = 0; i < hints->taken_count; i++)
         if (overlap(span, hints->taken[i]))
             cost = i + hints->taken_in_row < hints->taken_count ? TAKEN_BEFORE : TAKEN_IN_ROW;
-    if (hints->is_cell && !overlap(span, *hints->row))
+    if (hints->is_cell && hints->row && !overlap(span, *hints->row))
         cost += LINE;
     if (hints->row)
         return cost + LINE * lines_between(lookup->index, span, *hints->row) + fit + doubtful;

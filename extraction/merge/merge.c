@@ -58,7 +58,7 @@ static void merge_object(Merger *merger, const Answered *answers, size_t count) 
     size_t length = merger->pointer.length, written = 0;
     merger_add_own_leaf(merger, answers, count, keys.length == 0, false);
     buffer_add_text(merger->json, "{");
-    for (size_t i = 0; i < keys.length / sizeof(Json *) && !merger->failed; i++) {
+    for (size_t i = 0; members && i < keys.length / sizeof(Json *) && !merger->failed; i++) {
         const Json *key = ((const Json **)(void *)keys.data)[i];
         size_t found = 0;
         merger->failed |= !json_write_pointer_step(&merger->pointer, key->key, key->key_length);

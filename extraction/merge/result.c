@@ -85,14 +85,23 @@ static void list_places(const Plan *plan, Buffer *places) {
     sort_offsets(places);
 }
 
+static bool has_item(const Buffer *places, const TextSpan *span) {
+    return bsearch(span, places->data, places->length / sizeof(size_t), sizeof(size_t),
+                   find_within);
+}
+
+static bool is_missing(const KnownRow *row, const Buffer *places) {
+    bool is_other_table =
+        row->group.end > 0 && places->length > 0 && !has_item(places, &row->group);
+    return !is_other_table && !has_item(places, &row->span);
+}
+
 static bool warn_of_table(const Plan *plan, size_t table, const Buffer *places,
                           const TextIndex *index, Arena *arena, ExtractResult *result) {
     const KnownRow *rows = (const void *)plan->known_rows.data;
     Buffer lines = {0};
     for (size_t i = 0; i < plan->known_rows.length / sizeof *rows; i++)
-        if (rows[i].table == table &&
-            !bsearch(&rows[i].span, places->data, places->length / sizeof(size_t), sizeof(size_t),
-                     find_within))
+        if (rows[i].table == table && is_missing(&rows[i], places))
             buffer_add(&lines, &(size_t){text_position(index, rows[i].span.start).line},
                        sizeof(size_t));
     sort_offsets(&lines);

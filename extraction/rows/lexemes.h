@@ -42,6 +42,13 @@ static inline void line_cut(const char *text, TextSpan line, LineLexemes *lexeme
     lexemes->count = lexemes_cut(text, line, lexemes->items, MAX_LINE_LEXEMES);
 }
 
+static inline bool line_has(const LineLexemes *line, LexemeKind kind) {
+    for (size_t i = 0; i < line->count; i++)
+        if (line->items[i].kind == kind)
+            return true;
+    return false;
+}
+
 static inline bool lexeme_has_digits(const Lexeme *lexeme) {
     return lexeme->kind <= LEXEME_CODE;
 }

@@ -31,9 +31,16 @@ static const char FILLERS[] =
     "last opening closing starting ending beginning new old final running statement account report "
     "invoice order sales items item qty charge chg incl excl inc ex including excluding before "
     "after continued cr dr netto brutto von alter neuer de du à ancien nouveau ht ttc anterior "
-    "usd eur gbp chf cad aud idr myr inr jpy sek nok dkk pln rp rm kr "
-    "jan feb mar apr may jun jul aug sep oct nov dec january february march april june july august "
-    "september october november december ";
+    "usd eur gbp chf cad aud idr myr inr jpy sek nok dkk pln rp rm kr ";
+/* Beside a date, other words of a sum may be the name of a payee. */
+static const char SURE_SUMS[] =
+    " carried brought forward forwarded bf cf bfwd cfwd opening closing starting ending beginning "
+    "previous final übertrag uebertrag vortrag saldo kontostand anfangssaldo endsaldo solde "
+    "riporto "
+    "subtotal zwischensumme summe ";
+static const char MONTHS[] = " jan feb mar apr may jun jul aug sep oct nov dec january february "
+                             "march april june july august "
+                             "september october november december ";
 
 enum { MAX_WORD_BYTES = 32 };
 
@@ -52,6 +59,32 @@ static bool fold_word(const char *text, const Lexeme *word, char *folded) {
     return true;
 }
 
+static bool is_among(const char *text, const Lexeme *word, const char *words) {
+    char folded[2 * MAX_WORD_BYTES + 3];
+    return (word->kind == LEXEME_WORD || word->kind == LEXEME_LABEL) &&
+           fold_word(text, word, folded) && strstr(words, folded);
+}
+
+size_t line_date_end(const char *text, const LineLexemes *line) {
+    const Lexeme *at = line->items, *end = at + line->count;
+    while (at < end && lexeme_is_punctuation(at))
+        at++;
+    if (at < end && at->kind == LEXEME_DATE)
+        return at->end;
+    if (end - at < 2 || !((at[0].kind == LEXEME_INTEGER && is_among(text, at + 1, MONTHS)) ||
+                          (at[1].kind == LEXEME_INTEGER && is_among(text, at, MONTHS))))
+        return 0;
+    const Lexeme *year = at + 2 + (end - at > 2 && at[2].kind == LEXEME_MARK);
+    return year < end && year->kind == LEXEME_INTEGER ? year->end : at[1].end;
+}
+
+static bool may_be_entry(const char *text, const LineLexemes *line) {
+    for (size_t i = 0; i < line->count; i++)
+        if (is_among(text, &line->items[i], SURE_SUMS))
+            return false;
+    return line_has(line, LEXEME_DECIMAL) && line_date_end(text, line) > 0;
+}
+
 static LineKind kind_of_words(const char *text, const LineLexemes *line, bool has_digits) {
     enum { COUNT = sizeof HEADS / sizeof *HEADS };
     size_t best = COUNT;
@@ -66,7 +99,7 @@ static LineKind kind_of_words(const char *text, const LineLexemes *line, bool ha
         size_t head = 0;
         while (head < COUNT && !strstr(HEADS[head].words, folded))
             head++;
-        if (head == COUNT && !strstr(FILLERS, folded))
+        if (head == COUNT && !strstr(FILLERS, folded) && !strstr(MONTHS, folded))
             return LINE_OTHER;
         has_page |= head < COUNT && HEADS[head].kind == LINE_PAGE_NUMBER;
         best = head < best ? head : best;
@@ -77,7 +110,19 @@ static LineKind kind_of_words(const char *text, const LineLexemes *line, bool ha
 }
 
 LineKind line_kind(const char *text, const LineLexemes *line) {
-    return kind_of_words(text, line, false);
+    LineKind kind = kind_of_words(text, line, false);
+    bool is_doubtful = line_is_summary(kind) || kind == LINE_PAGE_NUMBER;
+    return is_doubtful && may_be_entry(text, line) ? LINE_OTHER : kind;
+}
+
+bool line_may_sum(const char *text, const LineLexemes *line) {
+    const Lexeme *first = line->items;
+    while (first < line->items + line->count && lexeme_is_punctuation(first))
+        first++;
+    for (size_t i = 0; i < sizeof HEADS / sizeof *HEADS && first < line->items + line->count; i++)
+        if (HEADS[i].kind >= LINE_SUBTOTAL && is_among(text, first, HEADS[i].words))
+            return true;
+    return line_is_summary(kind_of_words(text, line, false));
 }
 
 LineKind label_kind(const char *label, size_t length) {

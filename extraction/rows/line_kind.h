@@ -19,6 +19,11 @@ LineKind line_kind(const char *text, const LineLexemes *line);
 /* Of the line that a label and an amount would make. */
 LineKind label_kind(const char *label, size_t length);
 
+/* Whether a LINE_OTHER may as well be a sum: "Total for March", or a dated "New Balance". */
+bool line_may_sum(const char *text, const LineLexemes *line);
+/* The end of the date that the line starts with, or 0. */
+size_t line_date_end(const char *text, const LineLexemes *line);
+
 static inline bool line_is_summary(LineKind kind) {
     return kind >= LINE_CARRIED;
 }

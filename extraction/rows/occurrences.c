@@ -71,6 +71,32 @@ static bool starts_word(const char *text, size_t at) {
                                         (text[at - 1] & 0x80 && !(text[at] & 0x80)));
 }
 
+bool goes_on_below(const Analysis *analysis, const Json *string, TextSpan span, size_t end) {
+    const char *text = analysis->text, *rest = string->text;
+    for (size_t at = span.start; at < span.end; at++) {
+        while (passage_letter(text[at]) && *rest && !passage_letter(*rest))
+            rest++;
+        if (passage_letter(text[at]) && passage_letter(*rest++) != passage_letter(text[at]))
+            return false;
+    }
+    size_t words = 0;
+    for (size_t at = line_around(text, analysis->length, span.start).end; *rest;) {
+        Json word = {JSON_STRING, .text = rest};
+        while (passage_letter(rest[word.length]))
+            word.length++;
+        rest += word.length + (word.length == 0);
+        if (word.length == 0)
+            continue;
+        while (at < end && !(starts_word(text, at) && match_letters(text, at, &word)))
+            at++;
+        if (at >= end)
+            return false;
+        at += word.length;
+        words++;
+    }
+    return words > 0;
+}
+
 void occurrences_find(const Analysis *analysis, const Json *scalar, TextSpan span,
                       Occurrences *found) {
     const char *text = analysis->text;
@@ -88,6 +114,13 @@ void occurrences_find(const Analysis *analysis, const Json *scalar, TextSpan spa
         find_readings(analysis->values.dates, scalar, span, found);
     if (found->count == 0)
         find_readings(analysis->values.numbers, scalar, span, found);
+}
+
+size_t count_given(const Json *item) {
+    size_t count = 0;
+    for (size_t i = 0; i < count_columns(item); i++)
+        count += item->items[i].type == JSON_STRING || item->items[i].type == JSON_NUMBER;
+    return count;
 }
 
 size_t count_members_within(const Analysis *analysis, const Json *item, TextSpan span) {
@@ -114,6 +147,17 @@ static bool is_taken(const ItemCell *cells, size_t count, TextSpan span) {
     return false;
 }
 
+/* The first place on a line that has all of the item, or else the first. */
+static ItemCell best_place(const Analysis *analysis, const Json *item, const Occurrences *found) {
+    size_t given = count_given(item);
+    for (const Occurrence *one = found->items; one < found->items + found->count; one++) {
+        TextSpan line = line_around(analysis->text, analysis->length, one->cell.span.start);
+        if (count_members_within(analysis, item, line) == given)
+            return one->cell;
+    }
+    return found->items[0].cell;
+}
+
 /* A member that is long and stands in few places tells most. */
 static bool find_anchor(const Analysis *analysis, const Json *item, size_t from, size_t *member,
                         ItemCell *cell) {
@@ -126,7 +170,7 @@ static bool find_anchor(const Analysis *analysis, const Json *item, size_t from,
         double worth = (double)(length < MAX_TELLING_BYTES ? length : MAX_TELLING_BYTES) /
                        (double)(found.count + 1);
         if (found.count > 0 && worth > best)
-            best = worth, *member = i, *cell = found.items[0].cell;
+            best = worth, *member = i, *cell = best_place(analysis, item, &found);
     }
     return best > 0;
 }

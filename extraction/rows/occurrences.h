@@ -25,9 +25,15 @@ typedef struct {
 void occurrences_find(const Analysis *analysis, const Json *scalar, TextSpan span,
                       Occurrences *found);
 
+/* Whether the string starts with the span's letters, and the lines below it, up to `end`, have its
+ * other words in their order. */
+bool goes_on_below(const Analysis *analysis, const Json *string, TextSpan span, size_t end);
+
 /* Whether the span is neither a date nor a single number or code. */
 bool is_free_text(const Analysis *analysis, TextSpan span);
 
+/* How many of its first MAX_COLUMNS members are strings or numbers. */
+size_t count_given(const Json *item);
 /* How many of the item's members stand within the span. */
 size_t count_members_within(const Analysis *analysis, const Json *item, TextSpan span);
 

@@ -1,6 +1,7 @@
 /* Reduces an example row to its key line, and finds the lines that resemble it. */
 #include "extraction/rows/pattern.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const ItemCell *cell_at(const ItemCell *cells, size_t count, const Lexeme *lexeme) {
@@ -106,6 +107,21 @@ static bool matches_key(const KeyLine *key, const LineLexemes *line) {
             is_like(edge_of(line, true, 1), last));
 }
 
+/* Whether its numbers are years in turn, as in the header of a company's accounts. */
+static bool heads_years(const char *text, const LineLexemes *line) {
+    enum { FIRST_YEAR = 1950, LAST_YEAR = 2099 };
+    long last = 0, count = 0;
+    for (const Lexeme *lexeme = line->items; lexeme < line->items + line->count; lexeme++) {
+        if (!lexeme_has_digits(lexeme))
+            continue;
+        long year = lexeme->kind == LEXEME_INTEGER ? strtol(text + lexeme->start, NULL, 10) : 0;
+        if (year < FIRST_YEAR || year > LAST_YEAR || (count++ > 0 && labs(year - last) != 1))
+            return false;
+        last = year;
+    }
+    return count >= 2;
+}
+
 static bool matches(const RowPattern *pattern, const LineLexemes *line) {
     for (size_t i = 0; i < pattern->line_count; i++)
         if (matches_key(&pattern->lines[i], line))
@@ -134,7 +150,7 @@ static void measure(RowPattern *pattern, const char *text, size_t length, size_t
             TextSpan span = line_next(text, length, &at);
             LineLexemes line;
             line_cut(text, span, &line);
-            is_apart = span.start != key && matches(pattern, &line);
+            is_apart = span.start != key && (matches(pattern, &line) || heads_years(text, &line));
         }
         top = own < top && !is_apart ? own : top;
         bottom = own > bottom && !is_apart ? own : bottom;
@@ -158,7 +174,7 @@ size_t pattern_learn(RowPattern *pattern, const char *text, size_t length, const
     KeyLine key = reduce(text, best, cells, count);
     LineLexemes line;
     line_cut(text, best, &line);
-    if (line_is_summary(line_kind(text, &line)) || !matches_key(&key, &line))
+    if (line_may_sum(text, &line) || !matches_key(&key, &line))
         return best.start;
     if (pattern->line_count == 0) {
         pattern->lines[pattern->line_count++] = key;
@@ -191,7 +207,7 @@ typedef struct {
     size_t key_left;       /* the column at which the key line starts */
     TextSpan second;       /* the first of those lines */
     bool is_core, is_open; /* the row's core, and its span, may still grow */
-    bool has_page_break, has_total;
+    bool has_page_break, has_total, has_header, has_blank;
     TextSpan tail;
 } Walk;
 
@@ -213,7 +229,7 @@ static bool is_repeated_heading(const Walk *walk, TextSpan line, size_t next, si
            !same_text(walk->text, walk->second, line_next(walk->text, end, &next));
 }
 
-static void add_row(Walk *walk, TextSpan line, size_t left, size_t from) {
+static void add_row(Walk *walk, TextSpan line, const LineLexemes *lexemes, size_t from) {
     enum { MAX_GAP_LINES = 4, MAX_FURNITURE_LINES = 40 };
     const RowPattern *pattern = walk->pattern;
     Row *last = last_row(walk);
@@ -227,15 +243,34 @@ static void add_row(Walk *walk, TextSpan line, size_t left, size_t from) {
     }
     size_t reach = 2 * (pattern->lines_above + pattern->lines_below) +
                    (walk->has_page_break ? MAX_FURNITURE_LINES : MAX_GAP_LINES);
-    Row row = {
-        {start, line.end}, line.start, line.end, {0}, walk->has_total || walk->lines > reach};
+    Row row = {{start, line.end},
+               line.start,
+               line.end,
+               .starts_run = walk->has_total || walk->lines > reach,
+               .is_optional = line_may_sum(walk->text, lexemes)};
+    row.starts_group = row.starts_run || (walk->has_header && !walk->has_page_break);
     buffer_add(walk->rows, &row, sizeof row);
-    *walk = (Walk){pattern,          walk->text,      walk->rows,     walk->first_row,
-                   .key_left = left, .is_core = true, .is_open = true};
+    *walk = (Walk){pattern,
+                   walk->text,
+                   walk->rows,
+                   walk->first_row,
+                   .key_left = lexemes->items[0].left,
+                   .is_core = true,
+                   .is_open = true};
+}
+
+static bool names_columns(const LineLexemes *line) {
+    size_t gaps = 0;
+    for (size_t i = 0; i < line->count; i++) {
+        if (lexeme_has_digits(&line->items[i]))
+            return false;
+        gaps += line->items[i].kind == LEXEME_GAP;
+    }
+    return gaps >= 2;
 }
 
 static void add_line(Walk *walk, TextSpan line, const LineLexemes *lexemes, LineKind kind) {
-    enum { MAX_NOTE_LINES = 4 };
+    enum { MAX_NOTE_LINES = 4, MAX_ROW_LINES = 200 };
     const RowPattern *pattern = walk->pattern;
     bool is_block = pattern->lines_below >= 2;
     Row *row = last_row(walk);
@@ -243,17 +278,25 @@ static void add_line(Walk *walk, TextSpan line, const LineLexemes *lexemes, Line
     bool is_past_cells = walk->lines >= pattern->lines_below;
     walk->has_total |= kind == LINE_TOTAL && !(is_block && walk->is_core);
     walk->is_core &= kind != LINE_BLANK || (!is_block && !is_past_cells);
+    walk->has_blank |= kind == LINE_BLANK;
     if (!row || kind == LINE_BLANK)
         return;
     if (walk->lines++ == 0)
         walk->second = line;
     size_t left = lexemes->items[0].left;
-    if (is_block) {
-        walk->is_open &= walk->lines <= 3 * pattern->lines_below + 2 * MAX_NOTE_LINES;
+    walk->has_header |= names_columns(lexemes);
+    walk->is_open &= walk->lines <= MAX_ROW_LINES;
+    if (is_block || pattern->has_lists) {
+        bool is_near = walk->lines <= 3 * pattern->lines_below + 2 * MAX_NOTE_LINES;
+        walk->is_core &= is_block ? is_near : !is_past_cells || left > walk->key_left;
+        walk->is_open &= is_near || pattern->has_lists || !walk->has_blank;
     } else {
-        walk->is_core &= !is_past_cells || left > walk->key_left;
-        walk->is_open &= !is_past_cells || (kind == LINE_OTHER && !walk->has_page_break &&
-                                            walk->lines <= pattern->lines_below + MAX_NOTE_LINES);
+        /* An amount that is not under the row's text may be a value of the document. */
+        bool is_own = left == pattern->lines[0].text_left || !line_has(lexemes, LEXEME_DECIMAL);
+        walk->is_core &= !is_past_cells || (left > walk->key_left && is_own);
+        walk->is_open &= !is_past_cells ||
+                         (kind == LINE_OTHER && !walk->has_page_break &&
+                          (walk->is_core || walk->lines <= pattern->lines_below + MAX_NOTE_LINES));
         bool is_wrapped = walk->has_page_break && kind == LINE_OTHER && left > walk->key_left &&
                           left == pattern->lines[0].text_left;
         walk->tail = !is_wrapped
@@ -275,16 +318,31 @@ static void keep_run(Buffer *rows, size_t first, size_t anchor) {
     }
 }
 
+/* Whether two rows come next, so that the line before them is no tax or tender. */
+static bool rows_follow(const RowPattern *pattern, const char *text, size_t at, size_t end) {
+    for (size_t i = 0; i < 2; i++) {
+        LineLexemes line;
+        line_cut(text, line_next(text, end, &at), &line);
+        if (line_kind(text, &line) != LINE_OTHER || !matches(pattern, &line))
+            return false;
+    }
+    return true;
+}
+
 void rows_find(const RowPattern *pattern, const char *text, TextSpan region, size_t anchor,
                Buffer *rows) {
     Walk walk = {pattern, text, rows, .first_row = count_rows(rows)};
     bool is_after_sum = false;
+    LineKind before = LINE_OTHER;
     for (size_t at = region.start; pattern->line_count > 0 && at < region.end;) {
         TextSpan line = line_next(text, region.end, &at);
         LineLexemes lexemes;
         line_cut(text, line, &lexemes);
         LineKind kind = line_kind(text, &lexemes);
-        bool may_be_row = kind == LINE_OTHER ||
+        if (is_after_sum && kind == LINE_SETTLEMENT && before <= LINE_BLANK)
+            is_after_sum = !rows_follow(pattern, text, at, region.end);
+        before = kind;
+        bool may_be_row = (kind == LINE_OTHER && !heads_years(text, &lexemes)) ||
                           (kind == LINE_SETTLEMENT && (!is_after_sum || is_distinctive(pattern)));
         is_after_sum |= kind >= LINE_SUBTOTAL;
         if (!may_be_row || !matches(pattern, &lexemes)) {
@@ -294,7 +352,7 @@ void rows_find(const RowPattern *pattern, const char *text, TextSpan region, siz
             walk.is_core = walk.is_open = true;
             walk.has_page_break = false;
         } else {
-            add_row(&walk, line, lexemes.items[0].left, region.start);
+            add_row(&walk, line, &lexemes, region.start);
             is_after_sum = false;
         }
         walk.has_page_break |= line.end < region.end && text[line.end] == '\f';

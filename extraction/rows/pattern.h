@@ -10,6 +10,7 @@ typedef struct {
     TextSpan span;
     bool is_text;             /* free text, and not a number, a date or a code */
     bool is_signed_by_column; /* as a debit is, where the schema asks for that */
+    bool is_wrapped;          /* the rest of its text stands on the row's next lines */
 } ItemCell;
 
 enum { MAX_KEY_PARTS = 24, MAX_KEY_LINES = 3 };
@@ -29,14 +30,17 @@ typedef struct {
     size_t line_count;
     size_t lines_above, lines_below; /* of a row, that have cells */
     bool is_bounded; /* the table ends with its run of rows, since the schema has others */
+    bool has_lists;  /* within an item, so that a row may have any number of lines */
 } RowPattern;
 
 typedef struct {
-    TextSpan span;   /* from the start of a line */
-    size_t key;      /* the start of its key line */
-    size_t core_end; /* what follows this may be no part of it */
-    TextSpan tail;   /* the end of its text, if that stands on the next page */
-    bool starts_run; /* a total or other text parts it from the row before */
+    TextSpan span;     /* from the start of a line */
+    size_t key;        /* the start of its key line */
+    size_t core_end;   /* what follows this may be no part of it */
+    TextSpan tail;     /* the end of its text, if that stands on the next page */
+    bool starts_run;   /* a total or other text parts it from the row before */
+    bool starts_group; /* that, or a header in the middle of a page */
+    bool is_optional;  /* it may be a sum, so the model decides whether it is an item */
 } Row;
 
 #define NO_PLACE SIZE_MAX

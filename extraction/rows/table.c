@@ -82,13 +82,16 @@ static void expect_next_row(Table *table) {
     size_t count = count_rows(&table->rows), next = last ? row_from(table, last->place) : 0;
     while (next < count && table_covers(table, rows[next].span))
         next++;
+    table->first_open = next;
+    while (next < count && rows[next].is_optional)
+        next++;
     table->next = next;
     for (size_t i = 0; i < MAX_COLUMNS; i++)
         table->expected[i].state = CELL_UNKNOWN;
     if (next == count)
         return;
     predict(table, rows[next], table->expected);
-    bool is_in_doubt = !follows_rows(table) ||
+    bool is_in_doubt = !follows_rows(table) || table->first_open < next ||
                        (next > 0 && table->model->pattern.lines_below < 2 &&
                         has_stray_amount(table->analysis->text, (TextSpan){rows[next - 1].core_end,
                                                                            rows[next].span.start}));
@@ -115,8 +118,11 @@ static void learn_from_names(Table *table) {
 
 bool table_start(Table *table) {
     table->anchor = NO_PLACE;
+    for (size_t i = 0; i < table->list->field_count; i++)
+        table->model->pattern.has_lists |= (table->list->fields[i].types & TYPE_ARRAY) != 0;
     headers_find(table->list, table->analysis->text, table->analysis->length, &table->headers);
-    if (table->headers.failed)
+    if (table->headers.failed || !buffer_reserve(&table->rows, 0) ||
+        !buffer_reserve(&table->items, 0))
         return false;
     if (!table->model->pattern.is_bounded && !table->has_no_rows && !table->has_only_rows)
         learn_from_names(table);
@@ -128,11 +134,13 @@ bool table_start(Table *table) {
     return true;
 }
 
-static size_t count_given(const Json *item) {
-    size_t count = 0;
-    for (size_t i = 0; i < count_columns(item); i++)
-        count += item->items[i].type == JSON_STRING || item->items[i].type == JSON_NUMBER;
-    return count;
+/* Whether all of the item stands in the lines that come before a row and are no part of one. */
+static bool stands_before(const Table *table, const Json *item, size_t index) {
+    const Row *rows = rows_of(&table->rows);
+    TextSpan gap = {index > 0 ? rows[index - 1].core_end : table->body,
+                    index < count_rows(&table->rows) ? rows[index].span.start
+                                                     : table->analysis->length};
+    return count_members_within(table->analysis, item, gap) == count_given(item);
 }
 
 /* The expected row, a later one or the one before, if it holds most of the item. */
@@ -142,13 +150,17 @@ static const Row *find_near_row(const Table *table, const Json *item) {
     size_t usual = table->model->usual_cells;
     most = usual >= 2 && usual - 1 < most ? usual - 1 : most;
     for (size_t i = 0; i <= MAX_ROWS_AHEAD && most < given; i++) {
-        size_t index = i < MAX_ROWS_AHEAD ? table->next + i : table->next - 1;
+        size_t index = i < MAX_ROWS_AHEAD ? table->first_open + i : table->first_open - 1;
         size_t found =
             index < count ? count_members_within(table->analysis, item, rows[index].span) : 0;
         if (found > most)
             most = found, best = &rows[index];
     }
-    return best;
+    bool is_expected =
+        best && most == given && best >= rows + table->first_open && best <= rows + table->next;
+    bool is_odd_row = best && !is_expected && table->model->rows_written > 0 &&
+                      !table->model->shares_rows && stands_before(table, item, table->first_open);
+    return is_odd_row ? NULL : best;
 }
 
 static LineKind kind_at(const Analysis *analysis, size_t offset) {
@@ -283,7 +295,9 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
     size_t index = (size_t)(row - rows_of(&table->rows));
     item->cell_count = count_members_within(table->analysis, item->value, row->span);
     if (table_covers(table, row->span)) {
-        bool is_own = item->cell_count == count_given(item->value) && has_own_value(table, item);
+        bool is_whole = item->cell_count == count_given(item->value) ||
+                        (item->cell_count >= 2 && item->cell_count >= model->usual_cells);
+        bool is_own = is_whole && has_own_value(table, item);
         item->fault = is_own || model->shares_rows ? ITEM_SOUND : ITEM_REPEATED;
         model->shares_rows |= is_own && model->rows_written < 2;
         return;
@@ -291,6 +305,10 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
     item->was_led = index == table->next && (model->is_known || model->rows_written > HEAD_START);
     columns_learn(&model->columns, table->list, table->analysis, *row,
                   header_above(table, row->key), item->value, item->was_led, cells);
+    for (size_t i = 0; i < count_columns(item->value); i++)
+        cells[i].is_wrapped =
+            cells[i].is_text &&
+            goes_on_below(table->analysis, &item->value->items[i], cells[i].span, row->span.end);
     model->rows_skipped += model->rows_written > 0 && index > table->next && !table->has_only_rows;
     if (model->rows_written++ == 0 || item->cell_count < model->usual_cells)
         model->usual_cells = item->cell_count;
@@ -328,14 +346,28 @@ bool table_add_item(Table *table, const char *json, size_t length) {
     return true;
 }
 
-void table_review(Table *table) {
+static size_t count_sound_within(const Table *tables, size_t count, TextSpan span) {
+    size_t found = 0;
+    for (const Table *table = tables; table < tables + count; table++)
+        for (size_t i = 0; i < count_items(table); i++)
+            found += !items_of(table)[i].fault && span_holds(span, items_of(table)[i].place);
+    return found;
+}
+
+/* An item is doubted only if its row is then sure to be asked for. */
+void table_review(Table *table, const Table *tables, size_t count) {
     const float confirmed = 5;
+    if (count_items(table) >= table->list->max_items)
+        return;
     for (size_t i = 0; i < count_items(table) && follows_rows(table); i++) {
         ItemPlace *item = &items_of(table)[i];
         size_t index = row_from(table, item->place);
         if (!item->is_on_row || item->was_led || item->fault || index == count_rows(&table->rows))
             continue;
-        predict(table, rows_of(&table->rows)[index], table->expected);
+        Row row = rows_of(&table->rows)[index];
+        if (row.is_optional || count_sound_within(tables, count, row.span) != 1)
+            continue;
+        predict(table, row, table->expected);
         for (size_t j = 0; j < count_columns(item->value); j++) {
             const Json *member = &item->value->items[j];
             size_t column = column_of(table->list, member->key);
@@ -363,13 +395,17 @@ static bool ends_table(const Table *table, const ItemPlace *item) {
 }
 
 ListAdvice table_advice(const Table *table) {
-    const float likely = 30, very_likely = 200;
+    const float likely = 30, very_likely = 200, all_but_sure = 10000;
     const ItemPlace *last = last_placed(table);
     bool is_confirmed = table->model->rows_written >= 2 && !table->model->shares_rows;
     if (table->next < count_rows(&table->rows) && table->repeats < MAX_REPEATS_IN_TURN)
         return (ListAdvice){follows_rows(table) ? LIST_GOES_ON : LIST_EITHER, likely};
-    if (table->repeats >= MAX_REPEATS_IN_TURN || (table->has_only_rows && is_confirmed))
+    if (table->repeats >= MAX_REPEATS_IN_TURN)
         return (ListAdvice){LIST_ENDS, INFINITY};
+    if (table->first_open < table->next && table->repeats == 0)
+        return (ListAdvice){LIST_EITHER, 0};
+    if (table->has_only_rows && is_confirmed)
+        return (ListAdvice){LIST_ENDS, all_but_sure};
     if (!last)
         return (ListAdvice){table->has_no_rows ? LIST_ENDS : LIST_EITHER, likely};
     if (table->repeats > 0 || (!table->model->shares_rows && ends_table(table, last)))

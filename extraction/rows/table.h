@@ -52,6 +52,7 @@ typedef struct {
     Buffer rows;            /* Row */
     Buffer items;           /* ItemPlace */
     size_t next;            /* the row that the next item is expected on, or their count */
+    size_t first_open;      /* that row, or the first of the optional ones before it */
     size_t anchor;          /* the key line of the first row that was learned from */
     size_t repeats;         /* the latest items that had no row of their own */
     ExpectedCell *expected; /* [MAX_COLUMNS] for that row */
@@ -65,8 +66,9 @@ typedef struct {
 /* These two return false without memory. */
 bool table_start(Table *table);
 bool table_add_item(Table *table, const char *json, size_t length);
-/* Once the list has ended: marks the items that should be asked for again. */
-void table_review(Table *table);
+/* Once the lists have ended: marks the items that should be asked for again. `tables` are all
+ * `count` of the answer's. */
+void table_review(Table *table, const Table *tables, size_t count);
 
 ListAdvice table_advice(const Table *table);
 /* Whether the scalar stands in the row that the next item is expected on. */

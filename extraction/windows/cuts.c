@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unicode/utf8.h>
 
+#include "extraction/rows/line_kind.h"
+
 size_t find_cut(const char *text, TextSpan range) {
     enum { CHARACTER = 1, WORD, LINE, PARAGRAPH, PAGE };
     size_t cut = range.end;
@@ -97,10 +99,22 @@ TextSpan find_title(const char *text, size_t end) {
 static bool has_digits(const char *text, TextSpan span) {
     LineLexemes line;
     line_cut(text, span, &line);
-    for (size_t i = 0; i < line.count; i++)
-        if (line.items[i].kind == LEXEME_DECIMAL || line.items[i].kind == LEXEME_DATE)
-            return true;
-    return false;
+    return line_has(&line, LEXEME_DECIMAL) || line_has(&line, LEXEME_DATE);
+}
+
+TextSpan find_date_above(const char *text, TextSpan row, size_t floor) {
+    enum { MAX_LINES = 100 };
+    LineLexemes line;
+    line_cut(text, row, &line);
+    if (line_has(&line, LEXEME_DATE) || line_date_end(text, &line) > 0)
+        return (TextSpan){0};
+    for (size_t count = 0, at = row.start; count < MAX_LINES && at > floor; count++) {
+        at = line_above(text, at, 1);
+        line_cut(text, line_around(text, row.start, at), &line);
+        if (at >= floor && line_date_end(text, &line) > 0)
+            return (TextSpan){at, line_date_end(text, &line)};
+    }
+    return (TextSpan){0};
 }
 
 TextSpan find_header(const char *text, size_t row) {

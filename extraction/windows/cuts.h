@@ -19,6 +19,10 @@ TextSpan find_header(const char *text, size_t row);
 /* The start of the run of table lines that holds the line at `start`, or `start` if none does. */
 size_t find_table_start(const char *text, size_t length, size_t start);
 
+/* For a row without a date: the one that the nearest line above it starts with, from `floor` on.
+ * Otherwise empty. */
+TextSpan find_date_above(const char *text, TextSpan row, size_t floor);
+
 /* Whether the line has numbers in columns. */
 bool is_table_line(const char *text, TextSpan line);
 

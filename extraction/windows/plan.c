@@ -130,12 +130,14 @@ static bool add_row_windows(Plan *plan, Window like, const Row *rows, size_t cou
     size_t most = like.attempt == 0   ? WINDOW_ROW_COUNT
                   : like.attempt == 1 ? WINDOW_ROW_COUNT / 4
                                       : 1;
-    TextSpan body[2 * WINDOW_ROW_COUNT], carried[MAX_CARRIED] = {0}, heading = {0};
+    TextSpan body[3 * WINDOW_ROW_COUNT], carried[MAX_CARRIED] = {0}, heading = {0};
     bool is_block = like.model->pattern.lines_above + like.model->pattern.lines_below >= 2;
     bool finds_headings = like.carried == 0 && !is_block;
+    size_t header_end = like.carried > 0 ? like.spans[like.carried - 1].end : 0;
     if (like.carried == 0) {
         carried[0] = find_title(plan->text, rows->span.start);
         carried[1] = find_header(plan->text, rows->span.start);
+        header_end = carried[1].end;
         like.spans = carried;
         like.carried = MAX_CARRIED;
     }
@@ -154,6 +156,12 @@ static bool add_row_windows(Plan *plan, Window like, const Row *rows, size_t cou
         carried[2] = heading;
         if (i == count || !wanted[i])
             continue;
+        /* A statement may print a date only once for all the rows of its day. */
+        if (!is_block) {
+            body[spans] = find_date_above(plan->text, rows[i].span,
+                                          spans > 0 ? body[spans - 1].end : header_end);
+            spans += body[spans].end > 0;
+        }
         body[spans] = rows[i].span;
         body[spans++].end += is_block && plan->text[rows[i].span.end] == '\n'; /* a blank line */
         if (rows[i].tail.end > 0)
@@ -189,7 +197,9 @@ static bool add_remainder(Plan *plan, Window like, const Row *rows, size_t count
             LineLexemes lexemes;
             line_cut(plan->text, line, &lexemes);
             LineKind kind = line_kind(plan->text, &lexemes);
-            bool is_furniture = is_seen(&lexemes, seen, SEEN_LINES) || kind == LINE_PAGE_NUMBER;
+            bool is_furniture = kind == LINE_PAGE_NUMBER ||
+                                (is_seen(&lexemes, seen, SEEN_LINES) &&
+                                 (line_is_summary(kind) || !line_has(&lexemes, LEXEME_DECIMAL)));
             if (i > 0 && (kind == LINE_BLANK || (i < count && is_furniture)))
                 continue;
             if (line.start > span.end + strlen("\r\n")) {
@@ -209,12 +219,37 @@ static const TableModel *keep_model(Plan *plan, const Table *table) {
     return arena_copy(&plan->arena, table->model, sizeof *table->model);
 }
 
-static bool know_row(Plan *plan, const Table *table, size_t index, TextSpan span) {
-    return table->is_selective ||
-           buffer_add(&plan->known_rows, &(KnownRow){span, index}, sizeof(KnownRow));
+/* The span of the row's group, if that is short and not the only one; otherwise empty. */
+static TextSpan short_group(const Row *rows, size_t count, size_t index) {
+    enum { MAX_GROUP_ROWS = 5 };
+    size_t first = index, end = index + 1;
+    while (first > 0 && !rows[first].starts_group && end - first <= MAX_GROUP_ROWS)
+        first--;
+    while (end < count && !rows[end].starts_group && end - first <= MAX_GROUP_ROWS)
+        end++;
+    return end - first > MAX_GROUP_ROWS || end - first == count
+               ? (TextSpan){0}
+               : (TextSpan){rows[first].span.start, rows[end - 1].span.end};
 }
 
-/* An item of the sample stands if it was led by its row, and the sample has all of that row. */
+static bool know_rows(Plan *plan, size_t table, const Row *rows, size_t count, const bool *wanted) {
+    for (size_t i = 0; i < count; i++) {
+        KnownRow row = {rows[i].span, table, short_group(rows, count, i)};
+        if (wanted[i] && !rows[i].is_optional)
+            buffer_add(&plan->known_rows, &row, sizeof row);
+    }
+    return !plan->known_rows.failed;
+}
+
+static bool shares_place(WindowList list, const WindowItem *item) {
+    for (const WindowItem *other = list.items; other < list.items + list.count; other++)
+        if (other != item && other->place == item->place)
+            return true;
+    return false;
+}
+
+/* An item of the sample stands if it alone was led by its row, and the sample has all of that row.
+ */
 static void keep_sample(Window *sample, const Row *rows, size_t count, bool *wanted) {
     WindowList list = sample->lists[sample->table];
     TextSpan body = window_body(sample);
@@ -222,9 +257,10 @@ static void keep_sample(Window *sample, const Row *rows, size_t count, bool *wan
         size_t i = 0;
         while (i < count && rows[i].span.end <= item->place && rows[i].span.end <= body.end)
             i++;
-        item->is_dropped |=
-            !item->was_led || i == count || !span_holds(rows[i].span, item->place) ||
-            rows[i].span.start < body.start || rows[i].span.end > body.end || rows[i].tail.end > 0;
+        item->is_dropped |= !item->was_led || shares_place(list, item) || i == count ||
+                            !span_holds(rows[i].span, item->place) ||
+                            rows[i].span.start < body.start || rows[i].span.end > body.end ||
+                            rows[i].tail.end > 0;
         if (!item->is_dropped)
             wanted[i] = false;
     }
@@ -237,11 +273,10 @@ static bool plan_rows(Plan *plan, Window *sample, const Table *table, const Row 
     bool *wanted = arena_alloc(&plan->arena, count, sizeof *wanted);
     if (!like.model || !wanted || !add_remainder(plan, like, rows, count))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        wanted[i] = true;
-        if (!know_row(plan, table, sample->table, rows[i].span))
-            return false;
-    }
+    plan->table_span = (TextSpan){rows->span.start, rows[count - 1].span.end};
+    memset(wanted, true, count);
+    if (!table->is_selective && !know_rows(plan, sample->table, rows, count, wanted))
+        return false;
     if (!table->model->shares_rows && sample->lists[sample->table].count > 0)
         keep_sample(sample, rows, count, wanted);
     like.kind = WINDOW_ROWS;
@@ -266,18 +301,18 @@ static bool follow_sample(Plan *plan, Window *sample, const Table *tables) {
     return ok;
 }
 
-static bool is_covered(const Plan *plan, const Table *tables, TextSpan span) {
+static bool is_missing(const Plan *plan, const Table *tables, const Row *row) {
     for (size_t i = 0; i < plan->config->table_count; i++)
-        if (table_covers(&tables[i], span))
-            return true;
-    return false;
+        if (table_covers(&tables[i], row->span))
+            return false;
+    return !row->is_optional;
 }
 
 static bool ask_again(Plan *plan, const Window *window, const Table *tables, size_t index) {
     const Table *table = &tables[index];
     size_t count = count_rows(&table->rows), missing = 0;
     for (size_t i = 0; i < count; i++)
-        missing += !is_covered(plan, tables, rows_of(&table->rows)[i].span);
+        missing += is_missing(plan, tables, &rows_of(&table->rows)[i]);
     if (missing == 0 || table->is_selective || count_items(table) >= table->list->max_items)
         return true;
     Row *rows = arena_alloc(&plan->arena, count, sizeof *rows);
@@ -293,12 +328,13 @@ static bool ask_again(Plan *plan, const Window *window, const Table *tables, siz
         return false;
     for (size_t i = 0; i < count; i++) {
         Row row = rows_of(&table->rows)[i];
-        wanted[i] = !is_covered(plan, tables, row.span);
+        wanted[i] = is_missing(plan, tables, &row);
         rows[i] = (Row){window_span(window, row.span), window_offset(window, row.key),
-                        .core_end = window_offset(window, row.core_end)};
-        if (wanted[i] && !has_rows && !know_row(plan, table, index, rows[i].span))
-            return false;
+                        .core_end = window_offset(window, row.core_end),
+                        .starts_group = row.starts_group};
     }
+    if (!has_rows && !know_rows(plan, index, rows, count, wanted))
+        return false;
     /* A model that declines all the rows that it is asked for again has its reason. */
     bool is_worth_it = window->attempt == 0 || (window->attempt == 1 && missing < count);
     return plan->is_fixed || !is_worth_it || add_row_windows(plan, like, rows, count, wanted);

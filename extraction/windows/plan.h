@@ -1,9 +1,10 @@
 /* Decides which windows a document is read in. The answer of one window may call for more:
  *
- *   a short document                 is one window
- *   a long table                     has a sample read first; then its other rows go into windows
- * of rows, and all that is no row into windows of text a text that does not fit         is cut into
- * windows of text rows that an answer left out     are asked for again, twice at most */
+ * - A short document is one window.
+ * - A long table has a sample read first. Then its other rows go into windows of rows, and all that
+ *   is no row into windows of text.
+ * - A text that does not fit is cut into windows of text.
+ * - Rows that an answer left out are asked for again, twice at most. */
 #ifndef EXTRACTION_WINDOWS_PLAN_H
 #define EXTRACTION_WINDOWS_PLAN_H
 
@@ -14,6 +15,9 @@
 typedef struct {
     TextSpan span;
     size_t table;
+    /* Of a few rows that stand apart, or empty. If none of them gets an item, they are taken for
+     * another table. */
+    TextSpan group;
 } KnownRow;
 
 /* The caller fills in the first part. Calls that return false have run out of memory. */
@@ -25,8 +29,9 @@ typedef struct {
 
     Arena arena;
     Window *first, *last;
-    Window *pending;   /* the first that has not been taken */
-    Buffer known_rows; /* KnownRow */
+    Window *pending;     /* the first that has not been taken */
+    Buffer known_rows;   /* KnownRow */
+    TextSpan table_span; /* from the first row of a long table to the end of its last */
     size_t bytes_planned, bytes_done;
 } Plan;
 

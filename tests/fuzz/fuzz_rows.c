@@ -38,7 +38,7 @@ static void add_items(Table *table, const char *at, const char *end) {
         table_advice(table);
         check_rows(table);
     }
-    table_review(table);
+    table_review(table, table, 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Analysis analysis = {0};
     GrammarList list = {.fields = FIELDS, .field_count = sizeof FIELDS / sizeof *FIELDS};
     memset(&model, 0, sizeof model);
-    Table table = {&list, &analysis, &analysis.arena, .model = &model};
+    Table table = {&list, &analysis, &analysis.arena, .model = &model, .is_whole = true};
     TextSpan sample;
     if (analysis_copy_text(&analysis, text, (size_t)(items - text)) &&
         analysis_run(&analysis, reader, false, &error) && table_start(&table)) {

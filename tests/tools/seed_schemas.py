@@ -1,4 +1,4 @@
-"""Writes starting corpora for five fuzzers, under the given folder."""
+"""Writes starting corpora for fuzzers, under the given folder."""
 
 import json
 import sys
@@ -18,9 +18,23 @@ Total VAT in GBP: 16.10
 VAT breakdown: rate 19; amount 19.00
 Line item: name Rope; quantity 2 pieces; unit price 50.00; net amount 100.00; VAT rate 19
 """
+TABLES = [
+    "Date        Description   Paid out   Paid in\n2025-03-01  Tea               3.50\n"
+    "            Leeds\nPage 1\n\f2025-03-02  Jam                         4.00\nTotal 0.50\n",
+    'Date,Description,Quantity,Amount\r\n2025-03-01,"Tea",1,3.50\r\n2025-03-02,Jam,2,4.00\r\n',
+    "Date: 2025-03-01\nDescription: Tea\nAmount: 3.50\n\n"
+    "Date: 2025-03-02\nDescription: Jam\nAmount: 4.00\n",
+    "1 Tea 3.50\nJam\n2 x 2.00 4.00\nSubtotal 7.50\nCash 10.00\n",
+]
+ITEMS = """{"date": "2025-03-01", "description": "1 Tea", "quantity": 1, "amount": -3.50}
+{"date": "2025-03-02", "description": "Jam", "quantity": 2, "amount": 4.00}
+"""
 
 
 def main(corpus: Path) -> None:
+    (corpus / "rows").mkdir(parents=True, exist_ok=True)
+    for number, table in enumerate(TABLES):
+        (corpus / "rows" / str(number)).write_bytes((table + ITEMS).encode())
     (corpus / "e_invoice").mkdir(parents=True, exist_ok=True)
     (corpus / "e_invoice" / "seed").write_text(E_INVOICE)
     (corpus / "check").mkdir(parents=True, exist_ok=True)

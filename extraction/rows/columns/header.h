@@ -18,7 +18,7 @@ typedef struct {
 void headers_find(const GrammarList *list, const char *text, size_t length, Buffer *headers);
 
 /* Fills `cells` for the first MAX_COLUMNS fields, from the line that starts at `key`. */
-void header_cells(const GrammarList *list, const Analysis *analysis, size_t header, size_t key,
+void header_cells(const GrammarList *list, const Analysis *analysis, size_t start, size_t key,
                   NamedCell *cells);
 
 /* From the label before it, among the lexemes of a row. CELL_ABSENT only says that there is no such

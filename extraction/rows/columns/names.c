@@ -11,8 +11,8 @@ static const char *const SYNONYMS[] = {
     " - of the a name unit per s eur usd gbp chf ",
     " number # no nr num id nummer numero ",
     " quantity qty qté menge anzahl quantité cantidad aantal ",
-    " description details particulars narrative beschreibung bezeichnung buchungstext désignation "
-    "libellé descripción descrizione omschrijving ",
+    (" description details particulars narrative beschreibung bezeichnung buchungstext désignation "
+     "libellé descripción descrizione omschrijving "),
     " price rate preis einzelpreis nettopreis prix precio prezzo prijs ",
     " amount amt betrag nettobetrag gesamtpreis montant importe importo bedrag ",
     " date datum buchungstag fecha data ",
