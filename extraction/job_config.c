@@ -17,5 +17,8 @@ bool job_config_read_schema(JobConfig *config, const char *instructions) {
     for (size_t i = 0; i < config->parts.list_count && config->table_count < MAX_TABLES; i++)
         if (config->parts.lists[i].field_count > 0)
             config->tables[config->table_count++] = &config->parts.lists[i];
+    config->compares_rows = text_compares_rows(instructions);
+    for (size_t i = 0; i < config->table_count; i++)
+        config->compares_rows |= text_compares_rows(config->tables[i]->description);
     return true;
 }

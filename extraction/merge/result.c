@@ -124,8 +124,13 @@ static bool warn_of_table(const Plan *plan, size_t table, const Buffer *places,
     return ok;
 }
 
-static bool finish_result(const Plan *plan, const Analysis *source, const Buffer *leaves,
-                          Arena *arena, ExtractResult *result, Error *error) {
+static bool is_full(const GrammarList *list, const Json *value) {
+    const Json *array = grammar_list_value(list, value);
+    return array && array->count >= list->max_items;
+}
+
+static bool finish_result(const Plan *plan, const Analysis *source, const Json *value,
+                          const Buffer *leaves, Arena *arena, ExtractResult *result, Error *error) {
     TextIndex *index = text_index_open(plan->text, plan->length, error);
     ExtractLeaf **list = index ? arena_copy(arena, leaves->data, leaves->length) : NULL;
     Buffer places = {0};
@@ -136,7 +141,8 @@ static bool finish_result(const Plan *plan, const Analysis *source, const Buffer
     for (size_t i = 0; i < result->leaf_count && ok; i++)
         ok = finish_leaf(list[i], source, index, plan->config->min_confidence, arena);
     for (size_t i = 0; i < plan->config->table_count && ok; i++)
-        ok = warn_of_table(plan, i, &places, index, arena, result);
+        ok = is_full(plan->config->tables[i], value) ||
+             warn_of_table(plan, i, &places, index, arena, result);
     buffer_free(&places);
     text_index_close(index);
     return ok || fail_memory(error);
@@ -148,7 +154,7 @@ const Json *result_assemble(Plan *plan, const Analysis *source, Buffer *json, Ar
     const Json *value = merge_valid(plan, MERGE_BEST, json, &leaves, arena, error);
     if (!value && error->code != EXTRACT_ERROR_OUT_OF_MEMORY && has_strict_answer(plan))
         value = merge_valid(plan, MERGE_STRICT, json, &leaves, arena, error);
-    if (value && !finish_result(plan, source, &leaves, arena, result, error))
+    if (value && !finish_result(plan, source, value, &leaves, arena, result, error))
         value = NULL;
     buffer_free(&leaves);
     return value;

@@ -117,7 +117,8 @@ LineKind line_kind(const char *text, const LineLexemes *line) {
 
 bool line_may_sum(const char *text, const LineLexemes *line) {
     const Lexeme *first = line->items;
-    while (first < line->items + line->count && lexeme_is_punctuation(first))
+    while (first < line->items + line->count &&
+           (lexeme_is_punctuation(first) || is_among(text, first, " the grand net gross running ")))
         first++;
     for (size_t i = 0; i < sizeof HEADS / sizeof *HEADS && first < line->items + line->count; i++)
         if (HEADS[i].kind >= LINE_SUBTOTAL && is_among(text, first, HEADS[i].words))
@@ -139,12 +140,20 @@ static bool has_word(const char *text, const char *const *stems) {
     return false;
 }
 
+bool text_compares_rows(const char *text) {
+    static const char *const STEMS[] = {
+        "the first",  "the last",    "top ",       "largest",      "smallest",      "highest",
+        "lowest",     "most recent", "latest",     "newest",       "sorted",        "sort ",
+        "ordered by", "ascending",   "descending", "alphabetical", "reverse order", "grouped",
+        "aggregated", "summed",      NULL};
+    return has_word(text, STEMS);
+}
+
 bool text_selects_rows(const char *text) {
     static const char *const STEMS[] = {
-        "only",      "except",       "the first",   "the last", "top ",     "largest", "smallest",
-        "highest",   "lowest",       "most recent", "latest",   "at least", "at most", "more than",
-        "less than", "greater than", "exceed",      "whose",    "nur ",     NULL};
-    return has_word(text, STEMS);
+        "only",         "except", "at least", "at most", "more than", "less than",
+        "greater than", "exceed", "whose",    "nur ",    NULL};
+    return has_word(text, STEMS) || text_compares_rows(text);
 }
 
 bool text_wants_totals(const char *text) {

@@ -28,8 +28,11 @@ static inline bool line_is_summary(LineKind kind) {
     return kind >= LINE_CARRIED;
 }
 
-/* Whether a schema's description or an instruction asks for only some of a table's rows. */
+/* Whether a schema's description or an instruction asks for anything but all of a table's rows in
+ * their order. */
 bool text_selects_rows(const char *text);
+/* Whether it asks to rank, sort or group them, which takes all of them at once. */
+bool text_compares_rows(const char *text);
 /* Whether it asks for totals among them. */
 bool text_wants_totals(const char *text);
 

@@ -314,6 +314,25 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
         model->usual_cells = item->cell_count;
 }
 
+/* A small number may stand in another item's row by chance. If that row has little else of the
+ * item, the item's own text says where it is. */
+static bool place_by_text(const Table *table, ItemPlace *item, const Row *row) {
+    const Analysis *analysis = table->analysis;
+    if (!table_covers(table, row->span) ||
+        2 * count_members_within(analysis, item->value, row->span) >= count_given(item->value))
+        return false;
+    for (size_t i = 0; i < count_columns(item->value); i++) {
+        size_t start = item->cells[i].span.start;
+        if (item->cells[i].is_text && start >= row->core_end) {
+            item->row = line_around(analysis->text, analysis->length, start);
+            item->place = item->row.start;
+            item->fault = is_summary(table, item) ? ITEM_SUMMARY : ITEM_SOUND;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool table_add_item(Table *table, const char *json, size_t length) {
     Error error;
     ItemPlace item = {NO_PLACE, .value = json_read(table->arena, json, length, &error)};
@@ -327,6 +346,8 @@ bool table_add_item(Table *table, const char *json, size_t length) {
         length > table->model->longest_item ? length : table->model->longest_item;
     const Row *row = find_near_row(table, item.value);
     row = row ? row : locate_freely(table, &item, cells);
+    if (row && place_by_text(table, &item, row))
+        row = NULL;
     if (row) {
         item.place = row->key;
         item.row = row->span;

@@ -353,7 +353,7 @@ bool plan_follow_up(Plan *plan, Window *window, const Table *tables) {
 bool plan_start(Plan *plan) {
     enum { LINES_BEFORE_SAMPLE = 16 };
     TextSpan sample;
-    if (plan->is_fixed || plan->config->table_count == 0 ||
+    if (plan->is_fixed || plan->config->table_count == 0 || plan->config->compares_rows ||
         !find_long_table(plan->text, plan->length, &sample) || size_of(sample) > MAX_WINDOW_BYTES)
         return add_whole(plan);
     sample.start = line_above(plan->text, sample.start, LINES_BEFORE_SAMPLE);

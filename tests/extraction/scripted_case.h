@@ -30,6 +30,7 @@ typedef struct {
 
 #define INTEGER "\"type\":\"integer\""
 #define LIST(rule) "\"type\":\"array\",\"items\":{" rule "}"
+#define ITEM(fields, keys) "\"type\":\"object\",\"properties\":{" fields "},\"required\":[" keys "]"
 #define ABOUT(text) ",\"description\":\"" text "\""
 
 static inline Grammar *compile(const char *schema) {

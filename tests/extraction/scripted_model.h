@@ -68,7 +68,7 @@ static inline const float *whole_row(const void *row, size_t index) {
     return row;
 }
 
-static inline AnswerStatus step_with_logits(Sampler *sampler, const float *row) {
+static inline Pick pick_from(const float *row) {
     Pick pick;
     bool taken[VOCABULARY] = {0};
     double sum = 0;
@@ -84,6 +84,11 @@ static inline AnswerStatus step_with_logits(Sampler *sampler, const float *row) 
         pick.tokens[i] = best;
         pick.logits[i] = row[best];
     }
+    return pick;
+}
+
+static inline AnswerStatus step_with_logits(Sampler *sampler, const float *row) {
+    Pick pick = pick_from(row);
     return sampler_next(sampler, &(Logits){&pick, VOCABULARY, whole_row, row, 0});
 }
 
@@ -93,7 +98,7 @@ typedef struct {
 } Script;
 
 /* Each script that starts with what the model has been fed votes for its next token. */
-static inline AnswerStatus step_with_scripts(Sampler *sampler, const Script *scripts) {
+static inline void vote_with_scripts(const Sampler *sampler, const Script *scripts, float *row) {
     char fed[16384];
     size_t fed_length = 0;
     for (size_t at = 0; at < sampler->tokens.length; at += sizeof(Token)) {
@@ -108,9 +113,13 @@ static inline AnswerStatus step_with_scripts(Sampler *sampler, const Script *scr
     for (; scripts->text; scripts++)
         if (strncmp(scripts->text, fed, fed_length) == 0)
             votes[longest_token(scripts->text + fed_length)] += scripts->probability;
-    float row[VOCABULARY];
     for (size_t i = 0; i < VOCABULARY; i++)
         row[i] = (float)log(votes[i] + 1e-9);
+}
+
+static inline AnswerStatus step_with_scripts(Sampler *sampler, const Script *scripts) {
+    float row[VOCABULARY];
+    vote_with_scripts(sampler, scripts, row);
     return step_with_logits(sampler, row);
 }
 

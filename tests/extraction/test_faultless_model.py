@@ -105,6 +105,7 @@ def with_shapes(header: str, usual: str, *odd: str) -> Layout:
 
 TENDER = ["Cash", "Card payment", "Service charge", "Balance transfer", "VAT", "Credit"]
 LIKE_SUMS = ["TOTAL", "Balance payment", "New Balance", "Sub", "Page", "Total card payment"]
+UNPRINTED = ["computed_fields", "amounts_in_words_at_the_end"]
 LAYOUTS |= {
     "tender": with_texts(TENDER),
     "tender_unnamed": with_texts(TENDER, "When  What  Money  Purse"),
@@ -250,6 +251,91 @@ def long_notes(document: Document, count: int) -> None:
 
 
 @layout
+def sorted_by_the_model(document: Document, count: int) -> None:
+    document.line(HEADER)
+    for i in range(count):
+        document.entry(i)
+    document.schema = schema_of(document.value)
+    if count > 20:
+        document.schema["properties"]["rows"]["description"] = "Sorted by amount, descending"
+    document.value["rows"].reverse()
+    document.known["rows"]["[]"].reverse()
+
+
+@layout
+def two_tables_alike(document: Document, count: int) -> None:
+    for key in "ordered", "returned":
+        document.line(f"\n{key.title()}\n{HEADER}")
+        for i in range(count):
+            document.entry(i, key=key)
+        document.line("Total 99.10")
+
+
+@layout
+def a_table_and_a_list_of_names(document: Document, count: int) -> None:
+    document.known["holders"] = {"[]": [document.fact(f"Holder {n}", n) for n in ("Ann", "Bo")]}
+    document.value["holders"] = ["Ann", "Bo"]
+    with_texts(TENDER)(document, count)
+
+
+@layout
+def rows_side_by_side(document: Document, count: int) -> None:
+    for i in range(count):
+        start = len(document.text)
+        line = f"A-{100 + i}  {i + 1:>4}.25      B-{300 + i}  {i + 1:>4}.75"
+        for code, cost in (f"A-{100 + i}", i + 1.25), (f"B-{300 + i}", i + 1.75):
+            document.text = document.text[:start]
+            document.row(line, {"code": code, "cost": cost})
+
+
+@layout
+def text_above_its_numbers(document: Document, count: int) -> None:
+    for i in range(count):
+        document.entry(i, shape="{t}\n{d}    {a}" if i % 4 else "{t}\nby card\n{d}    {a}")
+
+
+@layout
+def pages(document: Document, count: int) -> None:
+    for i in range(count):
+        if i % 7 == 0:
+            document.line(f"Page {1 + i // 7}\n\fTarnwick Bank, 2025-03-31\n{HEADER}")
+            document.line(f"2025-03-01  Balance brought forward{i:>30}.50")
+        document.entry(i)
+
+
+@layout
+def a_long_list_of_text(document: Document, count: int) -> None:
+    document.line("Name | City")
+    for i in range(count):
+        item = {"name": PAYEES[i % 5], "city": ["Leeds", "York"][i // 10 % 2]}
+        document.row(f"{item['name']} | {item['city']}", item)
+
+
+@layout
+def one_line(document: Document, count: int) -> None:
+    document.ending = "; "
+    for i in range(count):
+        document.entry(i, shape="{d} {t} {a}")
+
+
+@layout
+def rows_and_then_prose(document: Document, count: int) -> None:
+    with_texts(TENDER)(document, count)
+    for i in range(count, count + 4):
+        document.entry(i, shape="We will also take {a} for {t} on {d}, as agreed.")
+
+
+@layout
+def amounts_in_words_at_the_end(document: Document, count: int) -> None:
+    document.line(HEADER)
+    for i in range(count):
+        document.entry(i)
+    for i, (words, amount) in enumerate([("six", 6), ("ten", 10), ("two", 2), ("one", 1)]):
+        item = {"date": "2025-04-01", "description": f"Tip {'ABCD'[i]}", "amount": amount}
+        document.row(f"On the first of April, Tip {'ABCD'[i]} of {words} pounds", item)
+
+
+@layout
 def missing_cells(document: Document, count: int) -> None:
     document.line(HEADER)
     for i in range(count):
@@ -341,4 +427,4 @@ def test_the_answer_comes_back(name: str, count: int) -> None:
     result = document.run(newest_first=len(name) % 2 == 0)
     assert result["data"] == document.value
     codes = {warning.split()[0] for warning in result["warnings"] if warning}
-    assert codes == ({"not_in_document"} if name == "computed_fields" else set())
+    assert codes == ({"not_in_document"} if name in UNPRINTED else set())

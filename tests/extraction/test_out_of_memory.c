@@ -105,13 +105,22 @@ static const char DOCUMENT[] = "Acme Ltd\n1 High St\nDate: 3 May 2025\nTotal: EU
 static const char INVOICE[] = "Invoice date: 2025-05-04\nLine item: name Rope; quantity 1\n";
 static const ExtractWord WORD = {0, 4, {0, 0, 1, 1}, 0.5F};
 
+/* Long enough for windows of rows. Its header leads even a model with random weights. */
+static const char TABLE_SCHEMA[] =
+    "{\"type\":\"object\",\"required\":[\"r\",\"ok\"],\"properties\":{\"r\":{\"type\":\"array\","
+    "\"minItems\":1,\"maxItems\":2,\"items\":{\"type\":\"object\",\"required\":[\"x\",\"y\"],"
+    "\"properties\":{"
+    "\"x\":{\"enum\":[1,2]},\"y\":{\"enum\":[3,4]}}}},\"ok\":{\"type\":\"boolean\"}}}";
+#define SIX_ROWS "1;3\n2;4\n1;4\n2;3\n1;3\n2;4\n"
+static const char TABLE[] = "Log\nx;y\n" SIX_ROWS SIX_ROWS SIX_ROWS SIX_ROWS "\nOK\n";
+
 enum { RESULT_BYTES = 2048 };
 
 /* What a trial does not make for itself is made once. */
 typedef struct {
     const char *path;
     bool loads, compiles, runs; /* the parts in which allocations fail */
-    bool has_cache, is_cold;
+    bool has_cache, is_cold, has_table;
     char folder[64];
     ExtractModel *model;
     ExtractSchema *schema;
@@ -131,7 +140,8 @@ static void describe(const ExtractResult *result, char *text) {
     fclose(out);
 }
 
-static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text, Error *error) {
+static bool extract(ExtractModel *model, const ExtractSchema *schema, bool has_table, char *text,
+                    Error *error) {
     ExtractExample example = {"X 1", EXAMPLE, 3, strlen(EXAMPLE)};
     ExtractJobOptions options = {
         .size = sizeof options,
@@ -141,6 +151,8 @@ static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text
         .example_count = 1,
         .checks = (const char *[]){"total = count(tags) - 3", "date > 2000-12-31"},
         .check_count = 2};
+    if (has_table)
+        options = (ExtractJobOptions){.size = sizeof options, .batch = 2};
     ExtractJob *job = extract_job_open(model, schema, &options, error);
     ExtractDocument document = {.text = DOCUMENT,
                                 .length = strlen(DOCUMENT),
@@ -148,6 +160,8 @@ static bool extract(ExtractModel *model, const ExtractSchema *schema, char *text
                                 .word_count = 1,
                                 .invoice = INVOICE,
                                 .invoice_length = strlen(INVOICE)};
+    if (has_table)
+        document = (ExtractDocument){.text = TABLE, .length = strlen(TABLE)};
     bool ok = job && extract_job_add_document(job, &document, error);
     const ExtractResult *result = NULL;
     while (ok && !(result = extract_job_take(job)))
@@ -190,7 +204,7 @@ static void attempt(Harness *trial, long number, char *text) {
     ExtractSchema *schema =
         trial->compiles ? extract_schema_compile(SCHEMA, strlen(SCHEMA), 0, &error) : trial->schema;
     is_armed = trial->runs;
-    bool ok = model && schema && extract(model, schema, text, &error);
+    bool ok = model && schema && extract(model, schema, trial->has_table, text, &error);
     is_armed = false;
     if (trial->loads)
         extract_model_close(model);
@@ -207,13 +221,16 @@ static void each_allocation_may_fail(void **state) {
     strcpy(trial->folder, "/tmp/extract-test-XXXXXX");
     assert_non_null(mkdtemp(trial->folder));
     trial->model = load(trial, &error);
-    trial->schema = extract_schema_compile(SCHEMA, strlen(SCHEMA), 0, &error);
+    const char *schema = trial->has_table ? TABLE_SCHEMA : SCHEMA;
+    trial->schema = extract_schema_compile(schema, strlen(schema), 0, &error);
     char expected[RESULT_BYTES] = "";
     attempt(trial, MAX_ALLOCATIONS, expected); /* fills the cache */
     attempt(trial, -1, expected);
     /* Any record serves for comparison, but only a value takes the run through its evidence. */
     if (*expected != '{')
         fail_msg("with enough memory it gave \"%s\"", expected);
+    if (trial->has_table && !strstr(expected, "cut_by_schema"))
+        fail_msg("the items of several windows were not joined: %s", expected);
     long count = allocations, tried = 0, refused = 0;
     assert_in_range(count, 1, MAX_ALLOCATIONS);
 
@@ -257,6 +274,8 @@ int main(void) {
         TRIAL("loading a checkpoint", "llama/checkpoint", .loads = true),
         TRIAL("compiling a schema", "llama/model.gguf", .compiles = true, .has_cache = true),
         TRIAL("running a document", "qwen35/model.gguf", .runs = true, .has_cache = true),
+        TRIAL("running a table in windows", "llama/model.gguf", .runs = true, .has_cache = true,
+              .has_table = true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,74 @@
+/* The items of a short table that are tidied, dropped or kept. */
+#include "tests/extraction/scripted_case.h"
+
+#define BOUGHT                                                                                     \
+    ONE("items", LIST(ITEM("\"name\":{" STRING "},\"quantity\":{" NUMBER "},\"unit_price\":{"      \
+                           "\"type\":[\"number\",\"null\"]" ABOUT(                                 \
+                               "Null if not printed") "},"                                         \
+                                                      "\"amount\":{" NUMBER "}",                   \
+                           "\"name\",\"quantity\",\"unit_price\",\"amount\"")))
+#define WRITES(name, quantity, price, amount)                                                      \
+    "{\"name\": \"" name "\", \"quantity\": " #quantity ", \"unit_price\": " #price                \
+    ", \"amount\": " #amount "}"
+#define HAS(name, quantity, price, amount)                                                         \
+    "{\"name\":\"" name "\",\"quantity\":" #quantity ",\"unit_price\":" #price                     \
+    ",\"amount\":" #amount "}"
+#define VALUED                                                                                     \
+    ONE("items", LIST(ITEM("\"name\":{" STRING "},\"value\":{" NUMBER "}", "\"name\",\"value\"")))
+#define PAIR(name, value) "{\"name\": \"" name "\", \"value\": " #value "}"
+#define PAIRED(name, value) "{\"name\":\"" name "\",\"value\":" #value "}"
+
+static const Case CASES[] = {
+    {"a quantity leaves the name, and an unprinted price is null",
+     BOUGHT,
+     "1 Egg tart 3.50\n2 Tea 2 Go 2.00 4.00\n",
+     {SAYS("items",
+           "[" WRITES("1 Egg tart", 1, 3.50, 3.50) ", " WRITES("Tea 2 Go", 2, 2.00, 4.00) "]", 1)},
+     .expected =
+         GIVES("items", "[" HAS("Egg tart", 1, null, 3.50) "," HAS("Tea 2 Go", 2, 2.00, 4.00) "]")},
+    {"a name keeps a number that is not its quantity",
+     BOUGHT,
+     "7 Up  7  1.00  7.00\n",
+     {SAYS("items", "[" WRITES("7 Up", 7, 1.00, 7.00) "]", 1)},
+     .expected = GIVES("items", "[" HAS("7 Up", 7, 1.00, 7.00) "]")},
+    {"tender after the total is no item",
+     VALUED,
+     "Tea 3.50\nTOTAL 3.50\nCASH 5.00\nCHANGE 1.50\n",
+     {SAYS("items", "[" PAIR("Tea", 3.50) ", " PAIR("TOTAL", 3.50) ", " PAIR("CASH", 5.00) "]", 1)},
+     .expected = GIVES("items", "[" PAIRED("Tea", 3.50) "]")},
+    {"but cash and a named total are items of a balance sheet",
+     VALUED,
+     "Cash 10.00\nStock 5.00\nTotal assets 15.00\n",
+     {SAYS("items",
+           "[" PAIR("Cash", 10.00) ", " PAIR("Stock", 5.00) ", " PAIR("Total assets", 15.00) "]",
+           1)},
+     .expected = GIVES("items", "[" PAIRED("Cash", 10.00) "," PAIRED("Stock", 5.00) "," PAIRED(
+                                    "Total assets", 15.00) "]")},
+    {"a row may give several items",
+     VALUED,
+     "Sales 10.00 12.00\nCosts 5.00 6.00\n",
+     {SAYS("items",
+           "[" PAIR("Sales", 10.00) ", " PAIR("Sales", 12.00) ", " PAIR("Costs", 5.00) ", " PAIR(
+               "Costs", 6.00) "]",
+           1)},
+     .expected = GIVES("items", "[" PAIRED("Sales", 10.00) "," PAIRED("Sales", 12.00) "," PAIRED(
+                                    "Costs", 5.00) "," PAIRED("Costs", 6.00) "]")},
+    {"so may a sentence, equal ones too",
+     VALUED,
+     "We sold tea for 3.50, jam for 2.25 and then tea for 3.50 again.\n",
+     {SAYS("items", "[" PAIR("tea", 3.50) ", " PAIR("jam", 2.25) ", " PAIR("tea", 3.50) "]", 1)},
+     .expected = GIVES(
+         "items", "[" PAIRED("tea", 3.50) "," PAIRED("jam", 2.25) "," PAIRED("tea", 3.50) "]")},
+    {"a total stays if the list needs an item",
+     ONE("items", LIST(ITEM("\"name\":{" STRING "},\"value\":{" NUMBER "}",
+                            "\"name\",\"value\"")) ",\"minItems\":1"),
+     "Total 3.50\n",
+     {SAYS("items", "[" PAIR("Total", 3.50) "]", 1)},
+     .expected = GIVES("items", "[" PAIRED("Total", 3.50) "]")},
+};
+
+int main(void) {
+    struct CMUnitTest tests[COUNT(CASES)];
+    list_cases(tests, CASES, COUNT(CASES));
+    return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
+}

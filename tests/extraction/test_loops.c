@@ -1,0 +1,113 @@
+/* A model that goes round in one window of a long text does not cost the document. */
+#include <string.h>
+
+#include "tests/extraction/scripted_case.h"
+
+static Grammar *grammar;
+static JobConfig config;
+static Request *request;
+static Buffer looping;
+
+static int start(void **state) {
+    (void)state;
+    Error error;
+    Buffer text = {0};
+    buffer_add_text(&text, "Between Acme Ltd and Birch AB\n");
+    for (size_t i = 0; i < 60; i++)
+        buffer_add_text(&text, "The parties agree to all that is set out here and below.\n\n");
+    grammar = compile(ONE("names", LIST(STRING)));
+    config = (JobConfig){.grammar = grammar,
+                         .tokenizer = tokenizer,
+                         .context = 2400,
+                         .remedy = "",
+                         .reader = value_reader_open(NULL, &error),
+                         .windows_at_once = 1};
+    assert_true(job_config_read_schema(&config, NULL));
+    request = request_start(
+        &config, &(ExtractRequestOptions){.text = text.data, .length = text.length}, &error);
+    buffer_free(&text);
+    return !request;
+}
+
+static int forget(void **state) {
+    (void)state;
+    if (!request->done)
+        request_stop(request);
+    request_free(request);
+    value_reader_close(config.reader);
+    arena_free(&config.arena);
+    grammar_free(grammar);
+    buffer_free(&looping);
+    return 0;
+}
+
+/* Answers as the engine does, through the sequence's callbacks. Returns the count of tokens. */
+static size_t answer_next(const Script *scripts) {
+    Generation *generation = start_queued(false);
+    Sequence *sequence = &generation->sequence;
+    Error error;
+    while (generation->status == ANSWER_OPEN) {
+        float row[VOCABULARY];
+        vote_with_scripts(&generation->sampler, scripts, row);
+        Pick pick = pick_from(row);
+        sequence->ops->choose(sequence, &(Logits){&pick, VOCABULARY, whole_row, row, 0}, &error);
+    }
+    size_t count = count_tokens(sequence->answer);
+    assert_true(sequence->ops->finish(sequence, &error));
+    return count;
+}
+
+static void write_loop(const char *head, const char *round) {
+    buffer_add_text(&looping, head);
+    for (size_t i = 0; i < 200; i++)
+        buffer_add_text(&looping, round);
+}
+
+/* The first window that has the names loops. Returns the count of its tokens. */
+static size_t loop_once(void) {
+    size_t tokens = 0;
+    while (!request->done) {
+        if (!strstr(((Generation *)queued[0])->analysis.text, "Acme"))
+            answer_next((const Script[]){SAYS("names", "[]", 1), {0}});
+        else if (tokens > 0)
+            answer_next((const Script[]){SAYS("names", "[\"Acme Ltd\"]", 1), {0}});
+        else
+            tokens = answer_next((const Script[]){{looping.data, 1}, {0}});
+    }
+    return tokens;
+}
+
+static void a_list_that_repeats_a_name_is_closed(void **state) {
+    (void)state;
+    write_loop("{\"names\": [", "\"Acme Ltd\", \"Birch AB\", ");
+    assert_in_range(loop_once(), 20, 100);
+    assert_string_equal(request->result.json, GIVES("names", "[\"Acme Ltd\",\"Birch AB\"]"));
+}
+
+static void a_string_that_runs_away_is_tried_in_halves(void **state) {
+    (void)state;
+    write_loop("{\"names\": [\"", "round and ");
+    assert_in_range(loop_once(), 320, 340);
+    assert_string_equal(request->result.json, GIVES("names", "[\"Acme Ltd\"]"));
+}
+
+static void a_model_that_always_runs_away_fails_the_document(void **state) {
+    (void)state;
+    write_loop("{\"names\": [\"", "round and ");
+    for (size_t windows = 0; !request->done; windows++) {
+        assert_true(windows < 20);
+        answer_next((const Script[]){{looping.data, 1}, {0}});
+    }
+    assert_string_equal(request->result.error_code, "incomplete");
+    assert_non_null(strstr(request->result.error_message, "kept repeating itself"));
+}
+
+int main(void) {
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start, forget)
+    const struct CMUnitTest tests[] = {
+        TEST(a_list_that_repeats_a_name_is_closed),
+        TEST(a_string_that_runs_away_is_tried_in_halves),
+        TEST(a_model_that_always_runs_away_fails_the_document),
+    };
+    return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
+}
