@@ -82,8 +82,8 @@ def test_the_context_follows_the_memory(command, least):
     refusal = run(command, "--memory", f"{least}M", "--ctx-size", "8192")
     assert refusal.returncode == 3
     assert "8192 tokens does not fit --memory" in refusal.stderr
-    document = json.dumps({"id": "long", "text": "\1" * 4000})
-    refusal = run(command, "--memory", f"{least}M", rows=document)
+    document = json.dumps({"id": "short", "text": "word"})
+    refusal = run(command, "--memory", f"{least}M", "--instructions", "\1" * 4000, rows=document)
     context = re.search(r"context of (\d+); split it or raise --memory", refusal.stdout)[1]
     assert int(context) >= 2048
 
