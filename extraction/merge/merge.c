@@ -100,7 +100,10 @@ static int by_start(const void *left, const void *right) {
     size_t a_start = window_body(a).start, b_start = window_body(b).start;
     if (a_start != b_start)
         return a_start < b_start ? -1 : 1;
-    return a->kind != b->kind ? (int)a->kind - (int)b->kind : (int)a->attempt - (int)b->attempt;
+    if (a->kind != b->kind || a->attempt != b->attempt)
+        return a->kind != b->kind ? (int)a->kind - (int)b->kind : (int)a->attempt - (int)b->attempt;
+    /* Windows of one day's rows all start with its date. */
+    return (window_body(a).end > window_body(b).end) - (window_body(a).end < window_body(b).end);
 }
 
 bool merge_windows(const Plan *plan, MergeMode mode, Arena *arena, Buffer *json, Buffer *leaves) {

@@ -61,8 +61,8 @@ static bool answer(Generation *generation, const Json *known) {
         }
         is_overruled |= fed.length > before &&
                         strncmp(right.data + before, fed.data + before, fed.length - before) != 0;
-        char next[16] = "";
-        strncat(next, is_overruled ? "]" : right.data + fed.length, sizeof next - 1);
+        char next[16];
+        snprintf(next, sizeof next, "%.15s", is_overruled ? "]" : right.data + fed.length);
         float row[VOCABULARY];
         for (size_t i = 0; i < VOCABULARY; i++)
             row[i] = i == '}' || i == '"' ? -19 : -20;
