@@ -198,7 +198,8 @@ static bool is_summary(const Table *table, const ItemPlace *item) {
 /* Whether its one text is the name of a total, whatever numbers the model put beside it. */
 static bool is_called_summary(const Table *table, const Json *item) {
     size_t texts = 0, summaries = 0;
-    for (const Json *member = item->items; member < item->items + item->count; member++) {
+    for (size_t i = 0; i < item->count; i++) {
+        const Json *member = &item->items[i];
         texts += member->type == JSON_STRING;
         summaries += member->type == JSON_STRING &&
                      line_is_summary(label_kind(member->text, member->length));

@@ -75,6 +75,8 @@ bool item_tidy(const Table *table, const ItemPlace *place, const Json *item, Are
     static const char *const IF_PRINTED[] = {"if printed", "not printed", "if shown",
                                              "not shown",  "if stated",   "not stated",
                                              "if given",   "not given",   NULL};
+    if (item->count == 0)
+        return true;
     Json *members = (Json *)item->items;
     for (Json *number = members; number < members + item->count; number++) {
         const ItemField *field = plain_field(table, number);

@@ -28,6 +28,7 @@ TABLES = [
 ]
 ITEMS = """{"date": "2025-03-01", "description": "1 Tea", "quantity": 1, "amount": -3.50}
 {"date": "2025-03-02", "description": "Jam", "quantity": 2, "amount": 4.00}
+{}
 """
 
 
