@@ -207,6 +207,17 @@ static bool is_called_summary(const Table *table, const Json *item) {
     return !table->keeps_totals && texts == 1 && summaries == 1;
 }
 
+/* An item none of whose strings is in the document says nothing of what rows look like. */
+static bool has_text_in_place(const ItemPlace *item) {
+    bool has_text = false;
+    for (size_t i = 0; i < count_columns(item->value); i++) {
+        if (item->value->items[i].type == JSON_STRING && item->cells[i].span.end > 0)
+            return true;
+        has_text |= item->value->items[i].type == JSON_STRING;
+    }
+    return !has_text;
+}
+
 /* Finds the item's cells without the help of rows, and learns the pattern from them. */
 static const Row *locate_freely(Table *table, ItemPlace *item, ItemCell *cells) {
     const Analysis *analysis = table->analysis;
@@ -235,7 +246,8 @@ static const Row *locate_freely(Table *table, ItemPlace *item, ItemCell *cells) 
         item->fault = ITEM_CARRIED;
     } else if (is_summary(table, item)) {
         item->fault = ITEM_SUMMARY;
-    } else if (pattern.line_count > table->model->pattern.line_count && count >= 2) {
+    } else if (pattern.line_count > table->model->pattern.line_count && count >= 2 &&
+               has_text_in_place(item)) {
         table->model->pattern = pattern;
         table->anchor = table->anchor == NO_PLACE ? item->place : table->anchor;
         find_rows(table);

@@ -140,18 +140,23 @@ Course cell_course(const ExpectedCell *cell, const char *text, size_t length, co
     size_t lead = !cell->is_number;
     while (cell->is_number && lead < length && !is_digit(text[lead]))
         lead++;
+    text += lead;
+    length -= lead;
     const char *value = cell->value + (cell->is_number && *cell->value == '-');
-    const char *spellings[] = {value, cell->printed};
-    Course course = COURSE_OFF;
-    for (size_t i = 0; i < 2 && course == COURSE_OFF && *spellings[i]; i++)
-        course =
-            cell->is_number
-                ? number_course(spellings[i], text + lead, length - lead, rest)
-                : string_course(spellings[i],
-                                strlen(i > 0 && strncmp(value, cell->printed, strlen(value)) != 0
-                                           ? cell->printed
-                                           : value),
-                                i > 0 && cell->may_go_on, text + lead, length - lead, rest);
+    const char *printed = *cell->printed ? cell->printed : value;
+    if (cell->is_number) {
+        Course course = number_course(value, text, length, rest);
+        return course == COURSE_OFF ? number_course(printed, text, length, rest) : course;
+    }
+    size_t least = strlen(strncmp(value, printed, strlen(value)) == 0 ? value : printed);
+    Course course = string_course(value, strlen(value), false, text, length, rest);
+    if (course == COURSE_OFF)
+        course = string_course(printed, least, cell->may_go_on, text, length, rest);
+    for (const char *word = printed; cell->may_be_part && word && course == COURSE_OFF;) {
+        course = string_course(word, 1, cell->may_go_on, text, length, rest);
+        const char *space = strchr(word, ' ');
+        word = space ? space + 1 : NULL;
+    }
     return course;
 }
 

@@ -19,6 +19,14 @@
 #define PAIRED(name, value) "{\"name\":\"" name "\",\"value\":" #value "}"
 
 static const Case CASES[] = {
+    {"a text that is asked for without something is led to words of its cell",
+     ONE("items",
+         LIST(ITEM("\"name\":{" STRING ABOUT("Without the number") "},\"value\":{" NUMBER "}",
+                   "\"name\",\"value\""))),
+     "Name             Value\nK-12 Oak shelf   3.50\n",
+     {SAYS("items", "[" PAIR("Without the number", 3.50) "]", 0.95),
+      SAYS("items", "[" PAIR("Oak shelf", 3.50) "]", 0.05)},
+     .expected = GIVES("items", "[" PAIRED("Oak shelf", 3.50) "]")},
     {"a quantity leaves the name, and an unprinted price is null",
      BOUGHT,
      "1 Egg tart 3.50\n2 Tea 2 Go 2.00 4.00\n",

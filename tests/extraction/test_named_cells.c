@@ -35,6 +35,11 @@ typedef struct {
     "2025-03-02  Refund                         4.25     100.75\n"
 
 static const Case CASES[] = {
+    {"an amount may stand a line below its row", BOUGHT,
+     "Description     Qty    Price     Amount\n"
+     "Oak shelf         2    10.00\n"
+     "                                  20.00\n",
+     "Oak shelf|2|10.00|20.00\n"},
     {"money out is negative", OUT_IS_NEGATIVE, OUT_AND_IN,
      "2025-03-01|Tea|-3.50\n2025-03-02|Refund|4.25\n"},
     {"money in is negative", IN_IS_NEGATIVE, OUT_AND_IN,

@@ -25,6 +25,22 @@ typedef struct {
     bool is_labelled[MAX_COLUMNS];
 } AlignedRow;
 
+/* A number may stand a line below the other cells of its row. */
+static void name_by_header(const GrammarList *list, const Analysis *analysis, size_t header,
+                           Row row, NamedCell *cells) {
+    header_cells(list, analysis, header, row.key, cells);
+    size_t next = row.key;
+    line_next(analysis->text, row.span.end, &next);
+    if (next >= row.span.end)
+        return;
+    NamedCell below[MAX_COLUMNS];
+    header_cells(list, analysis, header, next, below);
+    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++)
+        if (cells[i].state == CELL_ABSENT && below[i].state == CELL_PRESENT &&
+            !(list->fields[i].types & TYPE_STRING))
+            cells[i] = below[i];
+}
+
 static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarList *list,
                      const Analysis *analysis, Row row, size_t header) {
     aligned->columns = columns;
@@ -38,7 +54,7 @@ static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarL
     if (columns->are_line_items)
         line_item_cells(list, analysis, row, aligned->named);
     else if (header != NO_PLACE)
-        header_cells(list, analysis, header, row.key, aligned->named);
+        name_by_header(list, analysis, header, row, aligned->named);
     for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
         NamedCell *named = &aligned->named[i];
         if (named->match != NAME_OTHER)
@@ -214,15 +230,18 @@ static CellState trim_cell(const char *text, TextSpan *span) {
 static void expect_named(const AlignedRow *row, const ItemField *field, const Column *column,
                          NamedCell named, ExpectedCell *cell) {
     const Analysis *analysis = row->analysis;
-    bool is_plain = !field_asks_for_more(field);
+    FieldWish wish = field_wish(field);
     bool is_text = named.state != CELL_PRESENT || is_free_text(analysis, named.span);
-    float own = !is_plain                  ? (is_text ? 0 : COST_SEEN)
-                : named.match == NAME_SAME ? COST_NAMED
-                                           : COST_CONFIRMED;
+    bool may_be_part = wish == WANTS_PART && is_text && named.state == CELL_PRESENT;
+    float own = wish == WANTS_CELL && named.match == NAME_SAME ? COST_NAMED
+                : wish == WANTS_CELL || may_be_part            ? COST_CONFIRMED
+                : is_text                                      ? 0
+                                                               : COST_SEEN;
     float earned = cost_after(column->named_hits);
     *cell =
         (ExpectedCell){named.state, own > earned ? own : earned,
                        .is_number = field->types & TYPE_INTEGER && !(field->types & TYPE_STRING)};
+    cell->may_be_part = may_be_part && !cell->is_number;
     if (cell->state == CELL_PRESENT)
         cell->state = trim_cell(analysis->text, &named.span);
     if (cell->state != CELL_PRESENT)
@@ -278,6 +297,9 @@ static bool same_letters(const char *expected, const char *text, bool may_go_on)
 bool cell_agrees(const ExpectedCell *cell, const Json *scalar) {
     if (cell->state != CELL_PRESENT || scalar->type == JSON_NULL)
         return cell->state == CELL_ABSENT && scalar->type == JSON_NULL;
+    if (scalar->type == JSON_STRING && cell->may_be_part && scalar->length > 0 &&
+        strstr(*cell->printed ? cell->printed : cell->value, scalar->text))
+        return true;
     if (scalar->type == JSON_STRING)
         return same_letters(cell->value, scalar->text, is_wrapped(cell)) ||
                (*cell->printed && same_letters(cell->printed, scalar->text, false));

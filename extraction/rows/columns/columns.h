@@ -40,6 +40,7 @@ typedef struct {
     CellState state;
     float cost, sign_cost; /* of another value, and of the other sign, in the units of logits */
     bool is_number;
+    bool may_be_part;           /* any run of its words will do */
     bool may_go_on;             /* past `printed`, which had no room for more */
     char value[MAX_CELL_BYTES]; /* a number's JSON, or a string's text */
     /* A date or an unsigned number as the document spells it; or a text with the lines below it, at

@@ -133,14 +133,22 @@ size_t count_label_words(const char *text, const Lexeme *lexemes, size_t at,
     return count;
 }
 
-bool field_asks_for_more(const ItemField *field) {
-    static const char *const STEMS[] = {
-        "without",  "only",    "exclud",   "includ",   "before",   "after",   "convert",
-        "calculat", "comput",  "normali",  "translat", "summar",   "short",   "clean",
-        "english",  "cents",   "thousand", "million",  "fraction", "percent", "abbrevi",
-        "code",     "part of", "case",     "format",   "YY",       NULL};
-    const char *const *stem = STEMS;
-    while (*stem && !strcasestr(field->description, *stem))
-        stem++;
-    return *stem && (!strcasestr(field->description, "as printed") || stem == STEMS);
+static bool mentions(const char *text, const char *const *stems) {
+    while (*stems && !strcasestr(text, *stems))
+        stems++;
+    return *stems;
+}
+
+FieldWish field_wish(const ItemField *field) {
+    static const char *const PARTS[] = {"without", "only",    "exclud", "short",
+                                        "clean",   "part of", NULL};
+    static const char *const CHANGES[] = {
+        "includ",   "before",  "after",   "convert", "calculat", "comput",  "normali",
+        "translat", "summar",  "english", "cents",   "thousand", "million", "fraction",
+        "percent",  "abbrevi", "code",    "case",    "format",   "YY",      NULL};
+    if (strcasestr(field->description, "as printed"))
+        return strcasestr(field->description, PARTS[0]) ? WANTS_PART : WANTS_CELL;
+    return mentions(field->description, CHANGES) ? WANTS_OTHER
+           : mentions(field->description, PARTS) ? WANTS_PART
+                                                 : WANTS_CELL;
 }

@@ -22,7 +22,9 @@ int negative_direction(const ItemField *field);
 size_t count_label_words(const char *text, const Lexeme *lexemes, size_t at,
                          const ItemField *field);
 
-/* Whether the field's description asks for something other than a cell as it stands. */
-bool field_asks_for_more(const ItemField *field);
+typedef enum { WANTS_CELL, WANTS_PART, WANTS_OTHER } FieldWish;
+
+/* Whether its description asks for a cell as it stands, for some of it, or for something else. */
+FieldWish field_wish(const ItemField *field);
 
 #endif
