@@ -10,6 +10,16 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_collection_modifyitems(items):
+    program = ROOT / os.environ.get("EXTRACT_BUILD", "build") / "extract"
+    if not program.exists() or b"__asan_init" not in program.read_bytes():
+        return
+    skip = pytest.mark.skip(reason="slow under the sanitizers, where other tests run the same code")
+    for item in items:
+        if item.get_closest_marker("unsanitized"):
+            item.add_marker(skip)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_settings(tmp_path_factory):
     """No test sees or changes the user's default model or packed weights.

@@ -121,10 +121,10 @@ static bool goes_on(const Round *round, const Scheduler *scheduler) {
 
 /* Each device keeps an equal share in flight. A faster one finishes more, and so takes more. */
 static size_t equal_share(const Queue *queue) {
-    size_t count = queue->waiting.count;
-    for (size_t i = 0; i < queue->device_count; i++)
-        count += queue->schedulers[i].running.active;
-    return (count + queue->device_count - 1) / queue->device_count;
+    size_t count = queue->waiting.count + queue->schedulers[0].running.active, devices = 1;
+    for (; devices < queue->device_count; devices++)
+        count += queue->schedulers[devices].running.active;
+    return (count + devices - 1) / devices;
 }
 
 static void *work(void *argument) {

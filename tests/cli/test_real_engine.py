@@ -81,6 +81,7 @@ def test_bench(real):
     assert all(report[key] > 0 for key in [*rates, "prefill_peak_share", "decode_bandwidth_share"])
 
 
+@pytest.mark.unsanitized
 def test_bench_sweep(real):
     lines = real.run("bench", "--prompt", "8", "--gen", "1", "--repeat", "1", "--sweep").out
     rows = [line.split()[:3] for line in lines.splitlines()[-5:]]

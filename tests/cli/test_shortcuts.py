@@ -51,6 +51,7 @@ def test_no_setting_changes_the_output(real, family):
     assert run(real, *model, *reversed(real.names))[0] == expected
 
 
+@pytest.mark.unsanitized
 def test_drafts_save_steps_of_a_real_model(real, smollm, monkeypatch, shared_cache):
     monkeypatch.setenv("EXTRACT_CACHE", shared_cache)
     expected, plain = run(real, "--model", smollm, "--no-draft", real.names[1])

@@ -30,7 +30,9 @@ class Reader:
         documents = [json.loads(line) for line in run.stdout.splitlines()]
         errors = [document["error"] for document in documents if document["error"]]
         messages = run.stderr.decode(errors="replace")
-        assert (run.returncode, messages.count("\n")) == (bool(errors), len(errors)), messages
+        # A sanitised reader keeps its stderr, on which libjpeg has its own say.
+        own = [line for line in messages.splitlines() if line != "Premature end of JPEG file"]
+        assert (run.returncode, len(own)) == (bool(errors), len(errors)), messages
         assert not any("reader crashed" in error["message"] for error in errors), messages
         assert not any("answer is malformed" in error["message"] for error in errors), messages
         return documents

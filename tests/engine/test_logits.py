@@ -92,6 +92,7 @@ def test_a_cache_of_bytes_moves_the_logits_a_little(name, tmp_path):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.unsanitized
 def test_positions_past_128k(form, tmp_path):
     tokens, expected = reference("qwen3", "far")
     options = ["--floats", "--pages", "4096", "--from", "32"]

@@ -30,7 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < reader.documents.length / sizeof(Document *); i++) {
         check_utf8(&documents[i]->name);
         check_utf8(&documents[i]->text);
-        if (!documents[i]->error_code && !documents[i]->text.length && !documents[i]->invoice.length)
+        if (!documents[i]->error_code && !documents[i]->text.length &&
+            !documents[i]->invoice.length)
             abort();
     }
     if (!sniff_needs_reader(bytes.data, bytes.length))

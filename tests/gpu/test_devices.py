@@ -114,6 +114,7 @@ def was_tested(run):
     return sum(event.endswith(("compile", "load")) for event in run.events) == 2
 
 
+@pytest.mark.unsanitized
 def test_auto_takes_the_best_gpu_once_it_has_passed_on_this_driver(machine):
     machine.set(devices="lnl,bmg")
     runs = [machine.extract(), machine.extract()]

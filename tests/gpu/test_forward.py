@@ -72,6 +72,7 @@ def test_a_job_gives_the_records_of_the_cpu(machine):
 
 
 @pytest.mark.parametrize("chip", ["bmg", "dg2", "mtl"])
+@pytest.mark.unsanitized
 def test_the_self_test_passes(machine, chip):
     machine.set(devices=chip)
     gpu = machine.devices("--test")["ze:0"]
@@ -110,6 +111,7 @@ def test_a_wait_leaves_the_core_alone(machine):
     assert "0 spin" not in events
 
 
+@pytest.mark.unsanitized
 def test_launches_are_in_order_only_by_their_barriers(machine):
     """The other tests would thus notice a barrier that the host left out."""
     machine.set(fault="launch-barriers")

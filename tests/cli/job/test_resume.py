@@ -36,6 +36,7 @@ def hidden(shell):
     return sorted(path.name for path in shell.folder.glob(".*"))
 
 
+@pytest.mark.unsanitized
 def test_killed_at_random(program, tmp_path):
     kill_and_resume.compare(program, tmp_path, count=600, kills=4, seed=1)
 

@@ -32,6 +32,7 @@ def complete(server, messages=HELLO, **options):
     return choice.message.content, choice.finish_reason, whole.usage
 
 
+@pytest.mark.unsanitized
 def test_a_real_model_parses_an_invoice_and_converses(program, smollm):
     class Invoice(pydantic.BaseModel):
         # Left alone, so small a model drops the sign.
