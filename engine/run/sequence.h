@@ -56,6 +56,7 @@ struct Sequence {
     const SequenceOps *ops;
     SequenceGroup *group;
     Buffer prompt;          /* Token: after the prefix */
+    Buffer images;          /* PromptImage, see engine/model/vision/image.h. The caller frees it. */
     const Buffer *answer;   /* Token */
     size_t max_tokens;      /* of the answer, for planning memory */
     double timeout_seconds; /* of the steps that it is part of; 0 is no limit */
