@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "extraction/candidates/label.h"
 
 enum { ISO_DATE_LENGTH = 10 };
@@ -20,12 +21,8 @@ typedef struct {
     size_t cost;
 } Lookup;
 
-static bool overlap(TextSpan a, TextSpan b) {
-    return a.start < b.end && b.start < a.end;
-}
-
 static size_t lines_between(const TextIndex *index, TextSpan a, TextSpan b) {
-    if (overlap(a, b))
+    if (spans_overlap(a, b))
         return 0;
     size_t from = a.start < b.start ? a.end : b.end;
     size_t to = a.start < b.start ? b.start : a.start;
@@ -38,9 +35,9 @@ static size_t place_cost(const Lookup *lookup, TextSpan span, Fit fit, bool doub
     const Hints *hints = &lookup->hints;
     size_t cost = 0;
     for (size_t i = 0; i < hints->taken_count; i++)
-        if (overlap(span, hints->taken[i]))
+        if (spans_overlap(span, hints->taken[i]))
             cost = i + hints->taken_in_row < hints->taken_count ? TAKEN_BEFORE : TAKEN_IN_ROW;
-    if (hints->is_cell && hints->row && !overlap(span, *hints->row))
+    if (hints->is_cell && hints->row && !spans_overlap(span, *hints->row))
         cost += LINE;
     if (hints->row)
         return cost + LINE * lines_between(lookup->index, span, *hints->row) + fit + doubtful;
@@ -93,10 +90,6 @@ static void offer_dates_and_currencies(Lookup *lookup) {
         if (fit != FIT_NOT)
             offer(lookup, currency->span, fit, currency->doubtful, NULL);
     }
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 /* Whether the place lies between digits of one of the document's numbers. */

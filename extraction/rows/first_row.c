@@ -8,7 +8,7 @@ static size_t take_cells(const GrammarList *list, const Analysis *analysis, cons
                          ItemCell *cells) {
     ValueList numbers = analysis->values.numbers;
     size_t count = 0, values = 0;
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < count_fields(list); i++) {
         if (named[i].state != CELL_PRESENT)
             continue;
         size_t number = values_from(numbers, named[i].span.end);
@@ -50,7 +50,7 @@ size_t learn_from_labels(RowPattern *pattern, const GrammarList *list, const Ana
                          size_t body) {
     enum { MAX_BLOCK_LINES = 40 };
     NamedCell block[MAX_COLUMNS] = {0};
-    size_t fields = list->field_count < MAX_COLUMNS ? list->field_count : MAX_COLUMNS;
+    size_t fields = count_fields(list);
     size_t count = 0, lines = 0;
     for (size_t at = body; at < analysis->length; lines++) {
         RowLexemes line;

@@ -4,14 +4,11 @@
 #include <string.h>
 #include <unicode/uchar.h>
 
+#include "base/ascii.h"
 #include "extraction/values/pieces.h"
 
 static bool is_line_end(char byte) {
     return byte == '\n' || byte == '\r' || byte == '\f';
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 static bool is_alphanumeric(UChar32 character) {

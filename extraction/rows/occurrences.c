@@ -140,13 +140,6 @@ static size_t lines_between(const char *text, size_t a, size_t b) {
     return count;
 }
 
-static bool is_taken(const ItemCell *cells, size_t count, TextSpan span) {
-    for (size_t i = 0; i < count; i++)
-        if (cells[i].span.start < span.end && span.start < cells[i].span.end)
-            return true;
-    return false;
-}
-
 /* The first place on a line that has all of the item, or else the first. */
 static ItemCell best_place(const Analysis *analysis, const Json *item, const Occurrences *found) {
     size_t given = count_given(item);
@@ -196,7 +189,7 @@ static size_t locate_from(const Analysis *analysis, const Json *item, size_t fro
             occurrences_find(analysis, &item->items[i], side ? above : below, &found);
             for (const Occurrence *one = found.items; one < found.items + found.count; one++) {
                 size_t cost = 4 * lines_between(analysis->text, at, one->cell.span.start) + side +
-                              2 * is_taken(cells, count, one->cell.span);
+                              2 * cells_overlap(cells, count, one->cell.span);
                 if (cost < least)
                     least = cost, nearest = one->cell;
             }

@@ -13,6 +13,13 @@ typedef struct {
     bool is_wrapped;          /* the rest of its text stands on the row's next lines */
 } ItemCell;
 
+static inline bool cells_overlap(const ItemCell *cells, size_t count, TextSpan span) {
+    for (size_t i = 0; i < count; i++)
+        if (spans_overlap(cells[i].span, span))
+            return true;
+    return false;
+}
+
 enum { MAX_KEY_PARTS = 24, MAX_KEY_LINES = 3 };
 
 /* The line of a row that has most of its cells, reduced to what other rows should share. */

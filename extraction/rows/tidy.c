@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-static bool has_any(const char *text, const char *const *words) {
-    while (*words && !strcasestr(text, *words))
-        words++;
-    return *words != NULL;
-}
-
 static const ItemField *plain_field(const Table *table, const Json *member) {
     size_t index = column_of(table->list, member->key);
     return index < MAX_COLUMNS && table->list->fields[index].is_plain ? &table->list->fields[index]
@@ -84,11 +78,12 @@ bool item_tidy(const Table *table, const ItemPlace *place, const Json *item, Are
             continue;
         for (Json *string = members; string < members + item->count; string++)
             if (string->type == JSON_STRING && plain_field(table, string) &&
-                has_any(field->key, QUANTITIES) &&
+                text_mentions(field->key, QUANTITIES) &&
                 !trim_quantity(table, place, number, string, arena, is_changed))
                 return false;
-        if (field->types & TYPE_NULL && has_any(field->key, PRICES) &&
-            has_any(field->description, IF_PRINTED) && is_unprinted(table, place, item, number)) {
+        if (field->types & TYPE_NULL && text_mentions(field->key, PRICES) &&
+            text_mentions(field->description, IF_PRINTED) &&
+            is_unprinted(table, place, item, number)) {
             number->type = JSON_NULL;
             number->text = "null";
             number->length = strlen("null");

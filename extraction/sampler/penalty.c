@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ascii.h"
+
 static const float START_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 3};
 static const float END_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 4, [GAP_NONE] = 6};
 static const float COST_NULL = 1; /* small models often give null for a value that is there */
@@ -31,10 +33,6 @@ bool matcher_takes(Matcher *matcher, const char *value, size_t length, const cha
 
 static bool takes(Matcher *matcher, const char *value, const char *after, size_t after_length) {
     return matcher_takes(matcher, value, strlen(value), after, after_length);
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 static bool goes_on_as_number(char byte) {

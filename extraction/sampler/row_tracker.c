@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
+
 static void open_table(RowTracker *tracker, const Matcher *matcher, const Slot *slot) {
     buffer_truncate(&tracker->pointer, 0);
     tracker->failed |= !matcher_pointer(matcher, &tracker->pointer);
@@ -79,10 +81,6 @@ const ExpectedCell *tracker_expect(const RowTracker *tracker, Matcher *matcher, 
     size_t column = column_of(table->list, slot->key);
     const ExpectedCell *cell = column < MAX_COLUMNS ? &table->expected[column] : NULL;
     return cell && cell->state != CELL_UNKNOWN && fits_schema(cell, matcher, slot) ? cell : NULL;
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 /* `digits` starts at the first digit. Final zeros after a point may be left out or added. */

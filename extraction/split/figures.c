@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
+
 enum { MAX_RUNS = 6 };
 
 /* A word's first digits, and the runs that single marks join to them. */
@@ -11,10 +13,6 @@ typedef struct {
     char marks[MAX_RUNS]; /* before each run but the first */
     bool has_more_digits;
 } Shape;
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 static Shape shape_of(const Grid *grid, TextSpan word) {
     const char *at = grid->text + word.start, *end = grid->text + word.end;

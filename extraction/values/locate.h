@@ -12,6 +12,10 @@ typedef struct {
     size_t start, end;
 } TextSpan;
 
+static inline bool spans_overlap(TextSpan a, TextSpan b) {
+    return a.start < b.end && b.start < a.end;
+}
+
 typedef struct {
     bool found;
     TextSpan span;

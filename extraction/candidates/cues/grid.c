@@ -3,13 +3,10 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "extraction/values/pieces.h"
 
 enum { MAX_CELLS_SCANNED = 48, LABEL_LETTERS = 4, LABEL_BYTES = 56, LABEL_REACH = 240 };
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 /* Any byte of a character beyond ASCII counts, except those of the common signs. */
 static bool is_letter(const char *at) {

@@ -46,8 +46,4 @@ static inline Label mention_label(const Mention *mention) {
     return grid_label(mention->grid, mention->value->span);
 }
 
-static inline bool spans_overlap(TextSpan a, TextSpan b) {
-    return a.start < b.end && b.start < a.end;
-}
-
 #endif

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "extraction/candidates/cues/cues.h"
 
 enum {
@@ -58,10 +59,6 @@ static void read_value(Comparison *comparison, const Json *value) {
     else if (value->length <= MAX_SPELLED_BYTES && strpbrk(value->text, "0123456789"))
         add_spelled_readings(comparison, value);
     comparison->failed |= readings->failed;
-}
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
 }
 
 static bool is_iban(const char *letters) {

@@ -7,9 +7,7 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
+#include "base/ascii.h"
 
 bool fact_of_number(const char *text, Fact *fact) {
     const double exact_below = 1e14;

@@ -35,7 +35,7 @@ static void name_by_header(const GrammarList *list, const Analysis *analysis, si
         return;
     NamedCell below[MAX_COLUMNS];
     header_cells(list, analysis, header, next, below);
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++)
+    for (size_t i = 0; i < count_fields(list); i++)
         if (cells[i].state == CELL_ABSENT && below[i].state == CELL_PRESENT &&
             !(list->fields[i].types & TYPE_STRING))
             cells[i] = below[i];
@@ -55,7 +55,7 @@ static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarL
         line_item_cells(list, analysis, row, aligned->named);
     else if (header != NO_PLACE)
         name_by_header(list, analysis, header, row, aligned->named);
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < count_fields(list); i++) {
         NamedCell *named = &aligned->named[i];
         if (named->match != NAME_OTHER)
             continue;
@@ -81,14 +81,10 @@ static CellState follow(AlignedRow *row, const ColumnSource *source, TextSpan *s
 }
 
 size_t column_of(const GrammarList *list, const char *key) {
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++)
+    for (size_t i = 0; i < count_fields(list); i++)
         if (strcmp(list->fields[i].key, key) == 0)
             return i;
     return MAX_COLUMNS;
-}
-
-static bool overlap(TextSpan a, TextSpan b) {
-    return a.start < b.end && b.start < a.end;
 }
 
 static bool copy_span(char *out, const char *text, TextSpan span) {
@@ -106,8 +102,8 @@ static const Value *value_at(ValueList list, TextSpan span, bool *is_sole) {
     size_t end = values_from(list, span.end), count = 0;
     for (size_t i = end > MAX_OVERLAPPING ? end - MAX_OVERLAPPING : 0; i < end; i++) {
         const Value *value = &list.items[i];
-        count += overlap(value->span, span);
-        if (overlap(value->span, span) && (!best || (best->doubtful && !value->doubtful)))
+        count += spans_overlap(value->span, span);
+        if (spans_overlap(value->span, span) && (!best || (best->doubtful && !value->doubtful)))
             best = value;
     }
     *is_sole = count == 1;
@@ -266,7 +262,7 @@ void columns_predict(const Columns *columns, const GrammarList *list, const Anal
                      Row row, size_t header, ExpectedCell *cells) {
     AlignedRow aligned;
     open_row(&aligned, columns, list, analysis, row, header);
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < count_fields(list); i++) {
         const Column *column = &columns->columns[i];
         ExpectedCell guessed;
         predict(&aligned, column, &guessed);
@@ -329,7 +325,7 @@ static bool is_at(const Occurrence *occurrence, const ColumnSource *source, Text
                   const char *text) {
     TextSpan found = occurrence->cell.span;
     if (!source->is_text)
-        return overlap(found, span);
+        return spans_overlap(found, span);
     while (span.end > found.end && !passage_letter(text[span.end - 1]))
         span.end--;
     return found.start == span.start && found.end >= span.end;
@@ -406,18 +402,11 @@ static void keep_example(Columns *columns, const AlignedRow *row, const ItemCell
     for (Lexeme *lexeme = example->items; lexeme < example->items + example->count; lexeme++) {
         bool is_text = false, is_value = false;
         for (size_t i = 0; i < count; i++)
-            if (overlap(cells[i].span, (TextSpan){lexeme->start, lexeme->end}))
+            if (spans_overlap(cells[i].span, (TextSpan){lexeme->start, lexeme->end}))
                 *(cells[i].is_text ? &is_text : &is_value) = true;
         if (is_text && !is_value)
             lexeme->kind = LEXEME_ANY;
     }
-}
-
-static bool is_taken(const ItemCell *cells, size_t count, TextSpan span) {
-    for (size_t i = 0; i < count; i++)
-        if (overlap(cells[i].span, span))
-            return true;
-    return false;
 }
 
 /* Prefers a place by its label, then one that no earlier member has. */
@@ -429,7 +418,7 @@ static bool add_sources(Column *column, const AlignedRow *row, const ItemField *
     for (const Occurrence *one = found->items; one < found->items + found->count; one++) {
         ColumnSource source;
         bool is_usable = make_source(row, one, member, field, &source);
-        source.label_words = 2 * source.label_words + !is_taken(cells, index, one->cell.span);
+        source.label_words = 2 * source.label_words + !cells_overlap(cells, index, one->cell.span);
         if (one == found->items || source.label_words > best)
             best = source.label_words, cells[index] = one->cell;
         if (is_usable && row->columns->example_count < MAX_EXAMPLES)
@@ -456,7 +445,7 @@ void columns_learn(Columns *columns, const GrammarList *list, const Analysis *an
         columns->columns[field].labelled_hits += is_named && aligned.is_labelled[field];
         occurrences_find(analysis, member, row.span, &found);
         for (size_t j = 0; is_named && j < found.count; j++)
-            if (overlap(found.items[j].cell.span, named.span))
+            if (spans_overlap(found.items[j].cell.span, named.span))
                 found.items[0] = found.items[j], found.count = 1;
         const Occurrence *guessed = score(&aligned, &columns->columns[field], &found);
         if (guessed)

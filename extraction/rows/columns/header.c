@@ -28,10 +28,6 @@ typedef struct {
     size_t named;
 } Header;
 
-static size_t count_fields(const GrammarList *list) {
-    return list->field_count < MAX_COLUMNS ? list->field_count : MAX_COLUMNS;
-}
-
 static void cut_chunks(const LineLexemes *line, Parting parting, Chunks *chunks) {
     *chunks = (Chunks){.count = 1};
     for (const Lexeme *lexeme = line->items; lexeme < line->items + line->count; lexeme++) {

@@ -6,6 +6,11 @@
 #include "extraction/rows/columns/names.h"
 #include "extraction/rows/occurrences.h"
 
+/* Those that are followed. */
+static inline size_t count_fields(const GrammarList *list) {
+    return list->field_count < MAX_COLUMNS ? list->field_count : MAX_COLUMNS;
+}
+
 /* What a header or a label says of where a field stands in a row. */
 typedef struct {
     CellState state;

@@ -32,7 +32,7 @@ static Part part_of(const ItemField *field) {
 
 static size_t count_parts(const GrammarList *list, Part part) {
     size_t count = 0;
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++)
+    for (size_t i = 0; i < count_fields(list); i++)
         count += part_of(&list->fields[i]) == part;
     return count;
 }
@@ -216,7 +216,7 @@ void line_item_cells(const GrammarList *list, const Analysis *analysis, Row row,
     if (!read_item(analysis, line_around(analysis->text, analysis->length, row.key), row.span.start,
                    &item))
         return;
-    for (size_t i = 0; i < list->field_count && i < MAX_COLUMNS; i++) {
+    for (size_t i = 0; i < count_fields(list); i++) {
         Part part = part_of(&list->fields[i]);
         if (part != PARTS && item.parts[part].end > 0)
             cells[i] = (NamedCell){CELL_PRESENT, item.parts[part], NAME_SAME, 0};

@@ -133,7 +133,7 @@ size_t count_label_words(const char *text, const Lexeme *lexemes, size_t at,
     return count;
 }
 
-static bool mentions(const char *text, const char *const *stems) {
+bool text_mentions(const char *text, const char *const *stems) {
     while (*stems && !strcasestr(text, *stems))
         stems++;
     return *stems;
@@ -148,7 +148,7 @@ FieldWish field_wish(const ItemField *field) {
         "percent",  "abbrevi", "code",    "case",    "format",   "YY",      NULL};
     if (strcasestr(field->description, "as printed"))
         return strcasestr(field->description, PARTS[0]) ? WANTS_PART : WANTS_CELL;
-    return mentions(field->description, CHANGES) ? WANTS_OTHER
-           : mentions(field->description, PARTS) ? WANTS_PART
-                                                 : WANTS_CELL;
+    return text_mentions(field->description, CHANGES) ? WANTS_OTHER
+           : text_mentions(field->description, PARTS) ? WANTS_PART
+                                                      : WANTS_CELL;
 }

@@ -22,6 +22,9 @@ int negative_direction(const ItemField *field);
 size_t count_label_words(const char *text, const Lexeme *lexemes, size_t at,
                          const ItemField *field);
 
+/* Whether it has one of the stems, in any case. A NULL ends them. */
+bool text_mentions(const char *text, const char *const *stems);
+
 typedef enum { WANTS_CELL, WANTS_PART, WANTS_OTHER } FieldWish;
 
 /* Whether its description asks for a cell as it stands, for some of it, or for something else. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unicode/uchar.h>
 
+#include "base/ascii.h"
 #include "document/reader/pdf/content/paths.h"
 
 #define MAX_KEPT_FONTS 256
@@ -132,10 +133,6 @@ static bool is_printable_ascii(int32_t code) {
 
 static bool is_among(int32_t code, const char *characters) {
     return is_printable_ascii(code) && strchr(characters, code);
-}
-
-static bool is_digit(int32_t code) {
-    return code >= '0' && code <= '9';
 }
 
 static bool is_ascii_alphanumeric(int32_t code) {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unicode/uchar.h>
 
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "document/reader/pdf/text/walls.h"
 #include "document/reader/pdf/text/words.h"
@@ -13,10 +14,6 @@
 #define MAX_SCRIPT_RATIO 0.86f /* of its size to that of the word before it */
 #define MAX_LINES_SEARCHED 8
 #define MAX_WORDS_TO_HEADING 2000
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 static bool is_two_digits(const PlacedWord *word) {
     return word->length == 2 && is_digit(word->text[0]) && is_digit(word->text[1]);
