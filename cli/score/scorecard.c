@@ -5,6 +5,8 @@
 
 #include "cli/input/text/lines.h"
 
+static const double Z_95 = 1.959964;
+
 void scorecard_open(Scorecard *card, Golden *golden) {
     *card = (Scorecard){.golden = golden};
     card->entries = must_alloc(&card->arena, golden->label_count, sizeof *card->entries);
@@ -63,7 +65,7 @@ bool scorecard_read(Scorecard *card, const char *path, Error *error) {
            fail(error, "records %s: %s", path, error->message);
 }
 
-static void add_document(Tally *tally, const size_t counts[OUTCOMES]) {
+void tally_add(Tally *tally, const size_t counts[OUTCOMES]) {
     size_t total = 0;
     for (int outcome = 0; outcome < OUTCOMES; outcome++) {
         tally->counts[outcome] += counts[outcome];
@@ -88,14 +90,14 @@ static void count_entry(Scorecard *card, Entry *entry, size_t (*by_field)[OUTCOM
     }
     for (size_t i = 0; i < entry->verdict_count; i++) {
         size_t field = entry->verdicts[i].field->index;
-        add_document(&card->fields[field], by_field[field]);
+        tally_add(&card->fields[field], by_field[field]);
         for (int outcome = 0; outcome < OUTCOMES; outcome++)
             by_field[field][outcome] = 0;
     }
     entry->mistakes = entry->verdict_count - all[OUTCOME_RIGHT];
     whole[entry->mistakes ? OUTCOME_WRONG : OUTCOME_RIGHT] = 1;
-    add_document(&card->values, all);
-    add_document(&card->documents, whole);
+    tally_add(&card->values, all);
+    tally_add(&card->documents, whole);
     card->missing += !entry->id;
     card->failed += entry->id && !entry->record.data;
 }
@@ -123,10 +125,7 @@ double tally_accuracy(const Tally *tally) {
     return tally->total ? (double)tally->counts[OUTCOME_RIGHT] / (double)tally->total : 0;
 }
 
-/* The size of a sample of independent values with the same variance as this ratio has over
- * documents. Where all are right or all wrong there is no variance, and each document counts once.
- */
-static double effective_size(const Tally *tally) {
+double tally_effective_size(const Tally *tally) {
     double share = tally_accuracy(tally), total = (double)tally->total;
     if (share == 0 || share == 1)
         return (double)tally->documents;
@@ -139,10 +138,15 @@ static double effective_size(const Tally *tally) {
 Interval tally_interval(const Tally *tally) {
     if (tally->total == 0)
         return (Interval){0, 1};
-    const double z = 1.959964;
-    double share = tally_accuracy(tally), size = effective_size(tally), correction = z * z / size;
+    const double z = Z_95;
+    double share = tally_accuracy(tally), size = tally_effective_size(tally),
+           correction = z * z / size;
     double centre = (share + correction / 2) / (1 + correction);
     double half_width =
         z * sqrt(share * (1 - share) / size + correction / (4 * size)) / (1 + correction);
     return (Interval){share == 0 ? 0 : centre - half_width, share == 1 ? 1 : centre + half_width};
+}
+
+size_t tally_size_needed(double accuracy) {
+    return (size_t)ceil(Z_95 * Z_95 * accuracy / (1 - accuracy));
 }

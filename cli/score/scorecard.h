@@ -47,8 +47,16 @@ bool scorecard_read(Scorecard *card, const char *path, Error *error);
 void scorecard_count(Scorecard *card);
 void scorecard_free(Scorecard *card);
 
+/* Adds one document's counts. */
+void tally_add(Tally *tally, const size_t counts[OUTCOMES]);
 double tally_accuracy(const Tally *tally);
+/* The size of a sample of independent values with the same variance as this ratio has over
+ * documents. Where all are right or all wrong there is no variance, and each document counts once.
+ */
+double tally_effective_size(const Tally *tally);
 /* Wilson's 95% interval, at the tally's effective sample size. */
 Interval tally_interval(const Tally *tally);
+/* The effective size at which a tally without a mistake has its interval above that accuracy. */
+size_t tally_size_needed(double accuracy);
 
 #endif
