@@ -66,6 +66,7 @@ $(B)/%.o: %.c | libraries
 
 $(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js
 
+include extraction/profile/rules.mk
 include packaging/rules.mk
 include document/rules.mk
 

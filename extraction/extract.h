@@ -95,6 +95,10 @@ typedef struct {
     size_t text_length, json_length;
 } ExtractExample;
 
+/* Profiles: the words and weights by which a field's candidates are scored. Immutable, so threads
+ * may share one. */
+typedef struct ExtractProfile ExtractProfile;
+
 typedef struct {
     size_t size;
     int batch;                /* documents in flight, as far as memory allows */
@@ -116,7 +120,20 @@ typedef struct {
      * gives the warning "check_failed". */
     const char *const *checks;
     size_t check_count;
+    const ExtractProfile *profile; /* must outlive the job; default: the built-in one */
 } ExtractJobOptions;
+
+/* A damaged profile, or one of a later version, is an error. */
+ExtractProfile *extract_profile_parse(const char *json, size_t length, ExtractError *error);
+/* The text that extract_profile_parse reads. The caller frees it with free(). */
+char *extract_profile_json(const ExtractProfile *profile, ExtractError *error);
+void extract_profile_free(ExtractProfile *profile);
+/* Fits the built-in profile to documents with their right answers, and needs no model. Of the
+ * options it reads the locale and the instructions. An answer may leave fields out, and a value
+ * that the document lacks is passed over. With `count` 0 it gives the built-in profile. */
+ExtractProfile *extract_profile_fit(const ExtractSchema *schema, const ExtractJobOptions *options,
+                                    const ExtractExample *documents, size_t count,
+                                    ExtractError *error);
 
 /* What is known of one leaf of a result: a scalar, or an empty array or object. */
 typedef struct {
@@ -163,7 +180,8 @@ typedef struct {
     size_t warning_count;
 } ExtractResult;
 
-/* Finds the mistakes in a job's options that need no model: a locale, an example, a check. */
+/* Finds the mistakes in a job's options that need no model: a locale, an example, a check, or a
+ * profile that was fitted to none of the schema's fields. */
 bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *options,
                        ExtractError *error);
 /* Model and schema must outlive the job. */

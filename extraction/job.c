@@ -105,6 +105,8 @@ bool extract_job_check(const ExtractSchema *schema, const ExtractJobOptions *opt
     for (size_t i = 0; i < known.example_count; i++)
         if (!check_example(schema_grammar(schema), &known.examples[i], error))
             return fail(error, "example %zu cannot be used: %s", i + 1, error->message);
+    if (schema && known.profile && !profile_suits(known.profile, schema_grammar(schema), error))
+        return false;
     Checks *checks;
     if (!checks_compile(schema_grammar(schema), known.checks, known.check_count, &checks, error))
         return false;
@@ -131,6 +133,7 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
         .max_tokens = known.max_tokens,
         .has_locale = known.locale != NULL,
         .plain = known.plain,
+        .profile = known.profile,
         .no_draft = known.no_draft,
         .min_confidence = known.min_confidence,
         .timeout_seconds = known.timeout_seconds,

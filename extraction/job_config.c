@@ -5,6 +5,9 @@
 #include "extraction/rows/line_kind.h"
 
 bool job_config_read_schema(JobConfig *config, const char *instructions) {
+    config->profile = config->profile ? config->profile : profile_builtin();
+    if (!config->profile)
+        return false;
     if (!config->grammar)
         return true;
     instructions = instructions ? instructions : "";

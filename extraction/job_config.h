@@ -3,6 +3,7 @@
 #define EXTRACTION_JOB_CONFIG_H
 
 #include "engine/run/sequence.h"
+#include "extraction/profile/profile.h"
 #include "extraction/values/values.h"
 #include "grammar/parts.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     const char *remedy;   /* for a context that is too short */
     ExtractErrorCode remedy_code;
     ValueReader *reader;
-    struct Checks *checks; /* or NULL */
+    const ExtractProfile *profile; /* job_config_read_schema puts the built-in one for NULL */
+    struct Checks *checks;         /* or NULL */
     bool has_locale, plain, no_draft;
     bool own_scale; /* as in an Analysis */
     double min_confidence, timeout_seconds;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -119,6 +120,7 @@ typedef struct {
     bool has_pattern;   /* a string must fit a pattern or format */
     bool is_item;       /* of an array */
     size_t depth;       /* containers around it */
+    uint64_t path;      /* a hash of the keys that lead to it, the same for all items of an array */
 } Slot;
 
 /* Describes the value that the next byte other than whitespace may begin; false if it cannot. */

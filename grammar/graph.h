@@ -14,8 +14,8 @@ typedef struct Rule Rule;
 typedef struct Node {
     LIST(Rule *) rules;
     bool distinct; /* its values must differ within their array, or its keys within their object */
-    const char *title, *description; /* or NULL */
-    struct Term *term;               /* the term that it was compiled from */
+    const char *title, *description, *role; /* or NULL */
+    struct Term *term;                      /* the term that it was compiled from */
 } Node;
 
 /* A scalar or a key as canonical JSON text, quotes included. */
@@ -107,6 +107,10 @@ static inline const ItemRule *array_position(const ArrayRule *array, size_t inde
     return &array->positions.items[index < last ? index : last];
 }
 
+static inline bool rule_has_pattern(const Rule *rule) {
+    return rule->kind == RULE_STRING && (rule->string.automaton || rule->string.by_pcre.count > 0);
+}
+
 /* Whether an array of `count` items, `contained` of which count, can be finished. */
 bool array_can_finish(const ArrayRule *array, size_t count, size_t contained);
 
@@ -114,6 +118,13 @@ bool array_can_finish(const ArrayRule *array, size_t count, size_t contained);
 static inline uint64_t hash_add(uint64_t hash, uint64_t more) {
     hash = (hash ^ (more + 0x632BE59BD9B4E019U)) * 0x9E3779B97F4A7C15U;
     return hash ^ (hash >> 29);
+}
+
+/* A Slot's path, one step on: to the member with that key, or with NULL to an item. */
+static inline uint64_t path_step(uint64_t path, const char *key, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        path = hash_add(path, (unsigned char)key[i]);
+    return hash_add(path, key ? 256 : 257);
 }
 
 uint64_t hash_scalar(const Json *value);

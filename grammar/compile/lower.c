@@ -1,10 +1,11 @@
 /* Lowers the terms that are reachable from the root to nodes, and their shapes to rules. */
 #include "grammar/compile/compiler.h"
 
-/* Takes the first title and description on the way through references and branches. */
+/* Takes the first title, description and role on the way through references and branches. */
 static void describe_by_schema(Node *node, const Schema *schema, int *visits_left) {
     node->title = node->title ? node->title : schema->title;
     node->description = node->description ? node->description : schema->description;
+    node->role = node->role ? node->role : schema->role;
     const Schemas *lists[] = {&schema->all_of, &schema->any_of, &schema->one_of};
     for (size_t i = 0; i < 3; i++) {
         for (size_t j = 0; j < lists[i]->count && --*visits_left > 0; j++)

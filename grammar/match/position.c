@@ -1,5 +1,6 @@
 /* Reports the matcher's position in the value, and the schema's annotations for it. */
 #include "grammar/match/state.h"
+#include "grammar/slots.h"
 
 Place matcher_place(const Matcher *matcher) {
     switch (matcher->state.cursor.phase) {
@@ -18,19 +19,15 @@ size_t matcher_depth(const Matcher *matcher) {
     return state_depth(&matcher->state);
 }
 
-static bool has_pattern(const Rule *rule) {
-    return rule->kind == RULE_STRING && (rule->string.automaton || rule->string.by_pcre.count > 0);
-}
-
 bool matcher_may_cut(const Matcher *matcher) {
     const State *state = &matcher->state;
     if (state->cursor.phase != IN_STRING && state->cursor.phase != IN_NUMBER)
         return false;
     for (size_t i = state->cursor.first_candidate; i < candidates_end(state); i++) {
         const Rule *rule = candidates(state)[i].rule;
-        const char *format = has_pattern(rule) ? rule->string.format : NULL;
+        const char *format = rule_has_pattern(rule) ? rule->string.format : NULL;
         if (rule->kind == RULE_NUMBER ||
-            (has_pattern(rule) && !(format && strcmp(format, "date") == 0)))
+            (rule_has_pattern(rule) && !(format && strcmp(format, "date") == 0)))
             return true;
     }
     return false;
@@ -71,27 +68,6 @@ bool matcher_refusal_pointer(Matcher *matcher, const char *bytes, size_t length,
     return write_pointer(state, pointer_depth(state) - names_array, out);
 }
 
-static void describe_node(Slot *slot, const Node *node) {
-    if (node->title && !*slot->title)
-        slot->title = node->title;
-    if (node->description && !*slot->description)
-        slot->description = node->description;
-}
-
-/* Returns whether the node allows more than listed values. */
-static bool describe_rules(Slot *slot, const Node *node) {
-    bool is_open = false;
-    for (size_t i = 0; i < node->rules.count; i++) {
-        const Rule *rule = node->rules.items[i];
-        slot->types |= rule->types;
-        is_open |= rule->kind != RULE_LITERALS;
-        slot->has_pattern |= has_pattern(rule);
-        if (rule->kind == RULE_STRING && rule->string.format && !*slot->format)
-            slot->format = rule->string.format;
-    }
-    return is_open;
-}
-
 bool matcher_slot(const Matcher *matcher, Slot *slot) {
     const State *state = &matcher->state;
     const Level *levels = (const Level *)state->levels.data;
@@ -105,13 +81,18 @@ bool matcher_slot(const Matcher *matcher, Slot *slot) {
         Candidate next[2];
         size_t count = container_next_values(state, &candidates(state)[i], next);
         for (size_t j = 0; j < count; j++) {
-            describe_node(slot, next[j].expects);
-            is_open |= describe_rules(slot, next[j].expects);
+            slot_describe_node(slot, next[j].expects);
+            is_open |= slot_describe_rules(slot, next[j].expects);
         }
     }
     slot->is_enum = !is_open && (slot->types & (TYPE_STRING | TYPE_INTEGER | TYPE_NUMBER));
+    for (size_t i = 1; i <= depth; i++)
+        slot->path = levels[i].is_object
+                         ? path_step(slot->path, state->text.data + levels[i].key_start,
+                                     levels[i].key_end - levels[i].key_start)
+                         : path_step(slot->path, NULL, 0);
     for (; depth > 0 && !levels[depth].is_object; depth--)
-        describe_node(slot, candidates(state)[levels[depth].first_candidate].origin);
+        slot_describe_node(slot, candidates(state)[levels[depth].first_candidate].origin);
     if (depth > 0)
         slot->key = state->text.data + levels[depth].key_start;
     return slot->types != 0;

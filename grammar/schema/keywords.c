@@ -387,8 +387,10 @@ static void read_keyword(Reader *reader, Schema *schema, const Json *value, bool
     const Keyword *keyword = keyword_find(value->key, value->key_length);
     reader->document->site = (Site){schema, value->key};
     if (!keyword) {
-        if (strncmp(value->key, "x-", 2) != 0 || is(value, "x-check"))
+        if (strncmp(value->key, "x-", 2) != 0 || is(value, "x-check") || is(value, "x-roles"))
             note_without_effect(reader, schema, value);
+        if (value->type == JSON_STRING && is(value, "x-role"))
+            schema->role = value->text;
     } else if (!keyword->read) {
         if (value->type == JSON_STRING && (is(value, "title") || is(value, "description")))
             *(is(value, "title") ? &schema->title : &schema->description) = value->text;

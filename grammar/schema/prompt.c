@@ -10,7 +10,7 @@ static bool is_metadata(const Json *member, bool is_root) {
     /* An inner $id stays, as a $ref may name it. */
     return (is_root && is_id) || strcmp(member->key, "$schema") == 0 ||
            strcmp(member->key, "$comment") == 0 || strcmp(member->key, "$vocabulary") == 0 ||
-           strcmp(member->key, "x-checks") == 0;
+           strcmp(member->key, "x-checks") == 0 || strcmp(member->key, "x-role") == 0;
 }
 
 static void write_key(Buffer *out, const Json *member, bool is_first) {

@@ -46,7 +46,7 @@ struct Schema {
     bool queued;
     int in_place_depth; /* 0 until known */
 
-    const char *title, *description; /* or NULL */
+    const char *title, *description, *role; /* or NULL */
     bool never, nullable;
     unsigned types;
     bool has_values;

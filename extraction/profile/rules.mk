@@ -1,0 +1,1 @@
+$(B)/extraction/profile/builtin.o: extraction/profile/builtin.json
