@@ -82,7 +82,37 @@ void state_accept_drafts(State *state, size_t drafts, size_t accepted) {
     state->accepted = accepted;
 }
 
+bool state_checkpoint(PagePool *pool, State *state) {
+    const Model *model = pool->model;
+    if (state->slot) {
+        state->checkpoint_slot = allocate(pool, model->slot_bytes);
+        if (!state->checkpoint_slot)
+            return false;
+        model->backend->ops->copy(model->backend, state->checkpoint_slot, state->slot,
+                                  model->slot_bytes);
+    }
+    state->checkpoint = state->position;
+    return true;
+}
+
+static void drop_checkpoint(PagePool *pool, State *state) {
+    if (state->checkpoint_slot)
+        release(pool, state->checkpoint_slot, pool->model->slot_bytes);
+    state->checkpoint_slot = NULL;
+    state->checkpoint = 0;
+}
+
+void state_rewind(PagePool *pool, State *state) {
+    uint8_t *later = state->slot;
+    state->slot = state->checkpoint_slot;
+    state->checkpoint_slot = later;
+    state->position = state->checkpoint;
+    state->accepted = 0;
+    drop_checkpoint(pool, state);
+}
+
 void state_clear(PagePool *pool, State *state) {
+    drop_checkpoint(pool, state);
     while (page_count(&state->pages) > state->shared_pages) {
         uint8_t *page = pop_page(&state->pages);
         buffer_add(&pool->pages, &page, sizeof page);

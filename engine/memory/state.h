@@ -20,7 +20,9 @@ typedef struct {
     Buffer pages;        /* uint8_t * */
     size_t shared_pages; /* leading pages that belong to a prefix */
     uint8_t *slot;
-    size_t accepted; /* drafts within `position` that the slot has yet to take in */
+    size_t accepted;          /* drafts within `position` that the slot has yet to take in */
+    size_t checkpoint;        /* the position that state_rewind returns to, or 0 */
+    uint8_t *checkpoint_slot; /* the slot as it was there */
 } State;
 
 /* Makes room up to `tokens` in all. False without memory. */
@@ -29,6 +31,10 @@ bool state_reserve(PagePool *pool, State *state, size_t tokens);
 bool state_fork(PagePool *pool, State *state, const State *prefix);
 /* After a step that ended in drafts: keeps the first `accepted` of them. */
 void state_accept_drafts(State *state, size_t drafts, size_t accepted);
+/* Makes the present position the checkpoint. No drafts are pending. False without memory. */
+bool state_checkpoint(PagePool *pool, State *state);
+/* Returns to the checkpoint, which is then gone. */
+void state_rewind(PagePool *pool, State *state);
 /* Empties the state, and returns its pages to the pool. It keeps its slot. */
 void state_clear(PagePool *pool, State *state);
 void state_free(PagePool *pool, State *state);

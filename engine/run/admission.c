@@ -14,7 +14,9 @@ static size_t sequence_claim(const Running *running, const Sequence *sequence) {
     size_t needed = count_tokens(sequence->answer) + EXTRA_TOKENS;
     if (sequence->group->is_benchmark)
         expected = needed = sequence->max_tokens;
-    return state_bytes(running->batch.model, prompt + (expected > needed ? expected : needed));
+    const Model *model = running->batch.model;
+    return state_bytes(model, prompt + (expected > needed ? expected : needed)) +
+           (sequence->follower ? model->slot_bytes : 0);
 }
 
 static size_t running_claim(const Running *running) {
@@ -66,7 +68,7 @@ static bool has_place(const Running *running, const SequenceGroup *group) {
 
 Sequence *admission_next(Running *running) {
     Sequence *sequence = running->active < running->capacity ? running->waiting->first : NULL;
-    while (sequence && !has_place(running, sequence->group))
+    while (sequence && (sequence->leader || !has_place(running, sequence->group)))
         sequence = sequence->next;
     if (!sequence)
         return NULL;

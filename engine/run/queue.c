@@ -97,11 +97,14 @@ bool queue_has_room(const Model *model, const SequenceGroup *group) {
 }
 
 void queue_submit(Model *model, Sequence *sequence) {
+    if (sequence->leader)
+        sequence->leader->follower = sequence;
     waiting_insert(&model->queue->waiting, sequence, NULL);
 }
 
 void queue_withdraw(Model *model, Sequence *sequence) {
     Queue *queue = model->queue;
+    sequence_unlink(sequence);
     if (sequence->is_waiting)
         waiting_remove(&queue->waiting, sequence);
     for (size_t i = 0; i < queue->device_count; i++) {

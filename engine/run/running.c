@@ -56,14 +56,27 @@ void running_close(Running *running) {
         activations_free(running->batch.model, &running->batch.activations);
 }
 
+static void occupy(Running *running, BatchSlot *slot, Sequence *sequence) {
+    waiting_remove(running->waiting, sequence);
+    sequence->group->running++;
+    sequence->group->devices[running->device].running++;
+    *slot = (BatchSlot){sequence, slot->state, .output = NO_OUTPUT, .last_row = NO_OUTPUT,
+                        .is_mtp_synced = sequence->ops->draft != NULL};
+}
+
+void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower) {
+    bool is_mtp_synced = slot->is_mtp_synced;
+    occupy(running, slot, follower);
+    state_rewind(&running->batch.pool, &slot->state);
+    slot->prompt_fed = count_tokens(&follower->prompt) - 1;
+    slot->is_mtp_synced &= is_mtp_synced;
+    follower->group->stats.reused_tokens += slot->prompt_fed;
+}
+
 BatchSlot *running_add(Running *running, Sequence *sequence) {
     SequenceGroup *group = sequence->group;
     BatchSlot *slot = &running->slots[running->active++];
-    waiting_remove(running->waiting, sequence);
-    group->running++;
-    group->devices[running->device].running++;
-    *slot = (BatchSlot){sequence, slot->state, .output = NO_OUTPUT, .last_row = NO_OUTPUT,
-                        .is_mtp_synced = sequence->ops->draft != NULL};
+    occupy(running, slot, sequence);
     return state_fork(&running->batch.pool, &slot->state, running_prefix(running, group)) ? slot
                                                                                           : NULL;
 }
@@ -79,6 +92,7 @@ static Sequence *vacate(Running *running, BatchSlot *slot) {
 
 void running_remove(Running *running, BatchSlot *slot) {
     Sequence *sequence = vacate(running, slot);
+    sequence_unlink(sequence);
     sequence->group->stats.sampled_tokens += sequence->sampled;
     sequence->group->stats.forced_tokens += count_tokens(sequence->answer) - sequence->sampled;
 }

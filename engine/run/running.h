@@ -47,6 +47,9 @@ BatchSlot *running_add(Running *running, Sequence *sequence);
 /* Takes the sequence out of its slot, and counts its tokens. The state stays until the next
  * running_compact, since the device may be at work on it. */
 void running_remove(Running *running, BatchSlot *slot);
+/* Gives a slot whose sequence has just left, and whose state has a checkpoint before the prompt's
+ * last token, to that sequence's follower. */
+void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower);
 /* Frees the states of the sequences that have left. The others keep their order. */
 void running_compact(Running *running);
 /* Frees the newest sequence's state, and returns it to the front of the waiting list. It keeps its

@@ -47,6 +47,16 @@ static bool step_prefix(Scheduler *scheduler, SequenceGroup *group, Error *error
     return true;
 }
 
+static void start_sequence(const Running *running, BatchSlot *slot, Error *error) {
+    Sequence *sequence = slot->sequence;
+    SequenceGroup *group = sequence->group;
+    GroupDevice *device = &group->devices[running->device];
+    group->stats.documents += !sequence->is_continuation;
+    group->stats.reused_tokens += device->has_forked ? device->prefix.position : 0;
+    device->has_forked = sequence->has_started = true;
+    slot->status = sequence->ops->start(sequence, error);
+}
+
 /* Ends the slot's sequence unless it is still open. */
 static bool finish_if_done(Scheduler *scheduler, BatchSlot *slot, Error *error) {
     Sequence *sequence = slot->sequence;
@@ -54,11 +64,18 @@ static bool finish_if_done(Scheduler *scheduler, BatchSlot *slot, Error *error) 
         return device_fail(scheduler, error);
     if (!sequence || slot->status != SEQUENCE_DONE)
         return slot->status != SEQUENCE_FAILED;
+    Sequence *follower = slot->state.checkpoint > 0 ? sequence->follower : NULL;
     running_remove(&scheduler->running, slot);
-    if (sequence->ops->finish(sequence, error))
+    if (follower)
+        running_hand_over(&scheduler->running, slot, follower);
+    if (!sequence->ops->finish(sequence, error)) {
+        sequence->ops->interrupt(sequence, INTERRUPTED_BY_FAILURE);
+        return false;
+    }
+    if (!slot->sequence)
         return true;
-    sequence->ops->interrupt(sequence, INTERRUPTED_BY_FAILURE);
-    return false;
+    start_sequence(&scheduler->running, slot, error);
+    return finish_if_done(scheduler, slot, error);
 }
 
 static bool add_draft(Scheduler *scheduler, BatchSlot *slot) {
@@ -87,8 +104,13 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
     Sequence *sequence = slot->sequence;
     size_t prompt_left = count_tokens(&sequence->prompt) - slot->prompt_fed;
     size_t left = prompt_left + count_tokens(sequence->answer) - slot->answer_fed;
-    size_t count = batch_fit(batch, left);
-    size_t from_prompt = batch_fit(batch, prompt_left);
+    /* A follower goes on from before the prompt's last token, so a step has to end there. */
+    bool pauses = sequence->follower && prompt_left > 1;
+    if (sequence->follower && prompt_left == 1 && slot->state.checkpoint < slot->state.position &&
+        !state_checkpoint(&batch->pool, &slot->state))
+        return false;
+    size_t count = batch_fit(batch, pauses ? prompt_left - 1 : left);
+    size_t from_prompt = count < prompt_left ? count : prompt_left;
     slot->output = count > 0 && count == left ? batch->step.output_count : NO_OUTPUT;
     slot->last_row = count > 0 ? batch->step.rows + count - 1 : NO_OUTPUT;
     slot->drafted = 0;
@@ -113,17 +135,11 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
 }
 
 static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
-    SequenceGroup *group = sequence->group;
     BatchSlot *slot = running_add(&scheduler->running, sequence);
     if (!slot)
         return device_fail(scheduler, error);
-    if (!sequence->has_started) {
-        GroupDevice *device = &group->devices[scheduler->running.device];
-        group->stats.documents += !sequence->is_continuation;
-        group->stats.reused_tokens += device->has_forked ? device->prefix.position : 0;
-        device->has_forked = sequence->has_started = true;
-        slot->status = sequence->ops->start(sequence, error);
-    }
+    if (!sequence->has_started)
+        start_sequence(&scheduler->running, slot, error);
     if (!finish_if_done(scheduler, slot, error))
         return false;
     scheduler->running.active -= !slot->sequence;

@@ -1,0 +1,92 @@
+/* A follower answers from its leader's state, with the bits that it would have had alone. */
+#include "engine/run/queue.h"
+#include "tests/suite.h"
+
+enum { CHAIN = 3, SEQUENCES = 2 * CHAIN, PREFIX = 37, PROMPT = 70, ANSWER = 6 };
+
+typedef struct {
+    Sequence sequence;
+    size_t rank; /* of the tokens that it chooses */
+    Buffer tokens;
+    float sums[ANSWER];
+} Answerer;
+
+static SequenceStatus start(Sequence *sequence, Error *error) {
+    (void)error;
+    sequence->answer = &((Answerer *)sequence)->tokens;
+    return SEQUENCE_OPEN;
+}
+
+static SequenceStatus choose(Sequence *sequence, const Logits *logits, Error *error) {
+    (void)error;
+    Answerer *answerer = (Answerer *)sequence;
+    answerer->sums[count_tokens(&answerer->tokens)] = logits->pick->log_sum_exp;
+    buffer_add(&answerer->tokens, &logits->pick->tokens[answerer->rank], sizeof(Token));
+    return count_tokens(&answerer->tokens) < ANSWER ? SEQUENCE_OPEN : SEQUENCE_DONE;
+}
+
+static bool finish(Sequence *sequence, Error *error) {
+    (void)sequence, (void)error;
+    return true;
+}
+
+static void add_tokens(Buffer *tokens, size_t count, size_t variant) {
+    for (size_t i = 0; i < count; i++)
+        buffer_add(tokens, &(Token){(Token)((i * i + 31 * i * variant) % 251)}, sizeof(Token));
+}
+
+/* Two prompts with CHAIN sequences each. `withdrawn` leaves after the prompts' first step. Returns
+ * the prompt tokens that were computed after the prefix. */
+static size_t run(Model *model, bool is_chained, size_t withdrawn, Answerer answerers[SEQUENCES]) {
+    static const SequenceOps OPS = {.start = start, .choose = choose, .finish = finish};
+    Error error;
+    SequenceGroup group = {.batch = 2, .no_prefix_cache = true};
+    add_tokens(&group.prefix, PREFIX, 0);
+    assert_true(queue_open_group(model, &group, &error));
+    for (size_t i = 0; i < SEQUENCES; i++) {
+        answerers[i] = (Answerer){{&OPS, &group, .max_tokens = ANSWER}, .rank = i % CHAIN};
+        Sequence *sequence = &answerers[i].sequence;
+        add_tokens(&sequence->prompt, PROMPT, 1 + i / CHAIN);
+        sequence->leader = is_chained && i % CHAIN ? &answerers[i - 1].sequence : NULL;
+        queue_submit(model, sequence);
+    }
+    for (size_t step = 0; group.waiting + group.running > 0; step++) {
+        assert_true(step < 1000 && queue_step(model, &error));
+        if (step == 1 && withdrawn < SEQUENCES)
+            queue_withdraw(model, &answerers[withdrawn].sequence);
+    }
+    queue_close_group(model, &group);
+    buffer_free(&group.prefix);
+    for (size_t i = 0; i < SEQUENCES; i++) {
+        buffer_free(&answerers[i].tokens);
+        buffer_free(&answerers[i].sequence.prompt);
+    }
+    return group.stats.prompt_tokens - PREFIX;
+}
+
+static void a_prompt_is_read_once(void **path) {
+    Error error;
+    Model *model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
+    assert_non_null(model);
+    Answerer alone[SEQUENCES], chained[SEQUENCES];
+    assert_int_equal(run(model, false, SEQUENCES, alone), SEQUENCES * PROMPT);
+    assert_memory_not_equal(alone[0].sums, alone[1].sums, sizeof alone->sums);
+    const size_t cases[] = {SEQUENCES, 0, 1};
+    for (const size_t *withdrawn = cases; withdrawn < cases + 3; withdrawn++) {
+        size_t computed = run(model, true, *withdrawn, chained);
+        if (*withdrawn == SEQUENCES)
+            assert_int_equal(computed, 2 * (PROMPT + CHAIN - 1));
+        for (size_t i = 0; i < SEQUENCES; i++)
+            if (i != *withdrawn)
+                assert_memory_equal(alone[i].sums, chained[i].sums, sizeof alone->sums);
+    }
+    extract_model_close(model);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/qwen35/model.gguf"),
+        cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/llama/model.gguf"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
