@@ -134,6 +134,7 @@ void extract_profile_free(ExtractProfile *profile);
 ExtractProfile *extract_profile_fit(const ExtractSchema *schema, const ExtractJobOptions *options,
                                     const ExtractExample *documents, size_t count,
                                     ExtractError *error);
+enum { EXTRACT_MAX_SIGNALS = 16 };
 
 /* What is known of one leaf of a result: a scalar, or an empty array or object. */
 typedef struct {
@@ -152,6 +153,8 @@ typedef struct {
     ExtractBox box; /* around the span's words on `page` */
     /* With "differs_from_xml", what the embedded e-invoice states instead; otherwise NULL. */
     const char *xml_value;
+    /* What `confidence` was made from, for extract_profile_calibrate. Their meaning may change. */
+    float signals[EXTRACT_MAX_SIGNALS];
 } ExtractLeaf;
 
 /* A warning about more than one leaf. */

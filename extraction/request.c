@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/run/queue.h"
+#include "extraction/evidence/judgement.h"
 #include "extraction/input_check.h"
 #include "extraction/merge/result.h"
 #include "extraction/prompt/fit.h"
@@ -155,6 +156,8 @@ static bool take_result(Request *request, Error *error) {
     if (!value ||
         !file_evidence_apply(&request->file, config, value, &request->leaves, &result, error))
         return false;
+    if (!leaves_judge(config, &request->leaves, &result))
+        return fail_memory(error);
     request->result = result;
     end(request);
     return true;
@@ -259,9 +262,9 @@ static bool prepare(Request *request, const ExtractRequestOptions *options, Erro
     Analysis *source = &request->source;
     bool is_fixed = !config->grammar || options->message_count > 0;
     if (config->checks)
-        request->for_checks = (CheckInput){
-            arena_copy(&source->arena, options->text, options->length), options->length,
-            config->reader, config->min_confidence, config->plain || is_fixed};
+        request->for_checks =
+            (CheckInput){arena_copy(&source->arena, options->text, options->length),
+                         options->length, config->reader, config->plain || is_fixed};
     if ((config->checks && !request->for_checks.text) ||
         !analysis_copy_text(source, options->text, config->grammar ? options->length : 0))
         return fail_memory(error);

@@ -18,7 +18,7 @@ bool checks_compile(const Grammar *grammar, const char *const *texts, size_t cou
 void checks_free(Checks *checks);
 
 /* For a result with `json` and leaves. Adds warnings, and may replace `json` and `leaves` by ones
- * that live in the arena, with "low_confidence" judged anew. Does nothing if `checks` is NULL.
+ * that live in the arena. Does nothing if `checks` is NULL.
  * It knows "rows_missing" if the result has that already, but not boxes, which are added later.
  * Fails only for lack of memory, and then leaves the result as it was. */
 bool checks_apply(const Checks *checks, CheckInput input, Arena *arena, ExtractResult *result,

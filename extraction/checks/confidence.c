@@ -2,7 +2,8 @@
 #include "extraction/checks/confidence.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "extraction/evidence/signals.h"
 
 static const double EQUATION_SUPPORT = 10, INEQUALITY_SUPPORT = 1.5;
 static const double CHANGED_CONFIDENCE = 0.4; /* before the support of its check */
@@ -71,32 +72,20 @@ static void move_evidence(Mentions *mentions, TextSpan span, ExtractLeaf *leaf) 
     leaf->line = start.line;
 }
 
-static const char **list_warnings(const ValueNode *node, bool is_low, Arena *arena) {
-    const char *const of_change[] = {"overruled", node->content.doubt, NULL};
-    const char *const *earlier = node->is_changed ? of_change : node->leaf->warnings;
-    size_t count = 0, kept = 0;
-    while (earlier && earlier[count])
-        count++;
-    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings);
-    for (size_t i = 0; warnings && i < count; i++)
-        if (strcmp(earlier[i], "low_confidence") != 0)
-            warnings[kept++] = earlier[i];
-    if (warnings && is_low)
-        warnings[kept] = "low_confidence";
-    return warnings;
-}
-
 /* NULL without memory. */
 static const ExtractLeaf *updated_leaf(const ValueNode *node, Mentions *mentions, Arena *arena) {
-    double factor = node->support > 0 && !node->is_suspect ? node->support : 1;
-    if (factor == 1 && !node->is_changed)
+    if (node->support == 0 && !node->is_suspect && !node->is_changed)
         return node->leaf;
     ExtractLeaf leaf = *node->leaf;
-    if (node->is_changed)
+    if (node->is_changed) {
+        const char *const warnings[] = {"overruled", node->content.doubt, NULL};
         move_evidence(mentions, node->content.span, &leaf);
-    double chance = node->is_changed ? CHANGED_CONFIDENCE : leaf.confidence;
-    leaf.confidence = chance * factor / (chance * factor + (1 - chance));
-    leaf.warnings = list_warnings(node, leaf.confidence < mentions->input.min_confidence, arena);
+        leaf.warnings = arena_copy(arena, warnings, sizeof warnings);
+        leaf.confidence = CHANGED_CONFIDENCE;
+    }
+    double factor = node->support > 0 && !node->is_suspect ? node->support : 1;
+    leaf.confidence = raise_odds(leaf.confidence, factor);
+    leaf.signals[SIGNAL_CHECK] = node->is_suspect ? -1 : (float)log10(factor);
     return leaf.warnings ? arena_copy(arena, &leaf, sizeof leaf) : NULL;
 }
 

@@ -8,7 +8,6 @@ typedef struct {
     const char *text; /* the whole document, to which the leaves' offsets refer */
     size_t length;
     const ValueReader *reader;
-    double min_confidence;
     bool keeps_values; /* a failed check only warns */
 } CheckInput;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "extraction/evidence/grounding.h"
+#include "extraction/evidence/signals.h"
 
 enum { MAX_WARNINGS = 4, MAX_TAKEN = 64 };
 
@@ -116,6 +117,14 @@ static double confidence_of(Field field, bool warned) {
     return chance / (chance + (1 - chance) * against);
 }
 
+static void set_signals(float *signals, const Json *value, Odds odds) {
+    signals[SIGNAL_MODEL_ODDS] = odds_signal(odds.share);
+    signals[SIGNAL_MARGIN] = odds_signal(1 - odds.rival_share);
+    signals[SIGNAL_COST] = odds.cost / COST_UNSUPPORTED * 2;
+    signals[SIGNAL_NULL] = value->type == JSON_NULL || (value->type >= JSON_ARRAY && !value->count);
+    signals[SIGNAL_LENGTH] = has_text(value) ? log10f((float)value->length) - 1 : 0;
+}
+
 static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *context) {
     Grounding grounding;
     if (!find(walk, value, context, field.own_scale, &grounding) ||
@@ -146,6 +155,7 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
     if (grounding.doubt || field.doubt)
         *warnings = grounding.doubt ? grounding.doubt : field.doubt;
     leaf->confidence = walk->carried * confidence_of(field, leaf->warnings[0] != NULL);
+    set_signals(leaf->signals, value, field.odds);
     walk->carried = 1;
     return true;
 }

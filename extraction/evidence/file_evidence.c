@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "extraction/evidence/invoice/cross_check.h"
+#include "extraction/evidence/signals.h"
 
 bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error) {
     if (!document)
@@ -71,10 +72,6 @@ static double place_leaf(const FileEvidence *file, ExtractLeaf *leaf) {
     return legibility;
 }
 
-static double raise_odds(double confidence, double factor) {
-    return confidence * factor / (confidence * factor + 1 - confidence);
-}
-
 /* A value that the e-invoice has too was read right, whatever OCR thought of it. Where the two
  * differ, either may be the wrong one. */
 static double revise_confidence(double confidence, double legibility, Verdict verdict) {
@@ -90,23 +87,18 @@ static double revise_confidence(double confidence, double legibility, Verdict ve
     }
 }
 
-static bool revise_warnings(ExtractLeaf *leaf, Verdict verdict, double min_confidence,
-                            Arena *arena) {
+static bool revise_warnings(ExtractLeaf *leaf, Verdict verdict, Arena *arena) {
     size_t count = 0;
     while (leaf->warnings[count])
         count++;
-    const char **warnings = arena_alloc(arena, count + 3, sizeof *warnings), **next = warnings;
+    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings), **next = warnings;
     if (!warnings)
         return false;
-    for (const char *const *code = leaf->warnings; *code; code++) {
-        bool is_settled = verdict == VERDICT_AGREES && strstr(*code, "ambiguous_");
-        if (!is_settled && strcmp(*code, "low_confidence") != 0)
+    for (const char *const *code = leaf->warnings; *code; code++)
+        if (verdict != VERDICT_AGREES || !strstr(*code, "ambiguous_"))
             *next++ = *code;
-    }
     if (verdict == VERDICT_DIFFERS)
-        *next++ = "differs_from_xml";
-    if (leaf->confidence < min_confidence)
-        *next = "low_confidence";
+        *next = "differs_from_xml";
     leaf->warnings = warnings;
     return true;
 }
@@ -130,8 +122,11 @@ bool file_evidence_apply(const FileEvidence *file, const JobConfig *config, cons
         list[i] = leaf;
         double legibility = place_leaf(file, leaf);
         leaf->confidence = revise_confidence(leaf->confidence, legibility, findings[i].verdict);
+        leaf->signals[SIGNAL_ILLEGIBLE] = (float)(1 - legibility);
+        leaf->signals[SIGNAL_E_INVOICE] = (float)((findings[i].verdict == VERDICT_AGREES) -
+                                                  (findings[i].verdict == VERDICT_DIFFERS));
         leaf->xml_value = findings[i].stated;
-        if (!revise_warnings(leaf, findings[i].verdict, config->min_confidence, arena))
+        if (!revise_warnings(leaf, findings[i].verdict, arena))
             return fail_memory(error);
     }
     result->leaves = list;

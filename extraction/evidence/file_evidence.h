@@ -17,7 +17,7 @@ typedef struct {
 
 /* `document` may be NULL. Fails only for lack of memory; free it either way. */
 bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error);
-/* Replaces the result's leaves by new ones in the arena, and judges "low_confidence" again. `value`
+/* Replaces the result's leaves by new ones in the arena. `value`
  * is the result's JSON, parsed. Fails only for lack of memory. */
 bool file_evidence_apply(const FileEvidence *file, const JobConfig *config, const Json *value,
                          Arena *arena, ExtractResult *result, Error *error);

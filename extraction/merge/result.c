@@ -9,20 +9,26 @@
 
 static const Json *merge_valid(Plan *plan, MergeMode mode, Buffer *json, Buffer *leaves,
                                Arena *arena, Error *error) {
-    Buffer merged = {0};
+    buffer_truncate(json, 0);
     buffer_truncate(leaves, 0);
-    const Json *value = NULL;
-    if (!buffer_reserve(&merged, 0) || !merge_windows(plan, mode, arena, &merged, leaves))
-        (void)fail_memory(error);
-    else if (json->length > 0)
-        value = plan->first->value;
-    else
-        value = json_read(&plan->arena, merged.data, merged.length, error);
-    value = value && grammar_validate_value(plan->config->grammar, value, error) ? value : NULL;
-    if (value && json->length == 0 && !buffer_add(json, merged.data, merged.length))
-        value = NULL, (void)fail_memory(error);
-    buffer_free(&merged);
-    return value;
+    if (!buffer_reserve(json, 0) || !merge_windows(plan, mode, arena, json, leaves))
+        return (void)fail_memory(error), NULL;
+    const Json *value = json_read(&plan->arena, json->data, json->length, error);
+    if (value && grammar_validate_value(plan->config->grammar, value, error))
+        return value;
+    buffer_truncate(json, 0);
+    return NULL;
+}
+
+static const Json *take_valid(const Plan *plan, Buffer *leaves, Arena *arena, Error *error) {
+    const Window *window = plan->first;
+    Merger merger = {plan, .arena = arena, .leaves = leaves};
+    if (buffer_reserve(&merger.pointer, 0))
+        merger_add_leaves(&merger, (LeafRun){window->leaves, window->leaf_count, 0});
+    bool ok = !(merger.failed || merger.pointer.failed) || fail_memory(error);
+    buffer_free(&merger.pointer);
+    return ok && grammar_validate_value(plan->config->grammar, window->value, error) ? window->value
+                                                                                     : NULL;
 }
 
 static bool has_strict_answer(const Plan *plan) {
@@ -32,31 +38,16 @@ static bool has_strict_answer(const Plan *plan) {
     return false;
 }
 
-static bool finish_leaf(ExtractLeaf *leaf, const Analysis *source, const TextIndex *index,
-                        double min_confidence, Arena *arena) {
-    if (leaf->found) {
-        TextPosition start = text_position(index, leaf->start_byte);
-        TextShift before = analysis_shift(source, leaf->start_byte);
-        TextShift after = analysis_shift(source, leaf->end_byte);
-        leaf->start = start.code_point + before.code_points;
-        leaf->end = text_position(index, leaf->end_byte).code_point + after.code_points;
-        leaf->start_byte += before.bytes;
-        leaf->end_byte += after.bytes;
-        leaf->page = start.page;
-        leaf->line = start.line;
-    }
-    if (leaf->confidence >= min_confidence)
-        return true;
-    size_t count = 0;
-    while (leaf->warnings[count])
-        count++;
-    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings);
-    if (warnings) {
-        memcpy(warnings, leaf->warnings, count * sizeof *warnings);
-        warnings[count] = "low_confidence";
-        leaf->warnings = warnings;
-    }
-    return warnings;
+static void place_leaf(ExtractLeaf *leaf, const Analysis *source, const TextIndex *index) {
+    TextPosition start = text_position(index, leaf->start_byte);
+    TextShift before = analysis_shift(source, leaf->start_byte);
+    TextShift after = analysis_shift(source, leaf->end_byte);
+    leaf->start = start.code_point + before.code_points;
+    leaf->end = text_position(index, leaf->end_byte).code_point + after.code_points;
+    leaf->start_byte += before.bytes;
+    leaf->end_byte += after.bytes;
+    leaf->page = start.page;
+    leaf->line = start.line;
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -139,7 +130,8 @@ static bool finish_result(const Plan *plan, const Analysis *source, const Json *
     list_places(plan, &places);
     bool ok = list && !places.failed;
     for (size_t i = 0; i < result->leaf_count && ok; i++)
-        ok = finish_leaf(list[i], source, index, plan->config->min_confidence, arena);
+        if (list[i]->found)
+            place_leaf(list[i], source, index);
     for (size_t i = 0; i < plan->config->table_count && ok; i++)
         ok = is_full(plan->config->tables[i], value) ||
              warn_of_table(plan, i, &places, index, arena, result);
@@ -151,8 +143,10 @@ static bool finish_result(const Plan *plan, const Analysis *source, const Json *
 const Json *result_assemble(Plan *plan, const Analysis *source, Buffer *json, Arena *arena,
                             ExtractResult *result, Error *error) {
     Buffer leaves = {0};
-    const Json *value = merge_valid(plan, MERGE_BEST, json, &leaves, arena, error);
-    if (!value && error->code != EXTRACT_ERROR_OUT_OF_MEMORY && has_strict_answer(plan))
+    bool stands = json->length > 0;
+    const Json *value = stands ? take_valid(plan, &leaves, arena, error)
+                               : merge_valid(plan, MERGE_BEST, json, &leaves, arena, error);
+    if (!value && !stands && error->code != EXTRACT_ERROR_OUT_OF_MEMORY && has_strict_answer(plan))
         value = merge_valid(plan, MERGE_STRICT, json, &leaves, arena, error);
     if (value && !finish_result(plan, source, value, &leaves, arena, result, error))
         value = NULL;

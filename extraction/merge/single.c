@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "extraction/candidates/label.h"
+#include "extraction/evidence/signals.h"
 #include "extraction/merge/merger.h"
 
 /* A window that lacks a value is as likely to give false, or a text from nowhere, as null. A
@@ -60,6 +61,7 @@ void merge_single(Merger *merger, const char *key, const Answered *answers, size
     if (!leaf || rival == 0)
         return;
     leaf->confidence *= candidates[best].total / (candidates[best].total + rival);
+    leaf->signals[SIGNAL_OTHER_WINDOWS] = (float)(rival / candidates[best].total);
     if (rival >= rival_share * candidates[best].total)
         merger_warn(merger, leaf, "windows_disagree");
 }

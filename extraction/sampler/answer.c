@@ -339,6 +339,7 @@ static void add_odds(Answer *answer, Odds more) {
     odds->steering += more.steering;
     odds->is_overruled |= more.is_overruled;
     odds->backing *= more.backing;
+    odds->rival_share = fmaxf(odds->rival_share, 1 - more.backing);
     odds->cost = fmaxf(odds->cost, more.cost);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     float steering;    /* by how much their logits fell short of the model's own choices */
     float backing;     /* their share once the costs have been taken off all logits */
     float cost;        /* the highest of their own */
+    float rival_share; /* the most that one of them left to other tokens, as for `backing` */
     bool is_overruled; /* one of them took the place of what the model was fairly sure of */
 } Odds;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "extraction/evidence/file_evidence.h"
+#include "extraction/evidence/judgement.h"
 #include "tests/suite.h"
 
 static ValueReader *reader;
@@ -49,6 +50,7 @@ static void apply(Outcome *outcome, const ExtractDocument *document, const char 
     assert_true(file_evidence_copy(&file, document, &error));
     assert_true(
         file_evidence_apply(&file, &config, value, &outcome->arena, &outcome->result, &error));
+    assert_true(leaves_judge(&config, &outcome->arena, &outcome->result));
     file_evidence_free(&file);
     grammar_free(grammar);
     buffer_free(&outcome->pointer);
@@ -101,7 +103,7 @@ static void agreement_settles_doubts(void **state) {
     ExtractDocument document = SCAN;
     document.invoice = "Total with VAT: 123456.00\n";
     document.invoice_length = strlen(document.invoice);
-    const char *const doubts[] = {"ambiguous_number", "overruled", "low_confidence", NULL};
+    const char *const doubts[] = {"ambiguous_number", "overruled", NULL};
     Outcome outcome = {0};
     apply(&outcome, &document, "{}", "{\"total\":123456}",
           (ExtractLeaf){.confidence = 0.3,

@@ -1,6 +1,6 @@
 /* Applies checks to results without a model. Each line of stdin is an object with "schema",
  * "checks", "text", "value", "leaves" (each [pointer, confidence, start, end, warning or null], in
- * bytes), "plain", "rows_missing" and "min_confidence". Each gives a line of stdout. */
+ * bytes), "plain" and "rows_missing". Each gives a line of stdout. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,9 +89,7 @@ static void answer(Arena *arena, const Json *question, const ValueReader *reader
     const char **texts = must(arena_alloc(arena, given->count + 1, sizeof *texts));
     for (size_t i = 0; i < given->count; i++)
         texts[i] = given->items[i].text;
-    CheckInput input = {text->text, text->length, reader,
-                        strtod(json_get(question, "min_confidence")->text, NULL),
-                        json_get(question, "plain")->truth};
+    CheckInput input = {text->text, text->length, reader, json_get(question, "plain")->truth};
     ExtractResult result = read_result(arena, question);
     Checks *checks = NULL;
     if (grammar && checks_compile(grammar, texts, given->count, &checks, &error) &&

@@ -72,7 +72,6 @@ def question(checks, value, text="", schema=INVOICE, confidence=0.6, warnings=No
         "leaves": leaves,
         "plain": False,
         "rows_missing": False,
-        "min_confidence": 0,
     }
     return f'{{"value":{dumps(value)},{json.dumps(rest | options)[1:]}'
 

@@ -282,20 +282,12 @@ def test_checks_of_the_schema_go_where_their_subschema_applies(apply):
     assert failed == ["/a", "/chain/next/a", "/either/1/a", "/named/y/a"]
 
 
-def test_a_check_that_holds_raises_confidence_before_it_is_judged(apply):
+def test_a_check_that_holds_raises_confidence(apply):
     value = '{"vendor":"A","subtotal":5,"tax":1,"total":6,"discount":3}'
-    low = {
-        f"/{key}": "low_confidence" for key in ["vendor", "subtotal", "tax", "total", "discount"]
-    }
     checks = ["total = subtotal + tax", "discount > 0"]
-    options = {"schema": INVOICE, "warnings": low, "min_confidence": 0.9}
-    leaves = apply(checks, value, printed(value), **options).leaves
+    leaves = apply(checks, value, printed(value), schema=INVOICE).leaves
     assert [round(float(leaf["confidence"]), 2) for leaf in leaves.values()] == [
         *[0.6, 0.94, 0.94, 0.94, 0.69]
-    ]
-    assert [pointer for pointer in leaves if leaves[pointer]["warnings"]] == [
-        "/vendor",
-        "/discount",
     ]
 
 

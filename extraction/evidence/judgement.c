@@ -1,0 +1,38 @@
+/* Completes each leaf's signals, calibrates its confidence, and warns if that is low. */
+#include "extraction/evidence/judgement.h"
+
+#include <string.h>
+
+#include "extraction/evidence/signals.h"
+
+static void complete_signals(ExtractLeaf *leaf) {
+    leaf->signals[SIGNAL_CONFIDENCE] = odds_signal(leaf->confidence);
+    for (const char *const *code = leaf->warnings; *code; code++)
+        leaf->signals[strcmp(*code, "not_in_document") == 0 ? SIGNAL_NOT_FOUND
+                      : strcmp(*code, "overruled") == 0     ? SIGNAL_OVERRULED
+                                                            : SIGNAL_WARNED] = 1;
+}
+
+static bool add_warning(ExtractLeaf *leaf, const char *code, Arena *arena) {
+    size_t count = 0;
+    while (leaf->warnings[count])
+        count++;
+    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings);
+    if (!warnings)
+        return false;
+    memcpy(warnings, leaf->warnings, count * sizeof *warnings);
+    warnings[count] = code;
+    leaf->warnings = warnings;
+    return true;
+}
+
+bool leaves_judge(const JobConfig *config, Arena *arena, ExtractResult *result) {
+    for (size_t i = 0; i < result->leaf_count; i++) {
+        ExtractLeaf *leaf = (ExtractLeaf *)result->leaves[i];
+        complete_signals(leaf);
+        if (leaf->confidence < config->min_confidence &&
+            !add_warning(leaf, "low_confidence", arena))
+            return false;
+    }
+    return true;
+}
