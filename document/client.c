@@ -215,6 +215,7 @@ static bool send_request(Exchange *exchange, ReadRequest request, const char *na
     request.name_length = (uint32_t)strlen(name);
     request.file_length = (uint32_t)length;
     request.no_ocr = options->no_ocr;
+    request.pages = options->pages;
     return check_length(length, &exchange->failure) && ensure_child(exchange) &&
            send_bytes(exchange, &request, sizeof request) &&
            send_bytes(exchange, encoding, request.encoding_length + 1) &&
@@ -253,7 +254,7 @@ static bool receive_documents(Exchange *exchange, const Skipped *skipped, Extrac
 
 /* Takes over the document. NULL without memory. */
 static ExtractFile *file_of(Document *document) {
-    ExtractFile *file = document_file_new();
+    ExtractFile *file = document_file_new(NULL, 0, NULL);
     if (file && document_file_add(file, document))
         return file;
     document_free(document);
@@ -264,7 +265,7 @@ static ExtractFile *file_of(Document *document) {
 /* NULL after a failure. */
 static ExtractFile *request_documents(Exchange *exchange, const Skipped *skipped, const char *bytes,
                                       size_t length, const ExtractReadOptions *options) {
-    ExtractFile *file = document_file_new();
+    ExtractFile *file = document_file_new(bytes, length, options->encoding);
     const char *names = skipped->count ? skipped->names.data : "";
     if (!file)
         fail_without_memory(exchange);
@@ -289,6 +290,14 @@ static bool skip_attachment(Exchange *exchange, Skipped *skipped) {
     return true;
 }
 
+/* A failure comes again, and is reported, when the image is needed. */
+static uint8_t *draw_ahead(void *context, const ExtractImage *image) {
+    const Exchange *exchange = context;
+    double seconds = exchange->deadline - clock_seconds();
+    Error ignored;
+    return seconds > 0 ? extract_reader_draw(exchange->reader, image, seconds, &ignored) : NULL;
+}
+
 static ExtractFile *read_in_child(ExtractReader *reader, const char *bytes, size_t length,
                                   const ExtractReadOptions *options) {
     Exchange exchange = exchange_new(reader, options);
@@ -300,6 +309,8 @@ static ExtractFile *read_in_child(ExtractReader *reader, const char *bytes, size
     for (size_t i = 0; i < skipped.count; i++)
         document_free(&skipped.failures[i]);
     buffer_free(&skipped.names);
+    if (file)
+        document_file_draw(file, options->draw_ahead_mib << 20, draw_ahead, &exchange);
     exchange_free(&exchange);
     return file ? file : file_of(&exchange.failure);
 }
@@ -341,32 +352,72 @@ static bool check_page(const ExtractDocument *document, size_t page, int longest
            fail(error, "an image's longest side must have from 1 to %d pixels", MAX_IMAGE_SIDE);
 }
 
-static bool receive_image(Exchange *exchange) {
-    return receive_answer(exchange) && ((exchange->kind == REPLY_IMAGE &&
-                                         strncmp(exchange->reply.data, "\xFF\xD8\xFF", 3) == 0) ||
-                                        fail_reply(exchange));
+static bool receive_image(Exchange *exchange, ImageRequest image) {
+    const Buffer *reply = &exchange->reply;
+    if (!receive_answer(exchange))
+        return false;
+    const char *signature = image.encoding == IMAGE_AS_JPEG ? "\xFF\xD8\xFF" : "\x89PNG";
+    bool is_sound = image.encoding == IMAGE_AS_RGB
+                        ? reply->length == (size_t)3 * image.width * image.height
+                        : strncmp(reply->data, signature, strlen(signature)) == 0;
+    return (exchange->kind == REPLY_IMAGE && is_sound) || fail_reply(exchange);
 }
 
-char *extract_reader_render(ExtractReader *reader, const char *bytes, size_t length,
-                            const ExtractReadOptions *options, const ExtractDocument *document,
-                            size_t page, int longest_side, size_t *jpeg_length,
-                            ExtractError *error) {
-    options = options ? options : &DEFAULT_OPTIONS;
-    if (!check_page(document, page, longest_side, error))
-        return NULL;
-    ReadRequest request = {.page_number = (uint32_t)page,
-                           .longest_side = (uint32_t)longest_side,
-                           .page = document->pages[page - 1]};
-    const char *name = document->name ? document->name : "";
+static char *request_image(ExtractReader *reader, const ExtractImageSource *source,
+                           const ExtractReadOptions *options, ImageRequest image, size_t *length,
+                           Error *error) {
     Exchange exchange = exchange_new(reader, options);
-    if (send_request(&exchange, request, name, bytes, length, options) &&
-        receive_image(&exchange)) {
+    if (send_request(&exchange, (ReadRequest){.image = image}, source->name ? source->name : "",
+                     source->bytes, source->length, options) &&
+        receive_image(&exchange, image)) {
         buffer_free(&exchange.place);
-        *jpeg_length = exchange.reply.length;
+        *length = exchange.reply.length;
         return exchange.reply.data;
     }
     stop_child(reader);
     exchange_free(&exchange);
     *error = exchange.failure.error;
     return NULL;
+}
+
+char *extract_reader_render(ExtractReader *reader, const char *bytes, size_t length,
+                            const ExtractReadOptions *options, const ExtractDocument *document,
+                            size_t page, int longest_side, size_t *jpeg_length,
+                            ExtractError *error) {
+    if (!check_page(document, page, longest_side, error))
+        return NULL;
+    ImageRequest image = {(uint32_t)page, document->pages[page - 1].rotation,
+                          (uint32_t)longest_side, .encoding = IMAGE_AS_JPEG};
+    return request_image(reader, &(ExtractImageSource){bytes, length, .name = document->name},
+                         options ? options : &DEFAULT_OPTIONS, image, jpeg_length, error);
+}
+
+static char *draw(ExtractReader *reader, const ExtractImage *image, ImageEncoding encoding,
+                  double timeout_seconds, size_t *length, Error *error) {
+    const ExtractImageSource *source = &image->source;
+    if (!source->bytes || source->page == 0 || !image_size_is_drawn(image->width, image->height)) {
+        error_set(error,
+                  "an image needs a file, a page, and from 1 to %d pixels, %d at most a side",
+                  MAX_DRAWN_PIXELS, MAX_DRAWN_SIDE);
+        return NULL;
+    }
+    ImageRequest request = {source->page,
+                            90.0F * (float)(source->quarter_turns & 3),
+                            image->width > image->height ? image->width : image->height,
+                            image->width,
+                            image->height,
+                            encoding};
+    ExtractReadOptions options = {.encoding = source->encoding, .timeout_seconds = timeout_seconds};
+    return request_image(reader, source, &options, request, length, error);
+}
+
+uint8_t *extract_reader_draw(ExtractReader *reader, const ExtractImage *image,
+                             double timeout_seconds, ExtractError *error) {
+    size_t length;
+    return (uint8_t *)draw(reader, image, IMAGE_AS_RGB, timeout_seconds, &length, error);
+}
+
+char *extract_reader_draw_png(ExtractReader *reader, const ExtractImage *image,
+                              double timeout_seconds, size_t *length, ExtractError *error) {
+    return draw(reader, image, IMAGE_AS_PNG, timeout_seconds, length, error);
 }

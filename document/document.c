@@ -1,6 +1,7 @@
 /* Builds a document, page by page and word by word. */
 #include "document/document.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,24 @@ void document_add_page(Document *document, float width, float height, float rota
         buffer_add_text(&document->text, "\f");
     Page page = {(uint32_t)document->text.length, width, height, rotation};
     buffer_add(&document->pages, &page, sizeof page);
+}
+
+void document_add_image(Document *document, float scale, bool is_scan) {
+    size_t count = document_page_count(document);
+    Page page = count > 0 ? ((const Page *)document->pages.data)[count - 1] : (Page){0};
+    if (!(page.width > 0 && page.height > 0))
+        return;
+    double most = fmin(sqrt((MAX_DRAWN_PIXELS - 1) / ((double)page.width * page.height)),
+                       MAX_DRAWN_SIDE / (double)fmaxf(page.width, page.height));
+    most = fmin(most, scale);
+    PageImage image = {(uint32_t)count, (uint32_t)fmax(page.width * most, 1),
+                       (uint32_t)fmax(page.height * most, 1), .is_scan = is_scan};
+    buffer_add(&document->images, &image, sizeof image);
+}
+
+bool image_size_is_drawn(uint32_t width, uint32_t height) {
+    return width >= 1 && width <= MAX_DRAWN_SIDE && height >= 1 && height <= MAX_DRAWN_SIDE &&
+           width * height <= MAX_DRAWN_PIXELS;
 }
 
 void document_add_word(Document *document, const char *text, size_t length, Box box,
@@ -50,11 +69,13 @@ void document_drop_content(Document *document) {
     buffer_truncate(&document->text, 0);
     buffer_truncate(&document->words, 0);
     buffer_truncate(&document->pages, 0);
+    buffer_truncate(&document->images, 0);
 }
 
 bool document_is_incomplete(const Document *document) {
     return document->name.failed || document->text.failed || document->words.failed ||
-           document->pages.failed || document->warnings.failed || document->invoice.failed;
+           document->pages.failed || document->images.failed || document->warnings.failed ||
+           document->invoice.failed;
 }
 
 void document_free(Document *document) {
@@ -62,6 +83,7 @@ void document_free(Document *document) {
     buffer_free(&document->text);
     buffer_free(&document->words);
     buffer_free(&document->pages);
+    buffer_free(&document->images);
     buffer_free(&document->warnings);
     buffer_free(&document->invoice);
     *document = (Document){0};

@@ -4,9 +4,12 @@
 
 #include "document/document.h"
 
-/* Without documents; NULL without memory. */
-ExtractFile *document_file_new(void);
+/* Without documents; NULL without memory. Its images point to the bytes, which are not copied. */
+ExtractFile *document_file_new(const char *bytes, size_t length, const char *encoding);
 /* Takes over the document, and leaves it as {0}. False without memory. */
 bool document_file_add(ExtractFile *file, Document *document);
+/* Gives the first images the pixels that `draw` allocates, until one fails or has no room. */
+void document_file_draw(ExtractFile *file, size_t room,
+                        uint8_t *(*draw)(void *context, const ExtractImage *image), void *context);
 
 #endif

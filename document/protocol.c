@@ -17,8 +17,9 @@ static void write_part(Buffer *out, const char *bytes, size_t length) {
 }
 
 void protocol_write_document(const Document *document, Buffer *out) {
-    const Buffer *parts[] = {&document->name,  &document->text,     &document->words,
-                             &document->pages, &document->warnings, &document->invoice};
+    const Buffer *parts[] = {&document->name,   &document->text,   &document->words,
+                             &document->pages,  &document->images, &document->warnings,
+                             &document->invoice};
     for (size_t i = 0; i < sizeof parts / sizeof(Buffer *); i++)
         write_part(out, parts[i]->data, parts[i]->length);
     const char *code = document->error_code ? document->error_code : "";
@@ -117,6 +118,16 @@ static bool check_pages(const Document *document) {
     return count > 0 || document->error_code;
 }
 
+static bool check_images(const Document *document) {
+    const PageImage *images = (const PageImage *)document->images.data;
+    for (size_t i = 0; i < document->images.length / sizeof(PageImage); i++)
+        if (images[i].page <= (i ? images[i - 1].page : 0) ||
+            images[i].page > document_page_count(document) ||
+            !image_size_is_drawn(images[i].width, images[i].height))
+            return false;
+    return true;
+}
+
 static bool check_warnings(Document *document) {
     Warning *warnings = (Warning *)document->warnings.data;
     for (size_t i = 0; i < document->warnings.length / sizeof(Warning); i++) {
@@ -132,8 +143,9 @@ bool protocol_read_document(const char *bytes, size_t length, Document *document
     return read_text(&cursor, ' ', &document->name) && read_text(&cursor, 0, &document->text) &&
            read_part(&cursor, sizeof(Word), &document->words) &&
            read_part(&cursor, sizeof(Page), &document->pages) &&
+           read_part(&cursor, sizeof(PageImage), &document->images) &&
            read_part(&cursor, sizeof(Warning), &document->warnings) &&
            read_text(&cursor, 0, &document->invoice) && read_error(&cursor, document) &&
            cursor.at == cursor.end && check_words(document) && check_pages(document) &&
-           check_warnings(document);
+           check_images(document) && check_warnings(document);
 }

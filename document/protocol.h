@@ -7,7 +7,7 @@
 
 #include "document/document.h"
 
-#define PROTOCOL_VERSION EXTRACT_VERSION "/1"
+#define PROTOCOL_VERSION EXTRACT_VERSION "/2"
 
 enum {
     MAX_FILE_MIB = 1024,
@@ -15,15 +15,24 @@ enum {
     MAX_READER_MEMORY_GIB = 4,
 };
 
+typedef enum { IMAGE_AS_JPEG, IMAGE_AS_PNG, IMAGE_AS_RGB } ImageEncoding;
+
+/* An image of a page. */
+typedef struct {
+    uint32_t page_number; /* from 1 */
+    float rotation;       /* degrees clockwise */
+    uint32_t longest_side;
+    uint32_t width, height; /* exactly; or 0 for what follows from the longest side */
+    uint32_t encoding;      /* ImageEncoding */
+} ImageRequest;
+
 /* The three texts and the file follow, each with a NUL after it. An empty option is the default. */
 typedef struct {
     uint32_t encoding_length, language_length, name_length, file_length;
-    uint32_t no_ocr;
-    /* From 1, for the image of that page of the document with the name; 0 for the documents,
-     * and the name then has a line for each attachment that is to fail without being read. */
-    uint32_t page_number;
-    uint32_t longest_side;
-    Page page;
+    uint32_t no_ocr, pages;
+    /* Of the document with the name. With 0 for its page the documents are asked for, and the name
+     * has a line for each attachment that is to fail without being read. */
+    ImageRequest image;
 } ReadRequest;
 
 typedef enum {
@@ -31,7 +40,7 @@ typedef enum {
     REPLY_PROGRESS,  /* the name of the document that is now read, at each page too */
     REPLY_DOCUMENT,
     REPLY_END,
-    REPLY_IMAGE,   /* a JPEG */
+    REPLY_IMAGE,   /* in the encoding that was asked for */
     REPLY_FAILURE, /* a message */
 } ReplyKind;
 

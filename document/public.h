@@ -35,6 +35,34 @@ typedef struct {
     const char *message;
 } ExtractDocumentWarning;
 
+/* What a model is shown of a page. All but the first need a model with a vision tower. */
+typedef enum {
+    EXTRACT_PAGES_TEXT,
+    EXTRACT_PAGES_SCANS, /* image and text of scans and photos, and the text of other pages */
+    EXTRACT_PAGES_IMAGE, /* the image in place of the text, for every page of a PDF too */
+    EXTRACT_PAGES_BOTH,
+} ExtractPages;
+
+/* The page of a file that an image is drawn from. */
+typedef struct {
+    const char *bytes; /* of the whole file */
+    size_t length;
+    const char *name;     /* of the document within it; may be NULL for the file itself */
+    const char *encoding; /* that it was read with, or NULL */
+    uint64_t digest; /* of that document's own bytes, to tell images apart without drawing them */
+    uint32_t page;   /* from 1 */
+    uint32_t quarter_turns; /* clockwise, that make it upright */
+} ExtractImageSource;
+
+/* An upright page as a model sees it. */
+typedef struct {
+    uint32_t start, end; /* the bytes of the document's text that it shows; there may be none */
+    uint32_t width, height;
+    bool is_scan;          /* so that text is OCR's, and may be wrong */
+    const uint8_t *pixels; /* [height][width][red, green, blue]; NULL to draw them when needed */
+    ExtractImageSource source;
+} ExtractImage;
+
 typedef struct {
     const char *name; /* its path within the file, as "a.zip/b.pdf"; "" for the file itself */
     const char *text; /* a line feed ends a line, and a form feed stands between pages */
@@ -49,7 +77,9 @@ typedef struct {
     size_t invoice_length;
     /* NULL, or why there is no text: "unreadable", "no_text", "empty", "too_long", "timeout" */
     const char *error_code;
-    const ExtractError *error; /* set with `error_code` */
+    const ExtractError *error;  /* set with `error_code` */
+    const ExtractImage *images; /* in the order of the text, which may then be blank */
+    size_t image_count;
 } ExtractDocument;
 
 /* The documents of one file, at least one: its own, then those attached to it. A container that
@@ -68,6 +98,10 @@ typedef struct {
     double timeout_seconds;
     /* A file whose text and boxes take more is the error "too_long". Default and most: 1024. */
     size_t max_result_mib;
+    /* Says which pages get an image. The images point to the file's bytes, which must then outlive
+     * the result. */
+    ExtractPages pages;
+    size_t draw_ahead_mib; /* the first images get their pixels at once, up to this size */
 } ExtractReadOptions;
 
 /* Reads all but plain text in a child process, the program extract-reader, which it starts when a
@@ -88,6 +122,12 @@ char *extract_reader_render(ExtractReader *reader, const char *bytes, size_t len
                             const ExtractReadOptions *options, const ExtractDocument *document,
                             size_t page, int longest_side, size_t *jpeg_length,
                             ExtractError *error);
+/* An image's pixels, or the same as a PNG file, drawn from its source. A time limit of 0 is the
+ * default one. The caller frees them with free(). */
+uint8_t *extract_reader_draw(ExtractReader *reader, const ExtractImage *image,
+                             double timeout_seconds, ExtractError *error);
+char *extract_reader_draw_png(ExtractReader *reader, const ExtractImage *image,
+                              double timeout_seconds, size_t *length, ExtractError *error);
 /* From any thread: makes the reader's present and later work in its child process fail at once. */
 void extract_reader_cancel(ExtractReader *reader);
 void extract_reader_close(ExtractReader *reader);

@@ -121,6 +121,10 @@ typedef struct {
     const char *const *checks;
     size_t check_count;
     const ExtractProfile *profile; /* must outlive the job; default: the built-in one */
+    /* As the documents were read. With the default their images are not used, and with any other
+     * value a model without a vision tower is an error. */
+    ExtractPages pages;
+    size_t image_tokens; /* the most for one image, which is scaled down; default: the model's */
 } ExtractJobOptions;
 
 /* A damaged profile, or one of a later version, is an error. */
@@ -195,7 +199,8 @@ bool extract_job_has_room(const ExtractJob *job);
 /* Copies the text. A bad document is no failure of this call: its result carries the error. */
 bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error);
 /* The same for a document that was read, of which it copies what it needs. A document with an
- * error gives a result with that error. */
+ * error gives a result with that error. What its images point to is not copied, and must stay until
+ * the result is ready. */
 bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
                               ExtractError *error);
 /* Documents added and not yet taken. */
@@ -228,6 +233,11 @@ typedef struct {
     size_t length;
 } ExtractMessage;
 
+/* Where an image stands in a conversation. */
+typedef struct {
+    size_t message, offset; /* an index, and a byte of that message's text */
+} ExtractImagePlace;
+
 typedef struct {
     size_t size;
     const char *text; /* the document */
@@ -240,6 +250,8 @@ typedef struct {
     double timeout_seconds; /* default: the job's */
     /* In place of `text` and `length`. */
     const ExtractDocument *document;
+    /* With messages, one for each of the document's images, in rising order. */
+    const ExtractImagePlace *image_places;
 } ExtractRequestOptions;
 
 /* As extract_job_add. The request lives until it is removed or the job is closed. */

@@ -2,7 +2,7 @@
 #ifndef DOCUMENT_READER_FORMAT_H
 #define DOCUMENT_READER_FORMAT_H
 
-#include "document/document.h"
+#include "document/protocol.h"
 
 typedef struct {
     const char *data;
@@ -13,18 +13,17 @@ typedef struct {
     const char *encoding;     /* of text without a mark or a declaration; NULL is UTF-8 */
     const char *ocr_language; /* as Tesseract names it: "eng+deu"; NULL is "eng" */
     bool no_ocr;
+    ExtractPages pages;
 } ReadOptions;
 
 /* The image of a page of one of a file's documents. */
 typedef struct {
     const char *name; /* of the document */
-    size_t page_number;
-    Page page;
-    int longest_side;
+    ImageRequest request;
     bool is_found, is_drawn;
-    Buffer jpeg;
+    Buffer encoded;
     Error error;
-} PageImage;
+} Drawing;
 
 /* The reading of one file, with all that it contains. Starts as {options}. */
 typedef struct {
@@ -33,7 +32,7 @@ typedef struct {
     size_t depth;              /* of containers around what is being read */
     size_t unpacked_bytes;     /* taken out of containers so far */
     void *names;               /* those given to attachments so far */
-    PageImage *image;          /* if set, only the containers around its document are read */
+    Drawing *image;            /* if set, only the containers around its document are read */
     const char *skipped_names; /* a line for each attachment that fails unread; may be NULL */
     void (*on_progress)(const Document *document); /* may be NULL */
 } Reader;
@@ -43,9 +42,9 @@ typedef struct {
     /* Fills in the document, or returns false after document_fail. A container that has no text of
      * its own leaves the document without pages, and gives no record if it has attachments. */
     bool (*read)(Reader *reader, Bytes bytes, Document *document);
-    /* Appends a JPEG of the upright page, at most `longest_side` pixels; NULL if there are none. */
-    bool (*render)(Bytes bytes, size_t page_number, Page page, int longest_side, Buffer *jpeg,
-                   Error *error);
+    /* The turned page within the longest side, in 8-bit grey or 32-bit colour, or NULL after a
+     * failure. A format without images has no such function. */
+    struct Pix *(*render)(Bytes bytes, ImageRequest request, Error *error);
 } Format;
 
 #endif

@@ -55,12 +55,11 @@ static bool reply_with_documents(Reader *reader, Bytes file) {
 
 static bool reply_with_image(Reader *reader, Bytes file, const ReadRequest *request,
                              const char *name) {
-    PageImage image = {name, request->page_number, request->page,
-                       .longest_side = (int)request->longest_side};
+    Drawing image = {name, .request = request->image};
     bool is_sent = render_page(reader, file, &image)
-                       ? reply(REPLY_IMAGE, image.jpeg.data, image.jpeg.length)
+                       ? reply(REPLY_IMAGE, image.encoded.data, image.encoded.length)
                        : reply(REPLY_FAILURE, image.error.message, strlen(image.error.message));
-    buffer_free(&image.jpeg);
+    buffer_free(&image.encoded);
     return is_sent;
 }
 
@@ -68,11 +67,12 @@ static bool answer(const ReadRequest *request, const char *body) {
     const char *encoding = body, *language = encoding + request->encoding_length + 1;
     const char *name = language + request->language_length + 1;
     Bytes file = {name + request->name_length + 1, request->file_length};
-    Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL, request->no_ocr},
+    Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL, request->no_ocr,
+                      (ExtractPages)request->pages},
                      .on_progress = report_progress};
-    reader.skipped_names = request->page_number ? NULL : name;
-    bool is_sent = request->page_number ? reply_with_image(&reader, file, request, name)
-                                        : reply_with_documents(&reader, file);
+    reader.skipped_names = request->image.page_number ? NULL : name;
+    bool is_sent = request->image.page_number ? reply_with_image(&reader, file, request, name)
+                                              : reply_with_documents(&reader, file);
     reader_free(&reader);
     return is_sent;
 }

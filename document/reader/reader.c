@@ -4,8 +4,10 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "document/reader/formats.h"
+#include "document/reader/image/encode.h"
 #include "document/text.h"
 
 enum { MAX_NAME_CHARACTERS = 255 };
@@ -98,18 +100,25 @@ void reader_report_progress(const Reader *reader, const Document *document) {
 }
 
 /* Draws the image if it is this document's. Returns whether it may lie in an attachment of it. */
-static bool search_for_image(PageImage *image, Bytes bytes, const Format *format,
+static bool search_for_image(Drawing *image, Bytes bytes, const Format *format,
                              const Buffer *name) {
     if (image->is_found || (name->length && strncmp(image->name, name->data, name->length) != 0))
         return false;
     if (image->name[name->length])
         return name->length == 0 || image->name[name->length] == '/';
     image->is_found = true;
-    image->is_drawn = format->render
-                          ? format->render(bytes, image->page_number, image->page,
-                                           image->longest_side, &image->jpeg, &image->error)
-                          : fail(&image->error, "a file of this format has no page images");
+    if (!format->render)
+        return fail(&image->error, "a file of this format has no page images");
+    PIX *pix = format->render(bytes, image->request, &image->error);
+    image->is_drawn =
+        pix && (image_encode(pix, image->request, &image->encoded) || fail_memory(&image->error));
     return false;
+}
+
+static void set_image_digests(Document *document, Bytes bytes) {
+    uint64_t digest = document->images.length > 0 ? XXH3_64bits(bytes.data, bytes.length) : 0;
+    for (size_t i = 0; i < document->images.length / sizeof(PageImage); i++)
+        ((PageImage *)document->images.data)[i].digest = digest;
 }
 
 /* Without a format, the bytes tell it. */
@@ -124,10 +133,11 @@ static void read_document(Reader *reader, Bytes bytes, const Format *format, Doc
         document_drop_content(document);
         return;
     }
+    set_image_digests(document, bytes);
     if (document_page_count(document) == 0 && reader_has_documents_after(reader, length))
         return;
     if (plain_text_is_blank(document->text.data, document->text.length) &&
-        document->invoice.length == 0)
+        document->invoice.length == 0 && document->images.length == 0)
         document_fail(document, "empty", "the document has no text");
 }
 
@@ -156,7 +166,7 @@ bool read_file(Reader *reader, Bytes bytes) {
     return !reader->documents.failed;
 }
 
-bool render_page(Reader *reader, Bytes bytes, PageImage *image) {
+bool render_page(Reader *reader, Bytes bytes, Drawing *image) {
     reader->image = image;
     reader->options.no_ocr = true;
     bool is_read = read_file(reader, bytes);

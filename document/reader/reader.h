@@ -31,7 +31,7 @@ bool reader_is_full(const Reader *reader);
 /* Whether a document that gives a record was added since reader->documents had that length. */
 bool reader_has_documents_after(const Reader *reader, size_t length);
 /* Draws the image, or returns false with its error set. */
-bool render_page(Reader *reader, Bytes bytes, PageImage *image);
+bool render_page(Reader *reader, Bytes bytes, Drawing *image);
 /* Reports that a page is begun. The time limit starts again. */
 void reader_report_progress(const Reader *reader, const Document *document);
 /* Frees the documents too. */

@@ -1,4 +1,4 @@
-/* Makes a document of the text, pages, words and warnings between each two boundaries. */
+/* Makes a document of the text, pages, words, images and warnings between each two boundaries. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const ExtractDocument *whole;
     size_t byte, code_point, line, page;
-    size_t next_page, next_word; /* indexes */
+    size_t next_page, next_word, next_image; /* indexes */
 } Cursor;
 
 static void advance(Cursor *cursor, size_t to) {
@@ -78,6 +78,27 @@ static bool copy_words(Cursor *cursor, size_t start, size_t end, Arena *arena,
     }
     part->words = words;
     return words;
+}
+
+/* A page that two parts share gives its image to neither. */
+static bool copy_images(Cursor *cursor, size_t start, size_t end, Arena *arena,
+                        ExtractDocument *part) {
+    const ExtractDocument *whole = cursor->whole;
+    size_t first = cursor->next_image;
+    while (cursor->next_image < whole->image_count &&
+           (whole->images[cursor->next_image].start < end || end == whole->length))
+        cursor->next_image++;
+    ExtractImage *images = arena_alloc(arena, cursor->next_image - first + 1, sizeof *images);
+    for (size_t i = first; images && i < cursor->next_image; i++) {
+        ExtractImage image = whole->images[i];
+        if (image.end > end)
+            continue;
+        image.start -= (uint32_t)start;
+        image.end -= (uint32_t)start;
+        images[part->image_count++] = image;
+    }
+    part->images = images;
+    return images;
 }
 
 /* The last part that starts on or before the page; the first for page 0. */
@@ -145,7 +166,8 @@ static bool make_parts(Split *split, const ExtractDocument *whole, const Boundar
         ExtractDocument *part = &parts[i].document;
         *part = (ExtractDocument){whole->name, whole->text + start, .length = end - start};
         if (!copy_pages(&cursor, start, end, arena, part) ||
-            !copy_words(&cursor, start, end, arena, part))
+            !copy_words(&cursor, start, end, arena, part) ||
+            !copy_images(&cursor, start, end, arena, part))
             return false;
     }
     ExtractDocument *owner = &parts[find_invoice_owner(whole, boundaries, count)].document;

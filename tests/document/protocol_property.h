@@ -29,6 +29,10 @@ static inline bool is_sound(const Document *document) {
                 words[i].confidence <= 1 && words[i].box.x1 >= 0 && words[i].box.x1 <= 1;
     for (size_t i = 0; i < document_page_count(document); i++)
         holds = holds && is_utf8_up_to(text, ((const Page *)document->pages.data)[i].start);
+    const PageImage *images = (const PageImage *)document->images.data;
+    for (size_t i = 0; i < document->images.length / sizeof(PageImage); i++)
+        holds = holds && images[i].page >= 1 && images[i].page <= document_page_count(document) &&
+                (uint64_t)images[i].width * images[i].height <= MAX_DRAWN_PIXELS;
     const Warning *warnings = (const Warning *)document->warnings.data;
     for (size_t i = 0; i < document->warnings.length / sizeof(Warning); i++)
         holds = holds && (unsigned)warnings[i].kind < WARNING_KINDS &&

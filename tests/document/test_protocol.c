@@ -7,6 +7,7 @@ static Buffer sample_reply(void) {
     buffer_add_text(&document.name, "a.zip/é.pdf");
     for (size_t page = 1; page <= 2; page++) {
         document_add_page(&document, 595, 842, 90);
+        document_add_image(&document, 2, true);
         document_add_word(&document, "Größe", strlen("Größe"), (Box){0, 0.25F, 0.5F, 1}, 0.5F);
         document_add_word(&document, "€", strlen("€"), (Box){0.5F, 0.25F, 1, 1}, 1);
     }

@@ -24,7 +24,7 @@ def run(program, tmp_path):
 
     def run(script, replies=b"", *options):
         version = subprocess.check_output([program, "--version"]).split()[1]
-        (tmp_path / "ready").write_bytes(reply(1, version + b"/1"))
+        (tmp_path / "ready").write_bytes(reply(1, version + b"/2"))
         (tmp_path / "replies").write_bytes(replies)
         reader = tmp_path / "reader"
         reader.write_text(f"#!/bin/sh\n[ -e once ] && exec '{program}-reader'\n>once\n{script}")
@@ -143,7 +143,7 @@ def read_with_crashes(program, folder, file, places):
     """Each start of the reader names the next place, takes the file and dies. Then it is real."""
     version = subprocess.check_output([program, "--version"]).split()[1]
     for number, place in enumerate(places):
-        (folder / f"crash{number}").write_bytes(reply(1, version + b"/1") + reply(2, place))
+        (folder / f"crash{number}").write_bytes(reply(1, version + b"/2") + reply(2, place))
     reader = folder / "reader"
     reader.write_text(
         f"#!/bin/sh\nset crash*\n[ -e $1 ] || exec '{program}-reader'\n"

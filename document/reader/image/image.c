@@ -1,11 +1,9 @@
-/* The reader of image files: each page goes through OCR. */
+/* The reader of image files: each page goes through OCR, and may go to the model as it is. */
 #include <math.h>
 
 #include "document/reader/formats.h"
 #include "document/reader/image/decode.h"
 #include "document/reader/image/ocr.h"
-
-enum { JPEG_QUALITY = 80 };
 
 /* Adds the page, with its words. Destroys the picture's pixels. */
 static bool read_page(const Reader *reader, Picture *picture, Document *document, Error *error) {
@@ -15,11 +13,14 @@ static bool read_page(const Reader *reader, Picture *picture, Document *document
         return fail_memory(error);
     GreyImage image = {(const unsigned char *)pixGetData(grey), pixGetWidth(grey),
                        pixGetHeight(grey), 4 * pixGetWpl(grey), 0};
-    Recognition recognition = {0};
-    bool done = ocr_recognise(image, reader->options.ocr_language, true, &recognition, error);
+    Recognition recognition = {.width = image.width, .height = image.height};
+    bool done = reader->options.no_ocr ||
+                ocr_recognise(image, reader->options.ocr_language, true, &recognition, error);
     pixDestroy(&picture->pix);
     if (done) {
         document_add_page(document, recognition.width, recognition.height, recognition.rotation);
+        if (reader->options.pages != EXTRACT_PAGES_TEXT)
+            document_add_image(document, 1, true);
         layout_page(document, (PlacedWord *)recognition.words.data,
                     recognition.words.length / sizeof(PlacedWord));
         size_t page = document_page_count(document);
@@ -38,7 +39,7 @@ static bool read_page(const Reader *reader, Picture *picture, Document *document
 }
 
 static bool read_image(Reader *reader, Bytes bytes, Document *document) {
-    if (reader->options.no_ocr)
+    if (reader->options.no_ocr && reader->options.pages == EXTRACT_PAGES_TEXT)
         return document_fail(document, "no_text", "the file is an image, and OCR is turned off");
     Picture picture = {0};
     Error error, first_error;
@@ -61,7 +62,7 @@ static bool read_image(Reader *reader, Bytes bytes, Document *document) {
             first_error = error;
         }
     }
-    if (document->words.length > 0)
+    if (document->words.length > 0 || document->images.length > 0)
         return true;
     if (first_code)
         document_fail(document, first_code, "%s", first_error.message);
@@ -73,27 +74,27 @@ static bool read_image(Reader *reader, Bytes bytes, Document *document) {
     return false;
 }
 
-static bool render_image(Bytes bytes, size_t page_number, Page page, int longest_side, Buffer *jpeg,
-                         Error *error) {
+static PIX *render_image(Bytes bytes, ImageRequest request, Error *error) {
     Picture picture;
-    if (!image_decode(bytes, page_number - 1, &picture, error))
-        return false;
+    if (!image_decode(bytes, request.page_number - 1, &picture, error))
+        return NULL;
     PIX *pix = picture.pix;
-    float scale = (float)longest_side / pix_longest_side(pix);
+    int quarter_turns = (int)lroundf(request.rotation / 90);
+    float scale = (float)request.longest_side / pix_longest_side(pix);
+    int width = L_MAX((int)lroundf(scale * pixGetWidth(pix)), 1);
+    int height = L_MAX((int)lroundf(scale * pixGetHeight(pix)), 1);
+    if (request.width > 0) {
+        width = (int)(quarter_turns % 2 ? request.height : request.width);
+        height = (int)(quarter_turns % 2 ? request.width : request.height);
+    }
     if (scale < 1)
-        pix_replace(&pix, pixScaleToSize(pix, L_MAX((int)lroundf(scale * pixGetWidth(pix)), 1),
-                                         L_MAX((int)lroundf(scale * pixGetHeight(pix)), 1)));
-    int quarter_turns = (int)lroundf(page.rotation / 90);
+        pix_replace(&pix, pixScaleToSize(pix, width, height));
     pix_replace(&pix, pixRotateOrth(pix, quarter_turns & 3));
-    pix_replace(&pix, pixRotateAM(pix, to_radians(page.rotation - 90.0F * quarter_turns),
+    pix_replace(&pix, pixRotateAM(pix, to_radians(request.rotation - 90.0F * quarter_turns),
                                   L_BRING_IN_WHITE));
-    l_uint8 *data = NULL;
-    size_t length = 0;
-    bool done = pixWriteMemJpeg(&data, &length, pix, JPEG_QUALITY, false) == 0 &&
-                buffer_add(jpeg, data, length);
-    lept_free(data);
-    pixDestroy(&pix);
-    return done || fail_memory(error);
+    if (!pix)
+        (void)fail_memory(error);
+    return pix;
 }
 
 const Format IMAGE_FORMAT = {.recognises = is_image, .read = read_image, .render = render_image};

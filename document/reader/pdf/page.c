@@ -5,6 +5,8 @@
 #include "document/reader/pdf/text/words.h"
 #include "document/reader/pdf/visibility/visibility.h"
 
+#define MAX_IMAGE_SCALE (300.0f / 72) /* in pixels a point */
+
 typedef struct {
     PageReader *reader;
     int index;
@@ -107,6 +109,9 @@ void page_read(PageReader *reader, int index) {
     }
     const Frame *frame = &page.ocr.frame;
     document_add_page(reader->document, frame->width, frame->height, frame->rotation);
+    ExtractPages shown = reader->options->pages;
+    if (shown != EXTRACT_PAGES_TEXT && (shown != EXTRACT_PAGES_SCANS || page.ocr.is_scan))
+        document_add_image(reader->document, MAX_IMAGE_SCALE, page.ocr.is_scan);
     if (is_loaded)
         file_try(file, write_text, &page);
     report_problem(&page);

@@ -77,6 +77,8 @@ static bool read_pages(const Catalog *catalog, const Reader *file_reader, Docume
         add_text_page(document, &document->invoice);
         return true;
     }
+    if (document->images.length > 0 && !reader.has_damage)
+        return true;
     if (reader.first_problem.message[0]) {
         buffer_truncate(&document->warnings, 0);
         return document_fail(document, reader.has_damage ? "unreadable" : "no_text",

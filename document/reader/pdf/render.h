@@ -5,7 +5,6 @@
 #include "document/reader/reader.h"
 
 /* As Format's `render`. */
-bool render_pdf_page(Bytes bytes, size_t page_number, Page page, int longest_side, Buffer *jpeg,
-                     Error *error);
+struct Pix *render_pdf_page(Bytes bytes, ImageRequest request, Error *error);
 
 #endif

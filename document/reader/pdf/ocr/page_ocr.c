@@ -19,6 +19,7 @@
 #define MIN_WRITING_ROWS 4
 #define MIN_ROW_EDGES 6
 #define MAX_EDGE_DISTANCE 24.0f /* in points */
+#define MIN_SCAN_WORDS 8        /* in a part of a page, for it to count as a scan */
 /* For words in a picture that may as well be a photograph or an ornament. */
 #define MIN_PICTURE_CONFIDENCE 0.6f
 
@@ -264,8 +265,10 @@ static void read_batch(fz_context *context, PageOcr *ocr, const Content *content
         render_batch(context, ocr, content, &batch);
     if (kind != REGION_GLYPHS && !has_marks(ocr->pixmap, batch.scale))
         return;
+    ocr->is_scan |= kind == REGION_SCAN || ocr->options->no_ocr;
     if (ocr->options->no_ocr) {
-        error_set(&ocr->problem, "%s, and OCR is off; turn it on", describe(kind));
+        if (ocr->options->pages == EXTRACT_PAGES_TEXT)
+            error_set(&ocr->problem, "%s, and OCR is off; turn it on", describe(kind));
         return;
     }
     const Recognition *recognition = recognise(ocr, &batch);
@@ -275,6 +278,9 @@ static void read_batch(fz_context *context, PageOcr *ocr, const Content *content
         error_set(&ocr->problem,
                   "%s, and OCR could not read it; name its language, or get a better copy",
                   describe(kind));
+    ocr->is_scan |=
+        recognition->is_illegible ||
+        (kind != REGION_PICTURE && COUNT(recognition->words, PlacedWord) >= MIN_SCAN_WORDS);
     fz_matrix to_page = recognition_to_page(ocr, &batch, recognition);
     vote_on_fonts(grid, recognition, to_page);
     add_words(ocr, content, grid, &batch, recognition, to_page);
@@ -298,7 +304,15 @@ static void hide_lost_glyphs(PageOcr *ocr, Content *content) {
     }
 }
 
+static bool has_ocr_layer(const Content *content) {
+    size_t count = COUNT(content->glyphs, Glyph), layered = 0;
+    for (size_t i = 0; i < count; i++)
+        layered += ITEMS(content->glyphs, Glyph)[i].state == GLYPH_OCR_LAYER;
+    return layered >= MIN_LAYER_GLYPHS || 2 * layered > count;
+}
+
 void page_ocr_run(fz_context *context, PageOcr *ocr, Content *content, Grid *grid) {
+    ocr->is_scan = has_ocr_layer(content);
     hide_lost_glyphs(ocr, content);
     regions_find(context, content, grid, &ocr->frame, &ocr->regions);
     Region *regions = ITEMS(ocr->regions, Region);

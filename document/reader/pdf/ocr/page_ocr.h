@@ -26,6 +26,7 @@ typedef struct {
     Buffer turned_words; /* of insets that lie another way up, in `turned_frame` */
     Frame turned_frame;
     Arena texts;
+    bool is_scan;  /* much of its writing, or all, is only in a picture */
     Error problem; /* why some of the page was not read, if its message is not empty */
 
     Buffer regions;
