@@ -69,6 +69,8 @@ static const Option table[] = {
     TEXT(JOBS, "--examples", "FILE", examples, "JSONL of documents with their right answers"),
     {JOBS | COMMAND_CHECK, KIND_TEXTS, "--check", "RULE", offsetof(Options, checks), 0,
      "what must hold, as in 'total = net + tax'; repeatable"},
+    TEXT(ANSWERERS | COMMAND_CHECK, "--profile", "FILE", profile,
+         "what 'extract learn' made of corrected documents"),
     FLAG(JOBS, "--plain", plain, "no aids: the schema alone constrains the model"),
 
     HEADING("Scoring"),

@@ -42,7 +42,7 @@ typedef struct {
     char **arguments;
     int argument_count;
 
-    const char *schema, *fields, *instructions, *examples;
+    const char *schema, *fields, *instructions, *examples, *profile;
     Texts checks;
     bool plain, open_objects;
 

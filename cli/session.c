@@ -45,10 +45,24 @@ Status session_load_schema(Session *session) {
     return STATUS_OK;
 }
 
+Status session_load_profile(Session *session) {
+    const Options *options = session->options;
+    Error error;
+    if (options->profile && options->plain) {
+        note("give --profile or --plain, not both: a profile sets the aids that --plain turns off");
+        return STATUS_USAGE;
+    }
+    if (options->profile && !profile_file_read(&session->profile, options->profile, &error))
+        return stop(STATUS_USAGE, &error);
+    return STATUS_OK;
+}
+
 Status session_plan_job(Session *session) {
     const Options *options = session->options;
     Error error;
     Status status = session_load_schema(session);
+    if (status == STATUS_OK)
+        status = session_load_profile(session);
     if (status != STATUS_OK)
         return status;
     if (!documents_check_options(options, &error) ||
@@ -68,6 +82,7 @@ Status session_plan_job(Session *session) {
         .timeout_seconds = options->timeout,
         .checks = options->checks.items,
         .check_count = options->checks.count,
+        .profile = session->profile.profile,
     };
     return extract_job_check(session->schema, &session->job, &error) ? STATUS_OK
                                                                      : stop(STATUS_USAGE, &error);
@@ -99,10 +114,22 @@ const ExtractModelInfo *session_model_info(const Session *session) {
     return session->model ? extract_model_info(session->model) : &session->served.info;
 }
 
+static void note_other_model(const Session *session) {
+    const ExtractProfile *profile = session->profile.profile;
+    uint64_t fitted, used;
+    const char *name = profile ? extract_profile_model(profile, &fitted) : NULL;
+    if (name && session_model_fingerprint(session, &used, &(Error){0}) && used != fitted)
+        note("profile %s was calibrated with another model, %s, so its confidences may not be "
+             "probabilities; run 'extract learn' with this one",
+             session->options->profile, name);
+}
+
 Status session_load_model(Session *session) {
     const Options *options = session->options;
     Error error;
     Status status = session_find_model(session);
+    if (status == STATUS_OK)
+        note_other_model(session);
     if (status != STATUS_OK || options->server)
         return status;
 
@@ -132,6 +159,7 @@ Status session_load_model(Session *session) {
 void session_close(Session *session) {
     extract_model_close(session->model);
     extract_schema_free(session->schema);
+    profile_file_free(&session->profile);
     free(session->model_path);
     buffer_free(&session->schema_text);
     buffer_free(&session->examples);

@@ -2,6 +2,7 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
+#include "cli/input/profile_file.h"
 #include "cli/job/served.h"
 #include "cli/options.h"
 #include "extraction/extract.h"
@@ -11,6 +12,7 @@ typedef struct {
     const Options *options;
     Buffer schema_text;
     ExtractSchema *schema;
+    ProfileFile profile;
     ExtractJobOptions job;
     Arena arena;
     Buffer examples;
@@ -23,7 +25,9 @@ typedef struct {
 
 /* These print what goes wrong. Loading the model is slow, so commands do it last. */
 Status session_load_schema(Session *session);
-/* Loads the schema, fills `job`, and checks the options of the input. */
+/* Does nothing without --profile. */
+Status session_load_profile(Session *session);
+/* Loads the schema and the profile, fills `job`, and checks the options of the input. */
 Status session_plan_job(Session *session);
 Status session_find_model(Session *session);
 /* Finds it too, if that was not done. */

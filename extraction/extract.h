@@ -138,6 +138,7 @@ void extract_profile_free(ExtractProfile *profile);
 ExtractProfile *extract_profile_fit(const ExtractSchema *schema, const ExtractJobOptions *options,
                                     const ExtractExample *documents, size_t count,
                                     ExtractError *error);
+
 enum { EXTRACT_MAX_SIGNALS = 16 };
 
 /* What is known of one leaf of a result: a scalar, or an empty array or object. */
@@ -160,6 +161,23 @@ typedef struct {
     /* What `confidence` was made from, for extract_profile_calibrate. Their meaning may change. */
     float signals[EXTRACT_MAX_SIGNALS];
 } ExtractLeaf;
+
+/* A leaf of a result, and whether its value was right. Never grows. */
+typedef struct {
+    const ExtractLeaf *leaf;
+    bool is_right;
+} ExtractOutcome;
+
+/* A copy of the profile, or for NULL of the built-in one, under which confidence is the probability
+ * that a value is right. The outcomes should come from a profile that was fitted like this one, but
+ * not to their documents. The model's name and fingerprint are only recorded. */
+ExtractProfile *extract_profile_calibrate(const ExtractProfile *profile, const char *model,
+                                          uint64_t fingerprint, const ExtractOutcome *outcomes,
+                                          size_t count, ExtractError *error);
+/* The confidence that the profile's calibration gives the leaf; without one, the leaf's own. */
+double extract_profile_confidence(const ExtractProfile *profile, const ExtractLeaf *leaf);
+/* The name of the model that it was calibrated with, or NULL. Lives as long as the profile. */
+const char *extract_profile_model(const ExtractProfile *profile, uint64_t *fingerprint);
 
 /* A warning about more than one leaf. */
 typedef struct {
@@ -203,6 +221,11 @@ bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractEr
  * the result is ready. */
 bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
                               ExtractError *error);
+/* Adds the document once for each profile, in place of the job's; NULL is the built-in one. The
+ * model reads a short document only once for them all. The profiles must outlive the job. */
+bool extract_job_add_with_profiles(ExtractJob *job, const ExtractDocument *document,
+                                   const ExtractProfile *const *profiles, size_t count,
+                                   ExtractError *error);
 /* Documents added and not yet taken. */
 size_t extract_job_pending(const ExtractJob *job);
 /* How far the oldest of them is, from 0 to 1. It moves as a long document's windows are answered.

@@ -18,8 +18,17 @@ enum {
     QUEUE_BATCHES = 16,
 };
 
+/* The job's configuration with another profile. It owns only its arena. */
+typedef struct Variant {
+    JobConfig config;
+    const ExtractProfile *profile; /* as it was given */
+    struct Variant *next;
+} Variant;
+
 struct ExtractJob {
     JobConfig config;
+    const char *instructions;
+    Variant *variants;
     SequenceGroup group;
     bool is_queued; /* the group is open */
     size_t devices;
@@ -69,7 +78,9 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
     if (batch > STEP_ROWS)
         return fail(error, "at most %d documents can be in flight; ask for a smaller batch",
                     STEP_ROWS);
-    if (!job_config_read_schema(config, options->instructions))
+    job->instructions =
+        arena_printf(&config->arena, "%s", options->instructions ? options->instructions : "");
+    if (!job->instructions || !job_config_read_schema(config, job->instructions))
         return fail_memory(error);
     config->reader = value_reader_open(options->locale, error);
     if (!config->reader || !choose_context(model, options->context_tokens, config, error) ||
@@ -149,20 +160,65 @@ bool extract_job_has_room(const ExtractJob *job) {
            job->pending < QUEUE_BATCHES * job->devices * job->group.batch;
 }
 
-ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions *options,
-                                    ExtractError *error) {
+static Request *add_request(ExtractJob *job, const JobConfig *config,
+                            const ExtractRequestOptions *options, Error *error) {
     ExtractRequestOptions known = options ? *options : (ExtractRequestOptions){0};
     if (known.document) {
         known.text = known.document->text;
         known.length = known.document->length;
     }
-    Request *request = request_start(&job->config, &known, error);
+    Request *request = request_start(config, &known, error);
     if (!request)
         return NULL;
     *(job->oldest ? &job->newest->next : &job->oldest) = request;
     job->newest = request;
     job->pending++;
     return request;
+}
+
+ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions *options,
+                                    ExtractError *error) {
+    return add_request(job, &job->config, options, error);
+}
+
+/* NULL without memory. */
+static const JobConfig *config_with(ExtractJob *job, const ExtractProfile *profile) {
+    for (const Variant *known = job->variants; known; known = known->next)
+        if (known->profile == profile)
+            return &known->config;
+    Variant *variant = arena_alloc(&job->config.arena, 1, sizeof *variant);
+    if (!variant)
+        return NULL;
+    *variant = (Variant){job->config, profile, job->variants};
+    JobConfig *config = &variant->config;
+    config->profile = profile;
+    config->arena = (Arena){0};
+    config->table_count = 0;
+    if (!job_config_read_schema(config, job->instructions)) {
+        arena_free(&config->arena);
+        return NULL;
+    }
+    job->variants = variant;
+    return config;
+}
+
+bool extract_job_add_with_profiles(ExtractJob *job, const ExtractDocument *document,
+                                   const ExtractProfile *const *profiles, size_t count,
+                                   ExtractError *error) {
+    Request *leader = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const JobConfig *config = config_with(job, profiles[i]);
+        if (!config)
+            return fail_memory(error);
+        Request *request =
+            add_request(job, config, &(ExtractRequestOptions){.document = document}, error);
+        if (!request)
+            return false;
+        if (leader)
+            request_follow(request, leader);
+        leader = request;
+    }
+    return true;
 }
 
 bool extract_job_add(ExtractJob *job, const char *text, size_t length, ExtractError *error) {
@@ -252,6 +308,8 @@ void extract_job_close(ExtractJob *job) {
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
     checks_free(job->config.checks);
+    for (Variant *variant = job->variants; variant; variant = variant->next)
+        arena_free(&variant->config.arena);
     arena_free(&job->config.arena);
     buffer_free(&job->group.prefix);
     free(job);

@@ -301,6 +301,15 @@ Request *request_start(const JobConfig *config, const ExtractRequestOptions *opt
     return request;
 }
 
+void request_follow(Request *request, Request *leader) {
+    for (Generation *one = request->running, *other = leader->running; one && other;
+         one = one->next, other = other->next) {
+        const Buffer *a = &one->sequence.prompt, *b = &other->sequence.prompt;
+        if (bytes_compare(a->data, a->length, b->data, b->length) == 0)
+            sequence_follow(&one->sequence, &other->sequence);
+    }
+}
+
 bool request_is_waiting(const Request *request) {
     bool has_started = request->done || request->has_started;
     for (const Generation *one = request->running; one; one = one->next)

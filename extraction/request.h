@@ -33,6 +33,9 @@ typedef struct ExtractRequest {
 /* Puts the first sequences into the model's queue, whose steps then bring the request to an end. A
  * document that cannot be run comes back done, with its error. NULL without memory. */
 Request *request_start(const JobConfig *config, const ExtractRequestOptions *options, Error *error);
+/* For two requests of one document, before any step: lets the first windows of one answer from what
+ * the model computes for the other's. */
+void request_follow(Request *request, Request *leader);
 bool request_is_waiting(const Request *request);
 /* From 0 to 1, by the bytes whose windows have been answered. */
 double request_progress(const Request *request);

@@ -64,7 +64,11 @@ static Status judge_file(Session *session, const char *path) {
 Status command_check(const Options *options) {
     Session session = {.options = options};
     Status status = session_load_schema(&session);
-    ExtractJobOptions job = {.checks = options->checks.items, .check_count = options->checks.count};
+    if (status == STATUS_OK)
+        status = session_load_profile(&session);
+    ExtractJobOptions job = {.checks = options->checks.items,
+                             .check_count = options->checks.count,
+                             .profile = session.profile.profile};
     Error error;
     if (status == STATUS_OK && !extract_job_check(session.schema, &job, &error))
         status = stop(STATUS_USAGE, &error);

@@ -35,9 +35,10 @@ static Status serve(Session *session, Listener *listener) {
         .options = session->options,
         .model = session_model_info(session),
         .model_name = must(hub_model_name(&session->arena, session->model_path)),
+        .profile_hash = session->profile.profile ? session->profile.hash : NULL,
         .started = time(NULL),
         .readers_lock = MUTEX_INIT,
-        .inference = inference_new(session->model),
+        .inference = inference_new(session->model, session->profile.profile),
     };
     snprintf(server.fingerprint, sizeof server.fingerprint, "%016" PRIx64, fingerprint);
     signal(SIGPIPE, SIG_IGN);
@@ -66,8 +67,10 @@ Status command_serve(const Options *options) {
     Session session = {.options = options};
     Listener listener = {.socket = -1};
     Error error;
-    Status status = listener_plan(&listener, options, &error) ? session_find_model(&session)
+    Status status = listener_plan(&listener, options, &error) ? session_load_profile(&session)
                                                               : stop(STATUS_USAGE, &error);
+    if (status == STATUS_OK)
+        status = session_find_model(&session);
     /* Clients that come while the model loads then wait for it. */
     if (status == STATUS_OK && !(daemon_load(&error) && listener_open(&listener, &error)))
         status = stop(STATUS_SYSTEM, &error);

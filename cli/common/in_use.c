@@ -40,7 +40,7 @@ bool in_use_as_output(const struct stat *file) {
 
 bool in_use(const struct stat *file, const Options *options) {
     const char *inputs[] = {options->schema,   options->examples, options->files_from, "-",
-                            options->baseline, options->golden};
+                            options->baseline, options->golden,   options->profile};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (names_file(inputs[i], file))
             return true;

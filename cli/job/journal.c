@@ -64,6 +64,8 @@ static uint64_t hash_options(const Session *session) {
     text_write_json(&text, options->encoding);
     text_write_json(&text, options->ocr_language);
     settings_write(&text, &session->job);
+    const char *served = options->plain ? NULL : session->served.profile_hash;
+    buffer_add_text(&text, options->profile ? session->profile.hash : served ? served : "");
     uint64_t hash = hash_buffer(&text);
     buffer_free(&text);
     return hash;
@@ -94,7 +96,8 @@ static bool check_header(Journal *journal, size_t length, Error *error) {
     static const char *const parts[][2] = {
         {"schema", "another schema"},
         {"model", "another model"},
-        {"options", "other instructions, examples, checks, or options that change records"},
+        {"options",
+         "other instructions, examples, checks, profile, or options that change records"},
     };
     const Json *ours = json_read(&journal->arena, journal->header, strlen(journal->header), error);
     const Json *theirs = json_read(&journal->arena, journal->line, length, error);

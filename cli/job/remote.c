@@ -133,6 +133,8 @@ static void write_opening(Buffer *out, const Session *session) {
                   session->served.fingerprint, session->options->evidence ? "true" : "false");
     json_compact(out, session->schema_text.data, session->schema_text.length);
     settings_write(out, job);
+    if (job->profile)
+        buffer_printf(out, ",\"profile\":%s", session->profile.json.data);
     if (job->context_tokens)
         buffer_printf(out, ",\"ctx_size\":%zu", job->context_tokens);
     if (job->max_tokens)

@@ -32,6 +32,7 @@ static bool read_model(Arena *arena, ServedModel *served, Buffer *response, Erro
     info->threads = (int)strtol(threads, NULL, 10);
     served->fingerprint = strtoull(fingerprint, NULL, 16);
     served->kv_cache = text_of(model, "kv_cache");
+    served->profile_hash = text_of(model, "profile");
     served->name = name;
     return true;
 }

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *name, *kv_cache;
+    const char *profile_hash; /* of the server's own profile, or NULL */
     ExtractModelInfo info;
     uint64_t fingerprint;
 } ServedModel;

@@ -24,12 +24,13 @@ struct Inference {
     bool is_broken;
 };
 
-Inference *inference_new(ExtractModel *model) {
+Inference *inference_new(ExtractModel *model, const ExtractProfile *profile) {
     Inference *inference = must(calloc(1, sizeof *inference));
     sem_init(&inference->wakeup, 0, 0);
     pthread_mutex_init(&inference->lock, NULL);
     inference->last_arrival = &inference->arrivals;
     inference->model = model;
+    inference->jobs.profile = profile;
     return inference;
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     ExtractStats stats;
 } InferenceState;
 
-Inference *inference_new(ExtractModel *model);
+/* `profile` is the server's own, or NULL. */
+Inference *inference_new(ExtractModel *model, const ExtractProfile *profile);
 /* Works until inference_close was called and every request is done. */
 void inference_run(Inference *inference);
 /* Safe in a signal handler. */

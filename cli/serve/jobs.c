@@ -17,22 +17,34 @@ OpenJob *jobs_find_idle(Jobs *jobs) {
     return idle;
 }
 
+static const ExtractProfile *default_profile(const Jobs *jobs, const ExtractSchema *schema) {
+    const ExtractJobOptions options = {.profile = jobs->profile};
+    return jobs->profile && extract_job_check(schema, &options, &(Error){0}) ? jobs->profile : NULL;
+}
+
 bool jobs_open(Jobs *jobs, OpenJob *place, ExtractModel *model, const Request *request,
                Error *error) {
     ExtractSchema *schema = NULL;
     if (request->schema.length > 0 &&
         !(schema = extract_schema_compile(request->schema.data, request->schema.length, 0, error)))
         return fail(error, "the schema cannot be used: %s", error->message);
-    if (extract_job_check(schema, &request->job, error)) {
+    const Buffer *text = &request->profile;
+    ExtractProfile *profile =
+        text->length > 0 ? extract_profile_parse(text->data, text->length, error) : NULL;
+    ExtractJobOptions options = request->job;
+    options.profile = text->length > 0 ? profile : default_profile(jobs, schema);
+    if ((profile || text->length == 0) && extract_job_check(schema, &options, error)) {
         jobs_close(jobs, place);
-        place->job = extract_job_open(model, schema, &request->job, error);
+        place->job = extract_job_open(model, schema, &options, error);
         if (place->job) {
             place->schema = schema;
+            place->profile = profile;
             place->used = clock_now();
             must_push(&place->key, request->key.data, request->key.length);
             return true;
         }
     }
+    extract_profile_free(profile);
     extract_schema_free(schema);
     return false;
 }
@@ -55,6 +67,7 @@ void jobs_close(Jobs *jobs, OpenJob *place) {
     add_stats(&jobs->closed, place);
     extract_job_close(place->job);
     extract_schema_free(place->schema);
+    extract_profile_free(place->profile);
     buffer_free(&place->key);
     *place = (OpenJob){0};
 }

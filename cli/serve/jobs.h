@@ -8,13 +8,15 @@
 typedef struct {
     Buffer key;
     ExtractSchema *schema;
+    ExtractProfile *profile; /* that came with the request, or NULL */
     ExtractJob *job;
     double used; /* by clock_now */
 } OpenJob;
 
 typedef struct {
     OpenJob places[MAX_JOBS];
-    ExtractStats closed; /* of earlier jobs */
+    const ExtractProfile *profile; /* for requests that have none, if it suits their schema */
+    ExtractStats closed;           /* of earlier jobs */
 } Jobs;
 
 /* NULL if none has that key. */

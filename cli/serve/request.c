@@ -31,6 +31,7 @@ static void write_key(Request *request) {
                   request->job.context_tokens);
     json_write_string(key, request->schema.data, request->schema.length);
     settings_write(key, &request->job);
+    buffer_add_text(key, must_data(&request->profile));
     must_data(key);
 }
 
@@ -90,6 +91,7 @@ void request_clear(Request *request) {
     buffer_free(&request->uploaded);
     document_release(request->document);
     buffer_free(&request->schema);
+    buffer_free(&request->profile);
     buffer_free(&request->key);
     arena_free(&request->arena);
 }

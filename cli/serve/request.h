@@ -10,7 +10,8 @@
 /* It does not point into the JSON that it was read from. */
 typedef struct {
     Arena arena;
-    Buffer schema; /* empty for prose */
+    Buffer schema;  /* empty for prose */
+    Buffer profile; /* its JSON text, or empty */
     ExtractJobOptions job;
     Buffer key; /* schema and options: requests with equal keys share a job */
     ExtractRequestOptions options;

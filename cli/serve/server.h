@@ -12,7 +12,8 @@ typedef struct {
     const ExtractModelInfo *model;
     const char *model_name;
     char fingerprint[17];
-    long long started; /* in seconds since 1970 */
+    const char *profile_hash; /* or NULL */
+    long long started;        /* in seconds since 1970 */
     Inference *inference;
 
     Mutex readers_lock;

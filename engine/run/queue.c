@@ -97,8 +97,6 @@ bool queue_has_room(const Model *model, const SequenceGroup *group) {
 }
 
 void queue_submit(Model *model, Sequence *sequence) {
-    if (sequence->leader)
-        sequence->leader->follower = sequence;
     waiting_insert(&model->queue->waiting, sequence, NULL);
 }
 

@@ -62,15 +62,19 @@ struct Sequence {
     double timeout_seconds; /* of the steps that it is part of; 0 is no limit */
     double seconds;         /* of those steps so far */
     bool is_continuation;   /* of an earlier sequence's document, so it counts as no new one */
-    /* NULL, or one of its group that is in the queue, has the same prompt and has no follower. This
-     * one then waits for it, and takes over its place and what it computed for the prompt. */
-    Sequence *leader;
 
-    Sequence *follower;
-    size_t sampled; /* calls of `choose` that appended tokens */
+    Sequence *leader, *follower; /* see sequence_follow */
+    size_t sampled;              /* calls of `choose` that appended tokens */
     bool is_waiting, has_started;
     Sequence *previous, *next; /* while it waits */
 };
+
+/* For two sequences of one group, with equal prompts, that have been submitted and not started. The
+ * follower waits for the leader, then takes over its place and what it computed for the prompt. */
+static inline void sequence_follow(Sequence *follower, Sequence *leader) {
+    follower->leader = leader;
+    leader->follower = follower;
+}
 
 /* For a sequence that leaves the queue. */
 static inline void sequence_unlink(Sequence *sequence) {

@@ -30,6 +30,8 @@ bool leaves_judge(const JobConfig *config, Arena *arena, ExtractResult *result) 
     for (size_t i = 0; i < result->leaf_count; i++) {
         ExtractLeaf *leaf = (ExtractLeaf *)result->leaves[i];
         complete_signals(leaf);
+        if (config->profile && !config->plain)
+            leaf->confidence = extract_profile_confidence(config->profile, leaf);
         if (leaf->confidence < config->min_confidence &&
             !add_warning(leaf, "low_confidence", arena))
             return false;

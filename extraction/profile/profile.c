@@ -8,7 +8,8 @@
 
 enum { MAX_WEIGHT = 100, MAX_COST = 20, MAX_PROFILE_VALUES = 1 << 20 };
 
-static const char *const MEMBERS[] = {"version", "words", "kinds", "roles", "fields", NULL};
+static const char *const MEMBERS[] = {"version", "words",       "kinds", "roles",
+                                      "fields",  "calibration", NULL};
 static const char *const SCORER_MEMBERS[] = {"kind", "names",   "max_cost", "max_null_lead",
                                              "sure", "weights", NULL};
 static const char *const RULE_MEMBERS[] = {"heads", "extras", "needs", "unless", "nested", NULL};
@@ -121,6 +122,7 @@ static bool read_members(ExtractProfile *profile, Error *error) {
     return is_object_of(profile->json, MEMBERS, error) &&
            word_classes_read(json_get(profile->json, "words"), &profile->arena, &profile->words,
                              error) &&
+           calibration_read(json_get(profile->json, "calibration"), &profile->calibration, error) &&
            read_scorers(profile, "kinds", &profile->kinds, error) &&
            read_scorers(profile, "roles", &profile->roles, error) &&
            read_scorers(profile, "fields", &profile->fields, error);
@@ -215,19 +217,24 @@ const Scorer *scorer_named(Scorers scorers, const char *name) {
 }
 
 bool profile_suits(const ExtractProfile *profile, const Grammar *grammar, Error *error) {
-    if (profile->fields.count == 0)
+    const Json *offsets = profile->calibration.offsets;
+    const char *example = profile->fields.count > 0 ? profile->fields.items[0].name : NULL;
+    for (size_t i = 0; !example && offsets && i < offsets->count; i++)
+        example = strchr(offsets->items[i].key, '/');
+    if (!example)
         return true;
     Arena arena = {0};
     SchemaSlots slots;
     bool is_listed = grammar_slots(grammar, &arena, &slots), suits = false;
     for (size_t i = 0; is_listed && i < slots.count; i++)
-        suits |= scorer_named(profile->fields, slots.items[i].pointer) != NULL;
+        suits |= scorer_named(profile->fields, slots.items[i].pointer) ||
+                 json_get(offsets, slots.items[i].pointer);
     arena_free(&arena);
     if (!is_listed)
         return fail_memory(error);
-    return suits ||
+    return suits || (slots.count == 0 && profile->fields.count == 0) ||
            fail(error,
                 "the profile was fitted to fields such as \"%s\", and this schema has none "
                 "of them; use the schema that it was learned with, or learn it again",
-                profile->fields.items[0].name);
+                example);
 }

@@ -4,6 +4,7 @@
 #define EXTRACTION_PROFILE_PROFILE_H
 
 #include "extraction/extract.h"
+#include "extraction/profile/calibration.h"
 #include "extraction/profile/word_classes.h"
 #include "grammar/grammar.h"
 
@@ -40,6 +41,7 @@ struct ExtractProfile {
     const Json *json; /* the whole file, which is what extract_profile_json writes */
     WordClasses words;
     Scorers kinds, roles, fields;
+    Calibration calibration;
 };
 
 /* It is read on first use, and lives as long as the process. NULL without memory. */

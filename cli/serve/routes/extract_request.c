@@ -15,7 +15,7 @@ static const char *const TEXT_KEYS[] = {"text",         "file",         "id",   
 static const char *const JSON_KEYS[] = {"schema",   "examples",       "checks",     "plain",
                                         "evidence", "min_confidence", "max_tokens", "ctx_size",
                                         "timeout",  "page_not_read",  "layout",     "ocr",
-                                        "split",    "place",          NULL};
+                                        "split",    "place",          "profile",    NULL};
 
 static bool is_among(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)
@@ -134,6 +134,16 @@ static bool read_checks(Request *request, const Json *list, Error *error) {
     return is_list || fail(error, "'checks' must be an array of strings without NUL characters");
 }
 
+static bool read_profile(Request *request, const Json *profile, Error *error) {
+    if (!profile)
+        return true;
+    if (profile->type != JSON_OBJECT)
+        return fail(error, "'profile' must be the object that 'extract learn' writes");
+    if (request->job.plain)
+        return fail(error, "give one of 'profile' and 'plain'");
+    return json_write(&request->profile, profile) || fail_memory(error);
+}
+
 static bool read_format(Request *request, const Json *format, Error *error) {
     request->is_html = json_is_text(format, "html");
     request->evidence |= request->is_html;
@@ -157,6 +167,7 @@ bool extract_read_request(Request *request, const Json *body, Error *error) {
            (!request->split || !member(body, "place") ||
             fail(error, "give one of 'split' and 'place'")) &&
            read_flag(body, "plain", &job->plain, error) &&
+           read_profile(request, member(body, "profile"), error) &&
            read_flag(body, "evidence", &request->evidence, error) &&
            read_format(request, member(body, "format"), error) &&
            read_number(body, "min_confidence", 1, &job->min_confidence, error) &&

@@ -61,6 +61,8 @@ static void write_model(Buffer *out, const Server *server) {
         buffer_printf(out, "%c\"%s\":", i > 0 ? ',' : '{', texts[i][0]);
         text_write_json(out, texts[i][1]);
     }
+    buffer_add_text(out, ",\"profile\":");
+    text_write_json(out, server->profile_hash);
     buffer_printf(out, ",\"threads\":%d,\"created\":%lld}", model->threads, server->started);
 }
 

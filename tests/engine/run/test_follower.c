@@ -47,8 +47,9 @@ static size_t run(Model *model, bool is_chained, size_t withdrawn, Answerer answ
         answerers[i] = (Answerer){{&OPS, &group, .max_tokens = ANSWER}, .rank = i % CHAIN};
         Sequence *sequence = &answerers[i].sequence;
         add_tokens(&sequence->prompt, PROMPT, 1 + i / CHAIN);
-        sequence->leader = is_chained && i % CHAIN ? &answerers[i - 1].sequence : NULL;
         queue_submit(model, sequence);
+        if (is_chained && i % CHAIN > 0)
+            sequence_follow(sequence, &answerers[i - 1].sequence);
     }
     for (size_t step = 0; group.waiting + group.running > 0; step++) {
         assert_true(step < 1000 && queue_step(model, &error));
