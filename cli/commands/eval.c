@@ -75,12 +75,26 @@ static bool check_paths(Golden *golden, const Options *options, Error *error) {
                           golden->labels[0].id));
 }
 
+static void write_result(Buffer *out, const Record *record, bool with_evidence) {
+    const char *before = "{";
+    for (size_t i = 0; i < record->whole->count; i++) {
+        const Json *member = &record->whole->items[i];
+        if (member == record->evidence && !with_evidence)
+            continue;
+        buffer_add_text(out, before);
+        json_write_string(out, member->key, member->key_length);
+        buffer_add_text(out, ":");
+        json_write(out, member);
+        before = ",";
+    }
+    buffer_add_text(out, "}\n");
+}
+
 static bool take_record(void *context, const Record *record, Error *error) {
     Evaluation *evaluation = context;
     if (evaluation->is_first_run && evaluation->results.is_open) {
         Buffer line = {0};
-        json_write(&line, record->whole);
-        buffer_add_text(&line, "\n");
+        write_result(&line, record, evaluation->report.options->evidence);
         bool written = output_write(&evaluation->results, &line, error);
         buffer_free(&line);
         if (!written)
@@ -156,7 +170,9 @@ static Status run_and_report(Evaluation *evaluation) {
 }
 
 Status command_eval(const Options *options) {
-    Evaluation evaluation = {.report = {.options = options}, .session = {.options = options}};
+    Options running = *options;
+    running.evidence = true; /* for the report's confidences */
+    Evaluation evaluation = {.report = {.options = options}, .session = {.options = &running}};
     Error error;
     signals_catch();
     Status status = session_plan_job(&evaluation.session);

@@ -38,6 +38,7 @@ static void write_summary(const Report *report, Buffer *out) {
             write_row(out, report->golden.fields[i]->name, &card->fields[i]);
     write_row(out, "all fields", &card->values);
     buffer_add_text(out, "</tbody></table>\n");
+    unseen_write_html(&report->confidence, out);
 }
 
 static int by_pointer(const void *a, const void *b) {

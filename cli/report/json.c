@@ -135,6 +135,8 @@ void report_write_json(const Report *report, Buffer *out) {
         write_runs(report, out);
     if (report->options->baseline)
         write_comparison(report, out);
+    buffer_add_text(out, ",\"confidence\":");
+    unseen_write_json(&report->confidence, out);
     write_mistakes(&report->card, out);
     buffer_add_text(out, "}\n");
 }

@@ -107,6 +107,7 @@ void report_write_text(const Report *report, Buffer *out) {
     write_table(&report->card, out);
     if (report->session)
         write_timing(report, out);
+    unseen_write_text(&report->confidence, out);
     if (report->options->baseline)
         write_comparison(report, out);
     /* Masks control characters in ids and field names. */

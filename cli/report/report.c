@@ -138,6 +138,7 @@ Status report_finish(Report *report) {
     double accuracy = tally_accuracy(&report->card.values);
     report->below_minimum = accuracy < options->min_accuracy;
     compare_with_baseline(report, &report->card, &report->comparison);
+    confidence_score(&report->confidence, &report->card);
 
     Error error;
     void (*write_report)(const Report *, Buffer *) = report_write_text;

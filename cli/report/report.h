@@ -5,6 +5,7 @@
 #include "cli/output/output.h"
 #include "cli/pipeline.h"
 #include "cli/report/baseline.h"
+#include "cli/report/unseen.h"
 
 typedef struct {
     PipelineTotals totals;
@@ -17,6 +18,7 @@ typedef struct {
     Golden golden;
     Scorecard card, baseline;
     Comparison comparison;
+    ConfidenceScore confidence;
     Output output, junit;
     bool below_minimum;
 
