@@ -1,6 +1,12 @@
 """HTML as a browser shows it."""
 
+import base64
+import html
+import io
+
 import pytest
+from containers import blank_png
+from pdf_writer import picture_of
 
 
 def table(*rows):
@@ -138,3 +144,62 @@ def test_charsets(read, source):
 def test_deep_nesting_is_read_or_refused_and_never_cut(read):
     assert read.text(b"<div>" * 900 + b"end") == "end\n"
     assert "nested" in read.one(b"<div>" * 5000 + b"end")["error"]["message"]
+
+
+def framed(page):
+    return f'<iframe srcdoc="{html.escape(page)}">old</iframe>'
+
+
+def codes(document):
+    return [warning["code"] for warning in document["warnings"]]
+
+
+def test_a_frame_shows_its_own_page_under_its_own_styles(read):
+    inner = "<style>b{display:none}</style><p>Tötal <b>old</b><i>7</i>" + framed("8 &amp; 9")
+    page = f"<html><style>i{{display:none}}</style>a{framed(inner)}<b>z</b><p hidden>{framed('x')}"
+    document = read.one(page.encode() + b"</html>")
+    assert (document["text"], codes(document)) == ("a\nTötal 7\n8 & 9\nz\n", [])
+    for _ in range(3):
+        inner = framed(inner)
+    assert codes(read.one(f"<html>{framed(inner)}</html>".encode())) == ["page_not_read"]
+
+
+def data_url(kind, content):
+    return f"data:{kind};base64,{base64.b64encode(content).decode().rstrip('=')}"
+
+
+def test_a_scan_in_a_data_url_is_an_attachment_and_an_icon_is_not(read):
+    file = io.BytesIO()
+    picture_of(["Total amount due 578.40"], (600, 120)).save(file, "PNG")
+    scan = f"<img src='{data_url('image/png', file.getvalue())}'>"
+    icon = f"<img src='{data_url('image/png', blank_png(16, 16))}'>"
+    page, picture = read(f"<html>Receipt{icon}{scan}<p hidden>{scan}</html>".encode())
+    assert (page["text"], picture["id"]) == ("Receipt\n", "file/picture")
+    assert picture["text"] == "Total amount due 578.40\n"
+    alone = f"<html>Receipt{scan}</html>".encode()
+    assert codes(read.one(alone, "--no-ocr")) == ["attachment_not_read"]
+
+
+def test_other_files_in_data_urls_are_attachments(read):
+    link = f"<a download=a.txt href='{data_url('text/plain', b'Total 7')}'></a>"
+    documents = read(f"<html>{link}<object data='data:,Total%208'>old</object></html>".encode())
+    assert [(document["id"], document["text"]) for document in documents] == [
+        ("file/a.txt", "Total 7"),
+        ("file/attachment", "Total 8"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "is_cut"),
+    [
+        ("<html><body><p>Total 123", True),
+        ("<html><body><div><p>Total</p>", True),
+        ("<p>Items<table><tr><td>1</td></tr>", True),
+        ("<p>Total</p><p cla", True),
+        ("<html lang=en><p>Total 123</p>", False),
+        ("<p>Total <b>is</b> 1 < 2", False),
+        ("<html><body><div><table><td>Total 123</BODY>", False),
+    ],
+)
+def test_a_page_that_is_visibly_cut_short_warns(read, page, is_cut):
+    assert codes(read.one(page.encode())) == ["page_not_read"] * is_cut

@@ -212,6 +212,19 @@ def test_a_mail_that_is_cut_short_warns_and_so_does_its_last_attachment(read):
     assert codes == [["attachment_not_read"], [], ["page_not_read"]]
 
 
+@pytest.mark.parametrize(
+    ("whole", "lost"),
+    [
+        (raw("text/plain", base64.encodebytes(b"Total 1234.56 EUR"), "base64"), 7),
+        (raw("text/plain; charset=latin1", b"Total 1234 =A3\n", "quoted-printable"), 2),
+        (b"Received: by b.example\n" + raw("text/plain", b"Total 1234.56\n"), 4),
+        (raw("text/html", b"<html><p>Total 1234.56</html>"), 10),
+    ],
+)
+def test_a_mail_of_one_part_that_is_cut_short_warns(read, whole, lost):
+    assert (len(read.one(whole)["warnings"]), len(read.one(whole[:-lost])["warnings"])) == (0, 1)
+
+
 def test_a_link_and_a_piece_of_a_mail_are_no_documents(read):
     link = read.one(raw("message/external-body; name=a.pdf", b"Content-Type: application/pdf\n"))
     assert [warning["code"] for warning in link["warnings"]] == ["attachment_not_read"]

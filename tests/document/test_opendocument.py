@@ -11,6 +11,9 @@ STYLES = """<styles>
     <style name="Up" family="text"><text-properties text-position="super 58%"/></style>
     <style name="Out" family="table-cell"><text-properties text-line-through-style="solid"/></style>
     <style name="Off" family="table"><table-properties display="false"/></style>
+    <style name="Columns" family="paragraph"><paragraph-properties><tab-stops><tab-stop/><tab-stop/>
+    <tab-stop/></tab-stops></paragraph-properties></style>
+    <style name="Row" family="paragraph" parent-style-name="Columns"/>
     <list-style name="L"><list-level-style-number level="1" num-format="1" num-suffix="."/>
     <list-level-style-number level="2" num-format="a" display-levels="2"/></list-style></styles>"""
 
@@ -98,3 +101,16 @@ def test_a_flat_file(read):
 
 def test_a_presentation_is_refused(read):
     assert "presentation" in read.one(opendocument("presentation", ""))["error"]["message"]
+
+
+def test_tabs_pass_empty_cells_only_at_the_stops_of_a_table(read):
+    rows = ["Date|Text|Out|In", "1 May|Rent|5|", "2 May|Pay||9", "||3<line-break/>|x"]
+    body = "".join(f'<p style-name="Row">{row}</p>' for row in rows) + "<p>Name||Date</p>"
+    assert read.text(opendocument("text", body.replace("|", "<tab/>"))).splitlines() == [
+        "Date  Text  Out  In",
+        "1 May  Rent  5",
+        "2 May  Pay  _  9",
+        "_  3",
+        "x",
+        "Name  Date",
+    ]

@@ -26,7 +26,7 @@ void message_add_header(Message *message, const char *name, const char *value) {
 void message_add_html(Message *message, Bytes bytes, const char *encoding) {
     Error error;
     writer_gap(&message->body, GAP_PARAGRAPH);
-    if (!html_write(message->reader, bytes, encoding, &message->body, &error))
+    if (!html_write(message->reader, message->document, bytes, encoding, &message->body, &error))
         document_fail(message->document, "unreadable", "in the mail's body, %s", error.message);
 }
 

@@ -187,10 +187,38 @@ static void add_part(Message *message, GMimeObject *part, Place place) {
         add_leaf(message, part, place);
 }
 
-/* Only a mail of several parts shows this, by the lack of its closing boundary. */
-static bool is_cut_short(GMimeObject *top, Bytes bytes) {
+static Bytes encoded_content(GMimePart *part, Bytes mail) {
+    GMimeDataWrapper *content = g_mime_part_get_content(part);
+    gint64 length = content ? g_mime_stream_length(g_mime_data_wrapper_get_stream(content)) : 0;
+    size_t kept = (size_t)CLAMP(length, 0, (gint64)mail.length);
+    return (Bytes){mail.data + mail.length - kept, kept};
+}
+
+/* Whether the encoding stops within a group of digits or an escape. */
+static bool ends_within_code(GMimeContentEncoding encoding, Bytes body) {
+    const char *end = body.data + body.length;
+    size_t digits = 0;
+    for (size_t i = 0; encoding == GMIME_CONTENT_ENCODING_BASE64 && i < body.length; i++)
+        digits += !g_ascii_isspace(body.data[i]);
+    if (encoding == GMIME_CONTENT_ENCODING_BASE64)
+        return digits % 4 != 0 && !memchr(body.data, '=', body.length);
+    return encoding == GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE && body.length >= 2 &&
+           end[-2] == '=' && g_ascii_isxdigit(end[-1]);
+}
+
+/* A mail that has travelled ends with a whole line, though a container may own that line's end. */
+static bool part_is_cut_short(GMimeMessage *mail, GMimePart *part, Bytes bytes, bool is_enclosed) {
+    Bytes body = encoded_content(part, bytes);
+    bool has_travelled = g_mime_object_get_header(GMIME_OBJECT(mail), "Received");
+    return ends_within_code(g_mime_part_get_content_encoding(part), body) ||
+           (has_travelled && !is_enclosed && bytes.data[bytes.length - 1] != '\n');
+}
+
+/* A mail of several parts shows this by the lack of its closing boundary. */
+static bool is_cut_short(GMimeMessage *mail, Bytes bytes, bool is_enclosed) {
+    GMimeObject *top = g_mime_message_get_mime_part(mail);
     if (!GMIME_IS_MULTIPART(top))
-        return false;
+        return GMIME_IS_PART(top) && part_is_cut_short(mail, GMIME_PART(top), bytes, is_enclosed);
     g_autofree char *end =
         g_strconcat("--", g_mime_multipart_get_boundary(GMIME_MULTIPART(top)), "--", NULL);
     return !memmem(bytes.data, bytes.length, end, strlen(end));
@@ -227,7 +255,7 @@ static bool read_mail(Reader *reader, Bytes bytes, Document *document) {
         message_add_header(&message, HEADERS[i],
                            g_mime_object_get_header(GMIME_OBJECT(mail), HEADERS[i]));
     add_part(&message, g_mime_message_get_mime_part(mail), (Place){0});
-    if (!document->error_code && is_cut_short(g_mime_message_get_mime_part(mail), bytes))
+    if (!document->error_code && is_cut_short(mail, bytes, reader->depth > 0))
         warn_cut_short(&message);
     g_object_unref(mail);
     return message_finish(&message);

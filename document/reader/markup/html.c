@@ -6,6 +6,7 @@
 #include "document/reader/formats.h"
 #include "document/reader/markup/colour.h"
 #include "document/reader/markup/css.h"
+#include "document/reader/markup/data_url.h"
 #include "document/reader/markup/html_tree.h"
 #include "document/reader/markup/list_number.h"
 #include "document/reader/markup/table.h"
@@ -13,6 +14,7 @@
 #include "document/sniff.h"
 
 enum { MAX_SPANNED_COLUMNS = 64 }; /* those in which a cell may reach into later rows */
+enum { MAX_FRAME_DEPTH = 4 };
 static const float DEFAULT_SIZE = 12, SMALLER = 0.83F;
 
 typedef struct {
@@ -22,8 +24,16 @@ typedef struct {
     size_t free_from[MAX_SPANNED_COLUMNS]; /* the first row that no cell above reaches into */
 } Grid;
 
+/* What a page shares with the frames within it. */
+typedef struct {
+    GArray *files; /* of data: URLs */
+    int depth;
+    bool has_lost_frame;
+} Frames;
+
 /* What an element hands down to its children. */
 typedef struct {
+    Frames *frames;
     const StyleSheet *sheet;
     const CssElement *element;
     Writer *writer;
@@ -39,6 +49,7 @@ typedef struct {
 } Context;
 
 static void write_children(const xmlNode *parent, Context context);
+static void write_page(const xmlDoc *tree, Frames *frames, Writer *writer);
 
 static Display default_display(const xmlNode *element) {
     if (xml_attribute(element, "hidden") ||
@@ -65,8 +76,8 @@ static bool style_says(CssStyle style, CssProperty property, bool otherwise) {
 }
 
 static bool is_left_out(const xmlNode *element, CssStyle style) {
-    return xml_is_any(element, " title style script noscript template noembed noframes iframe "
-                               "object datalist desc metadata "
+    return xml_is_any(element, " title style script noscript template noembed noframes "
+                               "datalist desc metadata "
                                "rp xml video audio ") ||
            style_says(style, CSS_STRUCK, xml_is_any(element, " del s strike ")) ||
            style_says(style, CSS_TRANSPARENT, false) || style_says(style, CSS_OFF_SCREEN, false) ||
@@ -108,6 +119,26 @@ static void write_list_item(const xmlNode *item, Context context) {
     writer_append(writer, &content);
 }
 
+/* The page that a frame has in its attribute. The frame's children do not show. */
+static void write_frame(const char *source, Context context) {
+    Frames *frames = context.frames;
+    Error error;
+    if (!source || context.is_invisible)
+        return;
+    g_autoptr(xmlDoc) tree =
+        frames->depth < MAX_FRAME_DEPTH
+            ? html_parse((Bytes){source, strlen(source)}, "UTF-8", NULL, NULL, &error)
+            : NULL;
+    frames->has_lost_frame |= !tree;
+    if (!tree)
+        return;
+    frames->depth++;
+    writer_gap(context.writer, GAP_LINE);
+    write_page(tree, frames, context.writer);
+    writer_gap(context.writer, GAP_LINE);
+    frames->depth--;
+}
+
 static void write_content(const xmlNode *element, Context context) {
     long first_item = xml_integer(element, "start", 1);
     if (xml_is_any(element, " ol ul ")) {
@@ -115,7 +146,11 @@ static void write_content(const xmlNode *element, Context context) {
         context.next_item = xml_is(element, "ol") ? &first_item : NULL;
         context.list_style = type ? *type : '1';
     }
-    if (xml_is(element, "br")) {
+    if (!context.is_invisible && !xml_attribute(element, "srcdoc"))
+        data_urls_collect(context.frames->files, element);
+    if (xml_is_any(element, " iframe object ")) {
+        write_frame(xml_attribute(element, "srcdoc"), context);
+    } else if (xml_is(element, "br")) {
         writer_break(context.writer);
     } else if (xml_is(element, "input")) {
         if (!context.is_invisible)
@@ -255,6 +290,8 @@ static void write_element(const xmlNode *element, size_t place, Context context)
         display <= DISPLAY_INLINE_BLOCK && style_says(style, CSS_RAISED, xml_is(element, "sup"));
     context.is_preformatted = style_says(
         style, CSS_PREFORMATTED, context.is_preformatted || xml_is_any(element, " pre textarea "));
+    if (xml_is_any(element, " img iframe object embed "))
+        display = display == DISPLAY_CELL ? display : MIN(display, DISPLAY_BLOCK);
     context.is_flex_row = display == DISPLAY_FLEX || display == DISPLAY_GRID;
     context.columns = display == DISPLAY_GRID
                           ? MAX(style.values[CSS_COLUMNS], 1)
@@ -321,22 +358,39 @@ static bool add_style_sheets(const xmlNode *parent, StyleSheet *sheet) {
     return has_link;
 }
 
-bool html_write(const Reader *reader, Bytes bytes, const char *declared, Writer *writer,
-                Error *error) {
-    g_autoptr(xmlDoc) tree = html_parse(bytes, declared, reader->options.encoding, error);
-    if (!tree)
-        return false;
+static void write_page(const xmlDoc *tree, Frames *frames, Writer *writer) {
     StyleSheet *sheet = css_new();
     bool has_link = add_style_sheets(xml_root(tree), sheet);
     write_element(
         xml_root(tree), 1,
-        (Context){.sheet = sheet,
+        (Context){.frames = frames,
+                  .sheet = sheet,
                   .writer = writer,
                   .ink = COLOUR_BLACK,
                   .backdrop = COLOUR_WHITE,
                   .size = DEFAULT_SIZE,
                   .has_unknown_colours = &(bool){has_link || css_has_unknown_colours(sheet)}});
     css_free(sheet);
+}
+
+bool html_write(Reader *reader, Document *document, Bytes bytes, const char *declared,
+                Writer *writer, Error *error) {
+    bool is_cut_short;
+    g_autoptr(xmlDoc) tree =
+        html_parse(bytes, declared, reader->options.encoding, &is_cut_short, error);
+    if (!tree)
+        return false;
+    g_autoptr(GArray) files = data_urls_new();
+    Frames frames = {.files = files};
+    write_page(tree, &frames, writer);
+    if (is_cut_short)
+        document_warn(document, WARNING_PAGE_NOT_READ, 1,
+                      "the HTML lacks its end, so text may be missing; get it again");
+    if (frames.has_lost_frame)
+        document_warn(document, WARNING_PAGE_NOT_READ, 1,
+                      "a frame in the HTML is nested too deeply; print it to PDF");
+    data_urls_read(files, reader, document,
+                   writer->text.length ? PLACED_ILLUSTRATION : PLACED_IN_BODY);
     return true;
 }
 
@@ -346,9 +400,15 @@ static bool is_html(Bytes bytes) {
 
 static bool read_html(Reader *reader, Bytes bytes, Document *document) {
     Writer writer = {0};
-    if (html_write(reader, bytes, NULL, &writer, &document->error))
+    size_t documents_length = reader->documents.length;
+    if (!html_write(reader, document, bytes, NULL, &writer, &document->error))
+        return document_fail(document, "unreadable", "%s", document->error.message);
+    bool is_bare = writer.text.length == 0 && !writer.is_full && document->warnings.length == 0 &&
+                   reader_has_documents_after(reader, documents_length);
+    if (!is_bare)
         return writer_finish(&writer, document);
-    return document_fail(document, "unreadable", "%s", document->error.message);
+    buffer_free(&writer.text);
+    return true;
 }
 
 const Format HTML_FORMAT = {.recognises = is_html, .read = read_html};

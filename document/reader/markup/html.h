@@ -5,8 +5,9 @@
 #include "document/reader/markup/writer.h"
 #include "document/reader/reader.h"
 
-/* `declared` is the encoding that the page's container names, or NULL. */
-bool html_write(const Reader *reader, Bytes bytes, const char *declared, Writer *writer,
-                Error *error);
+/* `declared` is the encoding that the page's container names, or NULL. The document gets the
+ * warnings, and the files that the page holds as its attachments. */
+bool html_write(Reader *reader, Document *document, Bytes bytes, const char *declared,
+                Writer *writer, Error *error);
 
 #endif

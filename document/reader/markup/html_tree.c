@@ -115,7 +115,31 @@ static xmlDoc *parse(const char *source, Error *error) {
     return tree;
 }
 
-xmlDoc *html_parse(Bytes bytes, const char *declared, const char *otherwise, Error *error) {
+static size_t count_tags(const char *lower, const char *start) {
+    size_t count = 0, length = strlen(start);
+    for (const char *at = lower; (at = strstr(at, start)); at += length)
+        count += !g_ascii_isalnum(at[length]);
+    return count;
+}
+
+/* End tags may be left out, so their lack alone shows nothing. A page is cut short if it also ends
+ * within a tag or a table, or, having opened its body, within a block or a text. */
+static bool lacks_its_end(const char *source) {
+    g_autofree char *lower = g_strchomp(g_ascii_strdown(source, -1));
+    const char *tag = strrchr(lower, '<');
+    if (!tag || count_tags(lower, "</body") + count_tags(lower, "</html") > 0)
+        return false;
+    bool is_in_tag =
+        !strchr(tag, '>') && (!tag[1] || g_ascii_isalpha(tag[1]) || strchr("/!", tag[1]));
+    if (is_in_tag || count_tags(lower, "<table") > count_tags(lower, "</table"))
+        return true;
+    return count_tags(lower, "<body") + count_tags(lower, "<html") > 0 &&
+           (!g_str_has_suffix(lower, ">") ||
+            count_tags(lower, "<div") > count_tags(lower, "</div"));
+}
+
+xmlDoc *html_parse(Bytes bytes, const char *declared, const char *otherwise, bool *is_cut_short,
+                   Error *error) {
     g_autofree char *own = declared ? NULL : own_charset(bytes);
     const char *encoding = declared ? declared : charset_encoding(own, otherwise);
     Buffer text = {0};
@@ -123,5 +147,7 @@ xmlDoc *html_parse(Bytes bytes, const char *declared, const char *otherwise, Err
                                   ? close_elements(text.length ? text.data : "")
                                   : NULL;
     buffer_free(&text);
+    if (is_cut_short)
+        *is_cut_short = source && lacks_its_end(source);
     return source ? parse(source, error) : NULL;
 }

@@ -9,7 +9,7 @@
 #include "document/reader/office/opendocument_styles.h"
 #include "document/reader/office/sheets.h"
 
-enum { LEVELS = 10 };
+enum { LEVELS = 10, MIN_TABLE_STOPS = 3 };
 
 typedef struct {
     const xmlNode *style;
@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     Odf *odf;
     Writer *writer;
-    Writer *frames; /* those of the paragraph, which follow it; NULL outside paragraphs */
+    Writer *frames;   /* those of the paragraph, which follow it; NULL outside paragraphs */
+    size_t *last_tab; /* in the paragraph's line: the length of the text at it, or SIZE_MAX */
     Look look;
     Numbering *list;
     int list_depth;
@@ -239,6 +240,7 @@ static void write_paragraph(const xmlNode *paragraph, Context context) {
         !xml_flag(paragraph, "is-list-header", false))
         write_number(&odf->outline, (int)CLAMP(level, 0, LEVELS - 1), paragraph, context.writer);
     context.frames = &frames;
+    context.last_tab = &(size_t){SIZE_MAX};
     write_children(paragraph, context);
     writer_break(context.writer);
     writer_append(context.writer, &frames);
@@ -306,6 +308,23 @@ static bool is_left_out(const xmlNode *element) {
            xml_flag(element, "is-hidden", false);
 }
 
+/* Where a paragraph has the tab stops of a table, a second tab passes an empty cell. */
+static void write_tab(Context context) {
+    Writer *writer = context.writer;
+    if (context.last_tab && context.look.tab_stops >= MIN_TABLE_STOPS) {
+        if (*context.last_tab == writer->text.length)
+            writer_add_exact(writer, "_", 1);
+        *context.last_tab = writer->text.length;
+    }
+    writer_gap(writer, GAP_CELL);
+}
+
+static void write_line_break(Context context) {
+    writer_break(context.writer);
+    if (context.last_tab)
+        *context.last_tab = SIZE_MAX;
+}
+
 static void write_inline(const xmlNode *element, Context context) {
     Writer *writer = context.writer;
     const char *control = xml_is(element, "control") ? xml_attribute(element, "control") : NULL;
@@ -313,9 +332,9 @@ static void write_inline(const xmlNode *element, Context context) {
         writer_add(writer, repeats_of(element, "c") > 1 ? "  " : " ",
                    context.odf->is_spreadsheet ? TEXT_COLLAPSED : TEXT_PRESERVED);
     else if (xml_is(element, "tab"))
-        writer_gap(writer, GAP_CELL);
+        write_tab(context);
     else if (xml_is(element, "line-break"))
-        writer_break(writer);
+        write_line_break(context);
     else if (xml_is(element, "note"))
         write_note(element, context);
     else if (xml_is(element, "fieldmark"))

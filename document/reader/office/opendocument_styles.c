@@ -58,7 +58,9 @@ static Look inherit(GHashTable *styles, const char *family, const char *name, Lo
     const char *line = xml_attribute(text, "text-line-through-style");
     const char *position = xml_attribute(text, "text-position");
     const char *size = xml_attribute(text, "font-size");
+    const xmlNode *stops = xml_child(xml_child(style, "paragraph-properties"), "tab-stops");
     take_colours(style, &look);
+    look.tab_stops = stops ? (int)xmlChildElementCount((xmlNode *)stops) : look.tab_stops;
     if (size)
         look.size = g_str_has_suffix(size, "pt") ? (float)g_ascii_strtod(size, NULL) : 0;
     if (display)

@@ -8,6 +8,7 @@
 typedef struct {
     bool is_hidden, is_struck, is_raised;
     Colour ink, backdrop;
+    int tab_stops;
     float size; /* in points, or 0 */
 } Look;
 
