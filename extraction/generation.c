@@ -16,7 +16,9 @@ static SequenceStatus report(Generation *generation, AnswerStatus status, Error 
                                      : SEQUENCE_DONE;
 }
 
-static const Grammar *grammar_of(const JobConfig *config, const Window *window) {
+const Grammar *generation_grammar(const Generation *generation) {
+    const JobConfig *config = generation->config;
+    const Window *window = generation->window;
     if (window->kind == WINDOW_ROWS)
         return config->tables[window->table]->alone;
     if (window->kind == WINDOW_SAMPLE && config->table_count == 1)
@@ -65,8 +67,7 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
     analysis->own_scale = config->own_scale;
     if (!analysis_run(analysis, config->reader, config->has_locale, error))
         return SEQUENCE_FAILED;
-    if (!sampler_open(&generation->sampler, grammar_of(config, generation->window),
-                      config->tokenizer) ||
+    if (!sampler_open(&generation->sampler, generation_grammar(generation), config->tokenizer) ||
         (config->table_count > 0 && !open_tables(generation))) {
         (void)fail_memory(error);
         return SEQUENCE_FAILED;

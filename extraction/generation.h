@@ -41,6 +41,8 @@ ExtractRequestOptions generation_prompt(const Generation *generation);
 /* Appends what is final of the answer so far; JSON without its whitespace. False without memory. */
 bool generation_copy_answer(const Generation *generation, Buffer *out);
 /* After the sequence has left the queue. */
+/* That its answer is written under. */
+const Grammar *generation_grammar(const Generation *generation);
 void generation_free(Generation *generation);
 
 #endif

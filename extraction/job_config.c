@@ -11,6 +11,8 @@ bool job_config_read_schema(JobConfig *config, const char *instructions) {
     if (!config->grammar)
         return true;
     instructions = instructions ? instructions : "";
+    config->asks_for_cents = text_asks_for_cents(grammar_prompt_text(config->grammar)) ||
+                             text_asks_for_cents(instructions);
     config->own_scale = text_asks_for_scale(grammar_prompt_text(config->grammar)) ||
                         text_asks_for_scale(instructions);
     config->selects_rows = text_selects_rows(instructions);

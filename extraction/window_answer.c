@@ -2,6 +2,7 @@
 #include "extraction/window_answer.h"
 
 #include "extraction/evidence/evidence.h"
+#include "extraction/number_repair.h"
 #include "extraction/rows/tidy.h"
 #include "extraction/windows/cuts.h"
 
@@ -56,7 +57,8 @@ bool window_take_answer(Plan *plan, const Generation *generation, const Buffer *
     if (!value)
         return false;
     window->lists = arena_alloc(&plan->arena, plan->config->table_count + 1, sizeof *window->lists);
-    bool ok = window->lists;
+    bool ok = window->lists && (plan->is_fixed || plan->config->plain ||
+                                numbers_repair(generation, value, &plan->arena, is_changed));
     for (size_t i = 0; i < plan->config->table_count && ok; i++)
         ok = take_items(plan, generation, i, value, is_changed);
     if (!ok)

@@ -162,3 +162,9 @@ bool text_wants_totals(const char *text) {
                                           "skip", "ignor", "leave",   NULL};
     return has_word(text, TOTALS) && !has_word(text, DENIALS);
 }
+
+bool text_asks_for_cents(const char *text) {
+    static const char *const STEMS[] = {"cent ", "cent\"",  "cents", "centime",  "centavo",
+                                        "pence", "pennies", "minor", "smallest", NULL};
+    return has_word(text, STEMS) || strstr(text, "Cents");
+}

@@ -36,4 +36,7 @@ bool text_compares_rows(const char *text);
 /* Whether it asks for totals among them. */
 bool text_wants_totals(const char *text);
 
+/* Whether it speaks of money in its smallest unit. */
+bool text_asks_for_cents(const char *text);
+
 #endif

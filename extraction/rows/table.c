@@ -5,17 +5,39 @@
 #include <string.h>
 
 #include "extraction/rows/first_row.h"
+#include "extraction/rows/item_faults.h"
+#include "extraction/rows/items/closing.h"
+#include "extraction/rows/items/invoice.h"
+#include "extraction/rows/items/receipt.h"
 
 enum { MAX_ROWS_AHEAD = 8, MAX_SKIPS = 2, MAX_REPEATS_IN_TURN = 3, HEAD_START = 1 };
 
 static void find_rows(Table *table) {
+    const Analysis *analysis = table->analysis;
     buffer_truncate(&table->rows, 0);
-    if (table->model->columns.are_line_items)
-        line_items_find(table->analysis, table->body, table->has_only_rows, &table->rows);
-    else
-        rows_find(&table->model->pattern, table->analysis->text,
-                  (TextSpan){table->body, table->analysis->length},
+    if (table->model->columns.source == ROWS_OF_RECEIPT) {
+        table->adds_up = receipt_rows_find(table->list, analysis, table->body, table->has_only_rows,
+                                           &table->rows);
+    } else if (table->model->columns.source == ROWS_OF_INVOICE) {
+        buffer_truncate(&table->headers, 0);
+        table->adds_up = invoice_rows_find(table->list, analysis->text, analysis->length,
+                                           table->body, &table->headers, &table->rows);
+    } else {
+        rows_find(&table->model->pattern, analysis->text, (TextSpan){table->body, analysis->length},
                   table->has_only_rows ? NO_PLACE : table->anchor, &table->rows);
+    }
+    table->adds_up &= has_line_items(table) && table->is_whole;
+    if (has_line_items(table))
+        table->closing =
+            closing_charge(analysis->text, analysis->length,
+                           rows_of(&table->rows)[count_rows(&table->rows) - 1].span.end);
+}
+
+static bool try_source(Table *table, RowSource source) {
+    table->model->columns.source = source;
+    find_rows(table);
+    table->model->columns.source = table->rows.length > 0 ? source : ROWS_BY_PATTERN;
+    return table->rows.length > 0;
 }
 
 bool table_covers(const Table *table, TextSpan span) {
@@ -36,13 +58,6 @@ static size_t row_from(const Table *table, size_t offset) {
             high = middle;
     }
     return low;
-}
-
-static const ItemPlace *last_placed(const Table *table) {
-    for (size_t i = count_items(table); i-- > 0;)
-        if (items_of(table)[i].place != NO_PLACE && items_of(table)[i].fault == ITEM_SOUND)
-            return &items_of(table)[i];
-    return NULL;
 }
 
 /* Whether a line with an amount stands between two rows. It may be a row of another shape. */
@@ -92,7 +107,7 @@ static void expect_next_row(Table *table) {
         return;
     predict(table, rows[next], table->expected);
     bool is_in_doubt = !follows_rows(table) || table->first_open < next ||
-                       (next > 0 && table->model->pattern.lines_below < 2 &&
+                       (next > 0 && table->model->pattern.lines_below < 2 && !table->adds_up &&
                         has_stray_amount(table->analysis->text, (TextSpan){rows[next - 1].core_end,
                                                                            rows[next].span.start}));
     for (size_t i = 0; is_in_doubt && i < MAX_COLUMNS; i++)
@@ -103,32 +118,36 @@ static void expect_next_row(Table *table) {
 static void learn_from_names(Table *table) {
     TableModel *model = table->model;
     const Analysis *analysis = table->analysis;
+    bool has_line_item_fields = is_line_item_list(table->list);
+    if (has_line_item_fields && try_source(table, ROWS_OF_INVOICE)) {
+        model->is_known = true;
+        return;
+    }
+    buffer_truncate(&table->headers, 0);
+    headers_find(table->list, analysis->text, analysis->length, &table->headers);
     if (table->headers.length > 0)
         table->anchor =
             learn_from_header(&model->pattern, table->list, analysis,
                               *(const size_t *)(void *)table->headers.data, table->body);
     else
         table->anchor = learn_from_labels(&model->pattern, table->list, analysis, table->body);
-    if (table->anchor == NO_PLACE && table->headers.length == 0 && table->is_whole &&
-        is_line_item_list(table->list))
-        line_items_find(analysis, table->body, false, &table->rows);
-    model->columns.are_line_items = table->rows.length > 0;
-    model->is_known = table->anchor != NO_PLACE || model->columns.are_line_items;
+    model->is_known = table->anchor != NO_PLACE || (has_line_item_fields && table->is_whole &&
+                                                    try_source(table, ROWS_OF_RECEIPT));
 }
 
 bool table_start(Table *table) {
     table->anchor = NO_PLACE;
     for (size_t i = 0; i < table->list->field_count; i++)
         table->model->pattern.has_lists |= (table->list->fields[i].types & TYPE_ARRAY) != 0;
-    headers_find(table->list, table->analysis->text, table->analysis->length, &table->headers);
-    if (table->headers.failed || !buffer_reserve(&table->rows, 0) ||
-        !buffer_reserve(&table->items, 0))
+    if (!buffer_reserve(&table->rows, 0) || !buffer_reserve(&table->items, 0))
         return false;
     if (!table->model->pattern.is_bounded && !table->has_no_rows && !table->has_only_rows)
         learn_from_names(table);
+    else
+        headers_find(table->list, table->analysis->text, table->analysis->length, &table->headers);
     table->expected = arena_alloc(table->arena, MAX_COLUMNS, sizeof *table->expected);
     find_rows(table);
-    if (!table->expected || table->rows.failed)
+    if (!table->expected || table->rows.failed || table->headers.failed)
         return false;
     expect_next_row(table);
     return true;
@@ -161,50 +180,6 @@ static const Row *find_near_row(const Table *table, const Json *item) {
     bool is_odd_row = best && !is_expected && table->model->rows_written > 0 &&
                       !table->model->shares_rows && stands_before(table, item, table->first_open);
     return is_odd_row ? NULL : best;
-}
-
-static LineKind kind_at(const Analysis *analysis, size_t offset) {
-    LineLexemes line;
-    line_cut(analysis->text, line_around(analysis->text, analysis->length, offset), &line);
-    return line_kind(analysis->text, &line);
-}
-
-/* Whether the item's cells on the line are all fields that ask for a total or a balance. */
-static bool asks_for_sum(const ItemPlace *item, TextSpan line) {
-    for (size_t i = 0; i < count_columns(item->value); i++) {
-        const char *key = item->value->items[i].key;
-        if (item->cells[i].span.end > 0 && span_holds(line, item->cells[i].span.start) &&
-            (item->cells[i].is_text || !(text_wants_totals(key) || strcasestr(key, "total"))))
-            return false;
-    }
-    return true;
-}
-
-static bool is_summary(const Table *table, const ItemPlace *item) {
-    size_t place = item->place;
-    if (table->keeps_totals ||
-        asks_for_sum(item, line_around(table->analysis->text, table->analysis->length, place)))
-        return false;
-    const ItemPlace *last = last_placed(table);
-    LineKind kind = kind_at(table->analysis, place);
-    if (kind != LINE_SETTLEMENT || !last)
-        return line_is_summary(kind);
-    for (size_t at = last->place; at < place; line_next(table->analysis->text, place, &at))
-        if (kind_at(table->analysis, at) >= LINE_SUBTOTAL)
-            return true;
-    return false;
-}
-
-/* Whether its one text is the name of a total, whatever numbers the model put beside it. */
-static bool is_called_summary(const Table *table, const Json *item) {
-    size_t texts = 0, summaries = 0;
-    for (size_t i = 0; i < item->count; i++) {
-        const Json *member = &item->items[i];
-        texts += member->type == JSON_STRING;
-        summaries += member->type == JSON_STRING &&
-                     line_is_summary(label_kind(member->text, member->length));
-    }
-    return !table->keeps_totals && texts == 1 && summaries == 1;
 }
 
 /* An item none of whose strings is in the document says nothing of what rows look like. */
@@ -244,10 +219,10 @@ static const Row *locate_freely(Table *table, ItemPlace *item, ItemCell *cells) 
     item->place = pattern_learn(&pattern, analysis->text, analysis->length, found, count);
     if (item->place < table->body) {
         item->fault = ITEM_CARRIED;
-    } else if (is_summary(table, item)) {
+    } else if (item_is_summary(table, item)) {
         item->fault = ITEM_SUMMARY;
     } else if (pattern.line_count > table->model->pattern.line_count && count >= 2 &&
-               has_text_in_place(item)) {
+               has_text_in_place(item) && table->model->columns.source != ROWS_OF_INVOICE) {
         table->model->pattern = pattern;
         table->anchor = table->anchor == NO_PLACE ? item->place : table->anchor;
         find_rows(table);
@@ -255,52 +230,11 @@ static const Row *locate_freely(Table *table, ItemPlace *item, ItemCell *cells) 
     size_t index = row_from(table, item->place);
     const Row *row = index < count_rows(&table->rows) ? &rows_of(&table->rows)[index] : NULL;
     size_t end = row && table->model->pattern.lines_below > 0 ? row->core_end : 0;
+    end = row && has_line_items(table) && table->adds_up ? row->span.end : end;
     bool is_on_row =
         row && !item->fault &&
         (row->key == item->place || span_holds((TextSpan){row->span.start, end}, item->place));
     return is_on_row ? row : NULL;
-}
-
-static bool is_repeat(const Table *table, const ItemPlace *item) {
-    size_t earlier = 0, places = SIZE_MAX;
-    for (const ItemPlace *other = items_of(table); other < items_of(table) + count_items(table);
-         other++)
-        earlier += other->place == item->place && other->fault == ITEM_SOUND &&
-                   json_compare(other->value, item->value) == 0;
-    /* A line of prose may name the same thing twice. */
-    for (size_t i = 0; earlier > 0 && i < count_columns(item->value); i++) {
-        Occurrences found;
-        occurrences_find(table->analysis, &item->value->items[i], item->row, &found);
-        places = found.count > 0 && found.count < places ? found.count : places;
-    }
-    return earlier > 0 && earlier >= places;
-}
-
-static bool is_same_but_sign(const Json *a, const Json *b) {
-    if (a->type != JSON_NUMBER || b->type != JSON_NUMBER)
-        return json_compare(a, b) == 0;
-    size_t a_sign = *a->text == '-', b_sign = *b->text == '-';
-    return json_compare_numbers(a->text + a_sign, a->length - a_sign, b->text + b_sign,
-                                b->length - b_sign) == 0;
-}
-
-/* Whether the item has a member that no earlier one on its row has, or the row has it twice. */
-static bool has_own_value(const Table *table, const ItemPlace *item) {
-    for (const Json *member = item->value->items; member < item->value->items + item->value->count;
-         member++) {
-        Occurrences found;
-        occurrences_find(table->analysis, member, item->row, &found);
-        size_t users = 0;
-        for (const ItemPlace *other = items_of(table); other < items_of(table) + count_items(table);
-             other++) {
-            const Json *same =
-                other->place == item->place ? json_get(other->value, member->key) : NULL;
-            users += same && is_same_but_sign(same, member);
-        }
-        if (found.count > users)
-            return true;
-    }
-    return false;
 }
 
 static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *cells) {
@@ -310,9 +244,11 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
     if (table_covers(table, row->span)) {
         bool is_whole = item->cell_count == count_given(item->value) ||
                         (item->cell_count >= 2 && item->cell_count >= model->usual_cells);
-        bool is_own = is_whole && has_own_value(table, item);
+        bool is_note = table->adds_up && wish_for_adjustments(table->list) != LIST_INCLUDES &&
+                       wish_for_add_ons(table->list) != LIST_INCLUDES;
+        bool is_own = is_whole && !is_note && item_has_own_value(table, item);
         item->fault = is_own || model->shares_rows ? ITEM_SOUND : ITEM_REPEATED;
-        model->shares_rows |= is_own && model->rows_written < 2;
+        model->shares_rows |= is_own && model->rows_written < 2 && !has_line_items(table);
         return;
     }
     item->was_led = index == table->next && (model->is_known || model->rows_written > HEAD_START);
@@ -332,6 +268,7 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
 static bool place_by_text(const Table *table, ItemPlace *item, const Row *row) {
     const Analysis *analysis = table->analysis;
     if (!table_covers(table, row->span) ||
+        (table->adds_up && span_holds(row->span, item->row.end - 1)) ||
         2 * count_members_within(analysis, item->value, row->span) >= count_given(item->value))
         return false;
     for (size_t i = 0; i < count_columns(item->value); i++) {
@@ -339,7 +276,7 @@ static bool place_by_text(const Table *table, ItemPlace *item, const Row *row) {
         if (item->cells[i].is_text && start >= row->core_end) {
             item->row = line_around(analysis->text, analysis->length, start);
             item->place = item->row.start;
-            item->fault = is_summary(table, item) ? ITEM_SUMMARY : ITEM_SOUND;
+            item->fault = item_is_summary(table, item) ? ITEM_SUMMARY : ITEM_SOUND;
             return true;
         }
     }
@@ -366,13 +303,15 @@ bool table_add_item(Table *table, const char *json, size_t length) {
         item.row = row->span;
         item.is_on_row = true;
     }
-    if (!row && !item.fault && table->rows.length > 0 && is_called_summary(table, item.value))
+    if (!row && !item.fault && table->rows.length > 0 && item_is_called_summary(table, item.value))
         item.fault = ITEM_SUMMARY;
-    if (item.place != NO_PLACE && !item.fault && is_repeat(table, &item))
+    if (!row && !item.fault && item_is_surplus(table, &item))
+        item.fault = ITEM_SUMMARY;
+    if (item.place != NO_PLACE && !item.fault && item_is_repeat(table, &item))
         item.fault = ITEM_REPEATED;
     if (row && !item.fault)
         put_on_row(table, &item, row, cells);
-    bool is_astray = item.place == NO_PLACE && table->rows.length > 0;
+    bool is_astray = !row && item_adds_nothing(table, &item);
     table->repeats = item.fault || is_astray ? table->repeats + 1 : 0;
     if (!buffer_add(&table->items, &item, sizeof item) || table->rows.failed)
         return false;
@@ -423,27 +362,41 @@ static bool ends_table(const Table *table, const ItemPlace *item) {
     at += strspn(analysis->text + at, " \t\r\n\f-=_*");
     if (at == analysis->length)
         return item->is_on_row;
-    LineKind kind = kind_at(analysis, at);
+    LineKind kind = line_kind_at(analysis, at);
     return !table->keeps_totals &&
            (kind == LINE_TOTAL || (kind == LINE_CARRIED && item->is_on_row));
 }
 
+static const float LIKELY = 30, VERY_LIKELY = 200, ALL_BUT_SURE = 10000;
+
+/* Once all the line items that make the sum are written, the lines after them decide. */
+static ListAdvice advice_after_sum(const Table *table) {
+    ListWish wish = wish_for_adjustments(table->list);
+    if (table->closing == CHARGE_SUMMARY || table->repeats > 0 ||
+        (table->closing == CHARGE_ADJUSTMENT && wish >= LIST_NEEDS_QUANTITY))
+        return (ListAdvice){LIST_ENDS, ALL_BUT_SURE};
+    if (wish == LIST_INCLUDES)
+        return (ListAdvice){LIST_EITHER, 0};
+    return (ListAdvice){LIST_ENDS, table->closing == CHARGE_ADJUSTMENT ? VERY_LIKELY : LIKELY};
+}
+
 ListAdvice table_advice(const Table *table) {
-    const float likely = 30, very_likely = 200, all_but_sure = 10000;
     const ItemPlace *last = last_placed(table);
     bool is_confirmed = table->model->rows_written >= 2 && !table->model->shares_rows;
     if (table->next < count_rows(&table->rows) && table->repeats < MAX_REPEATS_IN_TURN)
-        return (ListAdvice){follows_rows(table) ? LIST_GOES_ON : LIST_EITHER, likely};
+        return (ListAdvice){follows_rows(table) ? LIST_GOES_ON : LIST_EITHER, LIKELY};
     if (table->repeats >= MAX_REPEATS_IN_TURN)
         return (ListAdvice){LIST_ENDS, INFINITY};
     if (table->first_open < table->next && table->repeats == 0)
         return (ListAdvice){LIST_EITHER, 0};
+    if (table->adds_up && !table->keeps_totals && !table->is_selective)
+        return advice_after_sum(table);
     if (table->has_only_rows && is_confirmed)
-        return (ListAdvice){LIST_ENDS, all_but_sure};
+        return (ListAdvice){LIST_ENDS, ALL_BUT_SURE};
     if (!last)
-        return (ListAdvice){table->has_no_rows ? LIST_ENDS : LIST_EITHER, likely};
+        return (ListAdvice){table->has_no_rows ? LIST_ENDS : LIST_EITHER, LIKELY};
     if (table->repeats > 0 || (!table->model->shares_rows && ends_table(table, last)))
-        return (ListAdvice){LIST_ENDS, is_confirmed ? very_likely : likely};
+        return (ListAdvice){LIST_ENDS, is_confirmed ? VERY_LIKELY : LIKELY};
     return (ListAdvice){LIST_EITHER, 0};
 }
 

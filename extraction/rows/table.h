@@ -4,6 +4,7 @@
 #define EXTRACTION_ROWS_TABLE_H
 
 #include "extraction/rows/columns/columns.h"
+#include "extraction/rows/items/vocabulary.h"
 
 /* What has been learned of a table. Starts as {0}. Holds no pointers, so a copy can serve another
  * part of the document. */
@@ -54,7 +55,9 @@ typedef struct {
     size_t next;            /* the row that the next item is expected on, or their count */
     size_t first_open;      /* that row, or the first of the optional ones before it */
     size_t anchor;          /* the key line of the first row that was learned from */
-    size_t repeats;         /* the latest items that had no row of their own */
+    size_t repeats;         /* the latest items that had no place of their own */
+    bool adds_up;           /* the rows are line items whose amounts make a printed sum */
+    Charge closing;         /* of the lines after the last line item */
     ExpectedCell *expected; /* [MAX_COLUMNS] for that row */
 } Table;
 
@@ -83,6 +86,18 @@ static inline ItemPlace *items_of(const Table *table) {
 
 static inline size_t count_items(const Table *table) {
     return table->items.length / sizeof(ItemPlace);
+}
+
+/* The last sound item that has a place, or NULL. */
+static inline const ItemPlace *last_placed(const Table *table) {
+    for (size_t i = count_items(table); i-- > 0;)
+        if (items_of(table)[i].place != NO_PLACE && items_of(table)[i].fault == ITEM_SOUND)
+            return &items_of(table)[i];
+    return NULL;
+}
+
+static inline bool has_line_items(const Table *table) {
+    return table->model->columns.source != ROWS_BY_PATTERN && table->rows.length > 0;
 }
 
 #endif

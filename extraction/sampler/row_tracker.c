@@ -150,7 +150,8 @@ Course cell_course(const ExpectedCell *cell, const char *text, size_t length, co
     Course course = string_course(value, strlen(value), false, text, length, rest);
     if (course == COURSE_OFF)
         course = string_course(printed, least, cell->may_go_on, text, length, rest);
-    for (const char *word = printed; cell->may_be_part && word && course == COURSE_OFF;) {
+    for (const char *word = printed;
+         cell->may_be_part && word && word < printed + least && course == COURSE_OFF;) {
         course = string_course(word, 1, cell->may_go_on, text, length, rest);
         const char *space = strchr(word, ' ');
         word = space ? space + 1 : NULL;

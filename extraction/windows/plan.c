@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "extraction/rows/items/invoice.h"
 #include "extraction/windows/cuts.h"
 
 enum {
@@ -283,12 +284,27 @@ static bool plan_rows(Plan *plan, Window *sample, const Table *table, const Row 
     return add_row_windows(plan, like, rows, count, wanted);
 }
 
+/* Returns the start of their first header. */
+static size_t find_invoice_rows(const Plan *plan, const GrammarList *list, Buffer *rows) {
+    Buffer headers = {0};
+    invoice_rows_find(list, plan->text, plan->length, 0, &headers, rows);
+    const size_t *starts = (const void *)headers.data;
+    size_t first = 0;
+    for (size_t i = 0; rows->length > 0 && i < headers.length / sizeof *starts; i++)
+        first = starts[i] < rows_of(rows)->key ? starts[i] : first;
+    rows->failed |= headers.failed;
+    buffer_free(&headers);
+    return first;
+}
+
 static bool follow_sample(Plan *plan, Window *sample, const Table *tables) {
     const Table *table = tables;
     for (const Table *other = tables; other < tables + plan->config->table_count; other++)
         table = other->model->rows_written > table->model->rows_written ? other : table;
     Buffer rows = {0};
-    if (table->anchor != NO_PLACE && table->model->pattern.line_count > 0)
+    if (table->model->columns.source == ROWS_OF_INVOICE)
+        find_invoice_rows(plan, table->list, &rows);
+    else if (table->anchor != NO_PLACE && table->model->pattern.line_count > 0)
         rows_find(&table->model->pattern, plan->text, (TextSpan){0, plan->length},
                   window_offset(sample, table->anchor), &rows);
     bool is_long = count_rows(&rows) >= MIN_PLANNED_ROWS;
@@ -350,12 +366,34 @@ bool plan_follow_up(Plan *plan, Window *window, const Table *tables) {
     return true;
 }
 
+/* An invoice is long by the count of its rows, whatever its other lines look like. */
+static bool find_sample(const Plan *plan, TextSpan *sample, bool *failed) {
+    enum { MANY_ROWS = 24, MANY_BYTES = 4000, SAMPLE_ROWS = 4 };
+    const GrammarList *list = plan->config->tables[0];
+    Buffer found = {0};
+    size_t header = plan->config->table_count == 1 && is_line_item_list(list)
+                        ? find_invoice_rows(plan, list, &found)
+                        : 0;
+    const Row *rows = rows_of(&found);
+    size_t count = count_rows(&found);
+    bool is_long =
+        count >= MANY_ROWS ||
+        (count >= MIN_PLANNED_ROWS &&
+         count_printed(plan->text, (TextSpan){rows->key, rows[count - 1].span.end}) >= MANY_BYTES);
+    if (is_long)
+        *sample = (TextSpan){header, rows[SAMPLE_ROWS - 1].span.end};
+    *failed = found.failed;
+    buffer_free(&found);
+    return count > 0 ? is_long : find_long_table(plan->text, plan->length, sample);
+}
+
 bool plan_start(Plan *plan) {
     enum { LINES_BEFORE_SAMPLE = 16 };
     TextSpan sample;
+    bool failed = false;
     if (plan->is_fixed || plan->config->table_count == 0 || plan->config->compares_rows ||
-        !find_long_table(plan->text, plan->length, &sample) || size_of(sample) > MAX_WINDOW_BYTES)
-        return add_whole(plan);
+        !find_sample(plan, &sample, &failed) || size_of(sample) > MAX_WINDOW_BYTES || failed)
+        return !failed && add_whole(plan);
     sample.start = line_above(plan->text, sample.start, LINES_BEFORE_SAMPLE);
     TextSpan title = find_title(plan->text, sample.start);
     sample.start =

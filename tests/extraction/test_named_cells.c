@@ -72,9 +72,10 @@ static const Case CASES[] = {
 };
 
 static void print_row(const Table *table, Row row, Buffer *out) {
+    const size_t *headers = (const void *)table->headers.data;
     size_t header = NO_PLACE;
-    if (table->headers.length > 0)
-        memcpy(&header, table->headers.data, sizeof header);
+    for (size_t i = 0; i < table->headers.length / sizeof header && headers[i] < row.key; i++)
+        header = headers[i];
     ExpectedCell cells[MAX_COLUMNS];
     columns_predict(&table->model->columns, table->list, table->analysis, row, header, cells);
     for (size_t i = 0; i < table->list->field_count; i++)

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "extraction/candidates/field_kind.h"
+#include "extraction/rows/items/invoice.h"
+#include "extraction/rows/items/receipt.h"
 
 /* By how far the model must prefer another value, in logits, to have its own way. */
 static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7;
@@ -51,8 +53,10 @@ static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarL
     memset(aligned->is_aligned, 0, sizeof aligned->is_aligned);
     memset(aligned->named, 0, sizeof aligned->named);
     memset(aligned->is_labelled, 0, sizeof aligned->is_labelled);
-    if (columns->are_line_items)
-        line_item_cells(list, analysis, row, aligned->named);
+    if (columns->source == ROWS_OF_RECEIPT)
+        receipt_cells(list, analysis, row, aligned->named);
+    else if (columns->source == ROWS_OF_INVOICE)
+        invoice_cells(list, analysis, header, row, aligned->named);
     else if (header != NO_PLACE)
         name_by_header(list, analysis, header, row, aligned->named);
     for (size_t i = 0; i < count_fields(list); i++) {
@@ -87,24 +91,21 @@ size_t column_of(const GrammarList *list, const char *key) {
     return MAX_COLUMNS;
 }
 
-static bool copy_span(char *out, const char *text, TextSpan span) {
-    size_t length = strlen(out), more = span.end - span.start;
-    if (length + more >= MAX_CELL_BYTES)
-        return false;
-    *(char *)mempcpy(out + length, text + span.start, more) = '\0';
-    return true;
-}
-
-/* The value that the span is part of; `is_sole` says that no other is there. */
-static const Value *value_at(ValueList list, TextSpan span, bool *is_sole) {
+/* The value that the span is part of; `is_sole` says that no other is there but parts of it. With
+ * `is_exact`, values whose digits reach out of the span do not count. */
+static const Value *value_at(ValueList list, TextSpan span, bool is_exact, bool *is_sole) {
     enum { MAX_OVERLAPPING = 8 };
     const Value *best = NULL;
     size_t end = values_from(list, span.end), count = 0;
+    bool is_within = false;
     for (size_t i = end > MAX_OVERLAPPING ? end - MAX_OVERLAPPING : 0; i < end; i++) {
         const Value *value = &list.items[i];
-        count += spans_overlap(value->span, span);
-        if (spans_overlap(value->span, span) && (!best || (best->doubtful && !value->doubtful)))
-            best = value;
+        bool fits = value->span.start + 1 >= span.start && value->digits_end <= span.end;
+        if (!spans_overlap(value->span, span) || (is_exact && !fits))
+            continue;
+        count += !(is_within && value->doubtful);
+        if (!best || (best->doubtful && !value->doubtful))
+            best = value, is_within = fits && value->digits_end == span.end;
     }
     *is_sole = count == 1;
     return best;
@@ -114,8 +115,8 @@ static bool expect_reading(const Analysis *analysis, const ColumnSource *source,
                            ExpectedCell *cell) {
     const Values *values = &analysis->values;
     bool is_sole;
-    const Value *value =
-        value_at(source->kind == SOURCE_DATE ? values->dates : values->numbers, span, &is_sole);
+    const Value *value = value_at(source->kind == SOURCE_DATE ? values->dates : values->numbers,
+                                  span, source->is_exact, &is_sole);
     if (!value)
         return false;
     bool is_open = value->likely > 1 && source->reading >= value->likely;
@@ -130,39 +131,8 @@ static bool expect_reading(const Analysis *analysis, const ColumnSource *source,
            (analysis->text[span.start] < '0' || analysis->text[span.start] > '9'))
         span.start++;
     span.end = cell->is_number && value->digits_end > span.start ? value->digits_end : span.end;
-    return copy_span(cell->value, reading, (TextSpan){0, strlen(reading)}) &&
-           copy_span(cell->printed, analysis->text, cell->is_number ? span : value->span);
-}
-
-/* Adds the text that the row's next lines have under a cell, up to a label or a line without any.
- */
-static void add_wrapped(const AlignedRow *row, TextSpan span, ExpectedCell *cell) {
-    const Lexeme *first = row->lexemes.items, *end = first + row->lexemes.count;
-    while (first < end && first->start < span.start)
-        first++;
-    const Lexeme *at = first;
-    size_t right = 0;
-    for (; at < end && at->kind != LEXEME_LINE_END; at++)
-        right = at->end <= span.end ? at->right : right;
-    bool is_first = true, has_text = true;
-    while (at + 1 < end && has_text && !cell->may_go_on) {
-        has_text = false;
-        do {
-            const Lexeme *chunk = ++at;
-            for (; at < end && at->kind != LEXEME_GAP && at->kind != LEXEME_LINE_END; at++)
-                if (at->kind == LEXEME_DELIMITER || (at->kind == LEXEME_LABEL && chunk->left == 0))
-                    return;
-            if (at == chunk || chunk->left >= right || at[-1].right <= first->left)
-                continue;
-            has_text = true;
-            cell->may_go_on |= (is_first && !copy_span(cell->printed, cell->value,
-                                                       (TextSpan){0, strlen(cell->value)})) ||
-                               !copy_span(cell->printed, " ", (TextSpan){0, 1}) ||
-                               !copy_span(cell->printed, row->analysis->text,
-                                          (TextSpan){chunk->start, at[-1].end});
-            is_first = false;
-        } while (at + 1 < end && at->kind == LEXEME_GAP);
-    }
+    return cell_append(cell->value, reading, (TextSpan){0, strlen(reading)}) &&
+           cell_append(cell->printed, analysis->text, cell->is_number ? span : value->span);
 }
 
 static void expect(AlignedRow *row, const ColumnSource *source, ExpectedCell *cell) {
@@ -173,11 +143,11 @@ static void expect(AlignedRow *row, const ColumnSource *source, ExpectedCell *ce
     if (cell->state != CELL_PRESENT)
         return;
     span.start -= source->sign && span.start > 0 && text[span.start - 1] == source->sign;
-    if (!(source->kind == SOURCE_COPY ? copy_span(cell->value, text, span)
+    if (!(source->kind == SOURCE_COPY ? cell_append(cell->value, text, span)
                                       : expect_reading(row->analysis, source, span, cell)))
         cell->state = CELL_UNKNOWN;
     else if (source->is_text)
-        add_wrapped(row, span, cell);
+        cell_add_wrapped(cell, text, &row->lexemes, span);
 }
 
 static bool is_sound(const ColumnSource *source) {
@@ -226,7 +196,7 @@ static CellState trim_cell(const char *text, TextSpan *span) {
 static void expect_named(const AlignedRow *row, const ItemField *field, const Column *column,
                          NamedCell named, ExpectedCell *cell) {
     const Analysis *analysis = row->analysis;
-    FieldWish wish = field_wish(field);
+    FieldWish wish = named.is_as_asked ? WANTS_CELL : field_wish(field);
     bool is_text = named.state != CELL_PRESENT || is_free_text(analysis, named.span);
     bool may_be_part = wish == WANTS_PART && is_text && named.state == CELL_PRESENT;
     float own = wish == WANTS_CELL && named.match == NAME_SAME ? COST_NAMED
@@ -246,14 +216,16 @@ static void expect_named(const AlignedRow *row, const ItemField *field, const Co
     FieldKind kind = field_kind(&slot, ROLE_NONE, '"');
     int negative = negative_direction(field);
     ColumnSource source = {.kind = cell->is_number ? SOURCE_NUMBER : SOURCE_DATE,
-                           .reading = SIZE_MAX};
+                           .reading = SIZE_MAX,
+                           .is_exact = named.is_exact && cell->is_number};
     source.negates[0] = named.direction != 0 && named.direction == negative;
     bool is_read = cell->is_number || kind == FIELD_ISO_DATE || kind == FIELD_DATE;
     if (!(is_read ? expect_reading(analysis, &source, named.span, cell)
-                  : copy_span(cell->value, analysis->text, named.span)))
+                  : cell_append(cell->value, analysis->text, named.span)))
         cell->state = CELL_UNKNOWN;
-    else if (!is_read)
-        add_wrapped(row, named.span, cell);
+    else if (!is_read &&
+             (row->columns->source != ROWS_OF_RECEIPT || named.span.start >= row->row.key))
+        cell_add_wrapped(cell, analysis->text, &row->lexemes, named.span);
     if (cell->is_number && cell->cost > 0 && column->signs_changed < 2)
         cell->sign_cost = named.direction ? (negative ? COST_NAMED : 0) : COST_CONFIRMED;
 }
@@ -272,37 +244,6 @@ void columns_predict(const Columns *columns, const GrammarList *list, const Anal
             (cells[i].cost == 0 && guessed.cost > 0))
             cells[i] = guessed;
     }
-}
-
-static bool is_wrapped(const ExpectedCell *cell) {
-    size_t length = strlen(cell->value);
-    return strncmp(cell->printed, cell->value, length) == 0 && cell->printed[length] == ' ';
-}
-
-static bool same_letters(const char *expected, const char *text, bool may_go_on) {
-    for (;; expected++, text++) {
-        while (*expected && !passage_letter(*expected))
-            expected++;
-        while (*text && !passage_letter(*text))
-            text++;
-        if (!*expected || passage_letter(*expected) != passage_letter(*text))
-            return !*expected && (!*text || may_go_on);
-    }
-}
-
-bool cell_agrees(const ExpectedCell *cell, const Json *scalar) {
-    if (cell->state != CELL_PRESENT || scalar->type == JSON_NULL)
-        return cell->state == CELL_ABSENT && scalar->type == JSON_NULL;
-    if (scalar->type == JSON_STRING && cell->may_be_part && scalar->length > 0 &&
-        strstr(*cell->printed ? cell->printed : cell->value, scalar->text))
-        return true;
-    if (scalar->type == JSON_STRING)
-        return same_letters(cell->value, scalar->text, is_wrapped(cell)) ||
-               (*cell->printed && same_letters(cell->printed, scalar->text, false));
-    if (scalar->type != JSON_NUMBER || !cell->is_number)
-        return false;
-    const char *a = cell->value + (*cell->value == '-'), *b = scalar->text + (*scalar->text == '-');
-    return json_compare_numbers(a, strlen(a), b, strlen(b)) == 0;
 }
 
 /* Returns whether the member is what its name says. */

@@ -3,9 +3,9 @@
 #ifndef EXTRACTION_ROWS_COLUMNS_COLUMNS_H
 #define EXTRACTION_ROWS_COLUMNS_COLUMNS_H
 
-#include "extraction/rows/columns/line_items.h"
+#include "extraction/rows/columns/expected_cell.h"
 
-enum { MAX_EXAMPLES = 6, MAX_SOURCES = 10, MAX_CELL_BYTES = 192 };
+enum { MAX_EXAMPLES = 6, MAX_SOURCES = 10 };
 
 /* One place of an example row at which a field's value stood. */
 typedef struct {
@@ -15,6 +15,7 @@ typedef struct {
     char sign;          /* before a copied code, as "#"; or 0 */
     size_t reading;     /* that was taken where two were likely; otherwise SIZE_MAX */
     bool is_unlikely;   /* the model took a reading that the document speaks against */
+    bool is_exact;      /* as in NamedCell */
     bool negates[2];    /* a positive number, and a negative one */
     size_t label_words; /* of the field's name and description, shortly before it */
     size_t hits, misses;
@@ -27,26 +28,16 @@ typedef struct {
     size_t signs_changed; /* by the model, against what was expected */
 } Column;
 
+/* What finds the rows and names their cells. */
+typedef enum { ROWS_BY_PATTERN, ROWS_OF_INVOICE, ROWS_OF_RECEIPT } RowSource;
+
 /* Starts as {0}. Holds no pointers. Columns are in the order of the list's fields. */
 typedef struct {
     RowLexemes examples[MAX_EXAMPLES];
     size_t example_count;
-    bool are_line_items; /* without a header */
+    RowSource source;
     Column columns[MAX_COLUMNS];
 } Columns;
-
-/* What a row is expected to give for a field. */
-typedef struct {
-    CellState state;
-    float cost, sign_cost; /* of another value, and of the other sign, in the units of logits */
-    bool is_number;
-    bool may_be_part;           /* any run of its words will do */
-    bool may_go_on;             /* past `printed`, which had no room for more */
-    char value[MAX_CELL_BYTES]; /* a number's JSON, or a string's text */
-    /* A date or an unsigned number as the document spells it; or a text with the lines below it, at
-     * any of whose words it may end. */
-    char printed[MAX_CELL_BYTES];
-} ExpectedCell;
 
 /* Fills `cells` for the first MAX_COLUMNS fields. `header` is the start of the row's header line,
  * or NO_PLACE. */
@@ -58,9 +49,6 @@ void columns_predict(const Columns *columns, const GrammarList *list, const Anal
  * an item that was led to its named cells can speak against them. */
 void columns_learn(Columns *columns, const GrammarList *list, const Analysis *analysis, Row row,
                    size_t header, const Json *item, bool was_led, ItemCell *cells);
-
-/* Whether the scalar is what the cell has, in any of its spellings. */
-bool cell_agrees(const ExpectedCell *cell, const Json *scalar);
 
 /* The index of the field with that key; MAX_COLUMNS if it is not among the first of that many. */
 size_t column_of(const GrammarList *list, const char *key);

@@ -3,20 +3,8 @@
 
 #include <string.h>
 
-enum { MAX_CHUNKS = 32, NO_CHUNK = MAX_CHUNKS };
-
-typedef enum { BY_DELIMITERS, BY_GAPS, BY_WORDS } Parting;
-
-typedef struct {
-    TextSpan span; /* empty between two delimiters */
-    size_t left, right;
-} Chunk;
-
-typedef struct {
-    Chunk items[MAX_CHUNKS];
-    size_t count;
-    bool has_wide_gap;
-} Chunks;
+#include "extraction/rows/columns/chunks.h"
+#include "extraction/rows/items/vocabulary.h"
 
 typedef struct {
     Parting parting;
@@ -27,27 +15,6 @@ typedef struct {
     } fields[MAX_COLUMNS];
     size_t named;
 } Header;
-
-static void cut_chunks(const LineLexemes *line, Parting parting, Chunks *chunks) {
-    *chunks = (Chunks){.count = 1};
-    for (const Lexeme *lexeme = line->items; lexeme < line->items + line->count; lexeme++) {
-        Chunk *chunk = &chunks->items[chunks->count - 1];
-        bool parts = parting == BY_DELIMITERS ? lexeme->kind == LEXEME_DELIMITER
-                     : parting == BY_GAPS     ? lexeme->kind == LEXEME_GAP
-                                          : chunk->span.end > 0 && lexeme->start > chunk->span.end;
-        chunks->has_wide_gap |= lexeme->kind == LEXEME_GAP && lexeme->right - lexeme->left > 2;
-        if (parts && chunks->count == MAX_CHUNKS)
-            return;
-        chunk += parts;
-        chunks->count += parts;
-        if (lexeme->kind == LEXEME_GAP || (parts && parting != BY_WORDS))
-            continue;
-        if (chunk->span.end == 0)
-            *chunk = (Chunk){{lexeme->start, 0}, lexeme->left, 0};
-        chunk->span.end = lexeme->end;
-        chunk->right = lexeme->right;
-    }
-}
 
 /* The one chunk that matches best; NO_CHUNK if there is none or several. */
 static size_t find_name(const char *text, const Chunks *chunks, const char *key, NameMatch *best) {
@@ -62,6 +29,15 @@ static size_t find_name(const char *text, const Chunks *chunks, const char *key,
     return found;
 }
 
+/* The same for a part of a line item, which has many names. */
+static size_t find_part(const char *text, const Chunks *chunks, Part part) {
+    size_t found = NO_CHUNK, count = 0;
+    for (size_t i = 0; i < chunks->count; i++)
+        if (column_name(text, chunks->items[i].span).part == part)
+            found = i, count++;
+    return count == 1 ? found : NO_CHUNK;
+}
+
 static size_t find_direction(const char *text, const Chunks *chunks, int direction) {
     size_t found = NO_CHUNK, count = 0;
     for (size_t i = 0; i < chunks->count; i++)
@@ -73,6 +49,8 @@ static size_t find_direction(const char *text, const Chunks *chunks, int directi
 static void name_fields(const GrammarList *list, const char *text, Header *header) {
     size_t out = find_direction(text, &header->chunks, -1);
     size_t in = find_direction(text, &header->chunks, 1);
+    bool has_quantity = header->parting == BY_DELIMITERS && part_field(list, PART_QUANTITY) &&
+                        find_part(text, &header->chunks, PART_QUANTITY) != NO_CHUNK;
     for (size_t i = 0; i < count_fields(list); i++) {
         const char *key = list->fields[i].key;
         __typeof__(&*header->fields) field = &header->fields[i];
@@ -81,6 +59,10 @@ static void name_fields(const GrammarList *list, const char *text, Header *heade
         if (field->chunk == NO_CHUNK && out != NO_CHUNK && in != NO_CHUNK &&
             name_match(key, "amount", (TextSpan){0, strlen("amount")}) == NAME_SAME)
             field->chunk = out, field->other = in, field->match = NAME_SAME;
+        if (field->match == NAME_OTHER && has_quantity && field_part(&list->fields[i]) != NO_PART) {
+            field->chunk = find_part(text, &header->chunks, field_part(&list->fields[i]));
+            field->match = field->chunk == NO_CHUNK ? NAME_OTHER : NAME_WITHIN;
+        }
         /* Of two fields with one column, one that has its very name keeps it. */
         for (size_t j = 0; j < i && field->chunk != NO_CHUNK; j++) {
             if (header->fields[j].chunk != field->chunk)
@@ -113,7 +95,7 @@ static bool read_header(const GrammarList *list, const char *text, TextSpan span
     if (labels > 0 || line.count < 2 ||
         (header->parting == BY_WORDS && line.count > MAX_LONE_WORDS))
         return false;
-    cut_chunks(&line, header->parting, &header->chunks);
+    chunks_cut(&line, header->parting, &header->chunks);
     name_fields(list, text, header);
     return header->named >= 2 && (header->named >= 3 || 2 * header->named >= list->field_count);
 }
@@ -225,7 +207,7 @@ void header_cells(const GrammarList *list, const Analysis *analysis, size_t star
     if (!read_header(list, text, line_next(text, analysis->length, &start), &header))
         return;
     line_cut(text, line_next(text, analysis->length, &key), &line);
-    cut_chunks(&line, header.parting, &row);
+    chunks_cut(&line, header.parting, &row);
     bool is_cut = line.count == MAX_LINE_LEXEMES;
     if (header.parting == BY_WORDS && !is_cut)
         place_by_order(list, analysis, &header, &row, &placed);
@@ -244,7 +226,7 @@ void header_cells(const GrammarList *list, const Analysis *analysis, size_t star
         }
         if (column != NO_CHUNK)
             cells[i] = (NamedCell){placed.states[column], placed.spans[column],
-                                   header.fields[i].match, direction};
+                                   header.fields[i].match, .direction = direction};
     }
 }
 
@@ -264,7 +246,7 @@ static NamedCell text_after(const char *text, const RowLexemes *row, size_t at) 
     if (end == first)
         return (NamedCell){CELL_UNKNOWN};
     return (NamedCell){
-        CELL_PRESENT, {row->items[first].start, row->items[end - 1].end}, NAME_SAME, 0};
+        CELL_PRESENT, {row->items[first].start, row->items[end - 1].end}, .match = NAME_SAME};
 }
 
 NamedCell labelled_cell(const ItemField *field, const char *text, const RowLexemes *row) {
@@ -292,7 +274,7 @@ NamedCell labelled_cell(const ItemField *field, const char *text, const RowLexem
             if (labels != 1 ||
                 bytes_compare(text + start, span.end - start, text + found.span.start,
                               found.span.end - found.span.start) != 0)
-                found = (NamedCell){CELL_PRESENT, span, NAME_SAME, 0}, labels++;
+                found = (NamedCell){CELL_PRESENT, span, .match = NAME_SAME}, labels++;
         }
         size_t words = lexeme->kind <= LEXEME_DECIMAL && field->types & TYPE_INTEGER
                            ? count_label_words(text, row->items, at, field)
@@ -300,8 +282,7 @@ NamedCell labelled_cell(const ItemField *field, const char *text, const RowLexem
         if (words >= most)
             described = (NamedCell){words > most ? CELL_PRESENT : CELL_UNKNOWN,
                                     {lexeme->start, lexeme->end},
-                                    NAME_WITHIN,
-                                    0};
+                                    .match = NAME_WITHIN};
         most = words > most ? words : most;
     }
     if (labels == 0 && most == 1 && row->count < MAX_ROW_LEXEMES)

@@ -16,7 +16,9 @@ typedef struct {
     CellState state;
     TextSpan span;
     NameMatch match;
-    int direction; /* of money, where an amount has one column for each */
+    int direction;    /* of money, where an amount has one column for each */
+    bool is_as_asked; /* with or without tax, as the field's description has it */
+    bool is_exact;    /* arithmetic shows that the number has no digits outside the span */
 } NamedCell;
 
 /* Appends the offset of each line that is the header which names most fields, as a size_t. */

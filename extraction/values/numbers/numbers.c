@@ -289,11 +289,34 @@ static void add_value(Search *search, Buffer *values, const Number *number, cons
         values_add(search, values, value, &readings, number->around.first, number->around.end);
 }
 
+/* Where amounts have no decimals, "2 180,000" is a quantity and an amount. Returns the new count.
+ */
+static size_t part_spaced(Number *numbers, size_t count) {
+    size_t kept = 0;
+    const Piece *parted = NULL; /* the end of the last such number */
+    for (size_t i = 0; i < count; i++) {
+        Number number = numbers[i];
+        Digits digits = number.digits;
+        if (digits.end - digits.first > 3 && digits.first[1].kind == PIECE_SPACE &&
+            digits.end[-2].kind == PIECE_SYMBOL && digits.end[-1].characters == 3) {
+            parted = digits.end;
+            continue;
+        }
+        if (parted && digits.first < parted) {
+            if (digits.end - digits.first > 1 && digits.first[1].kind == PIECE_SPACE)
+                continue;
+            number.doubtful = number.around.in_code;
+        }
+        numbers[kept++] = number;
+    }
+    return kept;
+}
+
 ValueList numbers_find(Search *search) {
     Collection collection = {.search = search};
     Buffer values = {0};
     collect_numbers(search->pieces, &collection);
-    const Number *numbers = (const Number *)(void *)collection.numbers.data;
+    Number *numbers = (Number *)(void *)collection.numbers.data;
     size_t count = collection.numbers.length / sizeof *numbers;
 
     Conventions convention = find_convention(search, numbers, count);
@@ -301,6 +324,7 @@ ValueList numbers_find(Search *search) {
     convention =
         whole && (!convention.mark || convention.mark == whole->mark) ? *whole : convention;
     search->shown = convention;
+    count = convention.no_cents ? part_spaced(numbers, count) : count;
     for (size_t i = 0; i < count; i++)
         add_value(search, &values, &numbers[i], i + 1 < count ? &numbers[i + 1] : NULL, convention);
     search->failed |= collection.numbers.failed;

@@ -1,0 +1,31 @@
+/* Judges each line by its words. */
+#include "extraction/rows/items/closing.h"
+
+#include "extraction/rows/line_kind.h"
+
+static bool ends_in_amount(const LineLexemes *line) {
+    enum { MAX_AFTER = 3 };
+    bool has_word = line_has(line, LEXEME_WORD) || line_has(line, LEXEME_LABEL);
+    for (size_t i = line->count; has_word && i-- > 0 && line->count - i <= MAX_AFTER;)
+        if (lexeme_has_digits(&line->items[i]))
+            return line->items[i].kind <= LEXEME_DECIMAL;
+    return false;
+}
+
+Charge closing_charge(const char *text, size_t length, size_t start) {
+    enum { MAX_LINES = 60 };
+    Charge seen = CHARGE_SUMMARY, before_total = CHARGE_SUMMARY;
+    bool has_total = false;
+    for (size_t at = start, lines = 0; at < length && lines < MAX_LINES; lines++) {
+        TextSpan span = line_next(text, length, &at);
+        LineLexemes line;
+        line_cut(text, span, &line);
+        LineKind kind = line_kind(text, &line);
+        if (line_is_summary(kind))
+            before_total = seen, has_total = true;
+        else if (kind != LINE_PAGE_NUMBER && ends_in_amount(&line) &&
+                 line_charge(text, span) < seen)
+            seen = line_charge(text, span);
+    }
+    return has_total ? before_total : seen;
+}

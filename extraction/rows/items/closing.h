@@ -1,0 +1,11 @@
+/* The lines that follow the last line item: sums, adjustments, tax and payments. */
+#ifndef EXTRACTION_ROWS_ITEMS_CLOSING_H
+#define EXTRACTION_ROWS_ITEMS_CLOSING_H
+
+#include "extraction/rows/items/vocabulary.h"
+
+/* Of the lines with an amount between `start` and the last total, the kind that is most like an
+ * item; CHARGE_SUMMARY if there are none. */
+Charge closing_charge(const char *text, size_t length, size_t start);
+
+#endif
