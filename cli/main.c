@@ -18,6 +18,8 @@ static const Command commands[] = {
      "Compares records with the right answers.", 1, command_score},
     {COMMAND_EVAL, "eval", "--schema FILE --golden FILE [OPTION]... [FILE|FOLDER]...",
      "Extracts, scores and times a set of documents.", INT_MAX, command_eval},
+    {COMMAND_LEARN, "learn", "--schema FILE --golden FILE --output FILE [OPTION]... FILE|FOLDER...",
+     "Fits a profile to corrected documents, for --profile.", INT_MAX, command_learn},
     {COMMAND_READ, "read", "[OPTION]... [FILE|FOLDER]...",
      "Prints the text of documents as the model is given it.", INT_MAX, command_read},
     {COMMAND_CHECK, "check", "--schema FILE [OPTION]... [TEXTS]",

@@ -33,7 +33,8 @@ typedef struct {
 } Option;
 
 enum {
-    JOBS = COMMAND_MAIN | COMMAND_EVAL,
+    RECORDERS = COMMAND_MAIN | COMMAND_EVAL,
+    JOBS = RECORDERS | COMMAND_LEARN,
     SCORERS = COMMAND_SCORE | COMMAND_EVAL,
     ANSWERERS = JOBS | COMMAND_SERVE,
     RUNNERS = ANSWERERS | COMMAND_BENCH,
@@ -69,13 +70,13 @@ static const Option table[] = {
     TEXT(JOBS, "--examples", "FILE", examples, "JSONL of documents with their right answers"),
     {JOBS | COMMAND_CHECK, KIND_TEXTS, "--check", "RULE", offsetof(Options, checks), 0,
      "what must hold, as in 'total = net + tax'; repeatable"},
-    TEXT(ANSWERERS | COMMAND_CHECK, "--profile", "FILE", profile,
+    TEXT(RECORDERS | COMMAND_SERVE | COMMAND_CHECK, "--profile", "FILE", profile,
          "what 'extract learn' made of corrected documents"),
-    FLAG(JOBS, "--plain", plain, "no aids: the schema alone constrains the model"),
+    FLAG(RECORDERS, "--plain", plain, "no aids: the schema alone constrains the model"),
 
     HEADING("Scoring"),
-    TEXT(SCORERS, "--golden", "FILE", golden, "the right answers, as JSONL or CSV"),
-    FLAG(SCORERS, "--strict", strict, "compare exactly, and arrays in order"),
+    TEXT(SCORERS | COMMAND_LEARN, "--golden", "FILE", golden, "the right answers, as JSONL or CSV"),
+    FLAG(SCORERS | COMMAND_LEARN, "--strict", strict, "compare exactly, and arrays in order"),
     SHARE(SCORERS, "--min-accuracy", min_accuracy, "exit 4 if field accuracy is below P (0 to 1)"),
     TEXT(SCORERS, "--baseline", "FILE", baseline, "earlier records; exit 4 on a real drop"),
     SHARE(SCORERS, "--max-drop", max_drop, "a larger drop is always real (default 0.02)"),
@@ -108,16 +109,17 @@ static const Option table[] = {
     CHOICE(COMMAND_MAIN, "--format", "json|jsonl|csv|html", format, "of records (default jsonl)"),
     CHOICE(COMMAND_READ, "--format", "text|json", format, "json adds pages, words and boxes"),
     CHOICE(SCORERS, "--format", "text|json|html", format, "of the report (default text)"),
-    FLAG(SCORERS | COMMAND_BENCH | COMMAND_CACHE | COMMAND_DEVICES, "--json", json,
+    FLAG(SCORERS | COMMAND_LEARN | COMMAND_BENCH | COMMAND_CACHE | COMMAND_DEVICES, "--json", json,
          "print the report as JSON"),
-    TEXT(REPORTERS, "--output", "FILE", output, "write there instead of to stdout"),
+    TEXT(COMMAND_LEARN, "--output", "FILE", output, "where to write the profile"),
+    TEXT(RECORDERS | COMMAND_SCORE, "--output", "FILE", output, "write there instead of to stdout"),
     TEXT(SCORERS, "--junit", "FILE", junit, "also write the report as JUnit XML"),
     TEXT(COMMAND_EVAL, "--results", "FILE", results, "also write the records, for --baseline"),
     FLAG(COMMAND_MAIN, "--records", records, "give a record for a document on stdin too"),
     TEXT(COMMAND_MAIN, "--rows", "FIELD", rows, "in CSV, one row for each item of this array"),
-    FLAG(JOBS, "--evidence", evidence, "add each value's confidence and place"),
-    SHARE(JOBS, "--min-confidence", min_confidence, "warn of values below P (0 to 1)"),
-    FLAG(JOBS | COMMAND_READ, "--fail-on-warning", fail_on_warning,
+    FLAG(RECORDERS, "--evidence", evidence, "add each value's confidence and place"),
+    SHARE(RECORDERS, "--min-confidence", min_confidence, "warn of values below P (0 to 1)"),
+    FLAG(RECORDERS | COMMAND_READ, "--fail-on-warning", fail_on_warning,
          "exit 4 if any record has a warning"),
     FLAG(JOBS, "--stats", stats, "print load, prefill and decode times on stderr"),
 
@@ -127,10 +129,10 @@ static const Option table[] = {
      "take every Nth document, from the Ith"},
 
     HEADING("Server"),
-    TEXT(JOBS, "--server", "URL", server, "use the model of that 'extract serve'"),
+    TEXT(RECORDERS, "--server", "URL", server, "use the model of that 'extract serve'"),
     TEXT(COMMAND_SERVE, "--host", "ADDRESS", host, "where to listen (default 127.0.0.1)"),
     TEXT(COMMAND_SERVE, "--port", "N", port, "default 8080; 0 takes any that is free"),
-    TEXT(ANSWERERS, "--api-key", "KEY", api_key,
+    TEXT(RECORDERS | COMMAND_SERVE, "--api-key", "KEY", api_key,
          "the server's key; EXTRACT_API_KEY hides it from ps"),
 
     HEADING("Model"),
@@ -274,7 +276,7 @@ static bool parse_option(const Command *command, int count, char **words, int *a
 }
 
 static bool complete_server_options(const Command *command, Options *options, Error *error) {
-    if (!options->server && command->bit & JOBS)
+    if (!options->server && command->bit & RECORDERS)
         options->server = setting("EXTRACT_SERVER");
     if (!options->api_key && (options->server || command->bit == COMMAND_SERVE))
         options->api_key = setting("EXTRACT_API_KEY");

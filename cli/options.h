@@ -19,6 +19,7 @@ typedef enum {
     COMMAND_SERVE = 1 << 7,
     COMMAND_DEVICES = 1 << 8,
     COMMAND_READ = 1 << 9,
+    COMMAND_LEARN = 1 << 10,
 } CommandBit;
 
 typedef struct {

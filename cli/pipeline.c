@@ -175,7 +175,7 @@ static void print_phases(const ExtractModelInfo *model, const ExtractStats *stat
                 stats->mtp_drafted_tokens, stats->mtp_accepted_tokens);
 }
 
-static void print_stats(const Session *session, const PipelineTotals *totals) {
+void pipeline_print_stats(const Session *session, const PipelineTotals *totals) {
     if (session->model)
         print_phases(extract_model_info(session->model), &totals->stats);
     size_t documents = totals->documents - totals->resumed;
@@ -206,7 +206,7 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
     if (ended && pipeline.runner->stats)
         totals->stats = *pipeline.runner->stats;
     if (ended && session->options->stats)
-        print_stats(session, totals);
+        pipeline_print_stats(session, totals);
     if (pipeline.runner)
         pipeline.runner->close(pipeline.runner);
     while (pipeline.count > 0)

@@ -24,6 +24,8 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
 /* Whether the run's records should take the output's place: a run without a single value does not
  * replace earlier results. */
 bool pipeline_may_replace(const PipelineTotals *totals, const Output *output);
+/* What --stats asks for. */
+void pipeline_print_stats(const Session *session, const PipelineTotals *totals);
 /* Applies --fail-on-warning. */
 Status pipeline_gate_warnings(const Options *options, const PipelineTotals *totals);
 

@@ -8,6 +8,7 @@ Status command_main(const Options *options);
 Status command_read(const Options *options);
 Status command_score(const Options *options);
 Status command_eval(const Options *options);
+Status command_learn(const Options *options);
 Status command_check(const Options *options);
 Status command_bench(const Options *options);
 Status command_pull(const Options *options);

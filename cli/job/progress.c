@@ -7,9 +7,14 @@
 
 static const double SHOW_SECONDS = 0.2, COUNT_SECONDS = 0.02;
 
+void progress_open_counted(Progress *progress, size_t total) {
+    *progress = (Progress){isatty(STDERR_FILENO), clock_now(), .shown = -1, .total = total,
+                           .total_is_known = total > 0};
+}
+
 void progress_open(Progress *progress, const Options *options) {
     Error error;
-    *progress = (Progress){.on_terminal = isatty(STDERR_FILENO), .start = clock_now(), .shown = -1};
+    progress_open_counted(progress, 0);
     /* Rows are counted by reading them, and files by their names alone. */
     if (progress->on_terminal &&
         (documents_are_rows(options) ? paths_can_repeat(options) : paths_can_list(options)))

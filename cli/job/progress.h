@@ -13,6 +13,8 @@ typedef struct {
 } Progress;
 
 void progress_open(Progress *progress, const Options *options);
+/* For documents that have been counted. */
+void progress_open_counted(Progress *progress, size_t total);
 /* `resumed` of the `done` came from the journal, and do not count towards the rate. The total
  * grows by the `surplus` of documents that containers were found to hold. `part` of the next
  * document is done too. */

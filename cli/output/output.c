@@ -76,8 +76,10 @@ static bool is_own_value(const Output *output, const Session *session) {
 
 static bool check_content(Output *output, const Session *session, const Options *options,
                           Error *error) {
-    static const char *const kinds[] = {
-        [OUTPUT_VALUE] = "value", [OUTPUT_RECORDS] = "records", [OUTPUT_REPORT] = "report"};
+    static const char *const kinds[] = {[OUTPUT_VALUE] = "value",
+                                        [OUTPUT_RECORDS] = "records",
+                                        [OUTPUT_REPORT] = "report",
+                                        [OUTPUT_PROFILE] = "profile"};
     static const char remedy[] = "choose another name, or remove the file";
     Earlier *earlier = &output->earlier;
     *earlier = (Earlier){.is_ours = !S_ISBLK(output->open.identity.st_mode)};
@@ -154,7 +156,8 @@ Status output_open(Output *output, const char *path, OutputKind kind, const Sess
         (path && !check_content(output, session, options, &error)) ||
         !check_arguments(output, options, &error))
         return stop(STATUS_USAGE, &error);
-    output->is_deferred = options->resume || output->earlier.has_results;
+    output->is_deferred = options->resume || output->earlier.has_results ||
+                          (kind == OUTPUT_PROFILE && output->real_path);
     if (output->real_path && output->created && output->is_deferred) {
         unlink(output->real_path);
         output->created = false;

@@ -29,9 +29,9 @@ typedef struct Output {
 } Output;
 
 /* NULL and "-" are stdout. A plain file is locked, and is refused unless it is new, blank or
- * unedited earlier output of that kind. One that holds results, or any with --resume, is replaced
- * only by output_finish; any other grows with each write. A shard's output cannot lie among the
- * inputs. Only OUTPUT_VALUE needs the session. Prints what goes wrong. */
+ * unedited earlier output of that kind. One that holds results, a profile, or any with --resume, is
+ * replaced only by output_finish; any other grows with each write. A shard's output cannot lie
+ * among the inputs. Only OUTPUT_VALUE needs the session. Prints what goes wrong. */
 Status output_open(Output *output, const char *path, OutputKind kind, const Session *session,
                    const Options *options);
 /* Writes the bytes at once, and empties the buffer. */

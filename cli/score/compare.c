@@ -18,8 +18,6 @@ typedef struct {
     size_t missed_rows;
 } Comparer;
 
-typedef enum { DIFFERENT, AMBIGUOUS, SAME } Match;
-
 /* Single values. */
 
 /* --locale decides; else the field's golden values do, if they agree. */
@@ -37,8 +35,7 @@ static Match under_convention(const bool same[CONVENTIONS], int convention) {
     return AMBIGUOUS;
 }
 
-/* A spreadsheet saves a date in an unformatted cell as its count of days since 30 December 1899. */
-static int day_of_serial(const Json *cell) {
+int day_of_serial(const Json *cell) {
     enum { SERIAL_OF_1970 = 25569, DAY_SECONDS = 86400 };
     if (cell->length != 5 || strspn(cell->text, "0123456789") != 5)
         return 0;
@@ -85,7 +82,7 @@ static Match compare_text_with_number(const Golden *golden, const Value *want, c
     return under_convention(same, convention);
 }
 
-static Match compare_leaves(const Golden *golden, const Value *want, const Value *got) {
+Match compare_leaves(const Golden *golden, const Value *want, const Value *got) {
     if (json_compare(want->json, got->json) == 0)
         return SAME;
     bool want_is_text = want->json->type == JSON_STRING,
@@ -172,8 +169,7 @@ static const Value *find_member(const Value *object, const char *key, size_t len
     return member ? &object->items[member - object->json->items] : NULL;
 }
 
-/* A heading may be typed as "Invoice Number" for the key invoice_number. */
-static bool is_heading_of(const char *heading, const Json *member) {
+bool is_heading_of(const char *heading, const Json *member) {
     for (size_t i = 0; i < member->key_length; i++)
         if (!heading[i] ||
             (tolower((unsigned char)heading[i]) != tolower((unsigned char)member->key[i]) &&

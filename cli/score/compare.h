@@ -28,4 +28,15 @@ size_t compare_values(const Golden *golden, const Value *want, const Value *got,
 /* Whether the value is NULL, or holds nothing but nulls, blank strings and containers. */
 bool value_is_blank(const Value *value);
 
+typedef enum { DIFFERENT, AMBIGUOUS, SAME } Match;
+
+/* Of two scalars. */
+Match compare_leaves(const Golden *golden, const Value *want, const Value *got);
+/* A spreadsheet saves a date in an unformatted cell as its count of days since 30 December 1899.
+ * Gives 20250131 for such a count, and otherwise 0. */
+int day_of_serial(const Json *cell);
+/* Whether a heading names the member or a part of it. It may be typed as "Invoice Number" for the
+ * key invoice_number. */
+bool is_heading_of(const char *heading, const Json *member);
+
 #endif

@@ -224,6 +224,15 @@ bool golden_read(Golden *golden, const Options *options, Error *error) {
             fail(error, "golden file %s: %s", options->golden, error->message));
 }
 
+void golden_keep(Golden *golden, const bool *kept) {
+    size_t count = 0;
+    for (size_t i = 0; i < golden->label_count; i++)
+        if (kept[i])
+            golden->labels[count++] = golden->labels[i];
+    golden->label_count = count;
+    index_labels(golden, &(Error){0});
+}
+
 static void leave_to_arena(void *field) {
     (void)field;
 }

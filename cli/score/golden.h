@@ -46,6 +46,8 @@ typedef struct {
 
 /* Reads options->golden: CSV if it does not start with a bracket, else JSON. */
 bool golden_read(Golden *golden, const Options *options, Error *error);
+/* Drops the labels that are not `kept` [label_count]. The others keep their order. */
+void golden_keep(Golden *golden, const bool *kept);
 void golden_free(Golden *golden);
 
 /* The label with a record's id, or else with its file name without folder and extension. */

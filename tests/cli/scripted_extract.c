@@ -1,10 +1,11 @@
 /* The program with a scripted engine, for tests that need chosen answers. The Makefile links this
- * ahead of the library, whose model and job calls it replaces; schemas are the real ones.
+ * ahead of the library, whose model, job and fitting calls it replaces; schemas are the real ones.
  *
  * A model file that holds "broken" fails to open. A document is answered by its own lines:
  *
  *     answer: JSON     the value; without this line it is {"text": the document}
  *     again: JSON      the value in every job but the first
+ *     fitted: JSON     the value under a profile that was added with the document
  *     leaf: POINTER CONFIDENCE WARNING QUOTE
  *                      any number of these; "-" is no warning, and the span is where QUOTE first
  *                      stands, if that is before the script
@@ -22,7 +23,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "cli/status.h"
-#include "extraction/extract.h"
+#include "extraction/profile/profile.h"
 
 enum { MAX_PENDING = 4, MAX_LEAVES = 16 };
 
@@ -118,6 +119,7 @@ static const ExtractLeaf *read_leaf(Arena *arena, const char *text, const char *
     leaf->pointer = must(strsep(&words, " "));
     leaf->pointer_length = strlen(leaf->pointer);
     leaf->confidence = strtod(must(strsep(&words, " ")), NULL);
+    leaf->signals[SIGNAL_CONFIDENCE] = odds_signal(leaf->confidence);
     const char *warning = must(strsep(&words, " "));
     warnings[0] = strcmp(warning, "-") == 0 ? NULL : warning;
     leaf->warnings = warnings;
@@ -177,6 +179,34 @@ bool extract_job_add_document(ExtractJob *job, const ExtractDocument *document,
         fprintf(stderr, "document: words=%zu invoice=%zu\n", document->word_count,
                 document->invoice_length);
     return extract_job_add(job, document->text, document->length, error);
+}
+
+bool extract_job_add_with_profiles(ExtractJob *job, const ExtractDocument *document,
+                                   const ExtractProfile *const *profiles, size_t count,
+                                   ExtractError *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (!extract_job_add_document(job, document, error))
+            return false;
+        Script *script = &job->pending[job->count - 1];
+        const char *fitted = find_line(&script->arena, document->text, "fitted: ");
+        if (profiles[i] && fitted) {
+            script->result.json = fitted;
+            script->result.json_length = strlen(fitted);
+        }
+    }
+    return true;
+}
+
+/* Prints the answers, and gives the built-in profile. */
+ExtractProfile *extract_profile_fit(const ExtractSchema *schema, const ExtractJobOptions *options,
+                                    const ExtractExample *documents, size_t count,
+                                    ExtractError *error) {
+    (void)schema, (void)options;
+    fputs("fit: [", stderr);
+    for (size_t i = 0; i < count; i++)
+        fprintf(stderr, "%s%s", i > 0 ? "," : "", documents[i].json);
+    fputs("]\n", stderr);
+    return profile_with(must((void *)profile_builtin()), "fields", "{}", error);
 }
 
 size_t extract_job_pending(const ExtractJob *job) {

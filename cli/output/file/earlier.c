@@ -172,6 +172,13 @@ static bool is_value(const char *path) {
     return is_compact;
 }
 
+static bool is_profile(const char *path) {
+    ProfileFile file = {0};
+    bool is_read = profile_file_read(&file, path, &(Error){0});
+    profile_file_free(&file);
+    return is_read;
+}
+
 static bool starts_with_record(const char *head) {
     Arena arena = {0};
     Record record;
@@ -230,6 +237,8 @@ static bool has_golden_name(const char *real_path) {
 
 static Earlier inspect(const char *path, FILE *file, const char *head, OutputKind kind,
                        const Options *options) {
+    if (kind == OUTPUT_PROFILE)
+        return (Earlier){.is_ours = is_profile(path), .has_results = true};
     if (kind == OUTPUT_VALUE)
         return (Earlier){
             .is_ours = is_value(path), .has_results = true, .is_json = starts_with_record(head)};
@@ -255,7 +264,8 @@ Earlier earlier_inspect(const char *path, OutputKind kind, const Options *option
     bool is_blank = feof(file) && strspn(head, " \t\r\n") == length;
     Earlier earlier = is_blank ? (Earlier){.is_ours = true, .is_blank = true}
                                : inspect(path, file, head, kind, options);
-    earlier.may_be_golden |= kind != OUTPUT_REPORT && !is_blank && has_golden_name(path);
+    earlier.may_be_golden |=
+        (kind == OUTPUT_VALUE || kind == OUTPUT_RECORDS) && !is_blank && has_golden_name(path);
     free(head);
     fclose(file);
     return earlier;

@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "cli/session.h"
 
-typedef enum { OUTPUT_VALUE, OUTPUT_RECORDS, OUTPUT_REPORT } OutputKind;
+typedef enum { OUTPUT_VALUE, OUTPUT_RECORDS, OUTPUT_REPORT, OUTPUT_PROFILE } OutputKind;
 
 typedef struct {
     bool is_ours; /* it is blank, or output of the kind in question */
