@@ -31,7 +31,8 @@ static bool is_unwanted_charge(const Table *table, const ItemPlace *item, TextSp
                    !cells_overlap(item->cells, i, item->cells[i].span);
     return (numbers < 3 || (table->adds_up && table->closing != CHARGE_GOODS)) &&
            (charge == CHARGE_SUMMARY ||
-            (charge == CHARGE_ADJUSTMENT && wish_for_adjustments(table->list) == LIST_EXCLUDES));
+            (charge == CHARGE_ADJUSTMENT &&
+             wish_for_adjustment(table->list, table->analysis->text, line) == LIST_EXCLUDES));
 }
 
 bool item_is_summary(const Table *table, const ItemPlace *item) {

@@ -27,6 +27,8 @@ static void find_rows(Table *table) {
                   table->has_only_rows ? NO_PLACE : table->anchor, &table->rows);
     }
     table->adds_up &= has_line_items(table) && table->is_whole;
+    if (table->adds_up)
+        closing_add_rows(table->list, analysis->text, analysis->length, &table->rows);
     if (has_line_items(table))
         table->closing =
             closing_charge(analysis->text, analysis->length,

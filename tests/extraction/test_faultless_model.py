@@ -419,6 +419,27 @@ def a_quantity_in_the_name(document: Document, count: int) -> None:
         document.row(f"{name:<24}2{i + 1:>6}.25", item)
 
 
+@layout
+def an_invoice_with_notes_and_pages(document: Document, count: int) -> None:
+    total = 0
+    for i in range(count):
+        width = 30 + 4 * (i // 20)
+        if i % 20 == 0:
+            document.line(f"\f{'':6}{'':{width}}{'Einzel-':>10}{'':>8}{'Gesamt-':>12}")
+            document.line(
+                f"{'Pos':6}{'Bezeichnung':{width}}{'preis':>10}{'Menge':>8}{'betrag':>12}"
+            )
+        name, quantity, price = PAYEES[i % 5], 2 + i % 3, 11 + i
+        amount = quantity * price - i % 2
+        total += amount
+        text = f"{i + 1:<6}{name:{width}}{price:>5},0000{quantity:>8}\n{amount:>{width + 33}},00"
+        text += f"\n{'':8}Nachlass 1,00 laut Angebot vom 02.03.2025" * (i % 2)
+        item = {"description": name, "quantity": quantity, "unit_price": price, "amount": amount}
+        document.row(text, item)
+    document.single(f"\nPositionssumme    {total},00", "total", total)
+    document.line("\nSteuerart    Basis    Satz    Steuer\nRegelsatz    100,00    19    19,00")
+
+
 @pytest.mark.parametrize("count", [10, 45])
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_the_answer_comes_back(name: str, count: int) -> None:

@@ -49,7 +49,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data, *items = memchr(text, '{', size);
     items = items ? items : text + size;
     Analysis analysis = {0};
-    GrammarList list = {.fields = FIELDS, .field_count = sizeof FIELDS / sizeof *FIELDS};
+    GrammarList list = {.description = size % 2 ? "" : "With discounts, without options",
+                        .fields = FIELDS,
+                        .field_count = sizeof FIELDS / sizeof *FIELDS};
     memset(&model, 0, sizeof model);
     Table table = {&list, &analysis, &analysis.arena, .model = &model, .is_whole = true};
     TextSpan sample;

@@ -1,7 +1,9 @@
 /* Judges each line by its words. */
 #include "extraction/rows/items/closing.h"
 
-#include "extraction/rows/line_kind.h"
+#include <string.h>
+
+enum { MAX_LINES = 60 };
 
 static bool ends_in_amount(const LineLexemes *line) {
     enum { MAX_AFTER = 3 };
@@ -13,7 +15,7 @@ static bool ends_in_amount(const LineLexemes *line) {
 }
 
 Charge closing_charge(const char *text, size_t length, size_t start) {
-    enum { MAX_LINES = 60 };
+
     Charge seen = CHARGE_SUMMARY, before_total = CHARGE_SUMMARY;
     bool has_total = false;
     for (size_t at = start, lines = 0; at < length && lines < MAX_LINES; lines++) {
@@ -28,4 +30,22 @@ Charge closing_charge(const char *text, size_t length, size_t start) {
             seen = line_charge(text, span);
     }
     return has_total ? before_total : seen;
+}
+
+/* They end at the first total, since later ones explain it. An adjustment of nothing is none. */
+void closing_add_rows(const GrammarList *list, const char *text, size_t length, Buffer *rows) {
+    size_t at = rows_of(rows)[count_rows(rows) - 1].span.end, kept = rows->length;
+    line_next(text, length, &at);
+    for (size_t lines = 0; at < length && lines < MAX_LINES; lines++) {
+        TextSpan span = line_next(text, length, &at);
+        LineLexemes line;
+        line_cut(text, span, &line);
+        if (line_kind(text, &line) == LINE_TOTAL)
+            return;
+        if (ends_in_amount(&line) && line_charge(text, span) == CHARGE_ADJUSTMENT &&
+            span.start + strcspn(text + span.start, "123456789\n") < span.end &&
+            wish_for_adjustment(list, text, span) == LIST_INCLUDES)
+            buffer_add(rows, &(Row){span, span.start, .core_end = span.end}, sizeof(Row));
+    }
+    buffer_truncate(rows, kept);
 }

@@ -8,17 +8,58 @@
 
 enum { MAX_LINES_AROUND = 3 };
 
+static bool is_rate(const char *digits) {
+    size_t length = 0;
+    while (length < strlen("20,00 ") &&
+           (is_digit(digits[length]) || (digits[length] && strchr("., ", digits[length]))))
+        length++;
+    return digits[length] == '%';
+}
+
+/* Whether a new name starts at the word, as in "Qty Price", but not in "Total price". */
+static bool starts_name(const char *text, Chunk chunk, const Lexeme *word) {
+    ColumnName before = column_name(text, (TextSpan){chunk.span.start, word->start});
+    Part own = column_name(text, (TextSpan){word->start, word->end}).part;
+    if (before.is_position)
+        return own != NO_PART;
+    if (before.part == NO_PART || before.is_vague || before.part == own)
+        return false;
+    if (before.part > PART_QUANTITY)
+        return before.part == PART_PRICE && own == PART_QUANTITY;
+    return column_name(text, (TextSpan){word->start, chunk.span.end}).part != NO_PART;
+}
+
+/* Parts names that stand only one space apart. */
+static void part_names(const char *text, const LineLexemes *line, Chunks *chunks) {
+    Chunk *chunk = chunks->items;
+    for (const Lexeme *word = line->items + 1;
+         word < line->items + line->count && chunks->count < MAX_CHUNKS; word++) {
+        while (chunk + 1 < chunks->items + chunks->count && word->start >= chunk->span.end)
+            chunk++;
+        if (word->kind != LEXEME_WORD || word->start <= chunk->span.start ||
+            word->start >= chunk->span.end || word[-1].end == word->start ||
+            !starts_name(text, *chunk, word))
+            continue;
+        memmove(chunk + 1, chunk,
+                (size_t)(chunks->items + chunks->count++ - chunk) * sizeof *chunk);
+        chunk->span.end = word[-1].end, chunk->right = word[-1].right;
+        chunk[1].span.start = word->start, chunk[1].left = word->left;
+    }
+}
+
 /* False if the line is blank, or has figures or delimiters. */
 static bool cut_names(const char *text, TextSpan span, Chunks *chunks) {
     enum { MAX_NAME_LINE_BYTES = 600 };
     if (span.end - span.start > MAX_NAME_LINE_BYTES)
         return false;
     for (size_t at = span.start; at < span.end; at++)
-        if (is_digit(text[at]) || text[at] == '|' || text[at] == '\t')
+        if ((is_digit(text[at]) && !is_rate(text + at)) || text[at] == '|' || text[at] == '\t')
             return false;
     LineLexemes line;
     line_cut(text, span, &line);
     chunks_cut(&line, BY_GAPS, chunks);
+    if (chunks->count > 1)
+        part_names(text, &line, chunks);
     return line_has(&line, LEXEME_WORD) || line_has(&line, LEXEME_LABEL);
 }
 
@@ -120,7 +161,7 @@ static void choose_column(InvoiceHeader *header, Part part, const ItemField *fie
     for (InvoiceColumn *column = header->columns; column < header->columns + header->count;
          column++) {
         ColumnName name = name_of(column);
-        if (name.part != part)
+        if (name.part != part || column->part != NO_PART)
             continue;
         int merit = 8 - 3 * name.is_vague;
         if (wanted != TAX_UNSTATED && name.basis != TAX_UNSTATED)
@@ -137,6 +178,20 @@ static void choose_column(InvoiceHeader *header, Part part, const ItemField *fie
         best->part = part, best->has_rival = has_rival;
 }
 
+/* Where no column is called an amount, the last price is one. */
+static void take_last_price(InvoiceHeader *header) {
+    InvoiceColumn *last = NULL;
+    for (InvoiceColumn *column = header->columns; column < header->columns + header->count;
+         column++)
+        if (name_of(column).part == PART_PRICE && (!last || column->left > last->left))
+            last = column;
+    if (!last)
+        return;
+    last->part = PART_AMOUNT;
+    last->basis = name_of(last).basis;
+    header->parts[PART_AMOUNT] = (size_t)(last - header->columns);
+}
+
 bool invoice_header_read(const GrammarList *list, const char *text, size_t length, TextSpan line,
                          InvoiceHeader *header) {
     Chunks chunks;
@@ -149,8 +204,10 @@ bool invoice_header_read(const GrammarList *list, const char *text, size_t lengt
     for (size_t i = 0; i < header->count; i++)
         header->columns[i].part = NO_PART;
     size_t named = 0;
-    for (Part part = 0; part < NO_PART; part++) {
+    for (Part part = NO_PART; part-- > 0;) {
         choose_column(header, part, part_field(list, part));
+        if (part == PART_AMOUNT && header->parts[part] == NO_CHUNK)
+            take_last_price(header);
         named += header->parts[part] != NO_CHUNK;
     }
     return named >= 3 && header->parts[PART_AMOUNT] != NO_CHUNK;

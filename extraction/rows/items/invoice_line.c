@@ -120,6 +120,19 @@ static const Run *find_text(const InvoiceHeader *header, const Runs *runs) {
     return best;
 }
 
+/* A run between two names belongs to the left one, if the next run has the right one. */
+static size_t column_of_run(const InvoiceHeader *header, const Runs *runs, const Run *run) {
+    size_t nearest = nearest_column(header, run->chunk), left = nearest;
+    if (run->chunk.right > header->columns[nearest].left || run + 1 == runs->items + runs->count ||
+        nearest_column(header, run[1].chunk) != nearest)
+        return nearest;
+    for (size_t i = 0; i < header->count; i++)
+        if (header->columns[i].right <= run->chunk.left &&
+            (left == nearest || header->columns[i].right > header->columns[left].right))
+            left = i;
+    return left;
+}
+
 static void take_figure(InvoiceLine *line, Part part, const Run *run) {
     line->figures[part] = run->figure;
     line->rights[part] = run->chunk.right;
@@ -155,13 +168,26 @@ static void read_by_product(const InvoiceHeader *header, const char *text, const
                 take_figure(&tried, is_price_first ? PART_PRICE : PART_QUANTITY, first);
                 take_figure(&tried, is_price_first ? PART_QUANTITY : PART_PRICE, second);
                 take_figure(&tried, PART_AMOUNT, amount);
-                if (!first->has_label && !second->has_label && multiplies(&tried)) {
+                if (first != words && second != words && !first->has_label && !second->has_label &&
+                    multiplies(&tried)) {
                     *line = tried;
                     return;
                 }
             }
         }
     }
+}
+
+/* A quantity or a price in a column with an unknown name is the figure that makes the amount. */
+static void find_unnamed_factor(const InvoiceHeader *header, const Runs *runs, InvoiceLine *line) {
+    Part part = header->parts[PART_QUANTITY] == NO_CHUNK ? PART_QUANTITY : PART_PRICE;
+    for (const Run *run = runs->items + runs->count; run-- > runs->items;) {
+        line->figures[part] = run->figure;
+        if (header->columns[nearest_column(header, run->chunk)].part == NO_PART &&
+            run->chunk.left > line->text.left && multiplies(line))
+            return;
+    }
+    line->figures[part] = (Figure){0};
 }
 
 void invoice_line_read(const InvoiceHeader *header, const char *text, TextSpan span,
@@ -179,7 +205,7 @@ void invoice_line_read(const InvoiceHeader *header, const char *text, TextSpan s
         figures += has_figure(run->figure);
         if (run == words)
             continue;
-        size_t column = nearest_column(header, run->chunk);
+        size_t column = column_of_run(header, &runs, run);
         Part part = header->columns[column].part;
         names += run->letters > 0 && !run->has_label && part != NO_PART;
         line->cells[column] = run->chunk;
@@ -196,6 +222,8 @@ void invoice_line_read(const InvoiceHeader *header, const char *text, TextSpan s
         header->parts[PART_QUANTITY] != NO_CHUNK && header->parts[PART_PRICE] != NO_CHUNK;
     if (figures >= 3 && names_factors && !multiplies(line) && (!is_whole || !words))
         read_by_product(header, text, &runs, line);
+    if (!names_factors)
+        find_unnamed_factor(header, &runs, line);
     line->multiplies = multiplies(line);
 }
 

@@ -1,5 +1,5 @@
-/* Walks down from each header, and keeps the sum of the amounts. A line with a quantity or a price
- * is a row; one with only an amount is a row if the sum needs it. */
+/* Walks down from each header, and keeps the sum of the amounts. A line with a quantity and a price
+ * is a row; one that lacks either is a row if the sum needs it. */
 #include <string.h>
 
 #include "extraction/rows/items/invoice.h"
@@ -7,7 +7,7 @@
 #include "extraction/rows/items/row_tops.h"
 
 typedef struct {
-    double priced, all; /* without and with the lines that have only an amount */
+    double priced, all; /* without and with the lines that lack a quantity or a price */
 } Sum;
 
 typedef struct {
@@ -16,13 +16,14 @@ typedef struct {
     size_t length;
     Buffer *rows;
     InvoiceHeader header;
-    InvoiceLine last; /* the key line of the last row that had a quantity or a price */
+    InvoiceLine last; /* the key line of the last row that had both */
     Sum section, total;
     size_t section_start; /* the index of the first row after the last sum */
     size_t header_start;  /* and after the header */
     size_t lines;         /* with text, since the last row or the header */
     bool is_open;         /* no sum and no other table has come since the last row */
     bool is_growing;      /* the last row takes the lines that come */
+    bool has_whole_row;   /* with all the factors that the header names */
     bool adds_up, has_total;
 } Walk;
 
@@ -46,16 +47,20 @@ static void add_row(Walk *walk, TextSpan span, const InvoiceLine *line, bool is_
     walk->lines = 0;
 }
 
-/* Of the rows with only an amount, those that the sum does not need become notes of the row above.
- * Of adjustments the schema decides, or else the model; but a percentage has no quantity. */
+/* Of the rows that lack a quantity or a price, those that the sum does not need become notes of the
+ * row above. Of adjustments the schema decides, or else the model; but a percentage has no
+ * quantity. */
 static void settle_section(Walk *walk, bool are_needed, bool are_spare) {
-    ListWish wish = wish_for_adjustments(walk->list);
+
     Row *rows = rows_of(walk->rows);
     size_t kept = walk->section_start;
     for (size_t i = kept; i < count_rows(walk->rows); i++) {
         Row row = rows[i];
         TextSpan line = line_around(walk->text, walk->length, row.key);
         Charge charge = row.is_optional ? line_charge(walk->text, line) : CHARGE_GOODS;
+        ListWish wish = charge == CHARGE_ADJUSTMENT
+                            ? wish_for_adjustment(walk->list, walk->text, line)
+                            : LIST_IS_SILENT;
         bool is_excluded =
             wish == LIST_EXCLUDES || (wish == LIST_NEEDS_QUANTITY &&
                                       memchr(walk->text + line.start, '%', line.end - line.start));
@@ -137,6 +142,12 @@ static bool is_doubled_below(const Walk *walk, Figure amount, size_t at) {
     return false;
 }
 
+/* Whether the line has a quantity alone, and may be an item all the same. */
+static bool is_unpriced(const Walk *walk, const InvoiceLine *line) {
+    return has_figure(line->figures[PART_QUANTITY]) &&
+           part_field(walk->list, PART_AMOUNT)->types & TYPE_NULL;
+}
+
 static void take_line(Walk *walk, TextSpan span, size_t *at) {
     enum { MAX_ROW_LINES = 40 };
     LineLexemes lexemes;
@@ -153,7 +164,9 @@ static void take_line(Walk *walk, TextSpan span, size_t *at) {
         if (line.figures[PART_AMOUNT].span.end > span.end)
             span.end =
                 line_around(walk->text, walk->length, line.figures[PART_AMOUNT].span.end).end;
-        add_row(walk, span, &line, true);
+        bool is_whole = line.multiplies || has_all_factors(&walk->header, &line);
+        walk->has_whole_row |= is_whole;
+        add_row(walk, span, &line, is_whole || !walk->has_whole_row);
         return;
     }
     Figure amount = line.figures[PART_AMOUNT];
@@ -168,7 +181,8 @@ static void take_line(Walk *walk, TextSpan span, size_t *at) {
                (has_figure(amount) && (may_sum || !is_doubled_below(walk, amount, *at)) &&
                 take_sum(walk, amount))) {
         walk->is_open = false;
-    } else if (has_figure(amount) && line.text.span.end > 0 && kind != LINE_PAGE_NUMBER) {
+    } else if (line.text.span.end > 0 && kind != LINE_PAGE_NUMBER &&
+               (has_figure(amount) || is_unpriced(walk, &line))) {
         add_row(walk, span, &line, false);
         return;
     }

@@ -61,6 +61,15 @@ static bool is_by_chance(const Analysis *analysis, size_t at, long long amount) 
     return false;
 }
 
+/* Whether the run is one line that is itself a sum, under a name that is not known in full. */
+static bool is_lone_sum(const Analysis *analysis, TextSpan run) {
+    TextSpan line = line_around(analysis->text, analysis->length, run.start);
+    LineItem item;
+    return line_above(analysis->text, run.end, 1) == run.start &&
+           line_charge(analysis->text, line) == CHARGE_SUMMARY &&
+           receipt_item_read(analysis, line, 0, &item) && !is_counted(&item);
+}
+
 /* The items above the first sum after `*at` that they add up to, which `*at` then moves past. A sum
  * is known by its name, or by being that of two or more lines just above it. A run that leaves out
  * items with a quantity adds up by chance. */
@@ -86,6 +95,7 @@ static Runs find_section(const Analysis *analysis, size_t *at) {
             continue;
         Runs runs = find_runs(analysis, body, span.start, item.amount);
         if (runs.adding_up.end > 0 && runs.adding_up.start <= runs.counted.start &&
+            !is_lone_sum(analysis, runs.adding_up) &&
             (sums == 0 || runs.adding_up.end <= first.counted.end)) {
             *at = next;
             return runs;
@@ -125,7 +135,7 @@ static void take_factors(const Analysis *analysis, Row *row, size_t floor, LineI
 static void add_rows(const GrammarList *list, const Analysis *analysis, size_t body, TextSpan run,
                      bool adds_up, Buffer *rows) {
     const char *text = analysis->text;
-    ListWish add_ons = wish_for_add_ons(list), adjustments = wish_for_adjustments(list);
+    ListWish add_ons = wish_for_add_ons(list);
     LineItem parent = {0};
     TextSpan parent_line = {0};
     for (size_t at = run.start; at < run.end;) {
@@ -135,12 +145,15 @@ static void add_rows(const GrammarList *list, const Analysis *analysis, size_t b
         size_t floor = last ? last->core_end : body;
         bool is_row = line.start >= floor && receipt_item_read(analysis, line, floor, &item);
         Row row = {line, line.start, .core_end = line.end};
+        bool is_option = false;
         if (is_row) {
             row.span.start = line_around(text, line.end, item.parts[PART_TEXT].start).start;
             take_factors(analysis, &row, floor, &item);
             bool is_adjustment = !is_counted(&item) &&
                                  (item.amount < 0 || line_charge(text, line) == CHARGE_ADJUSTMENT);
-            bool is_option =
+            ListWish adjustments =
+                is_adjustment ? wish_for_adjustment(list, text, line) : LIST_IS_SILENT;
+            is_option =
                 last && !is_adjustment && is_add_on(text, line, &item, parent_line, &parent);
             is_row = (adds_up || is_counted(&item)) && !(is_option && add_ons == LIST_EXCLUDES) &&
                      !(is_adjustment && adjustments == LIST_EXCLUDES);
@@ -149,7 +162,7 @@ static void add_rows(const GrammarList *list, const Analysis *analysis, size_t b
         }
         if (last && (!is_row || last->span.end > row.span.start))
             last->span.end = is_row ? row.span.start - 1 : line.end;
-        if (is_row && buffer_add(rows, &row, sizeof row))
+        if (is_row && buffer_add(rows, &row, sizeof row) && !is_option)
             parent = item, parent_line = line;
     }
 }

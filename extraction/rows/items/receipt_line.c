@@ -38,7 +38,8 @@ static size_t skip_back(const Analysis *analysis, const LineLexemes *line, size_
         bool is_currency = at < currencies.count &&
                            currencies.items[at].span.start == lexeme->start &&
                            !lexeme_has_digits(lexeme) && !currencies.items[at].doubtful;
-        bool is_attached = end > 1 && lexeme[-1].end == lexeme->start && !is_currency;
+        bool is_attached = end > 1 && lexeme[-1].end == lexeme->start &&
+                           lexeme[-1].kind < LEXEME_DELIMITER && !is_currency;
         item->has_times |= is_times(analysis->text, lexeme);
         if (!is_currency && !is_times(analysis->text, lexeme) &&
             !(lexeme_is_punctuation(lexeme) && (lexeme->kind != LEXEME_MARK || !is_attached)))
@@ -61,6 +62,8 @@ static bool is_filler(const char *text, const Lexeme *lexeme) {
         " kg g lb lbs oz l ml m pc pcs ea each st stk h hr hrs std eur usd rp ";
     char word[sizeof " each "];
     return lexeme_is_punctuation(lexeme) || is_times(text, lexeme) ||
+           (lexeme->kind == LEXEME_WORD &&
+            memchr(text + lexeme->start, '/', lexeme->end - lexeme->start)) ||
            (snprintf(word, sizeof word, " %.*s ", (int)(lexeme->end - lexeme->start),
                      text + lexeme->start) < (int)sizeof word &&
             strcasestr(UNITS, word));
@@ -129,12 +132,18 @@ static bool read_parts(const Analysis *analysis, const LineLexemes *line, LineIt
         digits_of(text, item->parts[PART_AMOUNT], end > 0 ? all[end - 1].end : all->start);
     LineItem product = *item;
     size_t factors = take_factors(text, line, end, &product);
-    /* In "1 Pizza No 1 9.00 9.00" the line's first number is its quantity. */
-    if (factors == 1 || (factors > 1 && !is_quantity(text, all))) {
+    /* The line's first number is its quantity in "1 Pizza No 1 9.00 9.00", and its position in
+     * "3 Tea 2 1.50 3.00". */
+    bool is_numbered = factors > 1 && is_quantity(text, all);
+    if (factors > 0 &&
+        !(is_numbered && figures_multiply(figure_read(text, span_of(all)),
+                                          figure_read(text, product.parts[PART_PRICE]),
+                                          figure_read(text, item->parts[PART_AMOUNT])))) {
         *item = product;
         end = skip_back(analysis, line, factors - 1, &(LineItem){0});
-        item->parts[PART_TEXT] =
-            (TextSpan){end > 0 ? all->start : 0, end > 0 ? all[end - 1].end : 0};
+        first = is_numbered && end > 1 ? 1 + lexeme_is_punctuation(all + 1) : 0;
+        if (first < end)
+            item->parts[PART_TEXT] = (TextSpan){all[first].start, all[end - 1].end};
         return true;
     }
     if (end > 0 && all[end - 1].kind == LEXEME_DECIMAL) {

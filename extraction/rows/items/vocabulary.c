@@ -11,8 +11,9 @@ static const char TEXTS[] = "descri|beschreib|bezeichn|désignation|designa|libe
                             "beskriv|concepto| nazwa | opis | popis |particulars| details ";
 static const char VAGUE_TEXTS[] = " item|produ|artikel|article|artícul|articol|service|leistung|"
                                   "prestation| work | name | goods | activity | text ";
-static const char QUANTITIES[] = " qty |quanti| qté | qte | qtà | q tà | qtd|menge|anzahl| cant |"
-                                 "cantidad|antal| ilość |množství| hours | hrs |stunden| units ";
+static const char QUANTITIES[] =
+    " qty |quanti| qté | qte | qtà | q tà | qtd|menge|anzahl| anz | nb | cant |"
+    "cantidad|antal| ilość |množství| hours | hrs |stunden| units ";
 static const char PRICES[] = "price|preis| prix | pu | p u |precio|prezzo|prijs|pris |preço| rate |"
                              " each |einzel| cena |unitai|unitar| unit cost ";
 static const char AMOUNTS[] = "amount| amt |betrag|tota|gesamt|summ| g preis |montant|import|"
@@ -23,12 +24,14 @@ static const char TAXES[] = " tax |taxes | vat | gst | hst | mwst | ust |steuer|
 static const char NET[] = " net |netto| neto | ht |excl|exkl| ex | ohne | zzgl | hors | sin |"
                           " senza | before | without | bez ";
 static const char GROSS[] = "gross|brut| ttc |incl|inkl| inc | with | after | con ";
-static const char ADJUSTMENTS[] =
-    "discount| disc |diskon|rabat|rebate|remise|rabais|réduction|descuento|desconto|sconto|korting|"
-    "nachlass|abschl|zuschl|skonto|voucher|coupon|promo|allowance|charge "
-    "|charges|shipping|delivery|freight|"
-    "postage|handling|versand|fracht| porto |frais|livraison|envío|portes|spedizione|verzend|frakt|"
-    " svc | srv | tip |gratuity";
+static const char DISCOUNTS[] =
+    "discount| disc "
+    "|diskon|rabat|rebate|remise|rabais|réduction|descuento|desconto|sconto|korting|nachlass|"
+    "abschl|skonto|voucher|coupon| promo |promotion|allowance";
+static const char SURCHARGES[] =
+    "zuschl|charge |charges| fee | fees "
+    "|shipping|delivery|freight|postage|handling|versand|fracht| porto "
+    "|frais|livraison|envío|portes|spedizione|verzend|frakt| svc | srv | tip |gratuity";
 static const char SUMS[] =
     "total|totaal|subt|summe |summa |gesamt|netto|brutto| due |payable|balance|payer|"
     "zahlbetrag|endbetrag|imponib|razem|celkem|jumlah| rounding|rundung|arrondi";
@@ -54,7 +57,7 @@ static Folded fold(const char *text, TextSpan span) {
         else if (folded.text[length - 1] != ' ')
             folded.text[length++] = ' ';
     }
-    folded.text[length] = ' ';
+    folded.text[length] = folded.text[length - 1] == ' ' ? '\0' : ' ';
     return folded;
 }
 
@@ -117,19 +120,20 @@ ColumnName column_name(const char *text, TextSpan name) {
     const char *words = folded.text;
     TaxBasis basis = basis_of(words);
     if (find(words, TEXTS))
-        return (ColumnName){PART_TEXT, false, basis};
-    if (basis == TAX_UNSTATED && (find(words, TAXES) || find(words, ADJUSTMENTS)))
-        return (ColumnName){NO_PART, true, basis};
+        return (ColumnName){PART_TEXT, false, .basis = basis};
+    if (basis == TAX_UNSTATED &&
+        (find(words, TAXES) || find(words, DISCOUNTS) || find(words, SURCHARGES)))
+        return (ColumnName){NO_PART, true, .basis = basis};
     if (find(words, QUANTITIES))
-        return (ColumnName){PART_QUANTITY, false, basis};
+        return (ColumnName){PART_QUANTITY, false, .basis = basis};
     if (find(words, AMOUNTS) && !find(words, " unit|einzel"))
-        return (ColumnName){PART_AMOUNT, false, basis};
+        return (ColumnName){PART_AMOUNT, false, .basis = basis};
     if (find(words, PRICES))
-        return (ColumnName){PART_PRICE, find(words, " pour | per |basis|einheit"), basis};
+        return (ColumnName){PART_PRICE, find(words, " pour | per |basis|einheit"), .basis = basis};
     if (find(words, " net |netto|brutto| gross | value | valor | cost "))
-        return (ColumnName){PART_AMOUNT, true, basis};
+        return (ColumnName){PART_AMOUNT, true, .basis = basis};
     bool is_text = find(words, VAGUE_TEXTS) && !find(words, CODES);
-    return (ColumnName){is_text ? PART_TEXT : NO_PART, true, basis};
+    return (ColumnName){is_text ? PART_TEXT : NO_PART, true, basis, strstr(" pos nr no # ", words)};
 }
 
 TaxBasis field_basis(const ItemField *field) {
@@ -145,7 +149,7 @@ Charge line_charge(const char *text, TextSpan line) {
     Folded folded = fold(text, line);
     if (find(folded.text, SUMS))
         return CHARGE_SUMMARY;
-    if (find(folded.text, ADJUSTMENTS))
+    if (find(folded.text, DISCOUNTS) || find(folded.text, SURCHARGES))
         return CHARGE_ADJUSTMENT;
     LineLexemes lexemes;
     line_cut(text, line, &lexemes);
@@ -159,7 +163,7 @@ Charge line_charge(const char *text, TextSpan line) {
 static ListWish wish_for(const GrammarList *list, const char *stems) {
     static const char DENIALS[] = " no | not |without|exclud|except| omit| skip|ignor|leave| ohne ";
     ListWish wish = LIST_IS_SILENT;
-    for (const char *at = list->description ? list->description : ""; *at;) {
+    for (const char *at = list->description; *at;) {
         size_t length = strcspn(at, ";.");
         Folded clause = fold(at, (TextSpan){0, length});
         const char *word = find(clause.text, stems), *denial = find(clause.text, DENIALS);
@@ -172,13 +176,22 @@ static ListWish wish_for(const GrammarList *list, const char *stems) {
     return wish;
 }
 
-ListWish wish_for_adjustments(const GrammarList *list) {
+static ListWish wish_for_kind(const GrammarList *list, const char *stems) {
     const ItemField *quantity = part_field(list, PART_QUANTITY);
-    ListWish wish =
-        wish_for(list, "discount|allowance|surcharge|shipping|delivery|freight| fees |rabatt");
+    ListWish wish = wish_for(list, stems);
     return wish == LIST_IS_SILENT && quantity && !(quantity->types & TYPE_NULL)
                ? LIST_NEEDS_QUANTITY
                : wish;
+}
+
+ListWish wish_for_adjustment(const GrammarList *list, const char *text, TextSpan line) {
+    return wish_for_kind(list, find(fold(text, line).text, SURCHARGES) ? SURCHARGES : DISCOUNTS);
+}
+
+ListWish wish_for_adjustments(const GrammarList *list) {
+    ListWish discounts = wish_for_kind(list, DISCOUNTS),
+             surcharges = wish_for_kind(list, SURCHARGES);
+    return discounts < surcharges ? discounts : surcharges;
 }
 
 ListWish wish_for_add_ons(const GrammarList *list) {

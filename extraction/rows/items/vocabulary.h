@@ -18,6 +18,7 @@ typedef struct {
     Part part;
     bool is_vague; /* as "Item" is, which may as well head an article number */
     TaxBasis basis;
+    bool is_position; /* as "Pos" and "No." are */
 } ColumnName;
 
 ColumnName column_name(const char *text, TextSpan name);
@@ -39,8 +40,9 @@ typedef enum {
     LIST_EXCLUDES,
 } ListWish;
 
-/* What the list's description says of adjustments, and of the options that are listed under an
- * item. */
+/* What the list's description says of the line's kind of adjustment; of the kind that it wants
+ * most; and of the options that are listed under an item. */
+ListWish wish_for_adjustment(const GrammarList *list, const char *text, TextSpan line);
 ListWish wish_for_adjustments(const GrammarList *list);
 ListWish wish_for_add_ons(const GrammarList *list);
 
