@@ -100,6 +100,8 @@ static const Option table[] = {
     SWITCH(READERS, "--ocr", SWITCH_ON, ocr, "read scans and images (the default)"),
     SWITCH(READERS, "--no-ocr", SWITCH_OFF, ocr, "fail or warn of them instead"),
     TEXT(READERS, "--ocr-language", "NAMES", ocr_language, "as in deu+eng (default eng)"),
+    CHOICE(JOBS, "--pages", "text|image|both", pages, "what a model that sees is shown of a page"),
+    COUNT(ANSWERERS, "--image-tokens", MAX_TOKENS, image_tokens, "most tokens of a page's image"),
     FLAG(JOBS | COMMAND_READ, "--split", split, "part the invoices or letters that share a file"),
     COUNT(COMMAND_READ, "--threads", 1024, threads, "files at once (default: usable cores)"),
     {COMMAND_READ, KIND_SECONDS, "--timeout", "SECONDS", offsetof(Options, timeout), 0,

@@ -48,6 +48,8 @@ typedef struct {
     bool plain, open_objects;
 
     const char *input, *files_from, *encoding, *locale, *id_column, *text_column, *ocr_language;
+    const char *pages;
+    int image_tokens;
     Switch ocr;
     bool split;
 

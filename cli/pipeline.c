@@ -9,11 +9,13 @@
 #include "cli/job/runner.h"
 
 /* Documents that need no model wait in line behind a slow one; this keeps memory flat. */
-enum { MAX_WAITING = 1024 };
+enum { MAX_WAITING = 1024, MAX_HELD_BYTES = 512 << 20 };
+enum { DRAW_AHEAD_MIB = 32 }; /* of each file; the model waits for its other images */
 
 typedef struct {
     Document *document;
     Buffer record; /* its JSON text, once that is known */
+    size_t held_bytes;
     bool is_resumed;
 } Turn;
 
@@ -24,6 +26,7 @@ typedef struct {
     Journal *journal;
     Turn waiting[MAX_WAITING]; /* a ring, oldest at `first` */
     size_t first, count;
+    size_t held_bytes; /* of the files and pixels that their images need */
     bool input_ended;
     RecordSink *sink;
     void *context;
@@ -43,9 +46,29 @@ static bool start_turn(Pipeline *pipeline, Turn *turn, Error *error) {
     return true;
 }
 
+static Turn *turn_at(Pipeline *pipeline, size_t index) {
+    return &pipeline->waiting[(pipeline->first + index) % MAX_WAITING];
+}
+
+/* A file counts for the last of its documents in line. */
+static Turn *add_turn(Pipeline *pipeline, Document *document) {
+    Turn *before = pipeline->count > 0 ? turn_at(pipeline, pipeline->count - 1) : NULL;
+    Turn *turn = turn_at(pipeline, pipeline->count++);
+    *turn = (Turn){.document = document};
+    const SourceFile *source = document->source;
+    if (before && before->held_bytes > 0 && before->document->source == source) {
+        turn->held_bytes = before->held_bytes;
+        before->held_bytes = 0;
+    } else if (document->content.image_count > 0) {
+        turn->held_bytes = source->bytes.length + file_pixel_bytes(source->file);
+        pipeline->held_bytes += turn->held_bytes;
+    }
+    return turn;
+}
+
 static bool fill_job(Pipeline *pipeline, Error *error) {
     while (!pipeline->input_ended && pipeline->count < MAX_WAITING &&
-           pipeline->runner->has_room(pipeline->runner)) {
+           pipeline->held_bytes < MAX_HELD_BYTES && pipeline->runner->has_room(pipeline->runner)) {
         /* A slow producer must not hold up the answers to what it has already sent. */
         bool may_wait = pipeline->count == 0;
         Document *document = NULL;
@@ -53,9 +76,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
         pipeline->input_ended = fetch == FETCH_END;
         if (fetch != FETCH_ITEM)
             break;
-        Turn *turn = &pipeline->waiting[(pipeline->first + pipeline->count++) % MAX_WAITING];
-        *turn = (Turn){.document = document};
-        if (!start_turn(pipeline, turn, error))
+        if (!start_turn(pipeline, add_turn(pipeline, document), error))
             return false;
     }
     intake_read_ahead(pipeline->intake);
@@ -63,6 +84,7 @@ static bool fill_job(Pipeline *pipeline, Error *error) {
 }
 
 static void drop_oldest(Pipeline *pipeline) {
+    pipeline->held_bytes -= pipeline->waiting[pipeline->first].held_bytes;
     document_release(pipeline->waiting[pipeline->first].document);
     buffer_free(&pipeline->waiting[pipeline->first].record);
     pipeline->first = (pipeline->first + 1) % MAX_WAITING;
@@ -197,7 +219,11 @@ Status pipeline_run(const Session *session, Journal *journal, RecordSink *sink, 
                          .sink = sink,
                          .context = context,
                          .totals = totals};
-    pipeline.intake = intake_open(session->options, journal, session->wants_one_value, &error);
+    ExtractReadOptions reading = document_read_options(session->options);
+    reading.pages = session->job.pages;
+    reading.draw_ahead_mib = session->options->server ? 0 : DRAW_AHEAD_MIB;
+    pipeline.intake =
+        intake_open(session->options, reading, journal, session->wants_one_value, &error);
     if (!pipeline.intake)
         return stop(STATUS_USAGE, &error);
     pipeline.runner =

@@ -82,6 +82,8 @@ Status session_plan_job(Session *session) {
         .timeout_seconds = options->timeout,
         .checks = options->checks.items,
         .check_count = options->checks.count,
+        .pages = pages_choose(options->pages, false, true), /* until the model is known */
+        .image_tokens = (size_t)options->image_tokens,
         .profile = session->profile.profile,
     };
     return extract_job_check(session->schema, &session->job, &error) ? STATUS_OK
@@ -124,6 +126,13 @@ static void note_other_model(const Session *session) {
              session->options->profile, name);
 }
 
+static Status choose_pages(Session *session) {
+    const Options *options = session->options;
+    session->job.pages = pages_choose(options->pages, session_model_info(session)->has_tower,
+                                      options->ocr != SWITCH_OFF);
+    return STATUS_OK;
+}
+
 Status session_load_model(Session *session) {
     const Options *options = session->options;
     Error error;
@@ -131,7 +140,7 @@ Status session_load_model(Session *session) {
     if (status == STATUS_OK)
         note_other_model(session);
     if (status != STATUS_OK || options->server)
-        return status;
+        return status == STATUS_OK ? choose_pages(session) : status;
 
     char *cache = options->no_cache ? NULL : own_cache_folder();
     ExtractModelOptions wanted = {
@@ -153,7 +162,7 @@ Status session_load_model(Session *session) {
     const char *notice = extract_model_info(session->model)->notice;
     if (notice)
         note("%s", remedy_with_flags(EXTRACT_ERROR_DEVICE, notice).message);
-    return STATUS_OK;
+    return choose_pages(session);
 }
 
 void session_close(Session *session) {

@@ -42,6 +42,7 @@ typedef struct {
     size_t context_tokens; /* the most that the model was made for */
     size_t weight_bytes;   /* once packed */
     double load_seconds;
+    bool has_tower; /* a vision tower, so it can be shown images */
 } ExtractModelInfo;
 
 /* `path` is a GGUF file (the first part, if split) or a folder with a safetensors checkpoint. */

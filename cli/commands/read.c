@@ -50,8 +50,9 @@ static Status print_document(const Options *options, const Document *document, b
 
 Status command_read(const Options *options) {
     Error error;
-    Intake *intake =
-        documents_check_options(options, &error) ? intake_open(options, NULL, false, &error) : NULL;
+    Intake *intake = documents_check_options(options, &error)
+                         ? intake_open(options, document_read_options(options), NULL, false, &error)
+                         : NULL;
     if (!intake)
         return stop(STATUS_USAGE, &error);
     Status status = STATUS_OK;

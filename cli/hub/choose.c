@@ -81,9 +81,10 @@ static const char *checkpoint_weights(const RepoFile *files, size_t count) {
 
 /* Returns what is missing, or NULL. */
 static const char *choose_checkpoint(RepoFile *files, size_t count, const char *weights) {
-    static const char *const OPTIONAL[] = {"generation_config.json", "tokenizer_config.json",
+    static const char *const OPTIONAL[] = {"generation_config.json",  "tokenizer_config.json",
                                            "special_tokens_map.json", "chat_template.jinja",
-                                           "chat_template.json"};
+                                           "chat_template.json",      "preprocessor_config.json",
+                                           "processor_config.json"};
     static const char *const REQUIRED[] = {"config.json", "tokenizer.json",
                                            "model.safetensors.index.json"};
     for (size_t i = 0; i < sizeof OPTIONAL / sizeof *OPTIONAL; i++)
@@ -149,6 +150,66 @@ static void list_candidates(const HubName *name, const RepoFile *files, size_t c
     buffer_free(&list);
 }
 
+static const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_projector(const char *path) {
+    Part part;
+    return parse_part(path, ".gguf", &part) && strcasestr(file_name(path), "mmproj");
+}
+
+/* The words that the names start with alike, apart from "mmproj". */
+static size_t count_shared_words(const char *projector, const char *model) {
+    static const char GAPS[] = "-_.";
+    for (size_t count = 0;;) {
+        projector += strspn(projector, GAPS);
+        model += strspn(model, GAPS);
+        size_t length = strcspn(projector, GAPS);
+        if (strncasecmp(projector, "mmproj", length) != 0 || length != strlen("mmproj")) {
+            if (length == 0 || length != strcspn(model, GAPS) ||
+                strncasecmp(projector, model, length) != 0)
+                return count;
+            model += length;
+            count++;
+        }
+        projector += length;
+    }
+}
+
+/* 0 unless it lies beside the model or at the top. Otherwise its folder counts most, then its name,
+ * then its precision. */
+static size_t rank_projector(const char *path, const char *entry) {
+    const char *name = file_name(path), *model = file_name(entry);
+    bool is_beside =
+        name - path == model - entry && strncmp(path, entry, (size_t)(name - path)) == 0;
+    if (!is_projector(path) || (!is_beside && name > path))
+        return 0;
+    size_t precision = strcasestr(name, "bf16")  ? 3
+                       : strcasestr(name, "f16") ? 4
+                       : strcasestr(name, "f32") ? 2
+                                                 : 1;
+    return ((size_t)is_beside << 20) + (count_shared_words(name, model) << 3) + precision;
+}
+
+static void choose_projector(RepoFile *files, size_t count, const char *entry) {
+    RepoFile *best = NULL;
+    for (RepoFile *file = files; file < files + count; file++)
+        if (rank_projector(file->path, entry) > (best ? rank_projector(best->path, entry) : 0))
+            best = file;
+    if (best)
+        best->chosen = true;
+}
+
+const RepoFile *chosen_tower_file(const RepoFile *files, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (files[i].chosen &&
+            (is_projector(files[i].path) || strstr(files[i].path, "processor_config.json")))
+            return &files[i];
+    return NULL;
+}
+
 static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, const char **entry,
                           Error *error) {
     Fit best = FIT_NONE;
@@ -180,6 +241,7 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
         error_set(error, "%s lacks a part of %s", name->text, *entry);
         return CHOICE_ABSENT;
     }
+    choose_projector(files, count, *entry);
     return CHOICE_MADE;
 }
 

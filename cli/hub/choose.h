@@ -24,7 +24,12 @@ typedef enum {
     CHOICE_AMBIGUOUS, /* the user must name a file */
 } Choice;
 
-/* Marks the files that the model needs. `*entry` becomes the path that opens it: a GGUF file, or
+/* The chosen file that gives the model its vision tower: an mmproj file, or the settings of a
+ * checkpoint's image processor. NULL if there is none. */
+const RepoFile *chosen_tower_file(const RepoFile *files, size_t count);
+
+/* Marks the files that the model needs, and those of its vision tower. `*entry` becomes the path
+ * that opens it: a GGUF file, or
  * "" for the folder of a checkpoint. Any other outcome comes with a message. */
 Choice choose_files(const HubName *name, RepoFile *files, size_t count, const char **entry,
                     Error *error);

@@ -55,6 +55,7 @@ static HttpOutcome fetch_commit(Http *http, Arena *arena, const HubName *name, L
     const Json *reply;
     HttpOutcome outcome = get_json(http, arena, &path, NULL, &reply, error);
     const char *commit = text_member(reply, "sha");
+    listing->takes_images = strcmp(text_member(reply, "pipeline_tag"), "image-text-to-text") == 0;
     if (is_hex(commit, COMMIT_DIGITS))
         memcpy(listing->commit, commit, sizeof listing->commit);
     else if (outcome == HTTP_DONE)

@@ -10,6 +10,7 @@ typedef struct {
     char commit[COMMIT_DIGITS + 1];
     RepoFile *files; /* in the arena; those with unsafe paths are left out */
     size_t count;
+    bool takes_images; /* by the hub's description of the model */
 } Listing;
 
 HttpOutcome listing_fetch(Http *http, Arena *arena, const HubName *name, Listing *listing,

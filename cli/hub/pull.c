@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "cli/hub/download.h"
 #include "cli/hub/folders.h"
@@ -54,6 +55,28 @@ static bool save_revision(const Repo *repo, Error *error) {
            replace_file(repo->arena, path, repo->commit, error);
 }
 
+/* The engine looks for an mmproj file beside the model's, which may lie in a folder of its own. */
+static void settle_tower(const Repo *repo, const Listing *listing, const char *entry) {
+    const RepoFile *tower = chosen_tower_file(listing->files, listing->count);
+    const char *slash = strrchr(entry, '/');
+    if (!tower && listing->takes_images)
+        note("%s has no %s, so the model will read scans only through OCR; to show it the pages, "
+             "pull a build that has one",
+             repo->name->text, *entry ? "mmproj file" : "preprocessor_config.json");
+    if (!tower || !slash || strchr(tower->path, '/'))
+        return;
+    Buffer target = {0};
+    for (const char *at = entry; (at = strchr(at, '/')); at++)
+        buffer_add_text(&target, "../");
+    buffer_add_text(&target, tower->path);
+    const char *link = must(arena_printf(repo->arena, "%s/%.*s/%s", repo->snapshot,
+                                         (int)(slash - entry), entry, tower->path));
+    if (symlink(must_data(&target), link) != 0 && errno != EEXIST)
+        note("cannot link %s: %s; copy %s there to show the model images", link, strerror(errno),
+             tower->path);
+    buffer_free(&target);
+}
+
 static const char *download_model(Http *http, Arena *arena, const HubName *name, Listing *listing,
                                   Error *error) {
     const char *entry = "";
@@ -71,6 +94,7 @@ static const char *download_model(Http *http, Arena *arena, const HubName *name,
     for (size_t i = 0; i < listing->count; i++)
         if (listing->files[i].chosen && !download_file(&repo, &listing->files[i], error))
             return NULL;
+    settle_tower(&repo, listing, entry);
     /* Last, so that the name leads to the old model until the new one is whole. */
     return save_revision(&repo, error) ? path : NULL;
 }

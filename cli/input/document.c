@@ -72,6 +72,24 @@ ExtractReadOptions document_read_options(const Options *options) {
                                 .timeout_seconds = options->timeout};
 }
 
+ExtractPages pages_choose(const char *asked, bool has_tower, bool has_ocr) {
+    if (!asked)
+        return has_tower && has_ocr ? EXTRACT_PAGES_SCANS : EXTRACT_PAGES_TEXT;
+    return option_is(asked, "image")  ? EXTRACT_PAGES_IMAGE
+           : option_is(asked, "both") ? EXTRACT_PAGES_BOTH
+                                      : EXTRACT_PAGES_TEXT;
+}
+
+size_t file_pixel_bytes(const ExtractFile *file) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < file->count; i++) {
+        const ExtractImage *images = file->documents[i]->images;
+        for (size_t j = 0; j < file->documents[i]->image_count && images[j].pixels; j++)
+            bytes += (size_t)3 * images[j].width * images[j].height;
+    }
+    return bytes;
+}
+
 /* Of all that a record depends on, so that a member keeps its record when its container grows. */
 void document_write_digest(Document *member) {
     const ExtractDocument *read = &member->content;
@@ -80,6 +98,8 @@ void document_write_digest(Document *member) {
     if (member->place.first_page)
         seed = XXH3_64bits_withSeed(&member->place, sizeof member->place, seed);
     seed = XXH3_64bits_withSeed(read->invoice, read->invoice_length, seed);
+    for (size_t i = 0; i < read->image_count; i++)
+        seed = XXH3_64bits_withSeed(&read->images[i].source.digest, sizeof(uint64_t), seed);
     for (size_t i = 0; i < read->warning_count; i++)
         seed = XXH3_64bits_withSeed(read->warnings[i].message, strlen(read->warnings[i].message),
                                     seed + read->warnings[i].page);
@@ -108,7 +128,10 @@ void document_split(Document *loaded, ExtractFile *file, const Options *options,
     SourceFile *source = must(malloc(sizeof *source));
     *source = (SourceFile){loaded->bytes, file, .users = 1};
     loaded->bytes = (Buffer){0};
-    if (!option_is(options->format, "html"))
+    bool needs_bytes = option_is(options->format, "html");
+    for (size_t i = 0; i < file->count; i++)
+        needs_bytes |= file->documents[i]->image_count > 0;
+    if (!needs_bytes)
         buffer_free(&source->bytes);
     bool is_container = file->count > 1 || *file->documents[0]->name;
     for (size_t i = 0; i < file->count; i++) {

@@ -7,7 +7,7 @@
 
 /* A file that was read, which its documents share. */
 typedef struct {
-    Buffer bytes; /* kept only for the page images of --format html */
+    Buffer bytes; /* kept only for images: the model's, and those of --format html */
     ExtractFile *file;
     size_t users;
 } SourceFile;
@@ -16,7 +16,7 @@ typedef struct {
     Buffer id;    /* as JSON: a string, or a row's own number */
     Buffer bytes; /* of a file that is yet to be read; of a member of a container, its digest */
     Buffer text;  /* UTF-8, with form feeds between pages */
-    /* Name, pages, words, warnings and invoice. They lie in `source` or in `arena`. */
+    /* Name, pages, words, images, warnings and invoice. They lie in `source` or in `arena`. */
     ExtractDocument content;
     SourceFile *source;          /* NULL unless it was read from a file */
     const ExtractDocument *read; /* in `source`: itself as it was read, or the whole of a part */
@@ -45,6 +45,10 @@ void document_write_digest(Document *member);
 void document_release(Document *document);
 
 ExtractReadOptions document_read_options(const Options *options);
+/* By the value of --pages, which may be NULL. */
+ExtractPages pages_choose(const char *asked, bool has_tower, bool has_ocr);
+/* The pixels that were drawn ahead. */
+size_t file_pixel_bytes(const ExtractFile *file);
 /* Takes over a loaded document and what its bytes were read as. Appends a Document * for each. */
 void document_split(Document *loaded, ExtractFile *file, const Options *options, Buffer *documents);
 /* The "#page=3" or "#line=40" that ends the id, or else its end. */

@@ -39,6 +39,9 @@ bool documents_check_options(const Options *options, Error *error) {
         return fail(error, "--ocr-language cannot be used with --no-ocr");
     if ((options->ocr == SWITCH_ON || options->ocr_language) && documents_are_rows(options))
         return fail(error, "--ocr reads files, and cannot be used with --input %s", options->input);
+    if (options->pages && !option_is(options->pages, "text") && documents_are_rows(options))
+        return fail(error, "--pages %s reads files, and cannot be used with --input %s",
+                    options->pages, options->input);
     const char *list = options->files_from;
     if (list && !option_is(list, "-") && access(list, R_OK) != 0)
         return fail(error, "--files-from %s: %s", list, strerror(errno));

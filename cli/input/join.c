@@ -47,6 +47,13 @@ static void join_attachment(Document *letter, const Document *attachment) {
         words[a->word_count].start += shift;
         words[a->word_count++].end += shift;
     }
+    ExtractImage *images = concatenate(&letter->arena, sizeof *images, a->images, a->image_count,
+                                       b->images, b->image_count);
+    for (size_t i = 0; i < b->image_count; i++) {
+        images[a->image_count].start += shift;
+        images[a->image_count++].end += shift;
+    }
+    a->images = images;
     a->pages = pages;
     a->words = words;
     if (!a->invoice) {

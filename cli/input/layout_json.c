@@ -2,30 +2,31 @@
 #include "cli/input/layout_json.h"
 
 #include <math.h>
-#include <nettle/base64.h>
 #include <stdlib.h>
 
+#include "cli/common/base64.h"
 #include "cli/common/text.h"
+#include "cli/input/images_json.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(ExtractPage) == 16 &&
                    sizeof(ExtractWord) == 28,
                "serve.md states this layout");
 
 static void write_base64(Buffer *out, const char *before, const void *bytes, size_t length) {
-    char *text = must(calloc(BASE64_ENCODE_RAW_LENGTH(length) + 1, 1));
-    if (length > 0)
-        base64_encode_raw(text, length, bytes);
-    buffer_printf(out, "%s\"%s\"", before, text);
-    free(text);
+    buffer_printf(out, "%s\"", before);
+    base64_write(out, bytes, length);
+    buffer_add_text(out, "\"");
 }
 
-void layout_json_write(Buffer *out, const Document *document) {
+void layout_json_write(Buffer *out, const Document *document, ExtractReader *reader) {
     const ExtractDocument *content = &document->content;
-    if (!content->word_count && !content->warning_count && !content->invoice)
+    if (!content->word_count && !content->warning_count && !content->invoice &&
+        !content->image_count)
         return;
     write_base64(out, ",\"layout\":{\"pages\":", content->pages,
                  content->page_count * sizeof(ExtractPage));
     write_base64(out, ",\"words\":", content->words, content->word_count * sizeof(ExtractWord));
+    images_json_write(out, document, reader);
     buffer_add_text(out, ",\"invoice\":");
     text_write_json(out, content->invoice);
     buffer_add_text(out, ",\"warnings\":[");
@@ -48,11 +49,8 @@ static const void *read_array(const Json *text, size_t item_size, Arena *arena, 
     if (!has_type(text, JSON_STRING))
         return NULL;
     size_t length = 0;
-    uint8_t *bytes = must_alloc(arena, BASE64_DECODE_LENGTH(text->length) + 1, 1);
-    struct base64_decode_ctx decoder;
-    base64_decode_init(&decoder);
-    bool is_read = base64_decode_update(&decoder, &length, bytes, text->length, text->text) &&
-                   base64_decode_final(&decoder) && length % item_size == 0;
+    const char *bytes = base64_read(arena, text->text, text->length, &length);
+    bool is_read = bytes && length % item_size == 0;
     *count = is_read ? length / item_size : 0;
     return is_read ? bytes : NULL;
 }
@@ -131,7 +129,7 @@ bool layout_json_read(const Json *layout, Document *document, Error *error) {
     content->words =
         read_array(json_get(layout, "words"), sizeof(ExtractWord), arena, &content->word_count);
     return (content->words && check_pages(content, &document->text) &&
-            check_words(content, &document->text) &&
+            check_words(content, &document->text) && images_json_read(layout, document) &&
             read_warnings(json_get(layout, "warnings"), document)) ||
            fail(error, "'layout' does not describe 'text'; see serve.md");
 }

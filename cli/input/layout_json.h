@@ -8,8 +8,8 @@
 #include "base/json.h"
 #include "cli/input/document.h"
 
-/* Appends `,"layout":{...}`, unless the document has only text. */
-void layout_json_write(Buffer *out, const Document *document);
+/* Appends `,"layout":{...}`, unless the document has only text. The reader draws images. */
+void layout_json_write(Buffer *out, const Document *document, ExtractReader *reader);
 /* Gives a document that has its text the content that `layout` describes, after checking it.
  * Accepts NULL. */
 bool layout_json_read(const Json *layout, Document *document, Error *error);

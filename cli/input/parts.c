@@ -32,6 +32,8 @@ static Document *new_part(const Document *whole, const ExtractSplit *split, size
     content->name = must(arena_printf(arena, "%s%s", content->name, fragment));
     content->pages = copy_items(arena, content->pages, content->page_count, sizeof(ExtractPage));
     content->words = copy_items(arena, content->words, content->word_count, sizeof(ExtractWord));
+    content->images =
+        copy_items(arena, content->images, content->image_count, sizeof(ExtractImage));
     ExtractDocumentWarning *warnings =
         copy_items(arena, content->warnings, content->warning_count, sizeof *warnings);
     for (size_t i = 0; i < content->warning_count; i++)

@@ -44,11 +44,11 @@ struct ReadAhead {
     bool is_closing;
 };
 
-ReadAhead *read_ahead_open(const Options *options) {
+ReadAhead *read_ahead_open(const Options *options, ExtractReadOptions reading) {
     Error error;
     ReadAhead *queue = must(malloc(sizeof *queue));
     *queue = (ReadAhead){options,
-                         document_read_options(options),
+                         reading,
                          must(extract_reader_open(&error)),
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .added = PTHREAD_COND_INITIALIZER,
@@ -68,7 +68,7 @@ static ExtractFile *read_document(const ReadAhead *queue, ExtractReader *reader,
 }
 
 static size_t bytes_of(const ExtractFile *file) {
-    size_t bytes = 0;
+    size_t bytes = file ? file_pixel_bytes(file) : 0;
     for (size_t i = 0; file && i < file->count; i++)
         bytes += file->documents[i]->length + file->documents[i]->word_count * sizeof(ExtractWord);
     return bytes;

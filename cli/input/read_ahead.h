@@ -7,7 +7,7 @@
 
 typedef struct ReadAhead ReadAhead;
 
-ReadAhead *read_ahead_open(const Options *options);
+ReadAhead *read_ahead_open(const Options *options, ExtractReadOptions reading);
 /* Whether another file would keep the readers busy, within the bounds on memory. */
 bool read_ahead_has_room(ReadAhead *queue);
 bool read_ahead_is_empty(const ReadAhead *queue);

@@ -20,14 +20,15 @@ struct Intake {
     size_t next, surplus;
 };
 
-Intake *intake_open(const Options *options, Journal *journal, bool joins, Error *error) {
+Intake *intake_open(const Options *options, ExtractReadOptions reading, Journal *journal,
+                    bool joins, Error *error) {
     DocumentReader *reader = documents_open(options, error);
     if (!reader)
         return NULL;
     Intake *intake = must(malloc(sizeof *intake));
     *intake = (Intake){journal,        joins,
                        options->split, option_is(options->format, "html"),
-                       reader,         .queue = read_ahead_open(options)};
+                       reader,         .queue = read_ahead_open(options, reading)};
     return intake;
 }
 

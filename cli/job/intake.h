@@ -7,7 +7,8 @@
 typedef struct Intake Intake;
 
 /* `journal` may be NULL. With `joins`, each file gives one document, as join_members makes it. */
-Intake *intake_open(const Options *options, Journal *journal, bool joins, Error *error);
+Intake *intake_open(const Options *options, ExtractReadOptions reading, Journal *journal,
+                    bool joins, Error *error);
 /* Starts to read more files, as far as there is room. Never waits. */
 void intake_read_ahead(Intake *intake);
 /* The next document, for the caller to release. Never FETCH_FAILED. FETCH_LATER also after a short

@@ -33,6 +33,7 @@ static const char afresh[] = "to start afresh, leave out --resume";
 static const char hint[] = "extract: interrupted; to continue, run the command with --resume\n";
 
 struct Journal {
+    const ExtractJobOptions *job; /* whose `pages` is settled once the model is loaded */
     Arena arena;
     const char *path;
     FILE *file; /* read through the stream, and written through its descriptor */
@@ -188,6 +189,7 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     }
     Error error;
     Journal *journal = *opened = must(calloc(1, sizeof *journal));
+    journal->job = &session->job;
     journal->path = output->journal_path;
     journal->synced = clock_now();
     size_t folder_length = (size_t)(strrchr(output->real_path, '/') + 1 - output->real_path);
@@ -211,11 +213,15 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     return status == STATUS_OK ? status : stop(status, &error);
 }
 
-static void write_key(char key[KEY_DIGITS + 1], const Document *document, const char *id,
-                      size_t id_length) {
+/* A file that may hold scans has another record once the model sees them. A member's digest tells
+ * that by itself. */
+static void write_key(const Journal *journal, char key[KEY_DIGITS + 1], const Document *document,
+                      const char *id, size_t id_length) {
     const Buffer *content = document->bytes.length > 0 ? &document->bytes : &document->text;
-    XXH128_hash_t hash =
-        XXH3_128bits_withSeed(content->data, content->length, XXH3_64bits(id, id_length));
+    bool may_be_seen = journal->job->pages == EXTRACT_PAGES_SCANS && document->bytes.length > 0 &&
+                       !extract_is_plain_text(content->data, content->length);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(content->data, content->length,
+                                               XXH3_64bits(id, id_length) + may_be_seen);
     snprintf(key, KEY_DIGITS + 1, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
@@ -264,7 +270,7 @@ static bool find_by_earlier_id(Journal *journal, const Document *document, Buffe
     bool found = carry_over_find(&journal->carry_over, &document->id, &earlier) &&
                  record_split(earlier.data, earlier.length, &parts);
     if (found)
-        write_key(key, document, parts.id, parts.id_length);
+        write_key(journal, key, document, parts.id, parts.id_length);
     buffer_free(&earlier);
     return found && find_by_key(journal, key, document, record);
 }
@@ -274,7 +280,7 @@ bool journal_find(Journal *journal, Document *document, Buffer *record) {
         return false;
     if (document->error_code)
         return document->is_gone && find_by_id(journal, document, record);
-    write_key(document->key, document, document->id.data, document->id.length);
+    write_key(journal, document->key, document, document->id.data, document->id.length);
     return find_by_key(journal, document->key, document, record) ||
            find_by_earlier_id(journal, document, record);
 }

@@ -24,6 +24,7 @@ typedef struct Errand {
 typedef struct {
     Runner runner;
     HttpClient *client;
+    ExtractReader *reader;
     Buffer opening; /* of every request's body */
     Errand *oldest, **end;
     size_t count, unfinished, under_way;
@@ -46,8 +47,8 @@ static bool add(Runner *runner, const Document *document, Error *error) {
     remote->unfinished++;
     Buffer *body = &errand->exchange.body;
     buffer_printf(body, "%s,\"id\":%s,\"text\":", remote->opening.data, document->id.data);
-    json_write_string(body, document->text.data, document->text.length);
-    layout_json_write(body, document);
+    json_write_string(body, document_view(document).text, document->text.length);
+    layout_json_write(body, document, remote->reader);
     place_json_write(body, document);
     return buffer_add_text(body, "}") || fail_memory(error);
 }
@@ -123,6 +124,7 @@ static void close_remote(Runner *runner) {
     while (remote->oldest)
         drop_oldest(remote);
     client_close(remote->client);
+    extract_reader_close(remote->reader);
     buffer_free(&remote->opening);
     free(remote);
 }
@@ -152,6 +154,7 @@ Runner *runner_open_remote(const Session *session, Error *error) {
     Remote *remote = must(malloc(sizeof *remote));
     *remote = (Remote){{has_room, add, step, take, NULL, close_remote, NULL},
                        client,
+                       must(extract_reader_open(error)),
                        .end = &remote->oldest,
                        .window = window,
                        .widest = window};

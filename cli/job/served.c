@@ -30,6 +30,8 @@ static bool read_model(Arena *arena, ServedModel *served, Buffer *response, Erro
     if (!name || !fingerprint || !threads || !info->family || !info->device || !info->kernels)
         return false;
     info->threads = (int)strtol(threads, NULL, 10);
+    const Json *vision = json_get(model, "vision");
+    info->has_tower = vision && vision->truth;
     served->fingerprint = strtoull(fingerprint, NULL, 16);
     served->kv_cache = text_of(model, "kv_cache");
     served->profile_hash = text_of(model, "profile");

@@ -10,6 +10,11 @@ void settings_write(Buffer *out, const ExtractJobOptions *job) {
     text_write_json(out, job->instructions);
     buffer_add_text(out, ",\"locale\":");
     text_write_json(out, job->locale);
+    if (job->pages == EXTRACT_PAGES_IMAGE || job->pages == EXTRACT_PAGES_BOTH)
+        buffer_printf(out, ",\"pages\":\"%s\"",
+                      job->pages == EXTRACT_PAGES_IMAGE ? "image" : "both");
+    if (job->image_tokens > 0)
+        buffer_printf(out, ",\"image_tokens\":%zu", job->image_tokens);
     buffer_add_text(out, ",\"examples\":[");
     for (size_t i = 0; i < job->example_count; i++) {
         buffer_add_text(out, i > 0 ? ",{\"text\":" : "{\"text\":");

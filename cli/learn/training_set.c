@@ -34,7 +34,11 @@ static bool take_document(TrainingSet *set, Scorecard *card, Document *document,
 }
 
 static bool read_all(TrainingSet *set, Scorecard *card, Error *error) {
-    Intake *intake = intake_open(set->session->options, NULL, false, error);
+    const Options *options = set->session->options;
+    ExtractReadOptions reading = document_read_options(options);
+    /* The model is not loaded yet. One without a tower passes over the images of scans. */
+    reading.pages = pages_choose(options->pages, true, !reading.no_ocr);
+    Intake *intake = intake_open(options, reading, NULL, false, error);
     if (!intake)
         return false;
     bool is_read = true;

@@ -27,8 +27,8 @@ bool request_copy_json(Buffer *out, const char *text, size_t length, Error *erro
 
 static void write_key(Request *request) {
     Buffer *key = &request->key;
-    buffer_printf(key, "%d %d %zu ", request->is_chat, request->job.bare_prompt,
-                  request->job.context_tokens);
+    buffer_printf(key, "%d %d %d %zu ", request->is_chat, request->job.bare_prompt,
+                  request->job.pages, request->job.context_tokens);
     json_write_string(key, request->schema.data, request->schema.length);
     settings_write(key, &request->job);
     buffer_add_text(key, must_data(&request->profile));
@@ -43,21 +43,53 @@ static bool read_tree(Request *request, const Json *json, RequestReader *read, E
                                      : fail(error, "the body must be a JSON object");
 }
 
+static size_t text_length(const Json *value) {
+    return value && value->type == JSON_STRING ? value->length : 0;
+}
+
+/* The bytes of a body's base64, which do not count as its text. */
+static size_t encoded_bytes(const Json *body) {
+    const Json *layout = json_get(body, "layout"), *files = json_get(layout, "files");
+    const Json *messages = json_get(body, "messages");
+    size_t bytes = text_length(json_get(layout, "words"));
+    for (size_t i = 0; files && i < files->count; i++)
+        bytes += text_length(&files->items[i]);
+    for (size_t i = 0; messages && i < messages->count; i++) {
+        const Json *parts = json_get(&messages->items[i], "content");
+        for (size_t j = 0; parts && j < parts->count; j++)
+            bytes += text_length(image_url_of(&parts->items[j]));
+    }
+    return bytes;
+}
+
+const Json *image_url_of(const Json *part) {
+    const Json *image = member(part, "image_url");
+    return image && image->type == JSON_OBJECT ? member(image, "url") : image;
+}
+
+/* A chat's images are asked for, whatever the model. */
+static void choose_pages(Request *request, bool has_tower) {
+    bool has_ocr = !request->reading.no_ocr || request->is_chat;
+    request->job.pages =
+        pages_choose(request->pages, has_tower || request->image_count > 0, has_ocr);
+    request->reading.pages = request->job.pages;
+}
+
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
-                  const Options *server, Error *error) {
+                  const Options *server, bool has_tower, Error *error) {
     *request = (Request){
         .job = {.batch = server->batch, .no_draft = server->no_draft},
         .document = document_new("-"),
     };
-    /* The words of a layout do not count, so only a body that may have them is parsed. */
+    /* Only a body that may be mostly base64 is parsed. */
     request->is_too_large = length > MAX_BODY_BYTES;
-    if (request->is_too_large && !memmem(body, length, "\"layout\"", strlen("\"layout\"")))
+    if (request->is_too_large && !memmem(body, length, "\"layout\"", strlen("\"layout\"")) &&
+        !memmem(body, length, "\"image_url\"", strlen("\"image_url\"")))
         return false;
     mutex_lock(&parsing);
     Arena tree = {0};
     const Json *json = json_read_within(&tree, body, length, MAX_BODY_VALUES, error);
-    const Json *words = json_get(json_get(json, "layout"), "words");
-    request->is_too_large = length - (words ? words->length : 0) > MAX_BODY_BYTES;
+    request->is_too_large = length - encoded_bytes(json) > MAX_BODY_BYTES;
     bool is_read = !request->is_too_large && read_tree(request, json, read, error);
     arena_free(&tree);
     mutex_unlock(&parsing);
@@ -69,6 +101,8 @@ bool request_read(Request *request, const char *body, size_t length, RequestRead
     request->reading.max_result_mib = MAX_READ_MIB;
     request->job.context_tokens =
         BOUNDED(request->job.context_tokens, (size_t)server->context_tokens);
+    request->job.image_tokens = BOUNDED(request->job.image_tokens, (size_t)server->image_tokens);
+    choose_pages(request, has_tower);
     must_data(&request->document->text);
     must_data(&request->schema);
     if (is_read)
@@ -89,6 +123,8 @@ void request_clear(Request *request) {
     for (size_t i = 0; i < request->uploaded.length / sizeof(Document *); i++)
         document_release(request_document(request, i));
     buffer_free(&request->uploaded);
+    for (size_t i = 0; i < request->image_count; i++)
+        extract_file_free(request->images[i].file);
     document_release(request->document);
     buffer_free(&request->schema);
     buffer_free(&request->profile);
@@ -131,6 +167,24 @@ bool read_number(const Json *object, const char *key, double most, double *value
     *value = number_of(given);
     return (*value >= 0 && *value <= most) ||
            fail(error, "'%s' must be a number from 0 to %g", key, most);
+}
+
+bool read_page_options(Request *request, const Json *body, Error *error) {
+    ExtractReadOptions *reading = &request->reading;
+    bool ocr = true;
+    if (!read_text(body, "pages", &request->arena, &request->pages, error) ||
+        !read_count(body, "image_tokens", &request->job.image_tokens, error) ||
+        !read_text(body, "ocr_language", &request->arena, &reading->ocr_language, error) ||
+        !read_flag(body, "ocr", &ocr, error))
+        return false;
+    reading->no_ocr = !ocr;
+    const char *pages = request->pages;
+    if (pages && !option_is(pages, "text") && !option_is(pages, "image") &&
+        !option_is(pages, "both"))
+        return fail(error, "'pages' must be \"text\", \"image\" or \"both\"");
+    /* A caller must not name a file of this machine as Tesseract's data. */
+    return !reading->ocr_language || !strpbrk(reading->ocr_language, "/\\") ||
+           fail(error, "'ocr_language' takes names, as deu+eng");
 }
 
 bool read_text(const Json *object, const char *key, Arena *arena, const char **value,

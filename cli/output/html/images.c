@@ -2,10 +2,10 @@
 #include "cli/output/html/images.h"
 
 #include <math.h>
-#include <nettle/base64.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/common/base64.h"
 #include "cli/common/text.h"
 
 enum { LONGEST_SIDE = 1400 };
@@ -32,16 +32,6 @@ void mark_place(Mark *mark, const Json *evidence) {
 bool images_have_room(const Images *images, bool needs_look) {
     size_t most = images->max_bytes ? images->max_bytes : (size_t)MAX_IMAGES_MIB << 20;
     return images->bytes < (needs_look ? most : most / 2);
-}
-
-static void write_base64(Buffer *out, const char *bytes, size_t length) {
-    enum { BLOCK = 3 * 1024 };
-    char digits[BASE64_ENCODE_RAW_LENGTH(BLOCK)];
-    for (size_t at = 0; at < length; at += BLOCK) {
-        size_t part = length - at < BLOCK ? length - at : BLOCK;
-        base64_encode_raw(digits, part, (const uint8_t *)bytes + at);
-        buffer_add(out, digits, BASE64_ENCODE_RAW_LENGTH(part));
-    }
 }
 
 static void write_mark(Buffer *out, const Mark *mark, size_t number, size_t index) {
@@ -79,9 +69,10 @@ static bool start_figure(Images *images, const Document *document, size_t page, 
                   page, document->read->page_count,
                   LONGEST_SIDE * size->width / fmaxf(size->width, size->height), page, size->width,
                   size->height);
-    write_base64(out, jpeg, length);
+    size_t start = out->length;
+    base64_write(out, jpeg, length);
+    images->bytes += out->length - start;
     buffer_add_text(out, "\">");
-    images->bytes += BASE64_ENCODE_RAW_LENGTH(length);
     free(jpeg);
     return true;
 }

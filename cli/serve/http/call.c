@@ -120,7 +120,7 @@ bool call_parse(Call *call, RequestReader *read) {
     Server *server = call->server;
     Error error;
     bool is_read = request_read(&call->request, must_data(&call->body), call->body.length, read,
-                                server->options, &error);
+                                server->options, server->model->has_tower, &error);
     buffer_free(&call->body);
     if (call->request.is_too_large)
         return call_refuse_size(call, MAX_BODY_BYTES);

@@ -5,6 +5,7 @@
 
 #include "cli/common/text.h"
 #include "cli/output/record.h"
+#include "cli/serve/routes/chat_images.h"
 #include "cli/serve/routes/routes.h"
 
 static void start_object(const Call *call, Buffer *out) {
@@ -96,7 +97,7 @@ static bool stream_part(Call *call, Buffer *out) {
 
 void route_chat(Call *call) {
     static atomic_size_t serial;
-    if (!call_parse(call, chat_read_request) || !call_submit(call) ||
+    if (!call_parse(call, chat_read_request) || !chat_images_read(call) || !call_submit(call) ||
         !call_reach(call, call->request.stream ? STAGE_STARTED : STAGE_DONE))
         return;
     const Completion *completion = call->completion;

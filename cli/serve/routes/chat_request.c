@@ -1,6 +1,7 @@
 /* Reads a chat completion request, as OpenAI's API, llama.cpp and vLLM spell it. */
 #include <string.h>
 
+#include "cli/serve/routes/chat_images.h"
 #include "cli/serve/routes/routes.h"
 
 static bool asks_nothing(const Json *value) {
@@ -64,23 +65,37 @@ static bool read_schema(Request *request, const Json *body, Error *error) {
     return !json_is_text(type, "json_schema") || keep_schema(request, NULL, error);
 }
 
-static bool read_content(const Json *content, Buffer *text, Error *error) {
+/* Appends to the document's text. `index` is that of the message, or SIZE_MAX unless it is the
+ * user's. */
+static bool read_content(Request *request, const Json *content, size_t index, Error *error) {
+    Buffer *text = &request->document->text;
+    size_t start = text->length;
     if (content && content->type == JSON_STRING)
         return buffer_add(text, content->text, content->length) || fail_memory(error);
     if (!content || content->type != JSON_ARRAY)
-        return fail(error, "'content' must be a string or an array of text parts");
-    for (size_t i = 0; i < content->count; i++) {
+        return fail(error, "'content' must be a string or an array of parts");
+    for (size_t i = 0, texts = 0; i < content->count; i++) {
         const Json *part = member(&content->items[i], "text");
+        const Json *url = image_url_of(&content->items[i]);
+        if (url && index == SIZE_MAX)
+            return fail(error, "only the user's messages can have images");
+        if (url) {
+            if (!chat_images_add(request, url, (ExtractImagePlace){index, text->length - start},
+                                 error))
+                return false;
+            continue;
+        }
         if (!part || part->type != JSON_STRING)
-            return fail(error, "only text can be read; turn images and files into text first");
-        buffer_add_text(text, i > 0 ? "\n" : "");
+            return fail(error,
+                        "only text and image_url parts can be read; send files to /v1/extract");
+        buffer_add_text(text, texts++ > 0 ? "\n" : "");
         buffer_add(text, part->text, part->length);
     }
     return true;
 }
 
 /* Adds its text to the document, where values may be found whichever message holds them. */
-static bool read_message(Request *request, const Json *json, ExtractMessage *message,
+static bool read_message(Request *request, const Json *json, size_t index, ExtractMessage *message,
                          Error *error) {
     static const char *const roles[][2] = {{"system", "system"},
                                            {"developer", "system"},
@@ -94,7 +109,8 @@ static bool read_message(Request *request, const Json *json, ExtractMessage *mes
     Buffer *all = &request->document->text;
     buffer_add_text(all, all->length > 0 ? "\n\n" : "");
     size_t start = all->length;
-    if (!read_content(member(json, "content"), all, error))
+    if (!read_content(request, member(json, "content"),
+                      strcmp(message->role, "user") == 0 ? index : SIZE_MAX, error))
         return false;
     message->length = all->length - start;
     message->text = must(arena_copy(&request->arena, must_data(all) + start, message->length));
@@ -108,7 +124,8 @@ static bool read_messages(Request *request, const Json *list, Error *error) {
     bool is_read = true;
     for (size_t i = 0; is_read && i < list->count; i++) {
         ExtractMessage message = {0};
-        is_read = read_message(request, &list->items[i], &message, error) ||
+        is_read = read_message(request, &list->items[i], messages.length / sizeof message, &message,
+                               error) ||
                   fail(error, "message %zu: %s", i + 1, error->message);
         /* As a job's instructions, it is computed once for all requests that share it. */
         if (is_read && i == 0 && list->count > 1 && strcmp(message.role, "system") == 0 &&
@@ -150,6 +167,7 @@ bool chat_read_request(Request *request, const Json *body, Error *error) {
     request->is_chat = request->job.no_prefix_cache = true;
     return check_unsupported(body, error) && read_schema(request, body, error) &&
            read_messages(request, member(body, "messages"), error) &&
+           (request->image_count == 0 || read_page_options(request, body, error)) &&
            read_stops(request, member(body, "stop"), error) &&
            read_bound(request, body, "n_predict", error) &&
            read_bound(request, body, "max_tokens", error) &&

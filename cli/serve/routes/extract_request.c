@@ -11,11 +11,11 @@ enum { MAX_SECONDS = 1000000000 };
 /* A form gives the values of the first as they are, and those of the second as JSON. */
 static const char *const TEXT_KEYS[] = {"text",         "file",         "id",     "fields",
                                         "instructions", "locale",       "format", "fingerprint",
-                                        "encoding",     "ocr_language", NULL};
-static const char *const JSON_KEYS[] = {"schema",   "examples",       "checks",     "plain",
-                                        "evidence", "min_confidence", "max_tokens", "ctx_size",
-                                        "timeout",  "page_not_read",  "layout",     "ocr",
-                                        "split",    "place",          "profile",    NULL};
+                                        "encoding",     "ocr_language", "pages",  NULL};
+static const char *const JSON_KEYS[] = {
+    "schema",     "examples", "checks",       "plain",         "evidence", "min_confidence",
+    "max_tokens", "ctx_size", "timeout",      "page_not_read", "layout",   "ocr",
+    "split",      "place",    "image_tokens", "profile",       NULL};
 
 static bool is_among(const char *key, const char *const *keys) {
     while (*keys && strcmp(key, *keys) != 0)
@@ -74,20 +74,15 @@ static bool read_file(Request *request, const Json *body, Error *error) {
     ExtractReadOptions *reading = &request->reading;
     Arena *arena = &request->arena;
     const char *id = NULL;
-    bool ocr = true;
     if (member(body, "text") || member(body, "layout") || member(body, "place") ||
         member(body, "page_not_read"))
         return fail(error, "give one of 'file' and 'text'");
     if (!read_text(body, "file", arena, &id, error) || !read_text(body, "id", arena, &id, error) ||
-        !read_text(body, "encoding", arena, &reading->encoding, error) ||
-        !read_text(body, "ocr_language", arena, &reading->ocr_language, error) ||
-        !read_flag(body, "ocr", &ocr, error))
+        !read_text(body, "encoding", arena, &reading->encoding, error))
         return false;
-    /* A caller must not name a file of this machine as ICU's or Tesseract's data. */
-    if ((reading->encoding && strpbrk(reading->encoding, "/\\")) ||
-        (reading->ocr_language && strpbrk(reading->ocr_language, "/\\")))
-        return fail(error, "'encoding' and 'ocr_language' take names, as windows-1252 and deu+eng");
-    reading->no_ocr = !ocr;
+    /* A caller must not name a file of this machine as ICU's data. */
+    if (reading->encoding && strpbrk(reading->encoding, "/\\"))
+        return fail(error, "'encoding' takes names, as windows-1252");
     buffer_truncate(&request->document->id, 0);
     text_write_json(&request->document->id, id);
     return true;
@@ -158,6 +153,7 @@ bool extract_read_request(Request *request, const Json *body, Error *error) {
     return check_keys(body, error) && read_schema(request, body, error) &&
            (request->has_file ? read_file(request, body, error)
                               : read_document(request->document, body, error)) &&
+           read_page_options(request, body, error) &&
            read_examples(request, member(body, "examples"), error) &&
            read_checks(request, member(body, "checks"), error) &&
            read_text(body, "instructions", arena, &job->instructions, error) &&

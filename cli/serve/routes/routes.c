@@ -5,7 +5,7 @@
 
 static const Route routes[] = {
     {"POST", "/extract", false, true, route_extract},
-    {"POST", "/chat/completions", false, false, route_chat},
+    {"POST", "/chat/completions", false, true, route_chat},
     {"GET", "/models", false, false, route_models},
     {"GET", "/models/*", false, false, route_model},
     {"GET", "/metrics", false, false, route_metrics},

@@ -63,7 +63,8 @@ static void write_model(Buffer *out, const Server *server) {
     }
     buffer_add_text(out, ",\"profile\":");
     text_write_json(out, server->profile_hash);
-    buffer_printf(out, ",\"threads\":%d,\"created\":%lld}", model->threads, server->started);
+    buffer_printf(out, ",\"vision\":%s,\"threads\":%d,\"created\":%lld}",
+                  model->has_tower ? "true" : "false", model->threads, server->started);
 }
 
 void route_models(Call *call) {

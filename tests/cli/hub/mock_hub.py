@@ -57,7 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         if not commit:
             return self.reply(404)
         if verb == "revision":
-            return self.reply(200, json.dumps({"id": f"{owner}/{repo}", "sha": commit}).encode())
+            about = {"id": f"{owner}/{repo}", "sha": commit, "pipeline_tag": hub.task}
+            return self.reply(200, json.dumps(about).encode())
         if verb == "tree":
             return self.send_page(hub, commit, url)
 
@@ -100,6 +101,7 @@ class MockHub:
         self.revisions, self.commits = {}, {}
         self.downloads = []  # (path, first byte)
         self.store_authorizations = []
+        self.task = "text-generation"
 
         # Ways to be awkward.
         self.token = None

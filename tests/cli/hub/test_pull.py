@@ -20,8 +20,11 @@ CHECKPOINT = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.s
 SHARDS = [f"model.safetensors-0000{n}-of-00002.safetensors" for n in (1, 2)]
 SHARDED = ["config.json", "tokenizer.json", "model.safetensors.index.json", *SHARDS]
 SPLIT = [f"Q6_K/m-Q6_K-0000{n}-of-00002.gguf" for n in (1, 2)]
-QUANTS = ["README.md", "mmproj-F16.gguf", "m-BF16.gguf", "m-F16.gguf", "m-UD-Q4_K_M.gguf"]
+QUANTS = ["README.md", "imatrix.gguf", "m-BF16.gguf", "m-F16.gguf", "m-UD-Q4_K_M.gguf"]
 QUANTS += ["m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf", "m.q8_0.gguf", *SPLIT]
+TOWERS = ["mmproj-BF16.gguf", "mmproj-F16.gguf", "mmproj-F32.gguf", "other/mmproj-m-F16.gguf"]
+TWO_SIZES = [f"mmproj-a-{size}-{kind}.gguf" for size in ("27B", "2B") for kind in ("Q8_0", "f16")]
+PROCESSOR = ["preprocessor_config.json", "processor_config.json"]
 DRAFTERS = [f"{kind}-m-Q4_K_M.gguf" for kind in ("mtp", "dflash", "eagle3", "dspark", "DFlash2")]
 DRAFTERS += ["m-DFlash-Q4_K_M.gguf", "eagle3/m-Q4_K_M.gguf"]
 
@@ -91,7 +94,14 @@ def user(program, tmp_path, hub):
         ([*DRAFTERS, "m-MTP-Q4_K_M.gguf"], "o/r:Q4_K_M", ["m-MTP-Q4_K_M.gguf"]),
         (["m-DFlash-Q8_0.gguf", "dflash-m-Q4_K_M.gguf"], "o/r", ["m-DFlash-Q8_0.gguf"]),
         (["m-DFlash.gguf", "m.gguf"], "o/r:m-DFlash.gguf", ["m-DFlash.gguf"]),
-        (["mmproj.gguf", "the only one #1.gguf"], "o/r", ["the only one #1.gguf"]),
+        (["imatrix.gguf", "the only one #1.gguf"], "o/r", ["the only one #1.gguf"]),
+        ([*TOWERS, *QUANTS], "o/r:F16", ["m-F16.gguf", "mmproj-F16.gguf"]),
+        ([*TWO_SIZES, "a-2B-Q4_K_M.gguf"], "o/r", ["a-2B-Q4_K_M.gguf", "mmproj-a-2B-f16.gguf"]),
+        (
+            [*CHECKPOINT, *PROCESSOR, "video_preprocessor_config.json"],
+            "o/r",
+            CHECKPOINT + PROCESSOR,
+        ),
         (["../outside-Q4_K_M.gguf", "/root-Q4_K_M.gguf", "m.gguf"], "o/r", ["m.gguf"]),
         ([*CHECKPOINT, "onnx/model.safetensors", "pytorch_model.bin"], "o/r", CHECKPOINT),
         ([*SHARDED, "consolidated.safetensors"], "o/r", SHARDED),
@@ -105,6 +115,17 @@ def test_fetches_just_the_files_of_the_model(hub, user, published, name, wanted)
     assert sorted(hub.downloads) == sorted((file, 0) for file in wanted)
     assert all((snapshot / file).read_bytes() == files[file] for file in wanted)
     assert user.pull(name, env={"HF_HUB_OFFLINE": "1"}) == path
+
+
+def test_a_tower_is_put_beside_a_model_in_a_folder_and_a_missing_one_is_named(hub, user):
+    hub.publish("o/r", SPLIT)
+    assert "mmproj" not in user.run("pull", "o/r:Q6_K").stderr
+    hub.task = "image-text-to-text"
+    assert "has no mmproj file" in user.run("pull", "o/r:Q6_K").stderr
+    files = hub.publish("o/r", [*SPLIT, *TOWERS])
+    assert "has no" not in user.run("pull", "o/r:Q6_K").stderr
+    beside = user.pull("o/r:Q6_K").with_name("mmproj-F16.gguf")
+    assert beside.read_bytes() == files["mmproj-F16.gguf"]
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def test_parts_keep_their_bytes_however_they_arrive(server, seed):
         (lambda: form(file="x", schema="{"), 400, "'schema' is not JSON"),
         (lambda: form(file="x", plain='true,"id":"x"'), 400, "'plain' is not JSON"),
         (lambda: form(file="x", colour="red"), 400, "'colour' is not a key"),
-        (lambda: form(file="x", ocr_language="a/b"), 400, "take names"),
+        (lambda: form(file="x", ocr_language="a/b"), 400, "takes names"),
         (lambda: form(file="x" * 100)[:-40], 400, "no whole multipart form"),
         (lambda: form(*[(f"k{n}", "x") for n in range(40)]), 400, "at most 32 parts"),
         (lambda: form(text="x" * 2**23), 413, "8 MiB"),
