@@ -6,8 +6,9 @@
  * how its sequence was cut into steps, or on the thread count. On a GPU its rounding depends on the
  * step's shape.
  *
- * What `norm`, `gated_up`, `attend` and `delta_rule` write is only for the `in` of a product, and
- * only what they write may go there: it has the room of floats, in the back end's own layout. */
+ * What `norm`, `to_input`, `gated_up`, `attend` and `delta_rule` write is only for the `in` of a
+ * product, and only what they write may go there: it has the room of floats, in the back end's own
+ * layout. */
 #ifndef KERNELS_BACKEND_H
 #define KERNELS_BACKEND_H
 
@@ -15,12 +16,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/activation.h"
 #include "kernels/tile.h"
 
 enum {
     MAX_STEP_ROWS = 4096,
     PAGE_TOKENS = 32,
     MAX_HEAD_SIZE = 256,
+    MAX_WIDE_HEAD_SIZE = 512, /* in attention, where GPUs have other kernels for it */
     MAX_CONV_WIDTH = 8,
     MAX_EXPERTS_USED = 64,
     MAX_PROJECTIONS = 4,
@@ -58,10 +61,22 @@ typedef struct {
 } Projection;
 
 typedef struct {
-    uint32_t heads, kv_heads, head_size, rope_size;
-    bool rope_adjacent; /* pairs are (2j, 2j+1), not (j, j + rope_size/2) */
-    bool gated;         /* in q, each head's query is followed by its gate */
-    bool byte_cache;    /* keys and values are bytes with a Half for every 32 */
+    uint32_t size;            /* leading dimensions of a head that rotate */
+    float magnitude;          /* of the cosines and sines */
+    const float *frequencies; /* [size / 2], in radians for each position */
+} Rope;
+
+typedef struct {
+    uint32_t heads, kv_heads, head_size;
+    uint32_t rope_size; /* 0 without RoPE */
+    uint32_t window;    /* positions that a row sees, with its own; 0 for all */
+    /* Scores are multiplied by scale * (1 + growth * ln(1 + floor(position / growth_period))). */
+    float scale, growth;
+    uint32_t growth_period; /* 0 without growth */
+    bool rope_adjacent;     /* pairs are (2j, 2j+1), not (j, j + rope_size/2) */
+    bool gated;             /* in q, each head's query is followed by its gate */
+    bool norms_values;      /* each head's, without weights */
+    bool byte_cache;        /* keys and values are bytes with a Half for every 32 */
     float epsilon;
     size_t page_offset;
     const float *q_bias, *k_bias, *v_bias, *q_norm, *k_norm; /* each may be NULL */
@@ -82,6 +97,9 @@ typedef struct {
 typedef struct {
     uint32_t count, used;
     Matrix gate, up, down;
+    Activation activation;
+    const float *scales; /* [count]: of each expert's weight in a route; may be NULL */
+    bool replaces;       /* `experts_add` takes the sum to be zero */
 } Experts;
 
 typedef struct {
@@ -126,21 +144,27 @@ typedef struct {
     /* Moves the output rows of x to its front. Later operations see only those. */
     void (*keep_outputs)(Backend *b, float *x, uint32_t width);
 
-    void (*embed)(Backend *b, float *out, const Matrix *embedding);
+    void (*embed)(Backend *b, float *out, const Matrix *embedding, float scale);
     void (*norm)(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
                  float epsilon);
     /* As `norm`, but to plain floats, which may be `in`. */
     void (*norm_floats)(Backend *b, float *out, const float *in, const float *weight,
                         uint32_t width, float epsilon);
+    /* sum = (sum + the norm of `in`) * scale */
+    void (*norm_add)(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
+                     float epsilon, float scale);
+    /* in * gelu(gate), or `in` itself if `gate` is NULL. */
+    void (*to_input)(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
     void (*project)(Backend *b, const Projection *projections, size_t count, const float *in);
     void (*project_add)(Backend *b, float *sum, const Matrix *matrix, const float *in);
-    /* silu(gate in) * (up in), times sigmoid(row_gate[row]) unless that is NULL. */
+    /* activation(gate in) * (up in), times sigmoid(row_gate[row]) unless that is NULL. */
     void (*gated_up)(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
-                     const float *row_gate);
+                     Activation activation, const float *row_gate);
 
-    /* angles: [rows][cosines, then sines: rope_size] */
-    void (*rope_angles)(Backend *b, float *angles, uint32_t rope_size, float theta);
-    /* Biases, norms and rotates in place, then stores k and v in the pages. */
+    /* angles: [rows][cosines, then sines: rope->size] */
+    void (*rope_angles)(Backend *b, float *angles, const Rope *rope);
+    /* Biases, norms and rotates in place, then stores k and v in the pages. v may be k. Both are
+     * NULL in a layer that reads the pages of an earlier one. */
     void (*rope_store)(Backend *b, const Attention *layer, float *q, float *k, float *v,
                        const float *angles);
     void (*attend)(Backend *b, const Attention *layer, float *out, const float *q);
@@ -151,12 +175,14 @@ typedef struct {
     void (*delta_rule)(Backend *b, const Delta *layer, float *out, const float *qkv,
                        const float *gate, const float *alpha, const float *beta);
 
-    /* routes: [rows][used], with weights that add up to 1. */
+    /* routes: [rows][used], with weights that add up to 1 before the experts' scales. */
     void (*route)(Backend *b, const Experts *experts, Route *routes, const float *logits);
     void (*experts_add)(Backend *b, const Experts *experts, float *sum, const Route *routes,
                         const float *in);
 
     void (*head)(Backend *b, float *logits, const Matrix *head, const float *in);
+    /* logits = cap * tanh(logits / cap) */
+    void (*soft_cap)(Backend *b, float *logits, uint32_t vocabulary, float cap);
     void (*pick)(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
 } Ops;
 

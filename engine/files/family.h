@@ -1,26 +1,55 @@
-/* The model families that we run, and the shapes that they may have. */
+/* The model families that we run. */
 #ifndef ENGINE_FILES_FAMILY_H
 #define ENGINE_FILES_FAMILY_H
 
+#include <math.h>
+#include <stdint.h>
+
 #include "base/error.h"
-#include "engine/files/shape.h"
 
 enum { MAX_DIMENSION = (1 << 24) - 1 };
 
 #define USE_ANOTHER "; use another model"
 
+/* As the default of a setting: a model must state it. */
+#define REQUIRED NAN
+
+typedef enum {
+    WINDOWS_NONE,
+    WINDOWS_OPTIONAL,    /* if the model states a window, in all layers unless it lists them */
+    WINDOWS_INTERLEAVED, /* all but every SLIDING_PERIOD-th layer, with a RoPE of their own */
+} Windows;
+
+enum { SLIDING_PERIOD = 6 };
+
+/* What transformers takes for a key that config.json lacks. */
 typedef struct {
-    const char *name;       /* in GGUF */
-    const char *model_type; /* in config.json, where "_text" may follow it */
-    bool hybrid;            /* DeltaNet layers, gated attention and norms stored less one */
-    bool routed, qkv_bias, qk_norm;
+    const char *key;
+    double value;
+} Default;
+
+typedef struct {
+    const char *name;        /* in GGUF, where the first row of that name counts */
+    const char *model_type;  /* in config.json, where "_text" may follow it */
+    const Default *defaults; /* up to one without a key; may be NULL */
+    Windows windows;
+    uint32_t no_rope_period; /* every so many layers, one has no RoPE */
+    bool hybrid;             /* DeltaNet layers and gated attention */
+    bool routed, qkv_bias, qk_norm, partial_rope, gelu;
     bool permuted_in_gguf; /* the converter reorders Q and K rows for adjacent RoPE pairs */
+    bool norms_lack_one;   /* in a checkpoint */
+    bool fused_ffn;        /* one tensor holds the gate's rows, then the up rows */
+    bool shared_mlp;       /* the FFN is stored as a shared expert, and RoPE is optional */
+    bool multipliers;      /* of embeddings, scores, sublayers' outputs and logits */
+    bool growing_scores;   /* attention's scale grows with the position */
+    bool post_norms;       /* with scaled embeddings, and optionally a soft cap */
+    /* Heads that differ by kind of layer, unscaled scores, normed values and scaled layers;
+     * optionally shared keys and values, per-layer embeddings and side experts. */
+    bool varied_layers;
 } Family;
 
-/* By either name. Starts `shape` with what the family fixes. NULL, naming it, for another one. */
-const Family *family_find(const char *name, ModelShape *shape, Error *error);
-
-/* Checks what shape.h promises of a shape's numbers. */
-bool family_check_shape(const Family *family, const ModelShape *shape, Error *error);
+/* By either name. NULL, naming it, for another one. */
+const Family *family_find(const char *name, Error *error);
+double family_default(const Family *family, const char *key, double otherwise);
 
 #endif

@@ -9,8 +9,27 @@
 #include "engine/files/checkpoint/checkpoint.h"
 
 /* Which models and layers have a role. */
-typedef enum { ALWAYS, UNTIED, ATTENTION, QKV_BIAS, QK_NORM, DELTA, FFN, SHARED, ROUTED, MTP } Need;
-typedef enum { MATRIX, VECTOR } Form;
+typedef enum {
+    NEVER,
+    ALWAYS,
+    UNTIED,
+    POST_NORMS,
+    SCALED,
+    PLE,
+    ATTENTION,
+    KEYS,
+    VALUES,
+    QKV_BIAS,
+    Q_NORM,
+    K_NORM,
+    DELTA,
+    FFN,
+    SHARED,
+    ROUTED,
+    SIDE_EXPERTS,
+    MTP
+} Need;
+typedef enum { MATRIX, VECTOR, NORM } Form; /* a norm is a vector */
 
 /* Each role's usual names, after the prefix of its layer. # stands for an expert's number. */
 static const struct {
@@ -19,26 +38,41 @@ static const struct {
     const char *gguf, *checkpoint;
 } ROLES[TENSOR_ROLES] = {
     [TENSOR_EMBEDDING] = {ALWAYS, MATRIX, "token_embd.weight", "embed_tokens.weight"},
-    [TENSOR_FINAL_NORM] = {ALWAYS, VECTOR, "output_norm.weight", "norm.weight"},
+    [TENSOR_FINAL_NORM] = {ALWAYS, NORM, "output_norm.weight", "norm.weight"},
     [TENSOR_HEAD] = {UNTIED, MATRIX, "output.weight", "lm_head.weight"},
-    [TENSOR_MIXER_NORM] = {ALWAYS, VECTOR, "attn_norm.weight", "input_layernorm.weight"},
-    [TENSOR_FFN_NORM] = {ALWAYS, VECTOR, "ffn_norm.weight", "post_attention_layernorm.weight"},
+    [TENSOR_MIXER_NORM] = {ALWAYS, NORM, "attn_norm.weight", "input_layernorm.weight"},
+    [TENSOR_FFN_NORM] = {ALWAYS, NORM, "ffn_norm.weight", "post_attention_layernorm.weight"},
+    [TENSOR_MIXER_POST_NORM] = {POST_NORMS, NORM, "post_attention_norm.weight",
+                                "post_attention_layernorm.weight"},
+    [TENSOR_FFN_POST_NORM] = {POST_NORMS, NORM, "post_ffw_norm.weight",
+                              "post_feedforward_layernorm.weight"},
+    [TENSOR_LAYER_SCALE] = {SCALED, VECTOR, "layer_output_scale.weight", "layer_scalar"},
 
-    [TENSOR_MTP_TOKEN_NORM] = {MTP, VECTOR, "nextn.enorm.weight", "pre_fc_norm_embedding.weight"},
-    [TENSOR_MTP_STATE_NORM] = {MTP, VECTOR, "nextn.hnorm.weight", "pre_fc_norm_hidden.weight"},
-    [TENSOR_MTP_FINAL_NORM] = {MTP, VECTOR, "nextn.shared_head_norm.weight", "norm.weight"},
+    [TENSOR_PLE_EMBEDDING] = {PLE, MATRIX, "per_layer_token_embd.weight",
+                              "embed_tokens_per_layer.weight"},
+    [TENSOR_PLE_PROJECTION] = {PLE, MATRIX, "per_layer_model_proj.weight",
+                               "per_layer_model_projection.weight"},
+    [TENSOR_PLE_NORM] = {PLE, NORM, "per_layer_proj_norm.weight",
+                         "per_layer_projection_norm.weight"},
+    [TENSOR_PLE_GATE] = {PLE, MATRIX, "inp_gate.weight", "per_layer_input_gate.weight"},
+    [TENSOR_PLE_OUT] = {PLE, MATRIX, "proj.weight", "per_layer_projection.weight"},
+    [TENSOR_PLE_POST_NORM] = {PLE, NORM, "post_norm.weight", "post_per_layer_input_norm.weight"},
+
+    [TENSOR_MTP_TOKEN_NORM] = {MTP, NORM, "nextn.enorm.weight", "pre_fc_norm_embedding.weight"},
+    [TENSOR_MTP_STATE_NORM] = {MTP, NORM, "nextn.hnorm.weight", "pre_fc_norm_hidden.weight"},
+    [TENSOR_MTP_FINAL_NORM] = {MTP, NORM, "nextn.shared_head_norm.weight", "norm.weight"},
     [TENSOR_MTP_TOKEN] = {MTP, MATRIX, "nextn.eh_proj.weight", "fc.weight"},
     [TENSOR_MTP_STATE] = {MTP, MATRIX, "nextn.eh_proj.weight", "fc.weight"},
 
     [TENSOR_Q] = {ATTENTION, MATRIX, "attn_q.weight", "self_attn.q_proj.weight"},
-    [TENSOR_K] = {ATTENTION, MATRIX, "attn_k.weight", "self_attn.k_proj.weight"},
-    [TENSOR_V] = {ATTENTION, MATRIX, "attn_v.weight", "self_attn.v_proj.weight"},
+    [TENSOR_K] = {KEYS, MATRIX, "attn_k.weight", "self_attn.k_proj.weight"},
+    [TENSOR_V] = {VALUES, MATRIX, "attn_v.weight", "self_attn.v_proj.weight"},
     [TENSOR_ATTENTION_OUT] = {ATTENTION, MATRIX, "attn_output.weight", "self_attn.o_proj.weight"},
     [TENSOR_Q_BIAS] = {QKV_BIAS, VECTOR, "attn_q.bias", "self_attn.q_proj.bias"},
     [TENSOR_K_BIAS] = {QKV_BIAS, VECTOR, "attn_k.bias", "self_attn.k_proj.bias"},
     [TENSOR_V_BIAS] = {QKV_BIAS, VECTOR, "attn_v.bias", "self_attn.v_proj.bias"},
-    [TENSOR_Q_NORM] = {QK_NORM, VECTOR, "attn_q_norm.weight", "self_attn.q_norm.weight"},
-    [TENSOR_K_NORM] = {QK_NORM, VECTOR, "attn_k_norm.weight", "self_attn.k_norm.weight"},
+    [TENSOR_Q_NORM] = {Q_NORM, NORM, "attn_q_norm.weight", "self_attn.q_norm.weight"},
+    [TENSOR_K_NORM] = {K_NORM, NORM, "attn_k_norm.weight", "self_attn.k_norm.weight"},
 
     [TENSOR_DELTA_QKV] = {DELTA, MATRIX, "attn_qkv.weight", "linear_attn.in_proj_qkv.weight"},
     [TENSOR_DELTA_GATE] = {DELTA, MATRIX, "attn_gate.weight", "linear_attn.in_proj_z.weight"},
@@ -55,6 +89,15 @@ static const struct {
     [TENSOR_FFN_DOWN] = {FFN, MATRIX, "ffn_down.weight", "mlp.down_proj.weight"},
     [TENSOR_SHARED_GATE] = {SHARED, MATRIX, "ffn_gate_inp_shexp.weight",
                             "mlp.shared_expert_gate.weight"},
+    [TENSOR_DENSE_POST_NORM] = {SIDE_EXPERTS, NORM, "post_ffw_norm_1.weight",
+                                "post_feedforward_layernorm_1.weight"},
+    [TENSOR_EXPERTS_NORM] = {SIDE_EXPERTS, NORM, "pre_ffw_norm_2.weight",
+                             "pre_feedforward_layernorm_2.weight"},
+    [TENSOR_EXPERTS_POST_NORM] = {SIDE_EXPERTS, NORM, "post_ffw_norm_2.weight",
+                                  "post_feedforward_layernorm_2.weight"},
+    [TENSOR_ROUTER_NORM] = {SIDE_EXPERTS, NORM, "ffn_gate_inp.scale", "router.scale"},
+    [TENSOR_EXPERT_SCALES] = {SIDE_EXPERTS, VECTOR, "ffn_down_exps.scale",
+                              "router.per_expert_scale"},
     [TENSOR_ROUTER] = {ROUTED, MATRIX, "ffn_gate_inp.weight", "mlp.gate.weight"},
     [TENSOR_EXPERT_GATE] = {ROUTED, MATRIX, "ffn_gate.#.weight", "mlp.experts.#.gate_proj.weight"},
     [TENSOR_EXPERT_UP] = {ROUTED, MATRIX, "ffn_up.#.weight", "mlp.experts.#.up_proj.weight"},
@@ -64,9 +107,12 @@ static const struct {
 /* How much of a tensor a role takes. */
 typedef enum {
     WHOLE,
-    OF_QKV,     /* Q, K and V one after another */
-    OF_EXPERTS, /* the experts one after another */
-    OF_GATE_UP, /* each expert's gate rows, then its up rows */
+    OF_QKV,        /* Q, K and V one after another */
+    OF_EXPERTS,    /* the experts one after another */
+    OF_GATE_UP,    /* each expert's gate rows, then its up rows */
+    OF_FFN,        /* the gate's rows, then the up rows */
+    OF_LAYER_ROWS, /* the layers one after another */
+    OF_LAYER_COLUMNS,
 } Fusion;
 
 /* Where else a role may be stored. switch_mlp is MLX's name, and ssm_dt Ollama's. */
@@ -76,16 +122,23 @@ static const struct {
     const char *gguf, *checkpoint;
 } OTHER_NAMES[] = {
     {TENSOR_FFN_NORM, WHOLE, "post_attention_norm.weight", NULL},
+    {TENSOR_ROUTER, WHOLE, NULL, "router.proj.weight"},
     {TENSOR_DELTA_DT_BIAS, WHOLE, "ssm_dt", NULL},
-    {TENSOR_Q, OF_QKV, "attn_qkv.weight", NULL},
-    {TENSOR_K, OF_QKV, "attn_qkv.weight", NULL},
-    {TENSOR_V, OF_QKV, "attn_qkv.weight", NULL},
+    {TENSOR_Q, OF_QKV, "attn_qkv.weight", "self_attn.qkv_proj.weight"},
+    {TENSOR_K, OF_QKV, "attn_qkv.weight", "self_attn.qkv_proj.weight"},
+    {TENSOR_V, OF_QKV, "attn_qkv.weight", "self_attn.qkv_proj.weight"},
     {TENSOR_Q_BIAS, OF_QKV, "attn_qkv.bias", NULL},
     {TENSOR_K_BIAS, OF_QKV, "attn_qkv.bias", NULL},
     {TENSOR_V_BIAS, OF_QKV, "attn_qkv.bias", NULL},
     {TENSOR_FFN_GATE, WHOLE, "ffn_gate_shexp.weight", "mlp.shared_expert.gate_proj.weight"},
     {TENSOR_FFN_UP, WHOLE, "ffn_up_shexp.weight", "mlp.shared_expert.up_proj.weight"},
     {TENSOR_FFN_DOWN, WHOLE, "ffn_down_shexp.weight", "mlp.shared_expert.down_proj.weight"},
+    {TENSOR_FFN_GATE, OF_FFN, NULL, "shared_mlp.input_linear.weight"},
+    {TENSOR_FFN_UP, OF_FFN, NULL, "shared_mlp.input_linear.weight"},
+    {TENSOR_FFN_DOWN, WHOLE, NULL, "shared_mlp.output_linear.weight"},
+    {TENSOR_EXPERT_GATE, OF_GATE_UP, NULL, "experts.gate_up_proj"},
+    {TENSOR_EXPERT_UP, OF_GATE_UP, NULL, "experts.gate_up_proj"},
+    {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "experts.down_proj"},
     {TENSOR_EXPERT_GATE, OF_GATE_UP, "ffn_gate_up_exps.weight", "mlp.experts.gate_up_proj"},
     {TENSOR_EXPERT_UP, OF_GATE_UP, "ffn_gate_up_exps.weight", "mlp.experts.gate_up_proj"},
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "mlp.experts.down_proj"},
@@ -103,7 +156,7 @@ static bool has_mtp_prefix(const StoredModel *model, uint32_t layer) {
 static int write_prefix(const StoredModel *model, TensorRole role, uint32_t layer,
                         char full[MAX_TENSOR_NAME]) {
     const char *prefix = role == TENSOR_HEAD ? model->head_prefix : model->body_prefix;
-    if (role <= TENSOR_HEAD)
+    if (role <= TENSOR_HEAD || (role >= TENSOR_PLE_EMBEDDING && role <= TENSOR_PLE_NORM))
         return snprintf(full, MAX_TENSOR_NAME, "%s", prefix);
     if (has_mtp_prefix(model, layer))
         return snprintf(full, MAX_TENSOR_NAME, "%smtp.%s", model->head_prefix,
@@ -123,7 +176,20 @@ static void full_name(const StoredModel *model, TensorRole role, uint32_t layer,
         snprintf(full + at, MAX_TENSOR_NAME - (size_t)at, "%s", name);
 }
 
-static const char *usual_name(bool gguf, TensorRole role) {
+static Fusion usual_fusion(const Family *family, TensorRole role) {
+    if (family->fused_ffn && (role == TENSOR_FFN_GATE || role == TENSOR_FFN_UP))
+        return OF_FFN;
+    return role == TENSOR_PLE_EMBEDDING    ? OF_LAYER_COLUMNS
+           : role == TENSOR_PLE_PROJECTION ? OF_LAYER_ROWS
+                                           : WHOLE;
+}
+
+/* Some families give a usual name to another role. */
+static const char *usual_name(const Family *family, bool gguf, TensorRole role) {
+    if (usual_fusion(family, role) == OF_FFN)
+        return gguf ? ROLES[TENSOR_FFN_UP].gguf : "mlp.gate_up_proj.weight";
+    if (family->post_norms && role == TENSOR_FFN_NORM && !gguf)
+        return "pre_feedforward_layernorm.weight";
     return gguf ? ROLES[role].gguf : ROLES[role].checkpoint;
 }
 
@@ -137,9 +203,11 @@ static Tensor *find_named(const StoredModel *model, const char *name) {
 static Tensor *find_in_format(const StoredModel *model, bool gguf, TensorRole role, uint32_t layer,
                               uint32_t expert, Fusion *fusion) {
     char full[MAX_TENSOR_NAME];
-    full_name(model, role, layer, expert, usual_name(gguf, role), full);
+    full_name(model, role, layer, expert, usual_name(model->family, gguf, role), full);
     Tensor *tensor = find_named(model, full);
-    *fusion = WHOLE;
+    *fusion = usual_fusion(model->family, role);
+    if (role == TENSOR_FFN_NORM && model->family->post_norms)
+        return tensor;
     for (size_t i = 0; !tensor && i < sizeof OTHER_NAMES / sizeof *OTHER_NAMES; i++) {
         const char *name = gguf ? OTHER_NAMES[i].gguf : OTHER_NAMES[i].checkpoint;
         if (OTHER_NAMES[i].role != role || !name)
@@ -165,15 +233,32 @@ static Tensor *find_whole(const StoredModel *model, TensorRole role, uint32_t la
 }
 
 /* Narrows a whole tensor to the role's share; false if its shape does not allow that. */
-static bool take_part(const ModelShape *shape, TensorRole role, uint32_t expert, Fusion fusion,
-                      TensorPart *part) {
+static bool take_part(const ModelShape *shape, TensorRole role, uint32_t layer, uint32_t expert,
+                      Fusion fusion, TensorPart *part) {
     const uint64_t *dims = part->tensor->dims;
     uint64_t total = part->count;
     if (fusion == WHOLE)
         return true;
+    if (fusion == OF_FFN) {
+        part->count = total / 2;
+        part->first = role == TENSOR_FFN_UP ? part->count : 0;
+        return total % 2 == 0;
+    }
+    if (fusion == OF_LAYER_ROWS) {
+        part->count = shape->ple_width;
+        part->first = layer * part->count;
+        return total == shape->layers * part->count;
+    }
+    if (fusion == OF_LAYER_COLUMNS) {
+        part->columns = shape->ple_width;
+        part->first_column = layer * part->columns;
+        return dims[0] == shape->layers * part->columns &&
+               part->columns % part->tensor->type->block_weights == 0;
+    }
     if (fusion == OF_QKV) {
-        uint64_t q = (uint64_t)shape->heads * shape->head_size * (shape->gated_attention ? 2 : 1);
-        uint64_t kv = (uint64_t)shape->kv_heads * shape->head_size;
+        const HeadShape *heads = &shape->kinds[layer_kind(shape, layer)];
+        uint64_t q = (uint64_t)shape->heads * heads->head_size * (shape->gated_attention ? 2 : 1);
+        uint64_t kv = (uint64_t)heads->kv_heads * heads->head_size;
         unsigned which = role - (ROLES[role].form == VECTOR ? TENSOR_Q_BIAS : TENSOR_Q);
         part->first = which == 0 ? 0 : q + (which - 1) * kv;
         part->count = which == 0 ? q : kv;
@@ -192,7 +277,8 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
     Tensor *tensor = find_tensor(model, role, layer, expert, &fusion);
     if (!tensor) {
         char name[MAX_TENSOR_NAME];
-        full_name(model, role, layer, expert, usual_name(model->is_gguf, role), name);
+        full_name(model, role, layer, expert, usual_name(model->family, model->is_gguf, role),
+                  name);
         return fail(error, "tensor %s is missing; download all of the model's files again", name);
     }
     if (ROLES[role].form == MATRIX && fusion == WHOLE &&
@@ -206,10 +292,10 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
 
     const uint64_t *dims = tensor->dims;
     *part = (TensorPart){tensor, .count = dims[1] * dims[2] * dims[3], .columns = dims[0]};
-    if (ROLES[role].form == VECTOR)
+    if (ROLES[role].form != MATRIX)
         *part = (TensorPart){tensor, .count = part->count * part->columns, .columns = 1};
     bool whole_blocks = ROLES[role].form == MATRIX || fusion == WHOLE || tensor->type->to_floats;
-    return (whole_blocks && take_part(&model->shape, role, expert, fusion, part)) ||
+    return (whole_blocks && take_part(&model->shape, role, layer, expert, fusion, part)) ||
            fail(error,
                 "tensor %s does not have the shape that the model's settings give" DOWNLOAD_AGAIN,
                 tensor->name);
@@ -247,7 +333,13 @@ static void find_conventions(StoredModel *model) {
         shape->tied_head = head->used =
             head_repeats_embedding(head, find_whole(model, TENSOR_EMBEDDING, 0));
 
-    model->norms_lack_one = model->family->hybrid && !model->is_gguf;
+    uint32_t first_full = 0;
+    while (first_full + 1 < shape->layers && shape->is_sliding[first_full])
+        first_full++;
+    if (model->is_gguf && model->family->varied_layers)
+        shape->kinds[FULL_ATTENTION].values_are_keys = !find_whole(model, TENSOR_V, first_full);
+
+    model->norms_lack_one = model->family->norms_lack_one && !model->is_gguf;
     for (uint32_t layer = 0; model->family->hybrid && layer < shape->layers; layer++) {
         shape->is_delta[layer] = find_whole(model, TENSOR_DELTA_DECAY, layer) != NULL;
         /* MLX has added the one already, and is known by its convolutions of [C][width][1]. */
@@ -255,6 +347,10 @@ static void find_conventions(StoredModel *model) {
         if (conv && conv->dims[0] == 1 && conv->dims[1] > 1)
             model->norms_lack_one = false;
     }
+}
+
+bool roles_is_norm(TensorRole role) {
+    return ROLES[role].form == NORM;
 }
 
 bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t layer) {
@@ -266,21 +362,37 @@ bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t la
 
 static bool is_needed(const ModelShape *shape, Need need, uint32_t layer) {
     bool attends = !shape->is_delta[layer];
-    const bool needed[] = {[ALWAYS] = true,
-                           [UNTIED] = !shape->tied_head,
-                           [ATTENTION] = attends,
-                           [QKV_BIAS] = attends && shape->qkv_bias,
-                           [QK_NORM] = attends && shape->qk_norm,
-                           [DELTA] = !attends,
-                           [FFN] = shape->ffn_width > 0,
-                           [SHARED] = shape->ffn_width > 0 && shape->experts > 0,
-                           [ROUTED] = shape->experts > 0,
-                           [MTP] = layer == shape->layers};
+    bool has_keys = attends && !shares_kv(shape, layer);
+    const bool needed[] = {
+        [ALWAYS] = true,
+        [POST_NORMS] = shape->post_norms,
+        [SCALED] = shape->scales_layers,
+        [PLE] = shape->ple_width > 0,
+        [UNTIED] = !shape->tied_head,
+        [ATTENTION] = attends,
+        [QKV_BIAS] = attends && shape->qkv_bias,
+        [KEYS] = has_keys,
+        [VALUES] = has_keys && !shape->kinds[layer_kind(shape, layer)].values_are_keys,
+        [Q_NORM] = attends && shape->qk_norm,
+        [K_NORM] = has_keys && shape->qk_norm,
+        [DELTA] = !attends,
+        [FFN] = shape->ffn_width > 0,
+        [SHARED] = shape->ffn_width > 0 && shape->experts > 0 && !has_side_experts(shape),
+        [SIDE_EXPERTS] = has_side_experts(shape),
+        [ROUTED] = shape->experts > 0,
+        [MTP] = layer == shape->layers};
     return needed[need];
 }
 
 static bool mark_role(StoredModel *model, TensorRole role, uint32_t layer, Error *error) {
-    if (!is_needed(&model->shape, ROLES[role].need, layer))
+    Need need = ROLES[role].need;
+    /* Layers that share keys and values may hold weights for their own, which nothing uses. */
+    bool is_idle =
+        shares_kv(&model->shape, layer) && (need == KEYS || need == VALUES || need == K_NORM);
+    Tensor *idle = is_idle ? find_whole(model, role, layer) : NULL;
+    if (idle)
+        idle->used = true;
+    if (!is_needed(&model->shape, need, layer))
         return true;
     uint32_t experts = role >= TENSOR_EXPERT_GATE ? model->shape.experts : 1;
     for (uint32_t expert = 0; expert < experts; expert++) {
@@ -306,11 +418,23 @@ static bool has_usable_mtp(StoredModel *model) {
            0;
 }
 
-/* The vision tower, unused MTP blocks, and RoPE frequencies that old checkpoints stored. */
+/* Towers for images and sound, unused MTP blocks, and RoPE frequencies that old checkpoints stored.
+ */
 static bool is_spare(const StoredModel *model, const char *name) {
-    static const char *const spares[] = {
-        "model.visual.*", "visual.*", "vision_tower.*", "v.*",
-        "mm.*",           "mtp.*",    "*.mtp.*",        "*.rotary_emb.inv_freq"};
+    static const char *const spares[] = {"model.visual.*",
+                                         "visual.*",
+                                         "*vision_tower.*",
+                                         "*multi_modal_projector.*",
+                                         "*vision_embedder.*",
+                                         "*embed_vision.*",
+                                         "*audio_tower.*",
+                                         "*embed_audio.*",
+                                         "v.*",
+                                         "a.*",
+                                         "mm.*",
+                                         "mtp.*",
+                                         "*.mtp.*",
+                                         "*.rotary_emb.inv_freq"};
     for (size_t i = 0; i < sizeof spares / sizeof *spares; i++)
         if (wildcard_matches(spares[i], name, false))
             return true;

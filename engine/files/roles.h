@@ -11,6 +11,8 @@ bool roles_resolve(StoredModel *model, Error *error);
 bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint32_t expert,
                 TensorPart *part, Error *error);
 
+/* Whether it holds the factors of a norm, other than DeltaNet's. */
+bool roles_is_norm(TensorRole role);
 /* Whether this norm's stored weights w stand for the factors 1 + w. */
 bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t layer);
 

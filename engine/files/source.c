@@ -61,7 +61,7 @@ bool source_matrix(const Source *source, TensorRole role, uint32_t layer, uint32
     TensorPart part;
     if (!roles_find(&source->model, role, layer, expert, &part, error))
         return fail(error, "%s: %s", source->path, error->message);
-    size_t first_column = role == TENSOR_MTP_STATE ? columns : 0;
+    size_t first_column = role == TENSOR_MTP_STATE ? columns : part.first_column;
     columns *= role == TENSOR_MTP_TOKEN || role == TENSOR_MTP_STATE ? 2 : 1;
     if (part.count != rows || part.columns != columns)
         return fail(error,
@@ -70,7 +70,8 @@ bool source_matrix(const Source *source, TensorRole role, uint32_t layer, uint32
                     source->path, part.tensor->name, (uintmax_t)part.count, (uintmax_t)part.columns,
                     rows, columns);
     const WeightType *type = part.tensor->type;
-    size_t row_bytes = columns / type->block_weights * type->block_bytes;
+    size_t stored_columns = role == TENSOR_PLE_EMBEDDING ? part.tensor->dims[0] : columns;
+    size_t row_bytes = stored_columns / type->block_weights * type->block_bytes;
     *matrix = (SourceMatrix){part.tensor->data + part.first * row_bytes,
                              type,
                              row_bytes,
@@ -86,30 +87,44 @@ bool source_refuse(const Source *source, const SourceMatrix *matrix, const char 
                 matrix->name, holds);
 }
 
+/* Constants of the forward pass that go into a vector's weights. */
+static float folded_factor(const StoredModel *model, TensorRole role) {
+    if (role == TENSOR_FINAL_NORM)
+        return 1 / model->logit_divisor;
+    if (role == TENSOR_ROUTER_NORM)
+        return 1 / sqrtf((float)model->shape.width);
+    return 1;
+}
+
 bool source_vector(const Source *source, TensorRole role, uint32_t layer, size_t count,
                    float *values, Error *error) {
+    if (role == TENSOR_FREQUENCIES || role == TENSOR_SLIDING_FREQUENCIES) {
+        memcpy(values, source->model.frequencies[role - TENSOR_FREQUENCIES].of_pair,
+               count * sizeof *values);
+        return true;
+    }
     SourceMatrix stored;
     if (!source_matrix(source, role, layer, 0, count, 1, &stored, error))
         return false;
     weight_type_decode(stored.type, stored.data, count, values);
 
     /* DeltaNet's own norm is stored as it is used, in every format. */
-    bool is_norm = role == TENSOR_FINAL_NORM || role == TENSOR_MIXER_NORM ||
-                   role == TENSOR_FFN_NORM || role == TENSOR_Q_NORM || role == TENSOR_K_NORM ||
-                   (role >= TENSOR_MTP_TOKEN_NORM && role <= TENSOR_MTP_FINAL_NORM);
+    bool is_norm = roles_is_norm(role);
+    float factor = folded_factor(&source->model, role);
     bool lacks_one = is_norm && roles_norm_lacks_one(&source->model, role, layer);
     bool is_decay = role == TENSOR_DELTA_DECAY;
     bool possible = true, all_zero = true;
     for (size_t i = 0; i < count; i++) {
         if (lacks_one)
             values[i] += 1;
+        values[i] *= factor;
         if (is_decay && !source->model.is_gguf)
             values[i] = -expf(values[i]);
         possible &= isfinite(values[i]) && !(is_decay && values[i] > 0);
         all_zero &= values[i] == 0;
     }
     /* Download managers give a file its full size first, and leave zeros if they are stopped. */
-    if (!possible || (is_norm && all_zero))
+    if (!possible || ((is_norm || role == TENSOR_LAYER_SCALE) && all_zero))
         return source_refuse(source, &stored, possible ? "only zeros" : "impossible values", error);
     return true;
 }

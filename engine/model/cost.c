@@ -28,21 +28,26 @@ Work model_work(const Model *model) {
     Work work = {
         .output_operations = 2.0 * model->head.rows * model->head.columns,
         .shared_bytes = (double)matrix_bytes(&model->head),
+        .window = shape->kinds[SLIDING_ATTENTION].window,
     };
     for (size_t layer = 0; layer < shape->layers; layer++) {
-        if (shape->is_delta[layer])
+        const Attention *attention = &model->layers[layer].attention;
+        Pass *token = &work.token[model->layers[layer].kind];
+        if (shape->is_delta[layer]) {
             work.recurrent_bytes += (double)sizeof(float) * shape->delta_value_heads *
                                     shape->delta_key_size * shape->delta_value_size;
-        else
-            work.token_operations += 4.0 * shape->heads * shape->head_size;
-        if (!shape->is_delta[layer])
-            work.token_bytes +=
-                (double)attention_page_bytes(&model->layers[layer].attention) / PAGE_TOKENS;
+        } else {
+            token->row_operations += 4.0 * attention->heads * attention->head_size;
+            token->bytes += (double)attention_page_bytes(attention) / PAGE_TOKENS;
+        }
         for (TensorRole role = TENSOR_MIXER_NORM; role < TENSOR_ROLES; role++) {
+            if (role == TENSOR_PLE_EMBEDDING)
+                continue;
             const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
             Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
             bool routed = role >= TENSOR_EXPERT_GATE;
-            bool only_outputs = role >= TENSOR_FFN_GATE && layer + 1 == shape->layers;
+            bool only_outputs =
+                layer + shape->sharing_layers + (role >= TENSOR_FFN_GATE) >= shape->layers;
             *(only_outputs ? &work.output_operations : &work.row_operations) +=
                 2.0 * matrix.rows * matrix.columns * (routed ? shape->experts_used : 1);
             *(routed ? &work.expert_bytes : &work.shared_bytes) +=

@@ -1,6 +1,8 @@
 /* The forward pass of every family. */
 #include "engine/model/forward.h"
 
+#include <stdlib.h>
+
 #include "engine/model/allocate.h"
 #include "engine/model/expert_cache.h"
 #include "kernels/bump.h"
@@ -12,11 +14,17 @@ static size_t lay_out_activations(const Model *model, size_t rows, size_t output
     a->x = bump_alloc(&allocator, shape->width, floats);
     a->normed = bump_alloc(&allocator, shape->width, floats);
     a->hidden = bump_alloc(&allocator, shape->has_mtp ? shape->width : 0, floats);
-    a->angles = bump_alloc(&allocator, shape->rope_size, floats);
+    a->embedded = bump_alloc(&allocator, shape->ple_width ? shape->width : 0, floats);
+    size_t kv_width = 0;
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++) {
+        a->angles[kind] = bump_alloc(&allocator, model->ropes[kind].size, floats);
+        size_t width = (size_t)shape->kinds[kind].kv_heads * shape->kinds[kind].head_size;
+        kv_width = has_kind(shape, kind) && width > kv_width ? width : kv_width;
+    }
     for (size_t i = 0; i < sizeof a->wide / sizeof *a->wide; i++)
         a->wide[i] = bump_alloc(&allocator, model->widest, floats);
-    a->k = bump_alloc(&allocator, (size_t)shape->kv_heads * shape->head_size, floats);
-    a->v = bump_alloc(&allocator, (size_t)shape->kv_heads * shape->head_size, floats);
+    a->k = bump_alloc(&allocator, kv_width, floats);
+    a->v = bump_alloc(&allocator, kv_width, floats);
     a->alpha = bump_alloc(&allocator, shape->delta_value_heads, floats);
     a->beta = bump_alloc(&allocator, shape->delta_value_heads, floats);
     a->router = bump_alloc(&allocator, shape->experts, floats);
@@ -36,11 +44,14 @@ bool activations_alloc(const Model *model, size_t outputs, Activations *a) {
     a->bytes = activations_bytes(model, model->backend->step_rows, outputs);
     a->memory = model_alloc(model, a->bytes);
     lay_out_activations(model, model->backend->step_rows, outputs, a);
-    return a->memory != NULL;
+    bool needs_step = model->shape->sharing_layers > 0 || model->shape->ple_width > 0;
+    a->output_step = needs_step ? malloc(sizeof *a->output_step) : NULL;
+    return a->memory && (a->output_step || !needs_step);
 }
 
 void activations_free(const Model *model, Activations *a) {
     model_release(model, a->memory, a->bytes);
+    free(a->output_step);
     *a = (Activations){0};
 }
 
@@ -50,8 +61,10 @@ static float *attention(Backend *b, const Activations *a, const Layer *layer) {
     float *q = a->wide[0];
     float *out = a->wide[1];
     const Projection projections[] = {{&layer->q, q}, {&layer->k, a->k}, {&layer->v, a->v}};
-    b->ops->project(b, projections, 3, a->normed);
-    b->ops->rope_store(b, &layer->attention, q, a->k, a->v, a->angles);
+    size_t count = layer->v.rows > 0 ? 3 : layer->k.rows > 0 ? 2 : 1;
+    float *k = count > 1 ? a->k : NULL;
+    b->ops->project(b, projections, count, a->normed);
+    b->ops->rope_store(b, &layer->attention, q, k, count > 2 ? a->v : k, a->angles[layer->kind]);
     b->ops->attend(b, &layer->attention, out, q);
     return out;
 }
@@ -73,44 +86,166 @@ static float *delta_net(Backend *b, const Activations *a, const Layer *layer) {
     return out;
 }
 
+static void norm_x(const Model *model, const Activations *a, const float *weight) {
+    Backend *b = model->backend;
+    b->ops->norm(b, a->normed, a->x, weight, model->shape->width, model->shape->epsilon);
+}
+
+/* a->x = (a->x + the norm of `in`) * scale */
+static void add_normed(const Model *model, const Activations *a, const float *in,
+                       const float *weight, float scale) {
+    Backend *b = model->backend;
+    b->ops->norm_add(b, a->x, in, weight, model->shape->width, model->shape->epsilon, scale);
+}
+
+static void mix(const Model *model, const Activations *a, const Layer *layer) {
+    Backend *b = model->backend;
+    norm_x(model, a, layer->mixer_norm);
+    float *mixed = layer->is_delta ? delta_net(b, a, layer) : attention(b, a, layer);
+    if (!layer->mixer_post_norm) {
+        b->ops->project_add(b, a->x, &layer->mixer_out, mixed);
+        return;
+    }
+    b->ops->project(b, &(Projection){&layer->mixer_out, a->wide[2]}, 1, mixed);
+    add_normed(model, a, a->wide[2], layer->mixer_post_norm, 1);
+}
+
+/* Leaves in a->normed what the router read. */
+static void route(const Model *model, const Activations *a, const Layer *layer, bool with_shared) {
+    Backend *b = model->backend;
+    const Projection gates[] = {{&layer->router, a->router}, {&layer->shared_gate, a->shared}};
+    norm_x(model, a, layer->side_norms.router ? layer->side_norms.router : layer->ffn_norm);
+    b->ops->project(b, gates, with_shared ? 2 : 1, a->normed);
+    b->ops->route(b, &layer->experts, a->routes, a->router);
+}
+
 /* Prefetches experts: running a later layer's router on the current activations predicts most of
  * its choices. */
-static void read_ahead(const Model *model, const Activations *a, const Layer *later, size_t rows) {
-    Backend *b = model->backend;
-    b->ops->norm(b, a->normed, a->x, later->ffn_norm, model->shape->width, model->shape->epsilon);
-    b->ops->project(b, &(Projection){&later->router, a->router}, 1, a->normed);
-    b->ops->route(b, &later->experts, a->routes, a->router);
+static void read_ahead(const Model *model, const Activations *a, const Layer *layer, size_t rows) {
+    const Layer *later = expert_cache_layer_to_prefetch(model->expert_cache, layer);
+    if (!later)
+        return;
+    route(model, a, later, false);
     expert_cache_prefetch(model->expert_cache, later, a->routes, rows);
+}
+
+static void add_experts(const Model *model, const Activations *a, const Layer *layer, size_t rows,
+                        float *sum) {
+    Experts experts = expert_cache_fetch(model->expert_cache, layer, a->routes, rows);
+    model->backend->ops->experts_add(model->backend, &experts, sum, a->routes, a->normed);
+}
+
+/* Returns what goes into the layer's down matrix. */
+static float *gated_up(Backend *b, const Activations *a, const Layer *layer) {
+    b->ops->gated_up(b, a->wide[0], &layer->gate, &layer->up, a->normed, layer->experts.activation,
+                     layer->shared_gate.rows > 0 ? a->shared : NULL);
+    return a->wide[0];
 }
 
 /* Adds to the `rows` of a->x. */
 static void feed_forward(const Model *model, const Activations *a, const Layer *layer,
                          size_t rows) {
     Backend *b = model->backend;
-    const Layer *later = expert_cache_layer_to_prefetch(model->expert_cache, layer);
-    if (later)
-        read_ahead(model, a, later, rows);
-    b->ops->norm(b, a->normed, a->x, layer->ffn_norm, model->shape->width, model->shape->epsilon);
-    bool shared = layer->shared_gate.rows > 0;
+    read_ahead(model, a, layer, rows);
     if (layer->router.rows > 0) {
-        const Projection gates[] = {{&layer->router, a->router}, {&layer->shared_gate, a->shared}};
-        b->ops->project(b, gates, shared ? 2 : 1, a->normed);
-        b->ops->route(b, &layer->experts, a->routes, a->router);
-        Experts experts = expert_cache_fetch(model->expert_cache, layer, a->routes, rows);
-        b->ops->experts_add(b, &experts, a->x, a->routes, a->normed);
+        route(model, a, layer, layer->shared_gate.rows > 0);
+        add_experts(model, a, layer, rows, a->x);
+    } else {
+        norm_x(model, a, layer->ffn_norm);
     }
-    if (layer->up.rows > 0) {
-        float *hidden = a->wide[0];
-        b->ops->gated_up(b, hidden, &layer->gate, &layer->up, a->normed, shared ? a->shared : NULL);
-        b->ops->project_add(b, a->x, &layer->down, hidden);
+    if (layer->up.rows > 0)
+        b->ops->project_add(b, a->x, &layer->down, gated_up(b, a, layer));
+}
+
+/* The projection stands for itself over the root of the width, which only its norm's epsilon sees.
+ */
+static void add_ple(const Model *model, const Activations *a, const Layer *layer) {
+    const ModelShape *shape = model->shape;
+    const Ple *ple = &layer->ple;
+    Backend *b = model->backend;
+    float *values = a->wide[0], *product = a->wide[1], *gated = a->wide[2];
+    b->ops->embed(b, values, &ple->embedding, sqrtf((float)shape->ple_width));
+    b->ops->project(b, &(Projection){&ple->projection, product}, 1, a->embedded);
+    b->ops->norm_add(b, values, product, ple->norm, shape->ple_width,
+                     shape->epsilon * (float)shape->width, (float)M_SQRT1_2);
+    b->ops->to_input(b, a->normed, a->x, NULL, shape->width);
+    b->ops->project(b, &(Projection){&ple->gate, product}, 1, a->normed);
+    b->ops->to_input(b, gated, values, product, shape->ple_width);
+    b->ops->project(b, &(Projection){&ple->out, product}, 1, gated);
+    add_normed(model, a, product, ple->post_norm, layer->scale);
+}
+
+/* As feed_forward, in a model with post-norms. */
+static void feed_forward_normed(const Model *model, const Activations *a, const Layer *layer,
+                                size_t rows) {
+    const ModelShape *shape = model->shape;
+    const SideNorms *norms = &layer->side_norms;
+    Backend *b = model->backend;
+    float *sum = a->wide[1], *routed = a->wide[2];
+    read_ahead(model, a, layer, rows);
+    norm_x(model, a, layer->ffn_norm);
+    b->ops->project(b, &(Projection){&layer->down, sum}, 1, gated_up(b, a, layer));
+    if (layer->router.rows > 0) {
+        route(model, a, layer, false);
+        norm_x(model, a, norms->experts);
+        add_experts(model, a, layer, rows, routed);
+        b->ops->norm_floats(b, sum, sum, norms->dense_post, shape->width, shape->epsilon);
+        b->ops->norm_add(b, sum, routed, norms->experts_post, shape->width, shape->epsilon, 1);
     }
+    add_normed(model, a, sum, layer->ffn_post_norm, shape->ple_width ? 1 : layer->scale);
+    if (shape->ple_width)
+        add_ple(model, a, layer);
 }
 
 static void pick_tokens(const Model *model, const Activations *a, const float *norm) {
+    const ModelShape *shape = model->shape;
     Backend *b = model->backend;
-    b->ops->norm(b, a->normed, a->x, norm, model->shape->width, model->shape->epsilon);
+    norm_x(model, a, norm);
     b->ops->head(b, a->logits, &model->head, a->normed);
-    b->ops->pick(b, a->picks, a->logits, model->shape->vocabulary);
+    if (shape->logit_cap > 0)
+        b->ops->soft_cap(b, a->logits, shape->vocabulary, shape->logit_cap);
+    b->ops->pick(b, a->picks, a->logits, shape->vocabulary);
+}
+
+/* What the layers need of the loaded step's positions, and of its tokens' `embeddings`. */
+static void prepare_rows(const Model *model, const Activations *a, const float *embeddings) {
+    Backend *b = model->backend;
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        if (model->ropes[kind].size > 0)
+            b->ops->rope_angles(b, a->angles[kind], &model->ropes[kind]);
+    if (model->shape->ple_width)
+        b->ops->to_input(b, a->embedded, embeddings, NULL, model->shape->width);
+}
+
+/* A sequence gets a run for each stretch of its outputs, which is safe while nothing is stored. */
+static void describe_outputs(OutputStep *to, const Step *step) {
+    uint32_t count = step->output_count, runs = 0;
+    const Run *run = step->runs;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = step->outputs[i];
+        while (row >= run->first_row + run->rows)
+            run++;
+        if (i == 0 || row == run->first_row || row != step->outputs[i - 1] + 1)
+            to->runs[runs++] =
+                (Run){i, .position = run->position + row - run->first_row, .pages = run->pages};
+        to->runs[runs - 1].rows++;
+        to->tokens[i] = step->tokens[row];
+        to->outputs[i] = i;
+    }
+    to->step = (Step){
+        count, runs, count, to->tokens, to->runs, to->outputs, .has_prompt = step->has_prompt};
+}
+
+/* Rows without logits can be dropped once they have updated the KV cache. */
+static void keep_outputs(const Model *model, const Activations *a, const Step *step) {
+    Backend *b = model->backend;
+    b->ops->keep_outputs(b, a->x, model->shape->width);
+    if (!a->output_step || step->output_count == step->rows)
+        return;
+    describe_outputs(a->output_step, step);
+    b->ops->load_step(b, &a->output_step->step);
+    b->ops->embed(b, a->wide[0], &model->embedding, model->shape->embedding_scale);
+    prepare_rows(model, a, a->wide[0]);
 }
 
 void forward(const Model *model, const Activations *a, const Step *step) {
@@ -118,19 +253,19 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     Backend *b = model->backend;
     expert_cache_rebalance(model->expert_cache);
     b->ops->load_step(b, step);
-    b->ops->embed(b, a->x, &model->embedding);
-    b->ops->rope_angles(b, a->angles, shape->rope_size, shape->rope_theta);
-    for (size_t i = 0; i < shape->layers; i++) {
+    b->ops->embed(b, a->x, &model->embedding, shape->embedding_scale);
+    prepare_rows(model, a, a->x);
+    size_t rows = step->rows, last_to_store = shape->layers - shape->sharing_layers - 1;
+    for (size_t i = 0; i < shape->layers && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
-        b->ops->norm(b, a->normed, a->x, layer->mixer_norm, shape->width, shape->epsilon);
-        float *mixed = layer->is_delta ? delta_net(b, a, layer) : attention(b, a, layer);
-        b->ops->project_add(b, a->x, &layer->mixer_out, mixed);
-        bool is_last = i + 1 == shape->layers;
-        if (is_last && model_has_mtp(model))
+        mix(model, a, layer);
+        if (i == last_to_store && model_has_mtp(model))
             b->ops->copy(b, a->hidden, a->x, sizeof(float) * step->rows * shape->width);
-        if (is_last) /* rows without logits have updated the KV cache and can be dropped */
-            b->ops->keep_outputs(b, a->x, shape->width);
-        feed_forward(model, a, layer, is_last ? step->output_count : step->rows);
+        if (i == last_to_store) {
+            keep_outputs(model, a, step);
+            rows = step->output_count;
+        }
+        (shape->post_norms ? feed_forward_normed : feed_forward)(model, a, layer, rows);
     }
     pick_tokens(model, a, model->final_norm);
 }
@@ -140,13 +275,13 @@ static void enter_mtp(const Model *model, const Activations *a) {
     const ModelShape *shape = model->shape;
     const Mtp *mtp = &model->mtp;
     Backend *b = model->backend;
-    b->ops->embed(b, a->x, &model->embedding);
-    b->ops->norm(b, a->normed, a->x, mtp->token_norm, shape->width, shape->epsilon);
+    b->ops->embed(b, a->x, &model->embedding, shape->embedding_scale);
+    norm_x(model, a, mtp->token_norm);
     b->ops->project(b, &(Projection){&mtp->from_token, a->x}, 1, a->normed);
     b->ops->norm(b, a->normed, a->hidden, mtp->state_norm, shape->width, shape->epsilon);
     b->ops->project_add(b, a->x, &mtp->from_state, a->normed);
-    b->ops->rope_angles(b, a->angles, shape->rope_size, shape->rope_theta);
-    b->ops->norm(b, a->normed, a->x, mtp->layer->mixer_norm, shape->width, shape->epsilon);
+    prepare_rows(model, a, a->x);
+    norm_x(model, a, mtp->layer->mixer_norm);
 }
 
 /* The last layer is finished here for all rows, so that `forward` is the same with and without. */
@@ -162,7 +297,7 @@ void forward_mtp_sync(const Model *model, const Activations *a, const Step *step
     enter_mtp(model, a);
     b->ops->project(b, (Projection[]){{&layer->k, a->k}, {&layer->v, a->v}}, 2, a->normed);
     float *unused_queries = a->wide[0];
-    b->ops->rope_store(b, &layer->attention, unused_queries, a->k, a->v, a->angles);
+    b->ops->rope_store(b, &layer->attention, unused_queries, a->k, a->v, a->angles[layer->kind]);
     b->ops->keep_outputs(b, a->hidden, shape->width);
 }
 

@@ -6,20 +6,30 @@
 
 enum { DRAFT_OUTPUTS = 4 * MAX_DRAFTS }; /* in a step, beside one for each sequence */
 
+/* The output rows of a step, as a step of their own. */
+typedef struct {
+    Step step;
+    Run runs[MAX_STEP_ROWS];
+    int32_t tokens[MAX_STEP_ROWS];
+    uint32_t outputs[MAX_STEP_ROWS];
+} OutputStep;
+
 /* Device memory for one step; all but the last two have the back end's step_rows. */
 typedef struct {
     void *memory;
     size_t bytes;
-    float *x, *normed;      /* [width] */
-    float *hidden;          /* [width], if there is a multi-token head */
-    float *angles;          /* [rope_size] */
-    float *wide[3];         /* [widest] */
-    float *k, *v;           /* [kv_heads * head_size] */
-    float *alpha, *beta;    /* [delta_value_heads] */
-    float *router, *shared; /* [experts], [1] */
-    Route *routes;          /* [experts_used] */
-    float *logits;          /* [outputs][vocabulary] */
-    Pick *picks;            /* [outputs] */
+    OutputStep *output_step; /* on the host; NULL unless layers share keys or have embeddings */
+    float *x, *normed;       /* [width] */
+    float *hidden;           /* [width], if there is a multi-token head */
+    float *embedded;         /* [width], as a product's input, if there are per-layer embeddings */
+    float *angles[ATTENTION_KINDS]; /* [rope_size] */
+    float *wide[3];                 /* [widest] */
+    float *k, *v;                   /* [kv_heads * head_size] */
+    float *alpha, *beta;            /* [delta_value_heads] */
+    float *router, *shared;         /* [experts], [1] */
+    Route *routes;                  /* [experts_used] */
+    float *logits;                  /* [outputs][vocabulary] */
+    Pick *picks;                    /* [outputs] */
 } Activations;
 
 size_t activations_bytes(const Model *model, size_t rows, size_t outputs);

@@ -14,17 +14,24 @@ static const float *vector(const Model *model, size_t layer, TensorRole role) {
                                         packed_tensor(model->packed, layer, role));
 }
 
-static void bind_attention(Model *model, size_t index, Layer *layer) {
+static void bind_attention(Model *model, uint32_t index, Layer *layer) {
     const ModelShape *shape = model->shape;
+    layer->kind = layer_kind(shape, index);
+    const HeadShape *heads = &shape->kinds[layer->kind];
     layer->q = matrix(model, index, TENSOR_Q);
     layer->k = matrix(model, index, TENSOR_K);
     layer->v = matrix(model, index, TENSOR_V);
     layer->mixer_out = matrix(model, index, TENSOR_ATTENTION_OUT);
     layer->attention = (Attention){
         .heads = shape->heads,
-        .kv_heads = shape->kv_heads,
-        .head_size = shape->head_size,
-        .rope_size = shape->rope_size,
+        .kv_heads = heads->kv_heads,
+        .head_size = heads->head_size,
+        .rope_size = shape->lacks_rope[index] ? 0 : heads->rope_size,
+        .window = heads->window,
+        .scale = shape->attention_scale,
+        .growth = shape->growth,
+        .growth_period = shape->growth_period,
+        .norms_values = shape->norms_values,
         .rope_adjacent = shape->rope_adjacent,
         .gated = shape->gated_attention,
         .byte_cache = model->byte_cache,
@@ -36,7 +43,10 @@ static void bind_attention(Model *model, size_t index, Layer *layer) {
         .q_norm = vector(model, index, TENSOR_Q_NORM),
         .k_norm = vector(model, index, TENSOR_K_NORM),
     };
-    model->page_bytes += attention_page_bytes(&layer->attention);
+    if (shares_kv(shape, index))
+        layer->attention.page_offset = model->layers[kv_owner(shape, index)].attention.page_offset;
+    else
+        model->page_bytes += attention_page_bytes(&layer->attention);
 }
 
 static void bind_delta(Model *model, size_t index, Layer *layer) {
@@ -63,10 +73,29 @@ static void bind_delta(Model *model, size_t index, Layer *layer) {
     model->slot_bytes += delta_slot_bytes(&layer->delta);
 }
 
-static void bind_layer(Model *model, size_t index, Layer *layer) {
+static Ple bound_ple(const Model *model, size_t index) {
+    return (Ple){
+        .embedding = matrix(model, index, TENSOR_PLE_EMBEDDING),
+        .projection = matrix(model, index, TENSOR_PLE_PROJECTION),
+        .gate = matrix(model, index, TENSOR_PLE_GATE),
+        .out = matrix(model, index, TENSOR_PLE_OUT),
+        .norm = vector(model, index, TENSOR_PLE_NORM),
+        .post_norm = vector(model, index, TENSOR_PLE_POST_NORM),
+    };
+}
+
+static float layer_scale(const Model *model, size_t index) {
+    uint64_t offset = packed_tensor(model->packed, index, TENSOR_LAYER_SCALE)->offset;
+    return offset ? *(const float *)(const void *)((const uint8_t *)model->packed + offset) : 1;
+}
+
+static void bind_layer(Model *model, uint32_t index, Layer *layer) {
     *layer = (Layer){
         .mixer_norm = vector(model, index, TENSOR_MIXER_NORM),
         .ffn_norm = vector(model, index, TENSOR_FFN_NORM),
+        .mixer_post_norm = vector(model, index, TENSOR_MIXER_POST_NORM),
+        .ffn_post_norm = vector(model, index, TENSOR_FFN_POST_NORM),
+        .scale = layer_scale(model, index),
         .is_delta = model->shape->is_delta[index],
         .gate = matrix(model, index, TENSOR_FFN_GATE),
         .up = matrix(model, index, TENSOR_FFN_UP),
@@ -78,6 +107,14 @@ static void bind_layer(Model *model, size_t index, Layer *layer) {
         .experts.gate = matrix(model, index, TENSOR_EXPERT_GATE),
         .experts.up = matrix(model, index, TENSOR_EXPERT_UP),
         .experts.down = matrix(model, index, TENSOR_EXPERT_DOWN),
+        .experts.activation = model->shape->gelu ? ACTIVATION_GELU : ACTIVATION_SILU,
+        .experts.scales = vector(model, index, TENSOR_EXPERT_SCALES),
+        .experts.replaces = has_side_experts(model->shape),
+        .side_norms.router = vector(model, index, TENSOR_ROUTER_NORM),
+        .side_norms.experts = vector(model, index, TENSOR_EXPERTS_NORM),
+        .side_norms.experts_post = vector(model, index, TENSOR_EXPERTS_POST_NORM),
+        .side_norms.dense_post = vector(model, index, TENSOR_DENSE_POST_NORM),
+        .ple = bound_ple(model, index),
     };
     if (layer->is_delta)
         bind_delta(model, index, layer);
@@ -108,7 +145,12 @@ bool model_bind(Model *model, Error *error) {
     if (!model->layers && !(model->layers = calloc(stored_layers(shape), sizeof *model->layers)))
         return fail_memory(error);
     model->page_bytes = model->slot_bytes = 0;
-    for (size_t i = 0; i < stored_layers(shape); i++)
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        if (has_kind(shape, kind))
+            model->ropes[kind] =
+                (Rope){shape->kinds[kind].rope_size, shape->kinds[kind].rope_magnitude,
+                       vector(model, 0, TENSOR_FREQUENCIES + kind)};
+    for (uint32_t i = 0; i < stored_layers(shape); i++)
         bind_layer(model, i, &model->layers[i]);
     model->embedding = matrix(model, 0, TENSOR_EMBEDDING);
     model->head = shape->tied_head ? model->embedding : matrix(model, 0, TENSOR_HEAD);

@@ -12,10 +12,25 @@
 /* Every back end takes at least this many rows in a step. Longer prompts go in chunks. */
 enum { STEP_ROWS = 512 };
 
-/* A matrix that the layer lacks has no rows. */
+/* A per-layer embedding: the token's own row and a projection of its first embedding, which the
+ * layer's output gates. */
+typedef struct {
+    Matrix embedding, projection, gate, out;
+    const float *norm, *post_norm;
+} Ple;
+
+/* For has_side_experts. */
+typedef struct {
+    const float *router, *experts, *experts_post, *dense_post;
+} SideNorms;
+
+/* A matrix that the layer lacks has no rows, and such a vector is NULL. */
 typedef struct {
     const float *mixer_norm, *ffn_norm;
+    const float *mixer_post_norm, *ffn_post_norm;
+    float scale; /* of the residual stream, after a layer with post-norms */
     bool is_delta;
+    AttentionKind kind;
     Attention attention;
     Matrix q, k, v;
     Delta delta;
@@ -25,6 +40,8 @@ typedef struct {
     Matrix gate, up, down; /* the dense FFN, or the shared expert */
     Matrix shared_gate, router;
     Experts experts;
+    SideNorms side_norms;
+    Ple ple;
 } Layer;
 
 /* The multi-token head: from a token's final state and the next token, it predicts the one after.
@@ -71,6 +88,7 @@ typedef struct ExtractModel {
 
     Matrix embedding, head;
     const float *final_norm;
+    Rope ropes[ATTENTION_KINDS]; /* of no size, for a kind that no layer has */
     Layer *layers;
     Mtp mtp;
     uint32_t widest;               /* row of any activation but the logits */

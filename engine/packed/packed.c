@@ -14,15 +14,19 @@ static PackedTensor matrices(uint32_t copies, uint32_t rows, uint32_t columns) {
     return (PackedTensor){.rows = rows, .columns = columns, .copies = copies};
 }
 
-static void list_attention(const ModelShape *s, PackedTensor *t) {
-    uint32_t queries = s->heads * s->head_size;
-    uint32_t keys = s->kv_heads * s->head_size;
+static void list_attention(const ModelShape *s, uint32_t layer, PackedTensor *t) {
+    const HeadShape *h = &s->kinds[layer_kind(s, layer)];
+    bool has_keys = !shares_kv(s, layer);
+    uint32_t queries = s->heads * h->head_size;
+    uint32_t keys = h->kv_heads * h->head_size;
     t[TENSOR_Q] = matrices(1, queries * (s->gated_attention ? 2 : 1), s->width);
-    t[TENSOR_K] = t[TENSOR_V] = matrices(1, keys, s->width);
+    t[TENSOR_K] = matrices(has_keys, keys, s->width);
+    t[TENSOR_V] = matrices(has_keys && !h->values_are_keys, keys, s->width);
     t[TENSOR_ATTENTION_OUT] = matrices(1, s->width, queries);
     t[TENSOR_Q_BIAS] = vector(s->qkv_bias, queries);
     t[TENSOR_K_BIAS] = t[TENSOR_V_BIAS] = vector(s->qkv_bias, keys);
-    t[TENSOR_Q_NORM] = t[TENSOR_K_NORM] = vector(s->qk_norm, s->head_size);
+    t[TENSOR_Q_NORM] = vector(s->qk_norm, h->head_size);
+    t[TENSOR_K_NORM] = vector(s->qk_norm && has_keys, h->head_size);
 }
 
 static void list_delta(const ModelShape *s, PackedTensor *t) {
@@ -37,25 +41,49 @@ static void list_delta(const ModelShape *s, PackedTensor *t) {
     t[TENSOR_DELTA_NORM] = vector(true, s->delta_value_size);
 }
 
+static void list_ffn(const ModelShape *s, uint32_t layer, PackedTensor *t) {
+    uint32_t width = shares_kv(s, layer) ? s->sharing_ffn_width : s->ffn_width;
+    t[TENSOR_FFN_GATE] = t[TENSOR_FFN_UP] = matrices(width > 0, width, s->width);
+    t[TENSOR_FFN_DOWN] = matrices(width > 0, s->width, width);
+    t[TENSOR_SHARED_GATE] =
+        matrices(width > 0 && s->experts > 0 && !has_side_experts(s), 1, s->width);
+    t[TENSOR_ROUTER] = matrices(s->experts > 0, s->experts, s->width);
+    t[TENSOR_EXPERT_GATE] = t[TENSOR_EXPERT_UP] = matrices(s->experts, s->expert_width, s->width);
+    t[TENSOR_EXPERT_DOWN] = matrices(s->experts, s->width, s->expert_width);
+    for (TensorRole role = TENSOR_DENSE_POST_NORM; role <= TENSOR_ROUTER_NORM; role++)
+        t[role] = vector(has_side_experts(s), s->width);
+    t[TENSOR_EXPERT_SCALES] = vector(has_side_experts(s), s->experts);
+}
+
+static void list_ple(const ModelShape *s, PackedTensor *t) {
+    t[TENSOR_PLE_EMBEDDING] = matrices(1, s->vocabulary, s->ple_width);
+    t[TENSOR_PLE_PROJECTION] = t[TENSOR_PLE_GATE] = matrices(1, s->ple_width, s->width);
+    t[TENSOR_PLE_NORM] = vector(true, s->ple_width);
+    t[TENSOR_PLE_OUT] = matrices(1, s->width, s->ple_width);
+    t[TENSOR_PLE_POST_NORM] = vector(true, s->width);
+}
+
 /* Fills in the sizes of a layer's tensors; those that it lacks get no copies. */
 static void list_layer(const ModelShape *s, uint32_t layer, PackedTensor *t) {
     t[TENSOR_EMBEDDING] = matrices(layer == 0, s->vocabulary, s->width);
     t[TENSOR_HEAD] = matrices(layer == 0 && !s->tied_head, s->vocabulary, s->width);
     t[TENSOR_FINAL_NORM] = vector(layer == 0, s->width);
     t[TENSOR_MIXER_NORM] = t[TENSOR_FFN_NORM] = vector(true, s->width);
+    t[TENSOR_MIXER_POST_NORM] = t[TENSOR_FFN_POST_NORM] = vector(s->post_norms, s->width);
+    t[TENSOR_LAYER_SCALE] = vector(s->scales_layers, 1);
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        t[TENSOR_FREQUENCIES + kind] =
+            vector(layer == 0 && has_kind(s, kind), s->kinds[kind].rope_size / 2);
     for (TensorRole role = TENSOR_MTP_TOKEN_NORM; role <= TENSOR_MTP_FINAL_NORM; role++)
         t[role] = vector(layer == s->layers, s->width);
     t[TENSOR_MTP_TOKEN] = t[TENSOR_MTP_STATE] = matrices(layer == s->layers, s->width, s->width);
     if (s->is_delta[layer])
         list_delta(s, t);
     else
-        list_attention(s, t);
-    t[TENSOR_FFN_GATE] = t[TENSOR_FFN_UP] = matrices(s->ffn_width > 0, s->ffn_width, s->width);
-    t[TENSOR_FFN_DOWN] = matrices(s->ffn_width > 0, s->width, s->ffn_width);
-    t[TENSOR_SHARED_GATE] = matrices(s->ffn_width > 0 && s->experts > 0, 1, s->width);
-    t[TENSOR_ROUTER] = matrices(s->experts > 0, s->experts, s->width);
-    t[TENSOR_EXPERT_GATE] = t[TENSOR_EXPERT_UP] = matrices(s->experts, s->expert_width, s->width);
-    t[TENSOR_EXPERT_DOWN] = matrices(s->experts, s->width, s->expert_width);
+        list_attention(s, layer, t);
+    list_ffn(s, layer, t);
+    if (s->ple_width > 0)
+        list_ple(s, t);
 }
 
 /* Small matrices whose errors would flip a choice of experts or compound through the state. */

@@ -50,7 +50,7 @@ static double row_cost(const DraftStats *stats, size_t position, StepLoad load) 
     double share = stats->expert_share;
     double unread = load.has_prompt ? 0 : share * pow(1 - share, (double)load.sequences);
     return stats->work.row_operations / OPERATIONS_PER_BYTE +
-           stats->work.token_operations * (double)position / FLOAT_OPERATIONS_PER_BYTE +
+           attention_work(&stats->work, position).row_operations / FLOAT_OPERATIONS_PER_BYTE +
            stats->work.expert_bytes * unread;
 }
 

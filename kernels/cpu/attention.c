@@ -36,26 +36,24 @@ static size_t query_offset(const Attention *layer, size_t row, size_t head) {
 typedef struct {
     const Cpu *cpu;
     float *angles;
-    size_t pairs;
-    float frequencies[MAX_HEAD_SIZE / 2];
+    const Rope *rope;
 } Angles;
 
 static void angles_task(const void *context, size_t row) {
     const Angles *work = context;
-    float *cosines = work->angles + row * 2 * work->pairs;
-    for (size_t j = 0; j < work->pairs; j++) {
-        float angle = (float)row_position(work->cpu, row) * work->frequencies[j];
-        cosines[j] = cosf(angle);
-        cosines[work->pairs + j] = sinf(angle);
+    const Rope *rope = work->rope;
+    size_t pairs = rope->size / 2;
+    float *cosines = work->angles + row * rope->size;
+    for (size_t j = 0; j < pairs; j++) {
+        float angle = (float)row_position(work->cpu, row) * rope->frequencies[j];
+        cosines[j] = cosf(angle) * rope->magnitude;
+        cosines[pairs + j] = sinf(angle) * rope->magnitude;
     }
 }
 
-void cpu_rope_angles(Backend *b, float *angles, uint32_t rope_size, float theta) {
-    Angles work = {.cpu = cpu_of(b), .pairs = rope_size / 2};
-    work.angles = angles;
-    for (size_t j = 0; j < work.pairs; j++)
-        work.frequencies[j] = 1 / powf(theta, (float)j / (float)work.pairs);
-    parallel_for(work.cpu->thread_pool, work.cpu->rows, angles_task, &work);
+void cpu_rope_angles(Backend *b, float *angles, const Rope *rope) {
+    Cpu *cpu = cpu_of(b);
+    parallel_for(cpu->thread_pool, cpu->rows, angles_task, &(Angles){cpu, angles, rope});
 }
 
 typedef struct {
@@ -86,7 +84,7 @@ static void prepare_head(const Storing *work, size_t row, size_t head, float *x,
 
 static void store_halves(const CpuKernels *kernels, void *keys, void *values, size_t token,
                          const float *k, const float *v, size_t size) {
-    Half key[MAX_HEAD_SIZE];
+    Half key[MAX_WIDE_HEAD_SIZE];
     kernels->to_halves(key, k, size);
     for (size_t d = 0; d < size; d++)
         ((Half *)keys)[d * PAGE_TOKENS + token] = key[d];
@@ -118,12 +116,24 @@ static void store_head(const Storing *work, size_t row, size_t kv_head) {
     float *k = work->k + (row * layer->kv_heads + kv_head) * size;
     float *v = work->v + (row * layer->kv_heads + kv_head) * size;
 
+    float copy[MAX_WIDE_HEAD_SIZE];
+    if (v == k)
+        v = memcpy(copy, k, size * sizeof *k);
     prepare_head(work, row, kv_head, k, layer->k_bias, layer->k_norm);
     if (layer->v_bias)
         add_scaled(v, layer->v_bias + kv_head * size, 1, size);
+    if (layer->norms_values)
+        rms_norm(work->cpu->kernels, v, v, NULL, size, layer->epsilon);
     (layer->byte_cache ? store_bytes : store_halves)(
         work->cpu->kernels, page_keys(layer, run, position, kv_head),
         page_values(layer, run, position, kv_head), position % PAGE_TOKENS, k, v, size);
+}
+
+static float query_scale(const Attention *layer, size_t position) {
+    if (layer->growth_period == 0)
+        return layer->scale;
+    size_t periods = position / layer->growth_period;
+    return layer->scale * (1 + layer->growth * logf(1 + (float)periods));
 }
 
 /* One KV head and its query heads, for a page's worth of rows. */
@@ -133,9 +143,10 @@ static void store_task(const void *context, size_t index) {
     size_t kv_head = index % layer->kv_heads;
     size_t first = index / layer->kv_heads * PAGE_TOKENS;
     size_t group = layer->heads / layer->kv_heads;
-    float factor = 1 / sqrtf((float)layer->head_size);
     for (size_t row = first; row < min_size(first + PAGE_TOKENS, work->cpu->rows); row++) {
-        store_head(work, row, kv_head);
+        if (work->k)
+            store_head(work, row, kv_head);
+        float factor = query_scale(layer, row_position(work->cpu, row));
         for (size_t head = kv_head * group; head < (kv_head + 1) * group; head++) {
             float *q = work->q + query_offset(layer, row, head);
             prepare_head(work, row, head, q, layer->q_bias, layer->q_norm);
@@ -163,11 +174,11 @@ typedef struct {
 typedef struct {
     const Run *run;
     size_t kv_head, count;
-    size_t ends[MAX_QUERIES]; /* one past the last position that each may see */
+    size_t begins[MAX_QUERIES], ends[MAX_QUERIES]; /* of the positions that each may see */
     const float *vectors[MAX_QUERIES];
     float largest[MAX_QUERIES], totals[MAX_QUERIES];
     alignas(64) float weights[MAX_QUERIES][SPAN];
-    alignas(64) float sums[MAX_QUERIES * MAX_HEAD_SIZE]; /* [count][head_size] */
+    alignas(64) float sums[MAX_QUERIES * MAX_WIDE_HEAD_SIZE]; /* [count][head_size] */
 } Queries;
 
 /* Turns scores into weights. Hidden positions get exactly 0, and so change no sum. */
@@ -175,6 +186,12 @@ static void weigh_span(const Attending *work, Queries *queries, size_t i, size_t
     const CpuKernels *kernels = work->cpu->kernels;
     size_t size = work->layer->head_size;
     float *weights = queries->weights[i];
+    if (queries->begins[i] >= start + SPAN) {
+        memset(weights, 0, sizeof queries->weights[i]);
+        return;
+    }
+    for (size_t p = start; p < queries->begins[i]; p++)
+        weights[p - start] = -INFINITY;
     for (size_t p = queries->ends[i] > start ? queries->ends[i] - start : 0; p < SPAN; p++)
         weights[p] = -INFINITY;
     float largest = kernels->max(weights, SPAN);
@@ -207,8 +224,9 @@ static void multiply_page(const Attending *work, StripProduct product, const voi
 static void attend_span(const Attending *work, Queries *queries, size_t start, size_t end) {
     size_t size = work->layer->head_size;
     size_t count = queries->count;
+    size_t begin = max_size(start, queries->begins[0] / PAGE_TOKENS * PAGE_TOKENS);
     memset(queries->weights, 0, count * sizeof *queries->weights);
-    for (size_t p = start; p < end; p += PAGE_TOKENS) {
+    for (size_t p = begin; p < end; p += PAGE_TOKENS) {
         StripProduct scores = {
             &queries->weights[0][p - start], SPAN, queries->vectors, 0, count, size};
         multiply_page(work, scores, page_keys(work->layer, queries->run, p, queries->kv_head), 0,
@@ -219,7 +237,7 @@ static void attend_span(const Attending *work, Queries *queries, size_t start, s
         weigh_span(work, queries, i, start);
         weights[i] = queries->weights[i];
     }
-    for (size_t p = start; p < end; p += PAGE_TOKENS) {
+    for (size_t p = begin; p < end; p += PAGE_TOKENS) {
         const void *values = page_values(work->layer, queries->run, p, queries->kv_head);
         size_t tokens = min_size(PAGE_TOKENS, end - p);
         for (size_t d = 0; d < size; d += STRIP) {
@@ -242,22 +260,24 @@ static void attend_queries(const Attending *work, const Run *run, size_t kv_head
     queries.count = count;
     memset(queries.sums, 0, count * size * sizeof(float));
     float *outs[MAX_QUERIES];
-    size_t end = 0;
+    size_t begin = SIZE_MAX, end = 0;
     for (size_t i = 0; i < count; i++) {
         size_t row = (first + i) / group;
         size_t head = kv_head * group + (first + i) % group;
         end = queries.ends[i] = row_position(work->cpu, row) + 1;
+        queries.begins[i] = layer->window && end > layer->window ? end - layer->window : 0;
+        begin = min_size(begin, queries.begins[i]);
         queries.vectors[i] = work->q + query_offset(layer, row, head);
         queries.largest[i] = -INFINITY;
         queries.totals[i] = 0;
         outs[i] = work->out + (row * layer->heads + head) * size;
     }
-    for (size_t start = 0; start < end; start += SPAN)
+    for (size_t start = begin / SPAN * SPAN; start < end; start += SPAN)
         attend_span(work, &queries, start, min_size(start + SPAN, end));
     for (size_t i = 0; i < count; i++) {
         kernels->scale(outs[i], queries.sums + i * size, 1 / queries.totals[i], NULL, size);
         if (layer->gated)
-            kernels->gate(outs[i], queries.vectors[i] + size, false, size);
+            kernels->gate(outs[i], queries.vectors[i] + size, ACTIVATION_SIGMOID, size);
     }
 }
 

@@ -65,6 +65,8 @@ static const Ops CPU_OPS = {
     .embed = cpu_embed,
     .norm = cpu_norm,
     .norm_floats = cpu_norm,
+    .norm_add = cpu_norm_add,
+    .to_input = cpu_to_input,
     .project = cpu_project,
     .project_add = cpu_project_add,
     .gated_up = cpu_gated_up,
@@ -76,6 +78,7 @@ static const Ops CPU_OPS = {
     .route = cpu_route,
     .experts_add = cpu_experts_add,
     .head = cpu_head,
+    .soft_cap = cpu_soft_cap,
     .pick = cpu_pick,
 };
 

@@ -143,7 +143,7 @@ static void recur_rows(const Recurrence *work, float *state, Chunk chunk) {
     for (size_t r = 0; r < chunk.rows; r++, offset += stride) {
         rms_norm(kernels, work->out + offset, work->out + offset, layer->norm, size,
                  layer->epsilon);
-        kernels->gate(work->out + offset, work->gate + offset, true, size);
+        kernels->gate(work->out + offset, work->gate + offset, ACTIVATION_SILU, size);
     }
 }
 

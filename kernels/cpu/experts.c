@@ -29,6 +29,8 @@ static void route_task(const void *context, size_t row) {
     }
     for (size_t i = 0; i < used; i++)
         routes[i].weight /= sum;
+    for (size_t i = 0; work->experts->scales && i < used; i++)
+        routes[i].weight *= work->experts->scales[routes[i].expert];
 }
 
 void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits) {
@@ -67,6 +69,8 @@ typedef struct {
 static void mix_task(const void *context, size_t row) {
     const Mixing *work = context;
     size_t width = work->experts->down.rows;
+    if (work->experts->replaces)
+        memset(work->sum + row * width, 0, width * sizeof *work->sum);
     for (size_t i = row * work->experts->used; i < (row + 1) * work->experts->used; i++)
         add_scaled(work->sum + row * width, work->cpu->pair_out + work->cpu->route_pairs[i] * width,
                    work->routes[i].weight, width);
@@ -83,6 +87,7 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         .projections = {{&experts->up, cpu->pair_hidden}},
         .projection_count = 1,
         .gate = &experts->gate,
+        .activation = experts->activation,
     };
     Product down = {
         .in = cpu->pair_hidden,

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/activation.h"
 #include "kernels/tile.h"
 
 /* Kernels work on strips of 32 floats, and every count `n` below is a multiple of that. */
@@ -82,8 +83,8 @@ typedef struct {
     float (*max)(const float *in, size_t n);
     /* out = exp(in - shift), exactly 0 for minus infinity; returns their sum. */
     float (*exp_sum)(float *out, const float *in, float shift, size_t n);
-    /* value *= silu(gate), or sigmoid(gate). */
-    void (*gate)(float *value, const float *gate, bool silu, size_t n);
+    /* value *= activation(gate) */
+    void (*gate)(float *value, const float *gate, Activation activation, size_t n);
     /* silu of the sum over j of taps[j][i] * weights[j * stride + i]. */
     void (*convolve)(float *out, const float *const *taps, size_t width, const float *weights,
                      size_t stride, size_t n);

@@ -131,7 +131,7 @@ static void compute_tile(const Work *work, const RowBlock *block, const Projecti
     if (product->gate) {
         alignas(64) float gates[PANEL_ROWS * TILE_ROWS];
         multiply_tile(work, block, product->gate, tile, gates);
-        work->cpu->kernels->gate(sums, gates, true, (size_t)block->rows * TILE_ROWS);
+        work->cpu->kernels->gate(sums, gates, product->activation, (size_t)block->rows * TILE_ROWS);
     }
     size_t count = min_size(TILE_ROWS, stride - tile * TILE_ROWS);
     for (size_t r = 0; r < block->rows; r++) {
@@ -224,9 +224,10 @@ void cpu_head(Backend *b, float *logits, const Matrix *head, const float *in) {
 }
 
 void cpu_gated_up(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
-                  const float *row_gate) {
+                  Activation activation, const float *row_gate) {
     Cpu *cpu = cpu_of(b);
     Product product = dense_product(cpu, in, &(Projection){up, out}, 1, gate);
+    product.activation = activation;
     run_product(cpu, &product);
     for (size_t r = 0; row_gate && r < cpu->rows; r++, out += up->rows)
         cpu->kernels->scale(out, out, sigmoid(row_gate[r]), NULL, up->rows);

@@ -12,9 +12,10 @@ typedef struct {
 
     Projection projections[MAX_PROJECTIONS];
     size_t projection_count;
-    const Matrix *gate; /* if set, the one projection is multiplied by silu of this one */
-    bool refine;        /* also multiply the residual of the input's quantisation */
-    bool add;           /* to what `out` holds */
+    const Matrix *gate; /* if set, the one projection is multiplied by its activation */
+    Activation activation;
+    bool refine; /* also multiply the residual of the input's quantisation */
+    bool add;    /* to what `out` holds */
 } Product;
 
 /* Cuts the rows into blocks, after the `count` in Cpu.blocks, and returns the total. */

@@ -73,9 +73,13 @@ static inline void add_scaled(float *restrict sum, const float *restrict in, flo
 
 /* rows.c */
 void cpu_keep_outputs(Backend *b, float *x, uint32_t width);
-void cpu_embed(Backend *b, float *out, const Matrix *embedding);
+void cpu_embed(Backend *b, float *out, const Matrix *embedding, float scale);
 void cpu_norm(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
               float epsilon);
+void cpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
+                  float epsilon, float scale);
+void cpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
+void cpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap);
 void cpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
 /* Enters a value in a list of `count`, best first, if it beats the last one. */
 void keep_best(int32_t *ids, float *values, size_t count, int32_t id, float value);
@@ -85,10 +89,10 @@ void cpu_project(Backend *b, const Projection *projections, size_t count, const 
 void cpu_project_add(Backend *b, float *sum, const Matrix *matrix, const float *in);
 void cpu_head(Backend *b, float *logits, const Matrix *head, const float *in);
 void cpu_gated_up(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
-                  const float *row_gate);
+                  Activation activation, const float *row_gate);
 
 /* attention.c */
-void cpu_rope_angles(Backend *b, float *angles, uint32_t rope_size, float theta);
+void cpu_rope_angles(Backend *b, float *angles, const Rope *rope);
 void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles);
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q);

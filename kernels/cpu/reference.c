@@ -105,9 +105,14 @@ static float exp_sum(float *out, const float *in, float shift, size_t n) {
     return (float)sum;
 }
 
-static void gate(float *value, const float *gates, bool silu, size_t n) {
-    for (size_t i = 0; i < n; i++)
-        value[i] *= sigmoid(gates[i]) * (silu ? gates[i] : 1);
+static void gate(float *value, const float *gates, Activation activation, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        float x = gates[i];
+        if (activation == ACTIVATION_GELU)
+            value[i] *= x / 2 * (1 + tanhf(sqrtf(2 / (float)M_PI) * (x + 0.044715F * x * x * x)));
+        else
+            value[i] *= sigmoid(x) * (activation == ACTIVATION_SILU ? x : 1);
+    }
 }
 
 static void convolve(float *out, const float *const *taps, size_t width, const float *weights,

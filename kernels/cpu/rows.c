@@ -1,4 +1,4 @@
-/* Operations on each row by itself: embedding, norm and the pick. */
+/* Operations on each row by itself: embedding, norms, gates, the soft cap and the pick. */
 #include <stdalign.h>
 #include <string.h>
 
@@ -16,17 +16,21 @@ typedef struct {
     const Cpu *cpu;
     float *out;
     const Matrix *embedding;
+    float scale;
 } Embedding;
 
 static void embed_task(const void *context, size_t row) {
     const Embedding *work = context;
-    matrix_row(work->embedding, (size_t)work->cpu->step.tokens[row],
-               work->out + row * work->embedding->columns);
+    size_t width = work->embedding->columns;
+    float *out = work->out + row * width;
+    matrix_row(work->embedding, (size_t)work->cpu->step.tokens[row], out);
+    if (work->scale != 1)
+        work->cpu->kernels->scale(out, out, work->scale, NULL, width);
 }
 
-void cpu_embed(Backend *b, float *out, const Matrix *embedding) {
+void cpu_embed(Backend *b, float *out, const Matrix *embedding, float scale) {
     Cpu *cpu = cpu_of(b);
-    parallel_for(cpu->thread_pool, cpu->rows, embed_task, &(Embedding){cpu, out, embedding});
+    parallel_for(cpu->thread_pool, cpu->rows, embed_task, &(Embedding){cpu, out, embedding, scale});
 }
 
 typedef struct {
@@ -35,6 +39,7 @@ typedef struct {
     const float *in, *weight;
     size_t width;
     float epsilon;
+    float scale; /* of a sum */
 } Norm;
 
 static void norm_task(const void *context, size_t row) {
@@ -47,7 +52,80 @@ void cpu_norm(Backend *b, float *out, const float *in, const float *weight, uint
               float epsilon) {
     Cpu *cpu = cpu_of(b);
     parallel_for(cpu->thread_pool, cpu->rows, norm_task,
-                 &(Norm){cpu, out, in, weight, width, epsilon});
+                 &(Norm){cpu, out, in, weight, width, epsilon, 1});
+}
+
+static void norm_add_task(const void *context, size_t row) {
+    const Norm *work = context;
+    float *sum = work->out + row * work->width;
+    const float *in = work->in + row * work->width;
+    float mean = work->cpu->kernels->sum_squares(in, work->width) / (float)work->width;
+    float factor = 1 / sqrtf(mean + work->epsilon);
+#pragma omp simd
+    for (size_t i = 0; i < work->width; i++)
+        sum[i] = (sum[i] + in[i] * factor * work->weight[i]) * work->scale;
+}
+
+void cpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
+                  float epsilon, float scale) {
+    Cpu *cpu = cpu_of(b);
+    parallel_for(cpu->thread_pool, cpu->rows, norm_add_task,
+                 &(Norm){cpu, sum, in, weight, width, epsilon, scale});
+}
+
+typedef struct {
+    const Cpu *cpu;
+    float *out;
+    const float *in, *gate;
+    size_t width;
+} Gating;
+
+static void to_input_task(const void *context, size_t row) {
+    const Gating *work = context;
+    size_t first = row * work->width;
+    memcpy(work->out + first, work->in + first, work->width * sizeof *work->out);
+    if (work->gate)
+        work->cpu->kernels->gate(work->out + first, work->gate + first, ACTIVATION_GELU,
+                                 work->width);
+}
+
+void cpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width) {
+    Cpu *cpu = cpu_of(b);
+    parallel_for(cpu->thread_pool, cpu->rows, to_input_task, &(Gating){cpu, out, in, gate, width});
+}
+
+enum { CAP_CHUNK = 1024 };
+
+typedef struct {
+    const Cpu *cpu;
+    float *logits;
+    size_t count;
+    float cap;
+} Capping;
+
+/* tanh(x) is 2 sigmoid(2 x) - 1. An infinite logit becomes NaN, so that it still shows. */
+static void soft_cap_task(const void *context, size_t chunk) {
+    const Capping *work = context;
+    float *logits = work->logits + chunk * CAP_CHUNK;
+    size_t count = min_size(CAP_CHUNK, work->count - chunk * CAP_CHUNK);
+    float cap = work->cap;
+    alignas(64) float values[CAP_CHUNK] = {0}, gates[CAP_CHUNK] = {0};
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        values[i] = 2 * cap + 0 * logits[i];
+        gates[i] = logits[i] * (2 / cap);
+    }
+    work->cpu->kernels->gate(values, gates, ACTIVATION_SIGMOID, CAP_CHUNK);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        logits[i] = values[i] - cap;
+}
+
+void cpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap) {
+    Cpu *cpu = cpu_of(b);
+    size_t count = cpu->rows * vocabulary;
+    parallel_for(cpu->thread_pool, ceil_div(count, CAP_CHUNK), soft_cap_task,
+                 &(Capping){cpu, logits, count, cap});
 }
 
 void keep_best(int32_t *ids, float *values, size_t count, int32_t id, float value) {

@@ -20,7 +20,7 @@ Backend *gpu_backend_open(Driver *driver, const Limits *limits);
  * without memory. */
 uint8_t *gpu_host_experts(Backend *b, size_t bytes);
 
-enum { MAX_GPU_CHECKS = 128 };
+enum { MAX_GPU_CHECKS = 192 };
 
 typedef struct {
     char name[64];           /* the operation, its path and its weight format or shape */

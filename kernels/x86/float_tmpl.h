@@ -125,7 +125,20 @@ KERNEL float exp_sum(float *out, const float *in, float shift, size_t n) {
     return sum_lanes(sum);
 }
 
-KERNEL void gate(float *value, const float *gates, bool silu, size_t n) {
+INLINE void gate_by_gelu(float *value, const float *gates, size_t n) {
+    for (size_t i = 0; i < n; i += LANES) {
+        Floats x = load(gates + i);
+        Floats argument = x * mul_add(x * x, splat(GELU_CUBIC), splat(GELU_LINEAR));
+        store(value + i, gated(load(value + i) * x, argument));
+    }
+}
+
+KERNEL void gate(float *value, const float *gates, Activation activation, size_t n) {
+    if (activation == ACTIVATION_GELU) {
+        gate_by_gelu(value, gates, n);
+        return;
+    }
+    bool silu = activation == ACTIVATION_SILU;
     for (size_t i = 0; i < n; i += LANES) {
         Floats x = load(gates + i);
         store(value + i, gated(silu ? load(value + i) * x : load(value + i), x));

@@ -129,12 +129,12 @@ def test_incomplete_split(refused, tmp_path):
 @pytest.mark.parametrize(
     ("name", "keys", "words"),
     [
-        ("llama", {"general.architecture": "gemma3"}, 'family "gemma3"'),
+        ("llama", {"general.architecture": "gemma2"}, 'family "gemma2"'),
         ("llama", {"general.architecture": "clip"}, "vision projector"),
         ("qwen3", {"general.architecture": "dflash"}, "a drafter"),
         ("llama", {"general.type": "adapter"}, "adapter"),
-        ("qwen3", {"qwen3.rope.scaling.type": "yarn"}, "RoPE scaling (yarn)"),
-        ("llama", {"llama.rope.scaling.factor": 4.0}, "RoPE scaling"),
+        ("qwen3", {"qwen3.rope.scaling.type": "longrope"}, "RoPE scaling (longrope)"),
+        ("llama", {"llama.rope.scaling.alpha": 4.0}, "RoPE scaling"),
         ("qwen2", {"qwen2.attention.sliding_window": 512}, "sliding window"),
         ("qwen3", {"qwen3.pooling_type": 3}, "embedding"),
         ("qwen3", {"qwen3.attention.value_length": 32}, "value size"),
@@ -165,7 +165,7 @@ def test_gguf_key(name, keys, words, refused, tmp_path):
 @pytest.mark.parametrize(
     ("name", "tensor", "values", "words"),
     [
-        ("llama", "rope_freqs.weight", [1] * 16, "not supported"),
+        ("llama", "rope_freqs.weight", [1] * 15, "not 16 floats"),
         ("llama", "blk.0.attn_output.bias", [1] * 64, "not supported"),
         ("qwen3", "blk.0.attn_q.bias", [1] * 256, "not supported"),
         ("qwen35", "blk.0.ssm_a", [1] * 6, "impossible values"),
@@ -207,8 +207,8 @@ def test_mtp_drafter_alone(refused, tmp_path):
         ("qwen35", {"quantization_config": {"quant_method": "awq"}}, "awq"),
         ("qwen35", {"quantization_config": {"quant_method": "fp8"}}, "fp8"),
         ("qwen35", {"quantization": {"bits": 4}}, "MLX"),
-        ("qwen3", {"rope_scaling": {"type": "yarn", "factor": 4}}, "RoPE scaling (yarn)"),
-        ("llama", {"rope_parameters": {"rope_type": "llama3"}}, "RoPE scaling (llama3)"),
+        ("qwen3", {"rope_scaling": {"type": "dynamic", "factor": 4}}, "RoPE scaling (dynamic)"),
+        ("llama", {"rope_parameters": {"rope_type": "llama3"}}, "factor is missing"),
         ("llama", {"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
         ("qwen2", {"layer_types": ["full_attention", "sliding_attention"]}, "sliding window"),
         ("qwen3moe", {"use_sliding_window": True, "sliding_window": 64}, "sliding window"),

@@ -4,8 +4,8 @@
  *     steps MODEL TOKENS.i32 OUT.f32 CACHE
  *
  * The first PREFIX tokens go through a snapshot. The sequences continue from it in shared steps,
- * each at its own pace, with right and wrong drafts. OUT is [SEQUENCES][tokens -
- * PREFIX][vocabulary].
+ * each at its own pace, with right and wrong drafts, and behind a prompt that needs no logits. OUT
+ * is [SEQUENCES][tokens - PREFIX][vocabulary].
  */
 #include <stdio.h>
 
@@ -70,8 +70,11 @@ static bool collect(Sequence *s, size_t index, FILE *out) {
 
 static bool run(Sequence *sequences, FILE *out) {
     bool ok = true;
+    State prompt = {0};
     for (size_t step = 0; ok; step++) {
         batch_begin(&batch);
+        if (step < 2)
+            ok = batch_add(&batch, &prompt, tokens, 5, 0, 5);
         for (size_t i = 0; ok && i < SEQUENCES; i++)
             ok = add(&sequences[i], PACES[i], (step + i) % (DRAFTS + 1));
         if (batch.step.rows == 0)
@@ -80,6 +83,7 @@ static bool run(Sequence *sequences, FILE *out) {
         for (size_t i = 0; ok && i < SEQUENCES; i++)
             ok = collect(&sequences[i], i, out);
     }
+    state_free(&batch.pool, &prompt);
     return ok;
 }
 

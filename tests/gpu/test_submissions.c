@@ -92,7 +92,7 @@ static Counter count_step(uint32_t cores, bool has_watchdog) {
     Matrix down = {NULL, WIDTH, HIDDEN, {.bits = 8}};
     for (size_t i = 0; i < LAYERS; i++) {
         b->ops->attend(b, &(Attention){HEADS, KV_HEADS, .head_size = HEAD_SIZE}, NULL, NULL);
-        b->ops->gated_up(b, NULL, &up, &up, NULL, NULL);
+        b->ops->gated_up(b, NULL, &up, &up, NULL, ACTIVATION_SILU, NULL);
         b->ops->project_add(b, NULL, &down, NULL);
     }
     b->ops->close(b);

@@ -295,12 +295,12 @@ static void gates_match(void **state) {
     const CpuKernels *fast = fast_kernels(state);
     float *gates = random_floats(COUNT, 8);
     gates[0] = -300;
-    for (size_t silu = 0; silu < 2; silu++) {
-        gates[1] = silu ? 0 : 300;
+    for (Activation activation = 0; activation <= ACTIVATION_SIGMOID; activation++) {
+        gates[1] = activation == ACTIVATION_SIGMOID ? 300 : 0;
         float *actual = random_floats(COUNT, 2);
         float *expected = copy_floats(actual, COUNT);
-        fast->gate(actual, gates, silu, COUNT);
-        plain->gate(expected, gates, silu, COUNT);
+        fast->gate(actual, gates, activation, COUNT);
+        plain->gate(expected, gates, activation, COUNT);
         expect_close(actual, expected, COUNT, 1e-6F);
     }
     test_free(gates);

@@ -26,7 +26,7 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
 /* Its steps. */
 
 /* Sets the model's family and shape. */
-bool checkpoint_config(const Json *config, StoredModel *model, Error *error);
+bool checkpoint_config(const Json *top, StoredModel *model, Error *error);
 /* Adds a safetensors file's tensors to the store. */
 bool checkpoint_tensors(Store *store, const MappedFile *file, Error *error);
 /* Reads a quantization_config, and refuses all but 4-bit GPTQ. */

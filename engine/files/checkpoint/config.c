@@ -1,118 +1,246 @@
 /* Reads a model's shape from config.json, and refuses the settings that we do not compute. */
-#include "engine/files/checkpoint/checkpoint.h"
+#include <stdlib.h>
+#include <string.h>
 
-#define REQUIRED NAN
+#include "engine/files/checkpoint/settings.h"
 
-/* The text model's settings. The first bad one sets `failed` and the error. */
-typedef struct {
-    const Json *text;
-    const Json *rope; /* may be NULL */
-    bool failed;
-    Error *error;
-} Settings;
-
-static double to_number(Settings *settings, const Json *value, const char *key, double absent) {
-    double number = is_set(value) ? checkpoint_number(value) : absent;
+double config_number(Config *config, const Json *value, const char *key, double absent) {
+    double number = is_set(value) ? checkpoint_number(value)
+                    : value       ? absent
+                                  : family_default(config->family, key, absent);
     if (number >= 0 && number <= UINT32_MAX)
         return number;
-    if (!settings->failed)
-        error_set(settings->error,
+    if (!config->failed)
+        error_set(config->error,
                   "in config.json, %s is missing or not a usable number" DOWNLOAD_AGAIN, key);
-    settings->failed = true;
+    config->failed = true;
     return 0;
 }
 
-static uint32_t get_count(Settings *settings, const char *key, double absent) {
-    return (uint32_t)to_number(settings, json_get(settings->text, key), key, absent);
+void config_refuse(Config *config, const char *feature) {
+    if (!config->failed)
+        error_set(config->error, "config.json asks for %s, which is not supported" USE_ANOTHER,
+                  feature);
+    config->failed = true;
 }
 
-/* transformers 5 moved these from the top into rope_parameters. */
-static double get_rope(Settings *settings, const char *key, double absent) {
-    const Json *value = json_get(settings->rope, key);
-    return to_number(settings, is_set(value) ? value : json_get(settings->text, key), key, absent);
+static double get_number(Config *config, const char *key, double absent) {
+    return config_number(config, json_get(config->text, key), key, absent);
 }
 
-static void read_attention(Settings *settings, const Family *family, ModelShape *shape) {
-    shape->heads = get_count(settings, "num_attention_heads", REQUIRED);
-    shape->kv_heads = get_count(settings, "num_key_value_heads", shape->heads);
+static uint32_t get_count(Config *config, const char *key, double absent) {
+    return (uint32_t)get_number(config, key, absent);
+}
+
+static bool get_flag(const Config *config, const char *key) {
+    return is_true(json_get(config->text, key));
+}
+
+/* An array with an item for each layer, or NULL. */
+static const Json *get_layers(Config *config, const char *key, const ModelShape *shape) {
+    const Json *items = json_get(config->text, key);
+    if (is_type(items, JSON_ARRAY) && items->count >= shape->layers)
+        return items;
+    if (is_set(items) && !config->failed)
+        error_set(config->error, "in config.json, %s lacks some layers" DOWNLOAD_AGAIN, key);
+    config->failed |= is_set(items);
+    return NULL;
+}
+
+static void read_layer_type(Config *config, const Json *type, bool *is_sliding) {
+    *is_sliding = json_is_text(type, "sliding_attention");
+    if (*is_sliding || is_either(type, "full_attention", "attention"))
+        return;
+    if (!is_either(type, "linear_attention", "mamba"))
+        config_refuse(config, shown(type));
+    else if (!config->family->hybrid)
+        config_refuse(config, "Mamba layers");
+}
+
+static void read_windows(Config *config, ModelShape *shape) {
+    const Family *family = config->family;
+    const Json *types = get_layers(config, "layer_types", shape);
+    bool may_slide = family->windows != WINDOWS_NONE || get_flag(config, "use_sliding_window");
+    uint32_t window = may_slide ? get_count(config, "sliding_window", 0) : 0;
+    uint32_t period = family->windows == WINDOWS_INTERLEAVED
+                          ? get_count(config, "sliding_window_pattern", SLIDING_PERIOD)
+                          : 0;
+    for (uint32_t i = 0; i < shape->layers; i++) {
+        shape->is_sliding[i] =
+            period ? (i + 1) % period != 0 : window > 0 && window < shape->context;
+        if (types)
+            read_layer_type(config, &types->items[i], &shape->is_sliding[i]);
+    }
+    if (family->varied_layers) /* transformers overrules the list */
+        shape->is_sliding[shape->layers - 1] = false;
+    shape->kinds[SLIDING_ATTENTION].window = window;
+    if (family->windows == WINDOWS_NONE && has_kind(shape, SLIDING_ATTENTION))
+        config_refuse(config, "a sliding window in this family");
+}
+
+static void read_layers_without_rope(Config *config, ModelShape *shape) {
+    const Json *has_rope = get_layers(config, "no_rope_layers", shape);
+    uint32_t period = get_count(config, "no_rope_layer_interval", config->family->no_rope_period);
+    for (uint32_t i = 0; i < shape->layers; i++)
+        shape->lacks_rope[i] =
+            has_rope ? config_number(config, &has_rope->items[i], "no_rope_layers", REQUIRED) == 0
+                     : period && (i + 1) % period == 0;
+}
+
+/* transformers 5 writes the heads of the full layers as changes to each of those layers. */
+static void read_layer_changes(Config *config, const Json *changes, ModelShape *shape) {
+    const Json *first = NULL;
+    size_t full_layers = 0;
+    for (uint32_t i = 0; i < shape->layers; i++)
+        full_layers += !shape->is_sliding[i];
+    bool by_kind = changes->count == 0 || changes->count == full_layers;
+    for (const Json *change = changes->items; by_kind && change < changes->items + changes->count;
+         change++) {
+        unsigned long layer = change->key ? strtoul(change->key, NULL, 10) : MAX_LAYERS;
+        first = first ? first : change;
+        by_kind =
+            layer < shape->layers && !shape->is_sliding[layer] && json_compare(first, change) == 0;
+    }
+    const Json *size = json_get(first, "head_dim"), *heads = json_get(first, "num_key_value_heads");
+    if (!by_kind || (first && first->count != (size_t)(size != NULL) + (heads != NULL)))
+        config_refuse(config, "a per_layer_config other than the heads of all full layers");
+    HeadShape *full = &shape->kinds[FULL_ATTENTION];
+    full->head_size = (uint32_t)config_number(config, size, "per_layer_config", full->head_size);
+    full->kv_heads = (uint32_t)config_number(config, heads, "per_layer_config", full->kv_heads);
+}
+
+static void read_varied_layers(Config *config, ModelShape *shape) {
+    HeadShape *full = &shape->kinds[FULL_ATTENTION];
+    full->values_are_keys = get_flag(config, "attention_k_eq_v");
+    const Json *changes = json_get(config->text, "per_layer_config");
+    if (is_set(changes)) {
+        read_layer_changes(config, changes, shape);
+    } else {
+        full->head_size = get_count(config, "global_head_dim", 512);
+        if (full->values_are_keys)
+            full->kv_heads = get_count(config, "num_global_key_value_heads", full->kv_heads);
+    }
+    shape->sharing_layers = get_count(config, "num_kv_shared_layers", 0);
+    shape->sharing_ffn_width = shape->ffn_width * (get_flag(config, "use_double_wide_mlp") ? 2 : 1);
+    shape->ple_width = get_count(config, "hidden_size_per_layer_input", 0);
+    if (get_flag(config, "enable_moe_block")) {
+        shape->experts = get_count(config, "num_experts", REQUIRED);
+        shape->experts_used = get_count(config, "top_k_experts", REQUIRED);
+        bool renamed = is_set(json_get(config->text, "expert_intermediate_size"));
+        shape->expert_width = get_count(
+            config, renamed ? "expert_intermediate_size" : "moe_intermediate_size", REQUIRED);
+    }
+}
+
+static void read_attention(Config *config, ModelShape *shape) {
+    const Family *family = config->family;
+    shape->heads = get_count(config, "num_attention_heads", REQUIRED);
     uint32_t even_share = shape->heads ? shape->width / shape->heads : 0;
-    shape->head_size = get_count(settings, "head_dim", family->hybrid ? REQUIRED : even_share);
-    double share = get_rope(settings, "partial_rotary_factor", family->hybrid ? 0.25 : 1);
-    shape->rope_size = (uint32_t)fmin(shape->head_size * share, UINT32_MAX);
-    shape->rope_theta = (float)get_rope(settings, "rope_theta", 10000);
+    for (HeadShape *heads = shape->kinds; heads < shape->kinds + ATTENTION_KINDS; heads++) {
+        heads->kv_heads = get_count(config, "num_key_value_heads", shape->heads);
+        heads->head_size = get_count(config, "head_dim", family->hybrid ? REQUIRED : even_share);
+    }
+    uint32_t size = shape->kinds[FULL_ATTENTION].head_size;
+    shape->attention_scale =
+        1 / sqrtf((float)(family->post_norms ? get_number(config, "query_pre_attn_scalar", size)
+                                             : size));
+    read_windows(config, shape);
+    if (family->no_rope_period)
+        read_layers_without_rope(config, shape);
+    if (family->varied_layers)
+        read_varied_layers(config, shape);
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++) {
+        HeadShape *heads = &shape->kinds[kind];
+        heads->rope_size =
+            (uint32_t)fmin(heads->head_size * config_rope_share(config, kind), UINT32_MAX);
+        if (!family->partial_rope && heads->rope_size != heads->head_size)
+            config_refuse(config, "partial_rotary_factor in this family");
+    }
 }
 
-static void read_delta(Settings *settings, ModelShape *shape) {
-    shape->delta_key_heads = get_count(settings, "linear_num_key_heads", REQUIRED);
-    shape->delta_value_heads = get_count(settings, "linear_num_value_heads", REQUIRED);
-    shape->delta_key_size = get_count(settings, "linear_key_head_dim", REQUIRED);
-    shape->delta_value_size = get_count(settings, "linear_value_head_dim", REQUIRED);
-    shape->conv_width = get_count(settings, "linear_conv_kernel_dim", REQUIRED);
+static void read_delta(Config *config, ModelShape *shape) {
+    shape->delta_key_heads = get_count(config, "linear_num_key_heads", REQUIRED);
+    shape->delta_value_heads = get_count(config, "linear_num_value_heads", REQUIRED);
+    shape->delta_key_size = get_count(config, "linear_key_head_dim", REQUIRED);
+    shape->delta_value_size = get_count(config, "linear_value_head_dim", REQUIRED);
+    shape->conv_width = get_count(config, "linear_conv_kernel_dim", REQUIRED);
 }
 
-static void read_shape(Settings *settings, const Family *family, ModelShape *shape) {
-    shape->layers = get_count(settings, "num_hidden_layers", REQUIRED);
-    shape->width = get_count(settings, "hidden_size", REQUIRED);
-    shape->vocabulary = get_count(settings, "vocab_size", REQUIRED);
-    shape->context = get_count(settings, "max_position_embeddings", REQUIRED);
-    shape->epsilon =
-        (float)to_number(settings, json_get(settings->text, "rms_norm_eps"), "rms_norm_eps", 1e-6);
-    read_attention(settings, family, shape);
-    if (family->hybrid)
-        read_delta(settings, shape);
+static void read_ffn(Config *config, ModelShape *shape) {
+    const Family *family = config->family;
     if (!family->routed) {
-        shape->ffn_width = get_count(settings, "intermediate_size", REQUIRED);
+        shape->ffn_width =
+            get_count(config, family->shared_mlp ? "shared_intermediate_size" : "intermediate_size",
+                      REQUIRED);
         return;
     }
-    bool renamed = is_set(json_get(settings->text, "num_local_experts"));
-    shape->experts = get_count(settings, renamed ? "num_local_experts" : "num_experts", REQUIRED);
-    shape->experts_used = get_count(settings, "num_experts_per_tok", REQUIRED);
-    shape->expert_width = get_count(settings, "moe_intermediate_size", REQUIRED);
+    bool renamed = is_set(json_get(config->text, "num_local_experts"));
+    shape->experts = get_count(config, renamed ? "num_local_experts" : "num_experts", REQUIRED);
+    shape->experts_used = get_count(config, "num_experts_per_tok", REQUIRED);
+    shape->expert_width = get_count(config, "moe_intermediate_size", REQUIRED);
     if (family->hybrid)
-        shape->ffn_width = get_count(settings, "shared_expert_intermediate_size", REQUIRED);
+        shape->ffn_width = get_count(config, "shared_expert_intermediate_size", REQUIRED);
 }
 
-static bool check_rope(const Json *rope, Error *error) {
-    const Json *kind = json_get(rope, "rope_type");
-    if (!is_set(kind))
-        kind = json_get(rope, "type");
-    /* M-RoPE is plain RoPE when the input is text. */
-    return is_either(kind, "default", "mrope") ||
-           fail(error, "RoPE scaling (%s) is not supported; use the model without it", shown(kind));
+static void read_multipliers(Config *config, StoredModel *model) {
+    ModelShape *shape = &model->shape;
+    shape->attention_scale = (float)get_number(config, "attention_multiplier", 1);
+    shape->embedding_scale = (float)get_number(config, "embedding_multiplier", 1);
+    model->residual_scale = (float)get_number(config, "residual_multiplier", 1);
+    model->logit_divisor = (float)get_number(config, "logits_scaling", 1);
+    bool lacks_rope = config->family->shared_mlp &&
+                      !json_is_text(json_get(config->text, "position_embedding_type"), "rope");
+    memset(shape->lacks_rope, lacks_rope, shape->layers);
 }
 
-static bool uses_sliding_window(const Json *text, const ModelShape *shape) {
-    const Json *kinds = json_get(text, "layer_types");
-    if (is_type(kinds, JSON_ARRAY)) {
-        for (size_t i = 0; i < kinds->count; i++)
-            if (json_is_text(&kinds->items[i], "sliding_attention"))
-                return true;
+static bool read_shape(Config *config, StoredModel *model) {
+    const Family *family = config->family;
+    ModelShape *shape = &model->shape;
+    shape->layers = get_count(config, "num_hidden_layers", REQUIRED);
+    if (config->failed || !stored_model_check_layers(shape, config->error))
         return false;
-    }
-    return is_true(json_get(text, "use_sliding_window")) &&
-           !(checkpoint_number(json_get(text, "sliding_window")) >= shape->context);
+    shape->width = get_count(config, "hidden_size", REQUIRED);
+    shape->vocabulary = get_count(config, "vocab_size", REQUIRED);
+    shape->context = get_count(config, "max_position_embeddings", REQUIRED);
+    shape->epsilon = (float)get_number(config, "rms_norm_eps", 1e-6);
+    read_ffn(config, shape);
+    read_attention(config, shape);
+    if (family->hybrid)
+        read_delta(config, shape);
+    if (family->multipliers)
+        read_multipliers(config, model);
+    if (family->post_norms)
+        shape->logit_cap = (float)get_number(config, "final_logit_softcapping", 0);
+    return !config->failed;
 }
 
 /* What the settings ask for that we lack, or NULL. */
-static const char *missing_feature(const Json *text, const Family *family,
-                                   const ModelShape *shape) {
+static const char *missing_feature(const Json *text, const Family *family) {
     const Json *renormalised = json_get(text, "norm_topk_prob");
     const Json *dense_layers = json_get(text, "mlp_only_layers");
     const Json *gated = json_get(text, "attn_output_gate");
-    if (uses_sliding_window(text, shape))
-        return "a sliding window";
+    const Json *both_ways = json_get(text, "use_bidirectional_attention");
+    const Json *causal = json_get(text, "is_causal");
     if (!family->qkv_bias && is_true(json_get(text, "attention_bias")))
         return "attention_bias";
     if (is_true(json_get(text, "mlp_bias")))
         return "mlp_bias";
     if (is_true(json_get(text, "rope_interleaved")))
         return "rope_interleaved";
-    if (!family->hybrid && shape->rope_size != shape->head_size)
-        return "partial_rotary_factor in this family";
+    if (is_set(json_get(text, "attn_logit_softcapping")))
+        return "attn_logit_softcapping";
+    if (is_true(both_ways) || json_is_text(both_ways, "all") ||
+        (is_set(causal) && !is_true(causal)))
+        return "attention to later tokens";
+    if (!family->varied_layers && is_set(json_get(text, "per_layer_config")) &&
+        json_get(text, "per_layer_config")->count > 0)
+        return "per_layer_config in this family";
     if (family->hybrid && is_set(gated) && !is_true(gated))
         return "attn_output_gate: false";
     if (!family->routed)
-        return NULL;
+        return checkpoint_number(json_get(text, "num_local_experts")) > 0
+                   ? "a mixture of experts in this family"
+                   : NULL;
     if (is_set(renormalised) ? !is_true(renormalised) : !family->hybrid)
         return "norm_topk_prob: false";
     if ((is_type(dense_layers, JSON_ARRAY) && dense_layers->count > 0) ||
@@ -121,40 +249,55 @@ static const char *missing_feature(const Json *text, const Family *family,
     return NULL;
 }
 
-static bool check_settings(const Json *text, const StoredModel *model, Error *error) {
-    static const char *const activations[] = {"hidden_act", "output_gate_type"};
+static bool check_settings(Config *config) {
+    bool gelu = config->family->gelu;
+    const char *const activations[] = {gelu ? "hidden_activation" : "hidden_act",
+                                       "output_gate_type"};
     for (size_t i = 0; i < sizeof activations / sizeof *activations; i++) {
-        const Json *activation = json_get(text, activations[i]);
-        if (!is_either(activation, "silu", "swish"))
-            return fail(error, "the activation %s (%s) is not supported" USE_ANOTHER,
+        const Json *activation = json_get(config->text, activations[i]);
+        if (!(gelu ? is_either(activation, "gelu_pytorch_tanh", "gelu_new")
+                   : is_either(activation, "silu", "swish")))
+            return fail(config->error, "the activation %s (%s) is not supported" USE_ANOTHER,
                         shown(activation), activations[i]);
     }
-    const char *feature = missing_feature(text, model->family, &model->shape);
+    const char *feature = missing_feature(config->text, config->family);
     if (feature)
-        return fail(error, "config.json asks for %s, which is not supported" USE_ANOTHER, feature);
-    return check_rope(json_get(text, "rope_parameters"), error) &&
-           check_rope(json_get(text, "rope_scaling"), error);
+        config_refuse(config, feature);
+    return !config->failed;
 }
 
-bool checkpoint_config(const Json *config, StoredModel *model, Error *error) {
-    const Json *model_type = json_get(config, "model_type");
+/* A wrapper joins a tower to a text model of any family. */
+static const Json *text_model_type(const Json *top, const Json *text) {
+    const Json *outer = json_get(top, "model_type"), *inner = json_get(text, "model_type");
+    return json_is_text(outer, "mistral3") && is_set(inner) ? inner : outer;
+}
+
+static bool is_tied(const Json *top, const Config *config) {
+    static const char key[] = "tie_word_embeddings";
+    const Json *inner = json_get(config->text, key);
+    return is_true(json_get(top, key)) ||
+           (inner ? is_true(inner) : family_default(config->family, key, 0) != 0);
+}
+
+bool checkpoint_config(const Json *top, StoredModel *model, Error *error) {
+    const Json *text = json_get(top, "text_config");
+    if (!is_type(text, JSON_OBJECT))
+        text = top;
+    const Json *model_type = text_model_type(top, text);
     if (!is_type(model_type, JSON_STRING))
         return fail(error, "config.json names no model_type; use a transformers checkpoint");
-    if (!(model->family = family_find(model_type->text, &model->shape, error)))
-        return false;
-    const Json *text = json_get(config, "text_config");
-    if (!is_type(text, JSON_OBJECT))
-        text = config;
-    if (!checkpoint_quantisation(config, &model->gptq, error) ||
+    if (!stored_model_start(model, model_type->text, error) ||
+        !checkpoint_quantisation(top, &model->gptq, error) ||
         !checkpoint_quantisation(text, &model->gptq, error))
         return false;
 
-    const Json *rope = json_get(text, "rope_scaling");
-    Settings settings = {text, is_set(rope) ? rope : json_get(text, "rope_parameters"),
-                         .error = error};
-    read_shape(&settings, model->family, &model->shape);
-    model->shape.tied_head = is_true(json_get(config, "tie_word_embeddings")) ||
-                             is_true(json_get(text, "tie_word_embeddings"));
-    return !settings.failed && check_settings(text, model, error) &&
-           family_check_shape(model->family, &model->shape, error);
+    Config config = {text, model->family, .error = error};
+    model->shape.tied_head = is_tied(top, &config);
+    if (!read_shape(&config, model) || !check_settings(&config) ||
+        !stored_model_check_shape(model, error))
+        return false;
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        if (has_kind(&model->shape, kind) && !config_rope(&config, kind, model))
+            return false;
+    return stored_model_finish(model, error);
 }

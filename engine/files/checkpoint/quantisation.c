@@ -74,13 +74,10 @@ bool checkpoint_gptq(const StoredModel *model, Tensor *codes, TensorPart *part, 
         return fail(error, "tensor %s lacks its qzeros or scales" DOWNLOAD_AGAIN, codes->name);
     size_t rows = codes->dims[0], columns = 8 * codes->dims[1], groups = scales->dims[1];
     size_t group_size = model->gptq.group_size ? model->gptq.group_size : columns;
-    *part =
-        (TensorPart){codes,
-                     0,
-                     rows,
-                     columns,
-                     {rows, columns, groups, codes->data, zeros->data, scales->data, scales->type,
-                      order ? order->data : NULL, group_size, model->gptq.zeros_lack_one}};
+    *part = (TensorPart){codes, 0, rows, columns,
+                         .gptq = {rows, columns, groups, codes->data, zeros->data, scales->data,
+                                  scales->type, order ? order->data : NULL, group_size,
+                                  model->gptq.zeros_lack_one}};
     excuse_bias(model, codes);
     bool sound =
         rows > 0 && rows % 8 == 0 && columns > 0 && holds(codes, true, columns / 8, rows) &&

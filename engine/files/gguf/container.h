@@ -5,6 +5,12 @@
 #include "engine/files/store.h"
 #include "engine/text/tokenizer_tables.h"
 
+enum { MAX_SHOWN_BYTES = 64 };
+
+/* The arguments of "%.*s" for a key's text. */
+#define SHOWN(text)                                                                                \
+    (int)((text).length < MAX_SHOWN_BYTES ? (text).length : MAX_SHOWN_BYTES), (text).bytes
+
 /* A key's value, which is known to lie within its file. A single item has a count of 1. */
 typedef struct {
     Spelling key;

@@ -112,6 +112,8 @@ static const Ops GPU_OPS = {
     .embed = gpu_embed,
     .norm = gpu_norm,
     .norm_floats = gpu_norm_floats,
+    .norm_add = gpu_norm_add,
+    .to_input = gpu_to_input,
     .project = gpu_project,
     .project_add = gpu_project_add,
     .gated_up = gpu_gated_up,
@@ -123,6 +125,7 @@ static const Ops GPU_OPS = {
     .route = gpu_route,
     .experts_add = gpu_experts_add,
     .head = gpu_head,
+    .soft_cap = gpu_soft_cap,
     .pick = gpu_pick,
 };
 
@@ -130,7 +133,6 @@ static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     size_t rows = limits->rows;
     size_t pairs = rows * limits->experts_used;
     BumpAllocator mixer = {s->memory, 0};
-    s->frequencies = address(bump_alloc(&mixer, MAX_HEAD_SIZE / 2, sizeof(float)));
     s->part_picks = address(bump_alloc(&mixer, rows + PICK_GROUPS, sizeof(Pick)));
     s->block_count = address(bump_alloc(&mixer, 1, sizeof(uint32_t)));
     s->blocks = address(bump_alloc(&mixer, pairs, sizeof(Block)));

@@ -1,19 +1,16 @@
 /* Launches attention and the delta rule. */
 #include "kernels/gpu/back/ops.h"
 
-void gpu_rope_angles(Backend *b, float *angles, uint32_t rope_size, float theta) {
+void gpu_rope_angles(Backend *b, float *angles, const Rope *rope) {
     Gpu *gpu = gpu_of(b);
-    uint32_t pairs = rope_size / 2;
-    if (rope_size != gpu->rope_size || theta != gpu->rope_theta) {
-        float frequencies[MAX_HEAD_SIZE / 2] = {0};
-        for (size_t j = 0; j < pairs; j++)
-            frequencies[j] = 1 / powf(theta, (float)j / (float)pairs);
-        b->ops->write(b, gpu->scratch.memory, frequencies, sizeof frequencies);
-        gpu->rope_size = rope_size;
-        gpu->rope_theta = theta;
-    }
-    AngleArguments arguments = {address(angles), gpu->scratch.frequencies, gpu->step.step_rows,
-                                gpu->step.rows, pairs};
+    uint32_t pairs = rope->size / 2;
+    AngleArguments arguments = {address(angles),
+                                address(rope->frequencies),
+                                gpu->step.step_rows,
+                                gpu->step.rows,
+                                pairs,
+                                rope->magnitude,
+                                0};
     Grid grid = {THREADS, groups_of((size_t)gpu->step.rows * pairs, THREADS), 1};
     LAUNCH(gpu, rope_angles, grid, arguments);
 }
@@ -33,7 +30,8 @@ static AttentionShape attention_shape(const Gpu *gpu, const Attention *layer, ui
 void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles) {
     Gpu *gpu = gpu_of(b);
-    Grid grid = octet_grid((size_t)gpu->step.rows * (layer->heads + 2 * layer->kv_heads));
+    uint32_t kv_heads = k ? layer->kv_heads : 0;
+    Grid grid = octet_grid((size_t)gpu->step.rows * (layer->heads + 2 * kv_heads));
     grid.y = grid.x < gpu->cores ? layer->head_size / SLAB : 1;
     RopeArguments arguments = {
         .shape = attention_shape(gpu, layer, (uint32_t)grid.y),
@@ -52,9 +50,25 @@ void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
         .rope_adjacent = layer->rope_adjacent,
         .byte_cache = layer->byte_cache,
         .epsilon = layer->epsilon,
-        .query_scale = (float)M_LOG2E / sqrtf((float)layer->head_size),
+        .query_scale = (float)M_LOG2E * layer->scale,
+        .growth = layer->growth,
+        .growth_period = layer->growth_period,
+        .norms_values = layer->norms_values,
     };
+    arguments.shape.kv_heads = kv_heads;
     LAUNCH(gpu, rope_store, grid, arguments);
+}
+
+/* The most positions that the queries of a piece see. */
+static uint32_t seen_positions(const Gpu *gpu, uint32_t window) {
+    return clamped(gpu->step.longest_sequence, 0, window ? (size_t)window + PIECE_ROWS : SIZE_MAX);
+}
+
+/* In a work-group. */
+static uint32_t group_queries(const Gpu *gpu, uint32_t head_size) {
+    if (!gpu->matrix_units)
+        return PLAIN_QUERIES;
+    return head_size > MAX_HEAD_SIZE ? WIDE_HEAD_QUERIES(gpu->width) : MATRIX_QUERIES(gpu->width);
 }
 
 /* Positions are shared out until the device is full. A power of two rarely changes as a sequence
@@ -62,8 +76,8 @@ void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
 static uint32_t attention_splits(const Gpu *gpu, const Attention *layer, size_t groups) {
     size_t sums = (size_t)gpu->step.rows * layer->heads * layer->head_size;
     uint32_t splits = 1;
-    while (splits * ATTEND_SPAN < gpu->step.longest_sequence && splits * groups < gpu->cores &&
-           2 * sums * splits <= gpu->scratch.sum_count)
+    while (splits * ATTEND_SPAN < seen_positions(gpu, layer->window) &&
+           splits * groups < gpu->cores && 2 * sums * splits <= gpu->scratch.sum_count)
         splits *= 2;
     return splits;
 }
@@ -73,9 +87,9 @@ static uint32_t attention_splits(const Gpu *gpu, const Attention *layer, size_t 
 static void launch_pieces(Gpu *gpu, KernelId kernel, AttendArguments a) {
     const GpuStep *step = &gpu->step;
     size_t groups = (size_t)a.groups_per_piece * a.shape.kv_heads;
-    size_t queries = groups * (gpu->matrix_units ? MATRIX_QUERIES(gpu->width) : PLAIN_QUERIES);
-    double each =
-        estimated_seconds(gpu, 2.0 * (double)queries * a.shape.head_size * step->longest_sequence);
+    size_t queries = groups * group_queries(gpu, a.shape.head_size);
+    double each = estimated_seconds(gpu, 2.0 * (double)queries * a.shape.head_size *
+                                             seen_positions(gpu, a.window));
     uint32_t most = (uint32_t)fmax(1, fmin(gpu->queue.max_seconds / each, step->piece_count));
     for (uint32_t first = 0; first < step->piece_count; first += most) {
         a.pieces = step->pieces + first * sizeof(StepRun);
@@ -90,8 +104,8 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
     Gpu *gpu = gpu_of(b);
     const GpuStep *step = &gpu->step;
     size_t queries = (size_t)clamped(step->longest_run, 1, PIECE_ROWS) * layer->heads;
-    uint32_t groups_per_piece = groups_of(
-        queries / layer->kv_heads, gpu->matrix_units ? MATRIX_QUERIES(gpu->width) : PLAIN_QUERIES);
+    uint32_t groups_per_piece =
+        groups_of(queries / layer->kv_heads, group_queries(gpu, layer->head_size));
     size_t groups = (size_t)step->piece_count * groups_per_piece * layer->kv_heads;
     AttendArguments arguments = {
         .shape = attention_shape(gpu, layer, attention_splits(gpu, layer, groups)),
@@ -102,10 +116,16 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
         .q = address(q),
         .groups_per_piece = groups_per_piece,
         .with_codes = uses_dots(gpu),
+        .window = layer->window,
     };
-    static const KernelId kernels[2][2] = {{KERNEL_attend_plain, KERNEL_attend_matrix},
-                                           {KERNEL_attend_bytes_plain, KERNEL_attend_bytes_matrix}};
-    launch_pieces(gpu, kernels[layer->byte_cache][gpu->matrix_units], arguments);
+    static const KernelId kernels[2][2][2] = {
+        {{KERNEL_attend_plain, KERNEL_attend_matrix},
+         {KERNEL_attend_bytes_plain, KERNEL_attend_bytes_matrix}},
+        {{KERNEL_attend_wide_plain, KERNEL_attend_wide_matrix},
+         {KERNEL_attend_wide_bytes_plain, KERNEL_attend_wide_bytes_matrix}},
+    };
+    bool is_wide = layer->head_size > MAX_HEAD_SIZE;
+    launch_pieces(gpu, kernels[is_wide][layer->byte_cache][gpu->matrix_units], arguments);
     size_t slabs = (size_t)step->rows * layer->heads * layer->head_size / SLAB;
     LAUNCH(gpu, attend_finish, octet_grid(slabs), arguments);
 }

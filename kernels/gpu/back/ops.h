@@ -21,7 +21,7 @@ typedef struct {
     uint8_t *memory;
     size_t bytes;
     size_t sum_count; /* floats in `sums` */
-    Address frequencies, part_picks;
+    Address part_picks;
     Address block_count, blocks, lists;
     Address queries, sums,
         softmax; /* these share their room with the next; products use `sums` too */
@@ -49,8 +49,6 @@ typedef struct {
     GpuStep step;
     uint8_t *descriptor, *host_descriptor;
     size_t descriptor_bytes;
-    uint32_t rope_size; /* that scratch.frequencies are for */
-    float rope_theta;
     Readback *readbacks, **next_readback;
     Queue queue;
 } Gpu;
@@ -100,18 +98,22 @@ void gpu_load_step(Backend *b, const Step *step);
 bool gpu_measure(Backend *b, Peaks *peaks);
 
 void gpu_keep_outputs(Backend *b, float *x, uint32_t width);
-void gpu_embed(Backend *b, float *out, const Matrix *embedding);
+void gpu_embed(Backend *b, float *out, const Matrix *embedding, float scale);
 void gpu_norm(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
               float epsilon);
 void gpu_norm_floats(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
                      float epsilon);
+void gpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
+                  float epsilon, float scale);
+void gpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
+void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap);
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
 
 Weights gpu_weights(const Matrix *matrix);
 void gpu_project(Backend *b, const Projection *projections, size_t count, const float *in);
 void gpu_project_add(Backend *b, float *sum, const Matrix *matrix, const float *in);
 void gpu_gated_up(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
-                  const float *row_gate);
+                  Activation activation, const float *row_gate);
 void gpu_head(Backend *b, float *logits, const Matrix *head, const float *in);
 void gpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits);
 void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
@@ -123,7 +125,7 @@ const HostLayer *streaming_find(const Gpu *gpu, const Experts *experts);
 Experts streaming_fetch(Gpu *gpu, const HostLayer *layer, Experts experts, uint32_t blocks);
 void streaming_close(Gpu *gpu);
 
-void gpu_rope_angles(Backend *b, float *angles, uint32_t rope_size, float theta);
+void gpu_rope_angles(Backend *b, float *angles, const Rope *rope);
 void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles);
 void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q);

@@ -92,7 +92,7 @@ static void launch_product(Gpu *gpu, ProductArguments *a, Cut cut, uint32_t bloc
     while (is_dot(cut) && a->mode != PRODUCT_GATED && cut.rows > 8 &&
            (size_t)number_groups(a, cut) * blocks < gpu->cores)
         cut.rows /= 2;
-    a->row_lanes = is_dot(cut) ? cut.rows / 4 : 0;
+    a->row_lanes = (uint16_t)(is_dot(cut) ? cut.rows / 4 : 0);
     uint32_t bands = groups_of(blocks, a->blocks ? 4 : BAND_TOKENS / cut.tokens);
     a->band = groups_of(blocks, bands);
     size_t groups = number_groups(a, cut);
@@ -131,8 +131,9 @@ static ProductArguments product(uint32_t mode, Address out, const Matrix *matrix
 }
 
 static ProductArguments gated_product(Address out, const Matrix *gate, const Matrix *up,
-                                      Address in) {
+                                      Activation activation, Address in) {
     ProductArguments a = product(PRODUCT_GATED, out, gate, in);
+    a.with_gelu = activation == ACTIVATION_GELU;
     a.parts[1].weights = gpu_weights(up);
     return a;
 }
@@ -151,8 +152,8 @@ void gpu_project_add(Backend *b, float *sum, const Matrix *matrix, const float *
 }
 
 void gpu_gated_up(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
-                  const float *row_gate) {
-    ProductArguments a = gated_product(address(out), gate, up, address(in));
+                  Activation activation, const float *row_gate) {
+    ProductArguments a = gated_product(address(out), gate, up, activation, address(in));
     a.row_gate = address(row_gate);
     launch_dense(gpu_of(b), &a);
 }
@@ -163,8 +164,13 @@ void gpu_head(Backend *b, float *logits, const Matrix *head, const float *in) {
 
 void gpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits) {
     Gpu *gpu = gpu_of(b);
-    RouteArguments arguments = {address(routes), address(logits), gpu->step.rows,
-                                experts->count,  experts->used,   0};
+    RouteArguments arguments = {address(routes),
+                                address(logits),
+                                address(experts->scales),
+                                gpu->step.rows,
+                                experts->count,
+                                experts->used,
+                                0};
     Grid grid = {THREADS, groups_of(gpu->step.rows, THREADS / gpu->width), 1};
     LAUNCH(gpu, route, grid, arguments);
 }
@@ -200,7 +206,7 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     uint32_t blocks = cut.tokens > 1 || on_host ? sort_pairs(gpu, experts, routes, cut) : pairs;
     Experts near = on_host ? streaming_fetch(gpu, on_host, *experts, blocks) : *experts;
     ProductArguments products[] = {
-        gated_product(s->pair_hidden, &near.gate, &near.up, address(in)),
+        gated_product(s->pair_hidden, &near.gate, &near.up, experts->activation, address(in)),
         product(PRODUCT_STORE, s->pair_out, &near.down, s->pair_hidden),
     };
     products[0].tokens_per_input = experts->used;
@@ -214,8 +220,8 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         }
         launch_product(gpu, a, cut, blocks);
     }
-    MixArguments mix = {address(sum),   address(routes),    s->pair_out,
-                        s->block_count, experts->down.rows, experts->used};
+    MixArguments mix = {address(sum),       address(routes), s->pair_out,       s->block_count,
+                        experts->down.rows, experts->used,   experts->replaces, 0};
     Grid grid = {THREADS, groups_of(mix.width / 4, THREADS), gpu->step.rows};
     LAUNCH(gpu, mix_experts, grid, mix);
 }

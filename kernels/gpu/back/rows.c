@@ -1,4 +1,5 @@
-/* Launches the operations on each row by itself: embedding, norm and the pick. */
+/* Launches the operations on each row by itself: embedding, norms, gates, the soft cap and the
+ * pick. */
 #include "kernels/gpu/back/ops.h"
 
 void gpu_keep_outputs(Backend *b, float *x, uint32_t width) {
@@ -10,10 +11,10 @@ void gpu_keep_outputs(Backend *b, float *x, uint32_t width) {
     step->rows = step->output_count;
 }
 
-void gpu_embed(Backend *b, float *out, const Matrix *embedding) {
+void gpu_embed(Backend *b, float *out, const Matrix *embedding, float scale) {
     Gpu *gpu = gpu_of(b);
     EmbedArguments arguments = {address(out), gpu->step.step_rows, gpu_weights(embedding),
-                                embedding->columns, 0};
+                                embedding->columns, scale};
     LAUNCH(gpu, embed, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
 }
 
@@ -30,6 +31,28 @@ void gpu_norm_floats(Backend *b, float *out, const float *in, const float *weigh
     Gpu *gpu = gpu_of(b);
     NormArguments arguments = {address(out), address(in), address(weight), width, 0, epsilon, 1};
     LAUNCH(gpu, norm, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
+}
+
+void gpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
+                  float epsilon, float scale) {
+    Gpu *gpu = gpu_of(b);
+    NormAddArguments arguments = {address(sum), address(in), address(weight), width, 0,
+                                  epsilon,      scale};
+    LAUNCH(gpu, norm_add, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
+}
+
+void gpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width) {
+    Gpu *gpu = gpu_of(b);
+    InputArguments arguments = {address(out), address(in), address(gate), width, uses_dots(gpu)};
+    Grid grid = {THREADS, groups_of(width / 4, THREADS), gpu->step.rows};
+    LAUNCH(gpu, to_input, grid, arguments);
+}
+
+void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap) {
+    Gpu *gpu = gpu_of(b);
+    CapArguments arguments = {address(logits), vocabulary, cap};
+    Grid grid = {THREADS, groups_of(vocabulary, THREADS), gpu->step.rows};
+    LAUNCH(gpu, soft_cap, grid, arguments);
 }
 
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary) {

@@ -69,10 +69,11 @@ static void products(Harness *h, size_t variant, uint32_t rows) {
     Projection both[] = {{&first, room(h, rows, first.rows)}, {&second, room(h, rows, 3)}};
 
     harness_step(h, &(Run){.rows = rows}, 1, first.rows);
-    ops->embed(h->b, x, &first);
+    ops->embed(h->b, x, &first, 1.5F);
     ops->norm(h->b, normed, x, weight, width, 1e-6F);
     ops->project(h->b, both, 2, normed);
-    ops->gated_up(h->b, gated, &gate, &up, normed, row_gate);
+    ops->gated_up(h->b, gated, &gate, &up, normed,
+                  variant % 3 == 2 ? ACTIVATION_GELU : ACTIVATION_SILU, row_gate);
     ops->project_add(h->b, sum, &down, gated);
     ops->norm_floats(h->b, x, x, weight, width, 1e-6F);
     harness_keep(h, x, (size_t)rows * width);
@@ -81,7 +82,9 @@ static void products(Harness *h, size_t variant, uint32_t rows) {
     harness_keep(h, sum, (size_t)rows * OUT_ROWS);
 }
 
-static const struct { const char *name; } MIXTURES[] = {{"3 of 5"}, {"from host memory"}};
+static const struct {
+    const char *name;
+} MIXTURES[] = {{"3 of 5"}, {"from host memory"}, {"scaled, with GELU"}};
 VARIANT_NAMES(mixture_name, MIXTURES)
 
 static void move_to_host(Harness *h, Experts *layer) {
@@ -113,6 +116,11 @@ static void experts(Harness *h, size_t variant, uint32_t rows) {
     layer.down = harness_matrix(h, Q8_0, OUT_ROWS, 2 * SLAB, EXPERT_COUNT);
     if (variant == 1 && !h->is_exact)
         move_to_host(h, &layer);
+    if (variant == 2) {
+        layer.activation = ACTIVATION_GELU;
+        layer.scales = harness_floats(h, EXPERT_COUNT, 1, 0.7F);
+        layer.replaces = true;
+    }
     const float *x = harness_floats(h, (size_t)rows * WIDTH, 0, 1);
     const float *weight = harness_floats(h, WIDTH, 1, 0.5F);
     float *logits = room(h, rows, EXPERT_COUNT);
@@ -144,21 +152,56 @@ static void keep_product(Harness *h, const Matrix *matrix, const float *in) {
 
 static const struct {
     const char *name;
+    uint32_t width;
+} WIDTHS[] = {{"of 96", 96}, {"of 1,120", 1120}};
+VARIANT_NAMES(width_name, WIDTHS)
+
+static void row_operations(Harness *h, size_t variant, uint32_t rows) {
+    const Ops *ops = h->b->ops;
+    uint32_t width = WIDTHS[variant].width;
+    size_t count = (size_t)rows * width;
+    Matrix matrix = reading_matrix(h, width);
+    const float *in = harness_floats(h, count, 0, 3);
+    const float *weight = harness_floats(h, width, 1, 0.5F);
+    float *sum = harness_floats(h, count, 0, 1);
+    float *logits = harness_floats(h, count, 0, 90);
+    float *input = room(h, rows, width);
+    harness_step(h, &(Run){.rows = rows}, 1, 1);
+    ops->norm_add(h->b, sum, in, weight, width, 0.5F, 0.7F);
+    harness_keep(h, sum, count);
+    ops->to_input(h->b, input, sum, NULL, width);
+    keep_product(h, &matrix, input);
+    ops->to_input(h->b, input, sum, in, width);
+    keep_product(h, &matrix, input);
+    ops->soft_cap(h->b, logits, width - 1, 30);
+    harness_keep(h, logits, count);
+}
+
+static const struct {
+    const char *name;
     Attention layer;
 } ATTENTIONS[] = {
     {"heads of 96, biased", {6, 2, 96, 96, .rope_adjacent = true}},
     {"heads of 256, gated", {3, 1, 256, 64, .gated = true, .epsilon = 1e-6F}},
     {"heads of 96, 8-bit cache", {3, 3, 96, 32, .byte_cache = true}},
+    {"window of 22, no RoPE", {2, 1, 32, 0, .window = 22, .growth = 0.2F, .growth_period = 139}},
+    {"heads of 512, window", {2, 1, 512, 512, .window = 261, .norms_values = true}},
+    {"heads of 288, 8-bit cache", {1, 1, 288, 32, .byte_cache = true}},
 };
 VARIANT_NAMES(attention_name, ATTENTIONS)
+
+static Rope random_rope(Harness *h, uint32_t size) {
+    return (Rope){size, 1.1F, harness_floats(h, size / 2 + 1, 0.5F, 0.5F)};
+}
 
 static Attention attention_layer(Harness *h, size_t variant) {
     Attention layer = ATTENTIONS[variant].layer;
     layer.page_offset = attention_page_bytes(&layer);
+    layer.scale = 0.8F / sqrtf((float)layer.head_size);
     if (layer.gated) {
         layer.q_norm = harness_floats(h, layer.head_size, 1.5F, 0.5F);
         layer.k_norm = harness_floats(h, layer.head_size, 1, 0.5F);
-    } else {
+    } else if (!layer.norms_values) {
         layer.q_bias = harness_floats(h, (size_t)layer.heads * layer.head_size, 0, 1);
         layer.k_bias = harness_floats(h, (size_t)layer.kv_heads * layer.head_size, 0, 1);
         layer.v_bias = harness_floats(h, (size_t)layer.kv_heads * layer.head_size, 0, 0.1F);
@@ -167,7 +210,8 @@ static Attention attention_layer(Harness *h, size_t variant) {
 }
 
 /* One sequence gets a context longer than a span. Then it takes `rows` beside a new sequence. For
- * a few rows the context repeats some of its pages, and so is long enough for many splits. */
+ * a few rows the context repeats some of its pages, and so is long enough for many splits. A layer
+ * with a window is followed by one that shares its pages. */
 static void attention(Harness *h, size_t variant, uint32_t rows) {
     enum { PAST = 275, PAGES = 12, REPEATS = 32, REPEATED = 7 };
     const Ops *ops = h->b->ops;
@@ -182,7 +226,8 @@ static void attention(Harness *h, size_t variant, uint32_t rows) {
     for (size_t i = 0; i < REPEATS; i++)
         table[i] = pages[i % REPEATED];
     uint32_t repeats = rows < SEVERAL_TOKENS ? REPEATS : 0;
-    float *angles = room(h, PAST, layer.rope_size);
+    Rope rope = random_rope(h, layer.rope_size);
+    float *angles = room(h, PAST, rope.size + 1);
     float *out = room(h, PAST, width);
     const Run steps[2][2] = {
         {{.rows = PAST, .pages = pages}},
@@ -193,13 +238,19 @@ static void attention(Harness *h, size_t variant, uint32_t rows) {
         size_t count = steps[i][0].rows + steps[i][1].rows;
         float *q = harness_floats(h, count * width * (layer.gated ? 2 : 1), 0, 2);
         float *k = harness_floats(h, count * kv_width, 0, 2);
-        float *v = harness_floats(h, count * kv_width, 0, 2);
+        float *v = layer.norms_values ? k : harness_floats(h, count * kv_width, 0, 2);
         harness_step(h, steps[i], i + 1, 1);
-        ops->rope_angles(h->b, angles, layer.rope_size, 1e4F);
+        ops->rope_angles(h->b, angles, &rope);
         ops->rope_store(h->b, &layer, q, k, v, angles);
         if (i == 1)
             ops->attend(h->b, &layer, out, q);
     }
+    keep_product(h, &matrix, out);
+    if (!layer.window)
+        return;
+    float *q = harness_floats(h, (size_t)(rows + 2) * width, 0, 2);
+    ops->rope_store(h->b, &layer, q, NULL, NULL, angles);
+    ops->attend(h->b, &layer, out, q);
     keep_product(h, &matrix, out);
 }
 
@@ -213,7 +264,8 @@ static void broken_row(Harness *h, size_t variant, uint32_t rows) {
     size_t kv_width = (size_t)layer.kv_heads * layer.head_size;
     Matrix matrix = reading_matrix(h, width);
     uint8_t *page = harness_zeros(h, 2 * layer.page_offset);
-    float *angles = room(h, rows, layer.rope_size);
+    Rope rope = random_rope(h, layer.rope_size);
+    float *angles = room(h, rows, rope.size + 1);
     float *mixed = room(h, rows, width);
     float *out = room(h, rows, OUT_ROWS);
     const uint32_t lengths[] = {rows, BROKEN};
@@ -226,7 +278,7 @@ static void broken_row(Harness *h, size_t variant, uint32_t rows) {
             ops->write(h->b, v + BROKEN * kv_width, &(float){NAN}, sizeof(float));
         }
         harness_step(h, &(Run){.rows = lengths[i], .pages = &page}, 1, 1);
-        ops->rope_angles(h->b, angles, layer.rope_size, 1e4F);
+        ops->rope_angles(h->b, angles, &rope);
         ops->rope_store(h->b, &layer, q, k, v, angles);
         ops->attend(h->b, &layer, mixed, q);
         ops->project(h->b, &(Projection){&matrix, out}, 1, mixed);
@@ -328,6 +380,7 @@ static void choices(Harness *h, size_t variant, uint32_t rows) {
 
 const Scenario PRODUCTS = {products, format_name};
 const Scenario EXPERTS = {experts, mixture_name};
+const Scenario ROW_OPERATIONS = {row_operations, width_name};
 const Scenario ATTENTION = {attention, attention_name};
 const Scenario BROKEN_ROW = {broken_row, attention_name};
 const Scenario DELTA_RULE = {delta_rule, delta_name};

@@ -39,7 +39,8 @@ typedef struct {
 typedef struct {
     Address out, step_rows;
     Weights weights;
-    uint32_t columns, unused;
+    uint32_t columns;
+    float scale;
 } EmbedArguments;
 
 typedef struct {
@@ -48,6 +49,23 @@ typedef struct {
     float epsilon;
     uint32_t as_floats; /* instead of as a product's input */
 } NormArguments;
+
+typedef struct {
+    Address sum, in, weight;
+    uint32_t width, unused;
+    float epsilon, scale;
+} NormAddArguments;
+
+typedef struct {
+    Address out, in, gate;
+    uint32_t width, with_codes;
+} InputArguments;
+
+typedef struct {
+    Address logits;
+    uint32_t vocabulary;
+    float cap;
+} CapArguments;
 
 typedef struct {
     Address x, step_rows;
@@ -78,7 +96,8 @@ typedef struct {
     uint32_t part_count, mode, columns, tokens;
     uint32_t tokens_per_input; /* that read the same row of `in` */
     uint32_t band;             /* blocks that take their turns on the same weights */
-    uint32_t row_lanes;        /* *_dot: a work-group has four times as many rows; 2, 4 or 8 */
+    uint16_t with_gelu;        /* PRODUCT_GATED: instead of SiLU */
+    uint16_t row_lanes;        /* *_dot: a work-group has four times as many rows; 2, 4 or 8 */
     uint16_t depths;           /* *_matrix: work-groups that share a row's slabs */
     uint16_t depth_slabs;      /* of each */
 } ProductArguments;
@@ -86,6 +105,8 @@ typedef struct {
 typedef struct {
     Address angles, frequencies, step_rows;
     uint32_t rows, pairs;
+    float magnitude;
+    uint32_t unused;
 } AngleArguments;
 
 typedef struct {
@@ -100,8 +121,8 @@ typedef struct {
     Address queries, q, k, v, angles, step_rows;
     Address q_bias, k_bias, v_bias, q_norm, k_norm;
     uint32_t rope_size, rope_adjacent;
-    float epsilon, query_scale;
-    uint32_t byte_cache, unused;
+    float epsilon, query_scale, growth;
+    uint32_t growth_period, byte_cache, norms_values;
 } RopeArguments;
 
 typedef struct {
@@ -110,7 +131,7 @@ typedef struct {
     Address sums;    /* float[splits][rows][heads][head_size] */
     Address softmax; /* float[splits][rows][heads][the largest score, the total weight] */
     Address out, q;
-    uint32_t piece_count, groups_per_piece, with_codes, unused;
+    uint32_t piece_count, groups_per_piece, with_codes, window;
 } AttendArguments;
 
 typedef struct {
@@ -133,7 +154,7 @@ typedef struct {
 } RecurArguments;
 
 typedef struct {
-    Address routes, logits;
+    Address routes, logits, scales;
     uint32_t rows, experts, used, unused;
 } RouteArguments;
 
@@ -155,7 +176,7 @@ typedef struct {
 
 typedef struct {
     Address sum, routes, pair_out, block_count;
-    uint32_t width, used;
+    uint32_t width, used, replaces, unused;
 } MixArguments;
 
 typedef struct {

@@ -2,13 +2,15 @@
  *
  * A work-group takes some queries of one KV head, numbered by row and then by head, through spans
  * of positions. For the scores each sub-group has a strip of the span's keys; for the sums, a strip
- * of the head's dimensions. Queries and weights play the tokens of the matrix primitive. */
+ * of the head's dimensions, or two of a wide head's. Queries and weights play the tokens of the
+ * matrix primitive. */
 #define MAX_QUERY_GROUPS 4
 #define SPAN_PAGES (ATTEND_SPAN / PAGE_TOKENS)
 #define LOWEST_SCORE -1e30f
 
 typedef struct {
-    uint groups; /* of queries: a constant, like the next two */
+    uint groups; /* of queries: a constant, like the next three */
+    uint strips; /* of dimensions, for each sub-group */
     bool on_matrix_units, byte_cache;
     local uint4 *queries, *weights; /* [slabs][groups][PANEL] */
     local float *tops;              /* [sub-groups][queries] */
@@ -20,7 +22,7 @@ typedef struct {
     StepRun piece;
     uint kv_head, sharing; /* how many heads share it */
     uint first, count;     /* of the piece's queries */
-    uint end;              /* of the positions that any of them sees */
+    uint begin, end;       /* of the positions that any of them sees */
 } Queries;
 
 /* multiply_strip without matrix units. */
@@ -79,7 +81,7 @@ INLINE void stage_queries(Room room, Queries q, global const uint4 *queries) {
 
 INLINE void score_span(Room room, Queries q, uint start, private Sums *scores) {
     uint slabs = q.shape.head_size / SLAB, first = start + sub_group() * SG;
-    if (first >= q.end)
+    if (first >= q.end || first + SG <= q.begin)
         return;
     uint chunks = square_chunks(room.byte_cache);
     Address page = AT(Address, q.piece.pages)[first / PAGE_TOKENS];
@@ -96,7 +98,22 @@ INLINE void score_span(Room room, Queries q, uint start, private Sums *scores) {
     }
 }
 
-/* Hides what each query may not see, and brings `largest` and `factors` up to date. */
+/* Hides the keys that have left each query's window. */
+INLINE void hide_old_keys(Room room, Queries q, uint start, uint window, private Sums *scores) {
+    uint key = start + sub_group() * SG + lane_row();
+    UNROLL
+    for (uint i = 0; i < room.groups * LANE_TOKENS; i++) {
+        uint query = i / LANE_TOKENS * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
+        uint position = q.piece.position + (q.first + least(query, q.count - 1)) / q.sharing;
+        UNROLL
+        for (uint r = 0; r < LANE_ROWS; r++) {
+            if (key + r + window <= position)
+                scores[i / LANE_TOKENS][i % LANE_TOKENS * LANE_ROWS + r] = -INFINITY;
+        }
+    }
+}
+
+/* Hides the keys after each query, and brings `largest` and `factors` up to date. */
 INLINE void find_largest(Room room, Queries q, uint start, private Sums *scores) {
     uint queries = room.groups * TOKEN_GROUP;
     /* A key is hidden from the queries before this one. */
@@ -144,7 +161,9 @@ INLINE void weigh_span(Room room, private const Sums *scores, private Sums *sums
             UNROLL
             for (uint r = 0; r < LANE_ROWS; r++) {
                 weights[r] = power_of_two(scores[g][t * LANE_ROWS + r] - room.largest[query]);
-                sums[g][t * LANE_ROWS + r] *= room.factors[query];
+                UNROLL
+                for (uint s = 0; s < room.strips; s++)
+                    sums[s * room.groups + g][t * LANE_ROWS + r] *= room.factors[query];
             }
             local uint4 *chunk = room.weights + (key / SLAB * room.groups + g) * PANEL +
                                  panel_slot(lane_token(t), key % SLAB / 8);
@@ -171,17 +190,19 @@ INLINE float add_weights(Room room, float total) {
     return total * room.factors[query] + sum4(sum);
 }
 
-INLINE void add_values(Room room, Queries q, uint start, private Sums *sums) {
-    if (sub_group() * SG >= q.shape.head_size)
+/* `dimension` is the first of the sub-group's strip. */
+INLINE void add_values(Room room, Queries q, uint start, uint dimension, private Sums *sums) {
+    if (dimension >= q.shape.head_size)
         return;
     global const Address *pages = AT(Address, q.piece.pages) + start / PAGE_TOKENS;
+    uint first = q.begin > start ? (q.begin - start) / PAGE_TOKENS : 0;
     uint count = least(SPAN_PAGES, (q.end - start + PAGE_TOKENS - 1) / PAGE_TOKENS);
-    uint square = sub_group() * SG / SLAB * square_chunks(room.byte_cache);
+    uint square = dimension / SLAB * square_chunks(room.byte_cache);
     bool bytes = room.byte_cache;
     Strip next =
-        load_cached(room, page_values(q.shape, bytes, pages[0], q.kv_head) + square, false);
-    Address page = pages[least(1, count - 1)];
-    NO_UNROLL for (uint i = 0; i < count; i++) {
+        load_cached(room, page_values(q.shape, bytes, pages[first], q.kv_head) + square, false);
+    Address page = pages[least(first + 1, count - 1)];
+    NO_UNROLL for (uint i = first; i < count; i++) {
         Strip strip = next;
         next = load_cached(room, page_values(q.shape, bytes, page, q.kv_head) + square, false);
         page = pages[least(i + 2, count - 1)];
@@ -192,13 +213,14 @@ INLINE void add_values(Room room, Queries q, uint start, private Sums *sums) {
 INLINE void store_split(private const AttendArguments *a, Room room, Queries q, uint split,
                         private const Sums *sums, float total) {
     size_t first = (size_t)split * q.shape.rows * q.shape.heads;
-    uint query = thread_id() / OCTET, dimension = sub_group() * SG + lane_row();
+    uint query = thread_id() / OCTET;
     total = lanes_sum(total, 1, OCTET);
     if (query < q.count && thread_id() % OCTET == 0)
         AT(float2, a->softmax)[first + query_head(q, query)] = (float2)(room.largest[query], total);
     UNROLL
-    for (uint i = 0; i < room.groups * LANE_TOKENS; i++) {
-        query = i / LANE_TOKENS * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
+    for (uint i = 0; i < room.strips * room.groups * LANE_TOKENS; i++) {
+        uint dimension = i / LANE_TOKENS / room.groups * THREADS + sub_group() * SG + lane_row();
+        query = i / LANE_TOKENS % room.groups * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
         if (query >= q.count || dimension >= q.shape.head_size)
             continue;
         global float *out =
@@ -223,36 +245,46 @@ INLINE void attend(private const AttendArguments *a, Room room) {
         return;
     q.count = least(queries, q.piece.rows * q.sharing - q.first);
     q.end = q.piece.position + (q.first + q.count - 1) / q.sharing + 1;
+    uint first_end = q.piece.position + q.first / q.sharing + 1;
+    q.begin = a->window && first_end > a->window ? first_end - a->window : 0;
     stage_queries(room, q, AT(uint4, a->queries));
     finish_copies();
     group_barrier();
 
     Sums sums[MAX_QUERY_GROUPS] = {0};
     float total = 0;
-    for (uint start = group_y() * ATTEND_SPAN; start < q.end;
+    for (uint start = (q.begin / ATTEND_SPAN + group_y()) * ATTEND_SPAN; start < q.end;
          start += q.shape.splits * ATTEND_SPAN) {
         Sums scores[MAX_QUERY_GROUPS] = {0};
         score_span(room, q, start, scores);
+        if (a->window && start + a->window < q.end)
+            hide_old_keys(room, q, start, a->window, scores);
         find_largest(room, q, start, scores);
         weigh_span(room, scores, sums);
         total = add_weights(room, total);
-        add_values(room, q, start, sums);
+        UNROLL
+        for (uint s = 0; s < room.strips; s++)
+            add_values(room, q, start, s * THREADS + sub_group() * SG, sums + s * room.groups);
     }
     store_split(a, room, q, group_y(), sums, total);
 }
 
-#define ATTEND_KERNEL(name, count, on_matrix_units, byte_cache)                                    \
+#define ATTEND_KERNEL(name, count, head_size, on_matrix_units, byte_cache)                         \
     KERNEL(THREADS) name(AttendArguments a) {                                                      \
-        local uint4 queries[count * MAX_HEAD_SIZE / 8], weights[count * ATTEND_SPAN / 8];          \
+        local uint4 queries[count * head_size / 8], weights[count * ATTEND_SPAN / 8];              \
         local float tops[THREADS / SG * count], largest[count], factors[count];                    \
-        attend(&a, (Room){count / TOKEN_GROUP, on_matrix_units, byte_cache, queries, weights,      \
-                          tops, largest, factors});                                                \
+        attend(&a, (Room){count / TOKEN_GROUP, head_size / THREADS, on_matrix_units, byte_cache,   \
+                          queries, weights, tops, largest, factors});                              \
     }
 
-ATTEND_KERNEL(attend_plain, PLAIN_QUERIES, false, false)
-ATTEND_KERNEL(attend_matrix, MATRIX_QUERIES(SG), true, false)
-ATTEND_KERNEL(attend_bytes_plain, PLAIN_QUERIES, false, true)
-ATTEND_KERNEL(attend_bytes_matrix, MATRIX_QUERIES(SG), true, true)
+ATTEND_KERNEL(attend_plain, PLAIN_QUERIES, MAX_HEAD_SIZE, false, false)
+ATTEND_KERNEL(attend_matrix, MATRIX_QUERIES(SG), MAX_HEAD_SIZE, true, false)
+ATTEND_KERNEL(attend_bytes_plain, PLAIN_QUERIES, MAX_HEAD_SIZE, false, true)
+ATTEND_KERNEL(attend_bytes_matrix, MATRIX_QUERIES(SG), MAX_HEAD_SIZE, true, true)
+ATTEND_KERNEL(attend_wide_plain, PLAIN_QUERIES, MAX_WIDE_HEAD_SIZE, false, false)
+ATTEND_KERNEL(attend_wide_matrix, WIDE_HEAD_QUERIES(SG), MAX_WIDE_HEAD_SIZE, true, false)
+ATTEND_KERNEL(attend_wide_bytes_plain, PLAIN_QUERIES, MAX_WIDE_HEAD_SIZE, false, true)
+ATTEND_KERNEL(attend_wide_bytes_matrix, WIDE_HEAD_QUERIES(SG), MAX_WIDE_HEAD_SIZE, true, true)
 
 #define FINISH_BATCH 8 /* splits whose loads are under way together */
 

@@ -24,6 +24,10 @@ INLINE float4 sigmoid4(float4 x) {
     return (float4)(sigmoid(x.x), sigmoid(x.y), sigmoid(x.z), sigmoid(x.w));
 }
 
+INLINE float4 gelu4(float4 x) {
+    return x * sigmoid4(x * (GELU_LINEAR + GELU_CUBIC * x * x));
+}
+
 INLINE float sum4(float4 x) {
     return (x.x + x.y) + (x.z + x.w);
 }

@@ -34,8 +34,11 @@ KERNEL(THREADS) route(RouteArguments a) {
         if (slot % SG == lane())
             routes[slot].expert = (uint)last.id;
     }
-    for (uint slot = lane(); slot < a.used; slot += SG)
-        routes[slot].weight = exponential(logits[routes[slot].expert] - top) / total;
+    for (uint slot = lane(); slot < a.used; slot += SG) {
+        uint expert = routes[slot].expert;
+        float scale = a.scales ? AT(float, a.scales)[expert] : 1;
+        routes[slot].weight = exponential(logits[expert] - top) / total * scale;
+    }
 }
 
 #define SORT_BATCH 8 /* loads that a thread has under way */
@@ -105,7 +108,7 @@ KERNEL(THREADS) mix_experts(MixArguments a) {
     if (quad == 0 && group_y() == 0)
         *AT(uint, a.block_count) = 0;
     global float4 *out = AT(float4, a.sum) + (size_t)group_y() * quads + quad;
-    float4 sum = *out;
+    float4 sum = a.replaces ? (float4)0 : *out;
     for (uint first = 0; first < a.used; first += MIX_BATCH) {
         UNROLL
         for (uint i = 0; i < MIX_BATCH; i++) {

@@ -2,6 +2,7 @@
  * Each file may use what those before it define. */
 // clang-format off
 #include "port.h"
+#include "kernels/activation.h"
 #include "backend_types.h"
 #include "shapes.h"
 #include "arguments.h"

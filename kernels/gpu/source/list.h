@@ -8,6 +8,9 @@
     X(spin_matrix)                                                                                 \
     X(embed)                                                                                       \
     X(norm)                                                                                        \
+    X(norm_add)                                                                                    \
+    X(to_input)                                                                                    \
+    X(soft_cap)                                                                                    \
     X(keep_outputs)                                                                                \
     X(single_dot)                                                                                  \
     X(several_dot)                                                                                 \
@@ -20,6 +23,10 @@
     X(attend_matrix)                                                                               \
     X(attend_bytes_plain)                                                                          \
     X(attend_bytes_matrix)                                                                         \
+    X(attend_wide_plain)                                                                           \
+    X(attend_wide_matrix)                                                                          \
+    X(attend_wide_bytes_plain)                                                                     \
+    X(attend_wide_bytes_matrix)                                                                    \
     X(attend_finish)                                                                               \
     X(convolve)                                                                                    \
     X(keep_taps)                                                                                   \

@@ -57,7 +57,7 @@ KERNEL(THREADS) rope_angles(AngleArguments a) {
     if (row >= a.rows)
         return;
     float position = (float)AT(StepRow, a.step_rows)[row].position;
-    float2 both = cosine_and_sine(position * AT(float, a.frequencies)[pair]);
+    float2 both = cosine_and_sine(position * AT(float, a.frequencies)[pair]) * a.magnitude;
     AT(float, a.angles)[2 * row * a.pairs + pair] = both.x;
     AT(float, a.angles)[(2 * row + 1) * a.pairs + pair] = both.y;
 }
@@ -173,8 +173,13 @@ KERNEL(HEAD_THREADS) rope_store(RopeArguments a) {
         float4 x = biased_quad(head, least(slab * SLAB, size - SLAB) + item.column);
         squares += slab * SLAB < size ? x * x : 0;
     }
+    for (uint column = MAX_HEAD_SIZE + item.column; column < size; column += SLAB)
+        squares += biased_quad(head, column) * biased_quad(head, column);
     float mean = lanes_sum(sum4(squares), 1, OCTET) * reciprocal((float)size);
-    float factor = head.norm ? inverse_root(mean + a.epsilon) : 1;
+    bool is_value = item.head >= a.shape.heads + a.shape.kv_heads;
+    float factor = head.norm || (is_value && a.norms_values) ? inverse_root(mean + a.epsilon) : 1;
+    if (a.growth_period && item.head < a.shape.heads)
+        factor *= 1 + a.growth * logarithm((float)(1 + row.position / a.growth_period));
     for (uint column = group_y() * SLAB + item.column; column < size;
          column += a.shape.splits * SLAB) {
         float4 x = biased_quad(head, column);

@@ -64,7 +64,8 @@ INLINE global const uchar *tile_of_row(Weights weights, uint expert, uint row) {
 
 INLINE float4 gated(private const ProductArguments *a, uint token, float4 gate, float4 up) {
     float factor = a->row_gate ? sigmoid(AT(float, a->row_gate)[token]) : 1;
-    return gate * sigmoid4(gate) * up * factor;
+    float4 argument = a->with_gelu ? gate * (GELU_LINEAR + GELU_CUBIC * gate * gate) : gate;
+    return gate * sigmoid4(argument) * up * factor;
 }
 
 /* Stores or adds the sums of `count` rows, 1 or 4, from `row` on. */

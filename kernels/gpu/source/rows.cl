@@ -1,4 +1,5 @@
-/* Operations on each row by itself: the embedding, the norm, and keeping the outputs. */
+/* Operations on each row by itself: the embedding, norms, gates, the soft cap, and keeping the
+ * outputs. */
 
 /* A work-group for each row, and a thread for each chunk. */
 KERNEL(THREADS) embed(EmbedArguments a) {
@@ -22,17 +23,16 @@ KERNEL(THREADS) embed(EmbedArguments a) {
                 values[i] =
                     line.scale.x * (float)(levels[i / 4] >> i % 4 * 8 & 255) + line.offset.x;
         }
-        ((global float8 *)out)[chunk] = values;
+        ((global float8 *)out)[chunk] = values * a.scale;
     }
 }
 
 #define NORM_BATCH 4 /* loads that a thread has under way */
 
-/* A work-group for each row. */
-KERNEL(THREADS) norm(NormArguments a) {
-    local float shared[THREADS / SG];
-    uint quads = a.width / 4;
-    global const float4 *in = AT(float4, a.in) + (size_t)group_x() * quads;
+/* What scales the row to unit size. */
+INLINE float norm_factor(global const float4 *in, Address weight, uint width, float epsilon,
+                         local float *shared) {
+    uint quads = width / 4;
     float4 squares = 0;
     for (uint first = thread_id(); first < quads; first += NORM_BATCH * THREADS) {
         UNROLL
@@ -40,12 +40,19 @@ KERNEL(THREADS) norm(NormArguments a) {
             uint quad = least(first + i * THREADS, quads - 1);
             float4 x = in[quad];
             if (group_x() == 0) /* requests for one line queue up */
-                fetch_early(AT(float4, a.weight) + quad);
+                fetch_early(AT(float4, weight) + quad);
             squares += first + i * THREADS < quads ? x * x : 0;
         }
     }
-    float factor =
-        inverse_root(group_sum(sum4(squares), shared) * reciprocal((float)a.width) + a.epsilon);
+    return inverse_root(group_sum(sum4(squares), shared) * reciprocal((float)width) + epsilon);
+}
+
+/* A work-group for each row. */
+KERNEL(THREADS) norm(NormArguments a) {
+    local float shared[THREADS / SG];
+    uint quads = a.width / 4;
+    global const float4 *in = AT(float4, a.in) + (size_t)group_x() * quads;
+    float factor = norm_factor(in, a.weight, a.width, a.epsilon, shared);
     for (uint first = 0; first < quads; first += NORM_BATCH * THREADS) {
         float4 x[NORM_BATCH];
         UNROLL
@@ -63,6 +70,38 @@ KERNEL(THREADS) norm(NormArguments a) {
                             a.with_codes, quad < quads);
         }
     }
+}
+
+/* A work-group for each row. */
+KERNEL(THREADS) norm_add(NormAddArguments a) {
+    local float shared[THREADS / SG];
+    uint quads = a.width / 4;
+    global const float4 *in = AT(float4, a.in) + (size_t)group_x() * quads;
+    global float4 *sum = AT(float4, a.sum) + (size_t)group_x() * quads;
+    float factor = norm_factor(in, a.weight, a.width, a.epsilon, shared);
+    for (uint quad = thread_id(); quad < quads; quad += THREADS)
+        sum[quad] = (sum[quad] + in[quad] * factor * AT(float4, a.weight)[quad]) * a.scale;
+}
+
+/* A thread for four columns; group_y() is the row. */
+KERNEL(THREADS) to_input(InputArguments a) {
+    uint quad = group_x() * THREADS + thread_id(), quads = a.width / 4;
+    size_t index = (size_t)group_y() * quads + least(quad, quads - 1);
+    float4 x = AT(float4, a.in)[index];
+    if (a.gate)
+        x *= gelu4(AT(float4, a.gate)[index]);
+    store_input(input_row(a.out, group_y(), a.width), a.width, quad * 4, x, a.with_codes,
+                quad < quads);
+}
+
+/* A thread for each logit; group_y() is the row. An infinite one becomes NaN, so that it still
+ * shows. */
+KERNEL(THREADS) soft_cap(CapArguments a) {
+    uint token = group_x() * THREADS + thread_id();
+    if (token >= a.vocabulary)
+        return;
+    global float *logit = AT(float, a.logits) + (size_t)group_y() * a.vocabulary + token;
+    *logit = a.cap * (2 * sigmoid(*logit * 2 * reciprocal(a.cap)) - 1) + 0 * *logit;
 }
 
 /* A thread for each column, since the rows must move in order. */

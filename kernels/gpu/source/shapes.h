@@ -25,6 +25,7 @@
 #define ATTEND_SPAN THREADS /* positions between rescalings */
 #define PLAIN_QUERIES 8
 #define MATRIX_QUERIES(width) ((width) == 32 ? 32 : 16)
+#define WIDE_HEAD_QUERIES(width) (MATRIX_QUERIES(width) / 2) /* on the matrix units */
 
 #define RECUR_THREADS 128
 #define RECUR_SHORT_KEYS 128

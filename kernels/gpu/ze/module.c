@@ -18,7 +18,7 @@
 #define LARGE(kernel) LARGE_FLAG #kernel
 static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
-    LARGE(attend_plain) LARGE(attend_bytes) LARGE(recur_long_keys);
+    LARGE(attend_plain) LARGE(attend_bytes) LARGE(attend_wide) LARGE(recur_long_keys);
 
 enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, MAX_FLAG_BYTES = 64 };
 
