@@ -42,7 +42,21 @@ def check(tmp_path):
 
 def test_every_family_has_a_fixture():
     families = {Gguf(name).keys["general.architecture"] for name in NAMES}
-    assert families == {"qwen35", "qwen35moe", "qwen3", "qwen3moe", "qwen2", "llama"}
+    assert families == {
+        "qwen35",
+        "qwen35moe",
+        "qwen3",
+        "qwen3moe",
+        "qwen2",
+        "qwen2vl",
+        "llama",
+        "mistral3",
+        "smollm3",
+        "granite",
+        "phi3",
+        "gemma3",
+        "gemma4",
+    }
 
 
 def test_every_set_of_kernels_is_listed():

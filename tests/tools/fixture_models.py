@@ -89,6 +89,7 @@ class Checkpoint:
         original = FIXTURES / name / "checkpoint"
         self.folder = shutil.copytree(original, folder, ignore=shutil.ignore_patterns("model*"))
         self.config = json.loads((folder / "config.json").read_text())
+        self.text_config = self.config.get("text_config", self.config)
         self.tokenizer = json.loads((folder / "tokenizer.json").read_text())
         self.tensors: dict[str, np.ndarray] = {}
         for shard in original.glob("*.safetensors"):

@@ -6,8 +6,11 @@ Needs torch, transformers and a checkout of llama.cpp, whose converter writes th
 """
 
 import argparse
+import contextlib
+import copy
 import importlib
 import json
+import math
 import runpy
 import shutil
 import sys
@@ -23,6 +26,7 @@ import numpy as np
 import torch
 import transformers
 import vocabularies
+from family_variants import ROWS, VARIANTS
 from safetensors.torch import load_file, save_file
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
@@ -71,6 +75,49 @@ VISION: dict[str, Any] = {
     "out_hidden_size": 64,
     "num_position_embeddings": 4,
 }
+TOWER: dict[str, Any] = {
+    "num_hidden_layers": 1,
+    "hidden_size": 8,
+    "intermediate_size": 8,
+    "num_attention_heads": 1,
+    "patch_size": 2,
+    "image_size": 4,
+}
+SMALL: dict[str, Any] = {
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "tie_word_embeddings": True,
+    "pad_token_id": None,
+    "bos_token_id": None,
+    "eos_token_id": None,
+}
+# For converters that take a head to be an even share of the width.
+EVEN_HEADS: dict[str, Any] = {"hidden_size": 64}
+GRANITE: dict[str, Any] = EVEN_HEADS | {
+    "embedding_multiplier": 3.0,
+    "residual_multiplier": 0.4,
+    "attention_multiplier": 0.1,
+    "logits_scaling": 1.7,
+}
+SLIDING, FULL = "sliding_attention", "full_attention"
+GEMMA4: dict[str, Any] = {
+    "sliding_window": 21,
+    "pad_token_id": 0,
+    "final_logit_softcapping": 6.0,
+    "rope_parameters": {
+        SLIDING: {"rope_type": "default", "rope_theta": 20.0},
+        FULL: {"rope_type": "proportional", "rope_theta": 50.0, "partial_rotary_factor": 0.25},
+    },
+}
+RENAMED_ON_SAVING = ("gemma4", "gemma4_text", "granitemoehybrid")
+PUBLISHED_KEYS = ("global_head_dim", "num_global_key_value_heads", "layer_types")
+
+
+def rope(kind: str, **parameters: Any) -> dict[str, Any]:
+    return {"rope_parameters": {"rope_type": kind, "rope_theta": 50.0, **parameters}}
 
 
 @dataclass(frozen=True)
@@ -79,8 +126,14 @@ class Recipe:
     tokenizer: str
     settings: dict[str, Any]
     thinks: bool = True
-    multimodal: bool = False  # with a vision tower and an MTP block
+    vision: dict[str, Any] | None = None  # the settings of a tower
     saving: dict[str, Any] = field(default_factory=dict)
+    has_mtp: bool = False
+    norms_lack_one: bool = False
+
+
+def small(model_type: str, settings: dict[str, Any], **more: Any) -> Recipe:
+    return Recipe(model_type, "qwen2", SMALL | settings, thinks=False, **more)
 
 
 RECIPES = {
@@ -89,7 +142,9 @@ RECIPES = {
         "qwen35",
         HYBRID
         | {"linear_num_key_heads": 3, "linear_num_value_heads": 6, "tie_word_embeddings": True},
-        multimodal=True,
+        vision=VISION,
+        has_mtp=True,
+        norms_lack_one=True,
     ),
     "qwen35-ratio3": Recipe(
         "qwen3_5_text",
@@ -98,6 +153,7 @@ RECIPES = {
         | {"linear_num_key_heads": 2, "linear_num_value_heads": 6, "intermediate_size": 32}
         | {"num_hidden_layers": 3, "layer_types": [*HYBRID["layer_types"], "linear_attention"]},
         saving={"max_shard_size": "150KB"},
+        norms_lack_one=True,
     ),
     "qwen35moe": Recipe(
         "qwen3_5_moe_text",
@@ -107,6 +163,7 @@ RECIPES = {
         | {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "linear_value_head_dim": 64}
         | {"shared_expert_intermediate_size": 64},
         saving={"save_original_format": False},  # keeps the experts fused
+        norms_lack_one=True,
     ),
     "qwen3": Recipe("qwen3", "qwen2", {"head_dim": 64, "tie_word_embeddings": True}),
     "qwen3moe": Recipe("qwen3_moe", "qwen2", ROUTED | {"norm_topk_prob": True}),
@@ -118,24 +175,101 @@ RECIPES = {
         thinks=False,
     ),
     "llama": Recipe("llama", "smollm", {"tie_word_embeddings": True}, thinks=False),
+    "llama3": small(
+        "llama",
+        rope(
+            "llama3",
+            factor=8.0,
+            low_freq_factor=1.0,
+            high_freq_factor=4.0,
+            original_max_position_embeddings=64,
+        ),
+    ),
+    "smollm3": small("smollm3", {"num_hidden_layers": 4}),
+    "granite": small("granite", GRANITE),
+    "granite4": small(
+        "granitemoehybrid",
+        GRANITE
+        | {"layer_types": ["attention"], "position_embedding_type": "rope"}
+        | {"num_local_experts": 0, "num_experts_per_tok": 0, "shared_intermediate_size": 32},
+    ),
+    "phi3": small(
+        "phi3",
+        EVEN_HEADS
+        | {"original_max_position_embeddings": 32}
+        | rope(
+            "longrope",
+            partial_rotary_factor=0.75,
+            short_factor=[1 + pair / 16 for pair in range(12)],
+            long_factor=[1.0 + pair for pair in range(12)],
+        ),
+    ),
+    "ministral3": small(
+        "mistral3",
+        {"model_type": "ministral3"}
+        | rope(
+            "yarn",
+            factor=4.0,
+            original_max_position_embeddings=24,
+            beta_fast=2.0,
+            beta_slow=0.5,
+            mscale=1.0,
+            mscale_all_dim=0.5,
+            llama_4_scaling_beta=0.3,
+        ),
+        vision=TOWER | {"model_type": "pixtral"},
+    ),
+    "qwen2vl": small(
+        "qwen2_5_vl",
+        EVEN_HEADS | rope("default", mrope_section=[4, 6, 6]),
+        vision=VISION | {"fullatt_block_indexes": [0]},
+    ),
+    "gemma3": small(
+        "gemma3",
+        {"num_hidden_layers": 6, "sliding_window": 21, "query_pre_attn_scalar": 32}
+        | {
+            "rope_parameters": {
+                SLIDING: {"rope_type": "default", "rope_theta": 20.0},
+                FULL: {"rope_type": "linear", "rope_theta": 50.0, "factor": 8.0},
+            }
+        },
+        vision=TOWER,
+        norms_lack_one=True,
+    ),
+    "gemma4": small(
+        "gemma4",
+        GEMMA4
+        | {"num_hidden_layers": 5, "layer_types": [SLIDING, FULL, SLIDING, SLIDING, FULL]}
+        | {"global_head_dim": 64, "num_kv_shared_layers": 2, "use_double_wide_mlp": True}
+        | {"hidden_size_per_layer_input": 32, "vocab_size_per_layer_input": VOCABULARY},
+        vision=TOWER | {"num_key_value_heads": 1, "head_dim": 8, "position_embedding_size": 4},
+    ),
+    "gemma4moe": small(
+        "gemma4_text",
+        GEMMA4
+        | {"num_hidden_layers": 2, "layer_types": [SLIDING, FULL], "num_key_value_heads": 2}
+        | {"global_head_dim": 512, "num_global_key_value_heads": 1, "attention_k_eq_v": True}
+        | {"enable_moe_block": True, "num_experts": 4, "top_k_experts": 2}
+        | {"moe_intermediate_size": 32, "hidden_size_per_layer_input": 0},
+    ),
 }
 
 
 def loader(recipe: Recipe) -> Any:
-    if recipe.multimodal:
+    if recipe.vision:
         return transformers.AutoModelForImageTextToText
     return transformers.AutoModelForCausalLM
 
 
 def make_config(recipe: Recipe) -> Any:
     settings = COMMON | recipe.settings
-    if recipe.multimodal:
+    if recipe.vision:
         settings = {
-            "text_config": settings | {"mtp_num_hidden_layers": 1},
-            "vision_config": VISION,
+            "text_config": settings | ({"mtp_num_hidden_layers": 1} if recipe.has_mtp else {}),
+            "vision_config": recipe.vision,
             "tie_word_embeddings": settings["tie_word_embeddings"],
         }
-    return transformers.AutoConfig.for_model(recipe.model_type, **settings)
+    return transformers.AutoConfig.for_model(recipe.model_type, **copy.deepcopy(settings))
 
 
 def random_weight(name: str, shape: torch.Size, norms_lack_one: bool) -> torch.Tensor:
@@ -144,6 +278,10 @@ def random_weight(name: str, shape: torch.Size, norms_lack_one: bool) -> torch.T
     if "norm" in name:
         factor = 1 + 0.3 * noise
         return factor - 1 if norms_lack_one and "linear_attn" not in name else factor
+    if name.endswith(("layer_scalar", "per_expert_scale")):
+        return 0.5 + torch.rand(shape)
+    if name.endswith("router.scale"):
+        return (1 + 0.3 * noise) * math.sqrt(shape[0])
     if name.endswith("A_log"):
         return noise - 1.5
     if name.endswith("bias"):
@@ -174,18 +312,35 @@ def add_mtp_block(path: Path) -> None:
     save_file(tensors, path, {"format": "pt"})
 
 
+def restore_published_keys(recipe: Recipe, path: Path) -> None:
+    """The converter needs the keys of published checkpoints, which transformers changes."""
+    config = json.loads(path.read_text())
+    text = config.get("text_config", config)
+    text.pop("per_layer_config", None)
+    text |= {key: recipe.settings[key] for key in PUBLISHED_KEYS if key in recipe.settings}
+    path.write_text(json.dumps(config, indent=2) + "\n")
+
+
 def save_checkpoint(recipe: Recipe, folder: Path) -> None:
     model = loader(recipe).from_config(make_config(recipe))
-    for name, weight in model.named_parameters():
-        weight.copy_(random_weight(name, weight.shape, recipe.tokenizer == "qwen35"))
+    scalars = [(name, value) for name, value in model.named_buffers() if "layer_scalar" in name]
+    for name, weight in [*model.named_parameters(), *scalars]:
+        weight.copy_(random_weight(name, weight.shape, recipe.norms_lack_one))
+        if recipe.model_type.startswith("gemma4") and "q_norm" in name:
+            weight.mul_(len(weight) ** -0.5)  # its scores have no other scale
     model.bfloat16().save_pretrained(folder, **recipe.saving)
     (folder / "generation_config.json").unlink()
-    if recipe.multimodal:
+    if recipe.model_type in RENAMED_ON_SAVING:
+        restore_published_keys(recipe, folder / "config.json")
+    if recipe.has_mtp:
         add_mtp_block(folder / "model.safetensors")
 
     words = WORDS.split()
     trained = vocabularies.train([f" {word}" for word in words] + words, TRAINED_TOKENS)
     tokenizer = vocabularies.equip(trained, recipe.tokenizer)
+    if recipe.model_type.startswith("gemma"):  # the converter drops the rows that have no token
+        spare = range(tokenizer.get_vocab_size(), VOCABULARY)
+        tokenizer.add_special_tokens([f"<|unused{token}|>" for token in spare])
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         eos_token="<|im_end|>",
@@ -211,7 +366,7 @@ def save_logits(recipe: Recipe, folder: Path, path: Path) -> None:
         close.logical_or_(best[:, used - 1] - best[:, used] < ROUTING_MARGIN)
 
     for name, module in model.named_modules():
-        if name.endswith("mlp.gate"):
+        if name.endswith(("mlp.gate", "router.proj")):
             module.register_forward_hook(note_close_calls)
     tokens = torch.randint(TRAINED_TOKENS, (POSITIONS,))
     while True:
@@ -261,15 +416,25 @@ def save_more_logits(name: str, folder: Path) -> None:
 
 
 def convert(converter: Path, recipe: Recipe, folder: Path, path: Path, kind: str = "bf16") -> None:
-    """The converter knows pre-tokenizers by a hash of published vocabularies, so it is told."""
+    """The converter knows pre-tokenizers by a hash of published vocabularies, so it is told. It is
+    also made to take a byte-level vocabulary for every family."""
     arguments = [str(converter), str(folder), "--outtype", kind, "--outfile", str(path)]
     arguments += ["--model-name", folder.parent.name]
-    if recipe.tokenizer == "qwen35" and not recipe.multimodal:
+    if recipe.tokenizer == "qwen35" and not recipe.has_mtp:
         arguments.append("--no-mtp")
-    text_model = importlib.import_module("conversion.base").TextModel
+    base = importlib.import_module("conversion.base")
+    gemma4 = importlib.import_module("conversion.gemma").Gemma4Model
+    phi3 = importlib.import_module("conversion.phi").Phi3MiniModel
+    config = json.loads((folder / "config.json").read_text())
     with (
         mock.patch.object(sys, "argv", arguments),
-        mock.patch.object(text_model, "get_vocab_base_pre", return_value=recipe.tokenizer),
+        mock.patch.object(base.TextModel, "get_vocab_base_pre", return_value=recipe.tokenizer),
+        mock.patch.object(gemma4, "set_vocab", gemma4._set_vocab_gpt2),
+        mock.patch.object(phi3, "set_vocab", phi3._set_vocab_gpt2),
+        # As it does with a transformers that does not know the model.
+        mock.patch.object(base.ModelBase, "load_hparams", return_value=config)
+        if recipe.model_type in RENAMED_ON_SAVING
+        else contextlib.nullcontext(),
     ):
         runpy.run_path(str(converter), run_name="__main__")
 
@@ -287,10 +452,23 @@ def save_gptq_digests(converter: Path) -> None:
     (FIXTURES / "gptq.json").write_text(json.dumps(digests, indent=2) + "\n")
 
 
+def save_variant_logits() -> None:
+    steps = {}
+    for name, variant in VARIANTS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = variant.save(Path(scratch, "checkpoint"))
+            model = loader(RECIPES[variant.fixture]).from_pretrained(folder, dtype=torch.float32)
+            logits = model(
+                input_ids=torch.tensor(variant.tokens()).long()[None], use_cache=False
+            ).logits[0]
+            steps[name] = (logits[ROWS] / LOGIT_STEP).round().numpy().astype(np.int16)
+    np.savez(FIXTURES / "variants.npz", step=LOGIT_STEP, **steps)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("converter", type=Path)
-    parser.add_argument("names", nargs="*", default=[*RECIPES, "gptq"])
+    parser.add_argument("names", nargs="*", default=[*RECIPES, "gptq", "variants"])
     arguments = parser.parse_args()
     sys.path[:0] = [str(arguments.converter.parent), str(arguments.converter.parent / "gguf-py")]
     torch.set_grad_enabled(False)
@@ -298,6 +476,9 @@ def main() -> None:
     for name in arguments.names:
         if name == "gptq":
             save_gptq_digests(arguments.converter)
+            continue
+        if name == "variants":
+            save_variant_logits()
             continue
         recipe, folder = RECIPES[name], FIXTURES / name
         shutil.rmtree(folder, ignore_errors=True)

@@ -190,8 +190,14 @@ static const struct {
 };
 VARIANT_NAMES(attention_name, ATTENTIONS)
 
-static Rope random_rope(Harness *h, uint32_t size) {
-    return (Rope){size, 1.1F, harness_floats(h, size / 2 + 1, 0.5F, 0.5F)};
+static Rope scaled_rope(Harness *h, uint32_t size) {
+    float frequencies[MAX_WIDE_HEAD_SIZE / 2] = {0};
+    for (uint32_t j = 0; j < size / 2; j++)
+        frequencies[j] = powf(1e4F, -2 * (float)j / (float)size);
+    float *on_device = harness_zeros(h, sizeof frequencies);
+    if (!h->failed)
+        h->b->ops->write(h->b, on_device, frequencies, sizeof frequencies);
+    return (Rope){size, 1.1F, on_device};
 }
 
 static Attention attention_layer(Harness *h, size_t variant) {
@@ -226,7 +232,7 @@ static void attention(Harness *h, size_t variant, uint32_t rows) {
     for (size_t i = 0; i < REPEATS; i++)
         table[i] = pages[i % REPEATED];
     uint32_t repeats = rows < SEVERAL_TOKENS ? REPEATS : 0;
-    Rope rope = random_rope(h, layer.rope_size);
+    Rope rope = scaled_rope(h, layer.rope_size);
     float *angles = room(h, PAST, rope.size + 1);
     float *out = room(h, PAST, width);
     const Run steps[2][2] = {
@@ -264,7 +270,7 @@ static void broken_row(Harness *h, size_t variant, uint32_t rows) {
     size_t kv_width = (size_t)layer.kv_heads * layer.head_size;
     Matrix matrix = reading_matrix(h, width);
     uint8_t *page = harness_zeros(h, 2 * layer.page_offset);
-    Rope rope = random_rope(h, layer.rope_size);
+    Rope rope = scaled_rope(h, layer.rope_size);
     float *angles = room(h, rows, rope.size + 1);
     float *mixed = room(h, rows, width);
     float *out = room(h, rows, OUT_ROWS);
