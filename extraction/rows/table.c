@@ -30,9 +30,9 @@ static void find_rows(Table *table) {
     if (table->adds_up)
         closing_add_rows(table->list, analysis->text, analysis->length, &table->rows);
     if (has_line_items(table))
-        table->closing =
-            closing_charge(analysis->text, analysis->length,
-                           rows_of(&table->rows)[count_rows(&table->rows) - 1].span.end);
+        table->closing = closing_charge(
+            analysis->text, analysis->length,
+            rows_of(&table->rows)[count_rows(&table->rows) - 1].span.end, table->adds_up);
 }
 
 static bool try_source(Table *table, RowSource source) {

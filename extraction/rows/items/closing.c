@@ -6,28 +6,32 @@
 enum { MAX_LINES = 60 };
 
 static bool ends_in_amount(const LineLexemes *line) {
-    enum { MAX_AFTER = 3 };
+    enum { MAX_AFTER = 3, MAX_SHORT_LINE = 6 };
     bool has_word = line_has(line, LEXEME_WORD) || line_has(line, LEXEME_LABEL);
     for (size_t i = line->count; has_word && i-- > 0 && line->count - i <= MAX_AFTER;)
         if (lexeme_has_digits(&line->items[i]))
-            return line->items[i].kind <= LEXEME_DECIMAL;
+            return line->items[i].kind == LEXEME_DECIMAL ||
+                   (line->items[i].kind == LEXEME_INTEGER && line->count <= MAX_SHORT_LINE);
     return false;
 }
 
-Charge closing_charge(const char *text, size_t length, size_t start) {
+Charge closing_charge(const char *text, size_t length, size_t start, bool adds_up) {
 
     Charge seen = CHARGE_SUMMARY, before_total = CHARGE_SUMMARY;
-    bool has_total = false;
+    bool has_total = false, is_first = true;
     for (size_t at = start, lines = 0; at < length && lines < MAX_LINES; lines++) {
         TextSpan span = line_next(text, length, &at);
         LineLexemes line;
         line_cut(text, span, &line);
         LineKind kind = line_kind(text, &line);
-        if (line_is_summary(kind))
+        if (kind == LINE_PAGE_NUMBER || !ends_in_amount(&line))
+            continue;
+        Charge charge = line_charge(text, span);
+        if (kind == LINE_TOTAL)
             before_total = seen, has_total = true;
-        else if (kind != LINE_PAGE_NUMBER && ends_in_amount(&line) &&
-                 line_charge(text, span) < seen)
-            seen = line_charge(text, span);
+        else if (charge < seen && !(is_first && adds_up && charge == CHARGE_GOODS))
+            seen = charge;
+        is_first = false;
     }
     return has_total ? before_total : seen;
 }

@@ -6,8 +6,9 @@
 #include "extraction/rows/pattern.h"
 
 /* Of the lines with an amount between `start` and the last total, the kind that is most like an
- * item; CHARGE_SUMMARY if there are none. */
-Charge closing_charge(const char *text, size_t length, size_t start);
+ * item; CHARGE_SUMMARY if there are none. If the items add up, a first one of unknown name is their
+ * sum. */
+Charge closing_charge(const char *text, size_t length, size_t start, bool adds_up);
 
 /* Appends a Row for each adjustment among them that the list's description asks for. */
 void closing_add_rows(const GrammarList *list, const char *text, size_t length, Buffer *rows);

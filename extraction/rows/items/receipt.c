@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "extraction/rows/items/figures.h"
 #include "extraction/rows/items/receipt_line.h"
 
 static bool is_counted(const LineItem *item) {
@@ -70,37 +71,58 @@ static bool is_lone_sum(const Analysis *analysis, TextSpan run) {
            receipt_item_read(analysis, line, 0, &item) && !is_counted(&item);
 }
 
-/* The items above the first sum after `*at` that they add up to, which `*at` then moves past. A sum
- * is known by its name, or by being that of two or more lines just above it. A run that leaves out
- * items with a quantity adds up by chance. */
+/* Of the lines with an amount so far. */
+typedef struct {
+    size_t count;
+    long long amount;
+    double quantity;
+} Tally;
+
+/* Whether the line is the sum of two or more above it, as in "3 items 35.00". */
+static bool is_unnamed_sum(const Analysis *analysis, const LineItem *item, Tally tally,
+                           size_t next) {
+    Figure quantity = figure_read(analysis->text, item->parts[PART_QUANTITY]);
+    return tally.count >= 2 && item->amount == tally.amount &&
+           (!is_counted(item) || figure_equals(quantity, tally.quantity)) &&
+           !is_by_chance(analysis, next, item->amount);
+}
+
+/* The items above the first sum after `*at` that they add up to, which `*at` then moves past. A run
+ * that leaves out items with a quantity adds up by chance. Without a sum, tender ends the items. */
 static Runs find_section(const Analysis *analysis, size_t *at) {
-    enum { MAX_SUMS = 3 };
-    const long long MAX_SUM = 1LL << 60;
+    enum { MAX_TRIES = 6 };
+    const long long wrap = 1LL << 60;
     Runs first = {{0}, {0}};
-    size_t body = *at, count = 0;
-    long long sum = 0;
-    for (size_t next = body, sums = 0; next < analysis->length && sums < MAX_SUMS;) {
+    Tally tally = {0};
+    size_t body = *at;
+    for (size_t next = body, sums = 0, tries = 0; next < analysis->length && tries < MAX_TRIES;) {
         TextSpan span = line_next(analysis->text, analysis->length, &next);
         LineLexemes line;
         LineItem item;
-        line_cut(analysis->text, span, &line);
+        receipt_line_cut(analysis, span, body, &line);
         if (!receipt_line_read(analysis, &line, &item))
             continue;
-        bool is_named = line_kind(analysis->text, &line) >= LINE_SUBTOTAL;
-        bool is_sum = is_named || (count >= 2 && item.amount == sum && !is_counted(&item));
-        bool is_money = line_has(&line, LEXEME_DECIMAL);
-        count += is_money && item.amount != 0;
-        sum = is_money ? (sum + item.amount) % MAX_SUM : sum;
-        if (!is_sum || (!is_named && is_by_chance(analysis, next, item.amount)))
+        LineKind kind = line_kind(analysis->text, &line);
+        bool is_named = kind >= LINE_SUBTOTAL;
+        bool is_tender = kind == LINE_SETTLEMENT && first.counted.end == 0;
+        bool is_sum = is_named || is_tender || is_unnamed_sum(analysis, &item, tally, next) ||
+                      (item.amount == tally.amount && line_may_sum(analysis->text, &line));
+        if (line_has(&line, LEXEME_DECIMAL))
+            tally = (Tally){tally.count + (item.amount != 0), (tally.amount + item.amount) % wrap,
+                            tally.quantity +
+                                figure_read(analysis->text, item.parts[PART_QUANTITY]).value};
+        if (!is_sum)
             continue;
-        Runs runs = find_runs(analysis, body, span.start, item.amount);
+        tries++;
+        size_t end = line_around(analysis->text, analysis->length, line.items->start).start;
+        Runs runs = find_runs(analysis, body, end, item.amount);
         if (runs.adding_up.end > 0 && runs.adding_up.start <= runs.counted.start &&
-            !is_lone_sum(analysis, runs.adding_up) &&
-            (sums == 0 || runs.adding_up.end <= first.counted.end)) {
+            !is_lone_sum(analysis, runs.adding_up) && kind != LINE_SETTLEMENT &&
+            (sums == 0 || runs.adding_up.start < first.counted.end)) {
             *at = next;
             return runs;
         }
-        if (is_named && sums++ == 0)
+        if (is_tender || (is_named && sums++ == 0))
             first.counted = runs.counted;
     }
     return first;

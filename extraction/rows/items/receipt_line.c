@@ -92,10 +92,11 @@ static size_t take_factors(const char *text, const LineLexemes *line, size_t end
     Figure price = figure_read(text, span_of(&line->items[second - 1]));
     if (!figures_multiply(quantity, price, figure_read(text, item->parts[PART_AMOUNT])))
         return 0;
-    /* Of a whole number and one with decimals, the whole one is the quantity. */
-    bool is_swapped = line->items[second - 1].kind == LEXEME_INTEGER &&
-                      line->items[first - 1].kind == LEXEME_DECIMAL &&
-                      price.span.end - price.span.start <= 2;
+    /* The quantity is "x2", or a small whole number after one with decimals. */
+    bool is_swapped = is_quantity(text, &line->items[second - 1]) &&
+                      price.span.end - price.span.start <= 2 &&
+                      (line->items[second - 1].kind == LEXEME_CODE ||
+                       line->items[first - 1].kind == LEXEME_DECIMAL);
     item->parts[PART_QUANTITY] = is_swapped ? price.span : quantity.span;
     item->parts[PART_PRICE] = is_swapped ? quantity.span : price.span;
     item->multiplies = true;
@@ -114,6 +115,26 @@ bool receipt_take_factors(const char *text, TextSpan span, LineItem *item) {
             return false;
     *item = tried;
     return true;
+}
+
+void receipt_line_cut(const Analysis *analysis, TextSpan span, size_t floor, LineLexemes *line) {
+    const char *text = analysis->text;
+    line_cut(text, span, line);
+    size_t amounts = 0, above = line_above(text, span.start, 1);
+    for (size_t i = 0; i < line->count; i++)
+        amounts += line->items[i].kind == LEXEME_DECIMAL ? 1
+                   : is_filler(text, &line->items[i])    ? 0
+                                                         : 2;
+    if (amounts != 1 || above < floor || above == span.start)
+        return;
+    LineLexemes words;
+    line_cut(text, line_around(text, analysis->length, above), &words);
+    if (line_has(&words, LEXEME_DECIMAL) || words.count + line->count > MAX_LINE_LEXEMES ||
+        !(line_has(&words, LEXEME_WORD) || line_has(&words, LEXEME_LABEL)))
+        return;
+    memcpy(words.items + words.count, line->items, line->count * sizeof *line->items);
+    words.count += line->count;
+    *line = words;
 }
 
 static bool read_parts(const Analysis *analysis, const LineLexemes *line, LineItem *item) {
@@ -161,6 +182,12 @@ static bool read_parts(const Analysis *analysis, const LineLexemes *line, LineIt
     }
     if (first < end)
         item->parts[PART_TEXT] = (TextSpan){all[first].start, all[end - 1].end};
+    bool has_quantity = item->parts[PART_QUANTITY].end > 0;
+    item->is_unsure = item->has_times && has_quantity && item->parts[PART_PRICE].end == 0;
+    /* One figure before the amount may be a quantity as well. */
+    if (!has_quantity && first < end &&
+        digits_of(text, item->parts[PART_PRICE], item->parts[PART_PRICE].start) != item->amount)
+        item->parts[PART_PRICE] = (TextSpan){0};
     /* A lone "2 x 3.50" explains the amount of another line. */
     return first < end || !item->has_times || item->parts[PART_PRICE].end > 0;
 }
@@ -204,7 +231,7 @@ bool receipt_line_read(const Analysis *analysis, const LineLexemes *line, LineIt
 
 bool receipt_item_read(const Analysis *analysis, TextSpan span, size_t floor, LineItem *item) {
     LineLexemes line;
-    line_cut(analysis->text, span, &line);
+    receipt_line_cut(analysis, span, floor, &line);
     if (line_kind(analysis->text, &line) != LINE_OTHER || !receipt_line_read(analysis, &line, item))
         return false;
     if (item->parts[PART_TEXT].end > 0)

@@ -10,8 +10,12 @@ typedef struct {
     long long amount;        /* its digits as a whole number, with its sign */
     bool has_times;          /* as in "2 x 3.50" */
     bool multiplies;         /* its quantity and price make its amount */
-    bool is_unsure;          /* as "Tea 2 150.00" is, which may be an amount of thousands */
+    bool is_unsure;          /* as "Tea 2 150.00" is, which may be thousands, or "Tea 2 x 1.50" */
 } LineItem;
+
+/* An amount that stands alone is joined to the words on the line above, unless that starts before
+ * `floor`. */
+void receipt_line_cut(const Analysis *analysis, TextSpan span, size_t floor, LineLexemes *line);
 
 /* False unless the line ends in an amount. Up to two letters may follow it, as a tax code does. */
 bool receipt_line_read(const Analysis *analysis, const LineLexemes *line, LineItem *item);
