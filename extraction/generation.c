@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/text/chat_template.h"
+#include "extraction/prompt/prompt.h"
 #include "extraction/sampler/draft.h"
 
 static SequenceStatus report(Generation *generation, AnswerStatus status, Error *error) {
@@ -73,6 +73,7 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
         return SEQUENCE_FAILED;
     }
     sequence->answer = &generation->sampler.tokens;
+    generation->sampler.starts_with_space = prompt_chat(config->prompt)->answers_after_space;
     generation->sampler.repeats_within = generation->window->kind == WINDOW_TEXT ? analysis : NULL;
     return report(
         generation,
@@ -121,11 +122,14 @@ static SequenceStatus choose_prose(Sequence *sequence, const Logits *logits, Err
     Generation *generation = (Generation *)sequence;
     Sampler *sampler = &generation->sampler;
     Token token = logits->pick->tokens[0];
-    if (chat_ends_turn(generation->config->tokenizer, token))
+    const ChatTemplate *chat = prompt_chat(generation->config->prompt);
+    if (chat_ends_turn(chat, token))
         return report(generation, ANSWER_COMPLETE, error);
     size_t length;
     const char *bytes = tokenizer_bytes(generation->config->tokenizer, token, &length);
-    if (!buffer_add(&sampler->answer.text, bytes, length) ||
+    bool is_lead =
+        chat->answers_after_space && sampler->tokens.length == 0 && length > 0 && *bytes == ' ';
+    if (!buffer_add(&sampler->answer.text, bytes + is_lead, length - is_lead) ||
         !buffer_add(&sampler->tokens, &token, sizeof token)) {
         (void)fail_memory(error);
         return SEQUENCE_FAILED;

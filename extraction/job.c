@@ -62,10 +62,8 @@ static bool choose_context(const Model *model, size_t asked, JobConfig *config, 
 static bool write_prefix(JobConfig *config, const ExtractJobOptions *options, Error *error) {
     TokenLimit limit = prompt_limit(config);
     Buffer *prefix = &config->group->prefix;
-    bool written =
-        !config->grammar || options->bare_prompt
-            ? prompt_bare_prefix(config->tokenizer, options->instructions, &limit, prefix, error)
-            : prompt_prefix(config->tokenizer, config->grammar, options, &limit, prefix, error);
+    config->prompt = prompt_open(config->tokenizer, config->grammar, options, error);
+    bool written = config->prompt && prompt_prefix(config->prompt, &limit, prefix, error);
     config->prefix_tokens = count_tokens(prefix) + tokens_skipped(&limit, prefix);
     config->is_prefix_cut = limit.skipped > 0;
     return written;
@@ -308,6 +306,7 @@ void extract_job_close(ExtractJob *job) {
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
     checks_free(job->config.checks);
+    prompt_close(job->config.prompt);
     for (Variant *variant = job->variants; variant; variant = variant->next)
         arena_free(&variant->config.arena);
     arena_free(&job->config.arena);

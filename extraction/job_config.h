@@ -14,6 +14,7 @@ typedef struct {
     SequenceGroup *group;
     const Grammar *grammar; /* NULL for prose */
     Tokenizer *tokenizer;
+    struct Prompt *prompt;
     size_t prefix_tokens; /* with an estimate of the rest, if it is far too long */
     bool is_prefix_cut;   /* so that the count is an estimate */
     size_t context;       /* tokens of prompt and answer together */

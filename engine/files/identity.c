@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include "base/os/file.h"
+#include "base/os/path.h"
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/source.h"
 #include "engine/public.h"
@@ -45,7 +46,9 @@ static bool hash_model(Arena *arena, const char *path, Method method, uint64_t *
         const char *file = path_join(arena, files.folder, CHECKPOINT_FILES[i]);
         if (!file)
             return fail_memory(error);
-        *hash = hash_file(file, method, *hash);
+        /* Journals hold fingerprints in which the absence of this file does not count. */
+        if (i != FILE_PROCESSOR_TEMPLATE || path_exists(file))
+            *hash = hash_file(file, method, *hash);
     }
     return true;
 }

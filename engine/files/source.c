@@ -7,12 +7,23 @@
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/gguf/gguf.h"
 #include "engine/files/roles.h"
+#include "engine/text/chat/template.h"
+#include "engine/text/tokenizer_tables.h"
 
 struct Source {
     const char *path;
     StoredModel model;
     Buffer tokenizer_tables;
 };
+
+static bool check_chat_template(const Buffer *tables, Error *error) {
+    ChatTemplate chat = {0};
+    Tokenizer *tokenizer = tokenizer_open(tables->data, tables->length, error);
+    bool is_usable = tokenizer && chat_open(&chat, tokenizer, error);
+    chat_close(&chat);
+    tokenizer_close(tokenizer);
+    return is_usable;
+}
 
 /* The tokenizer is built at once, so that nobody waits for weights only to have it refused. */
 static bool read_model(Source *source, const char *path, Arena *scratch, Error *error) {
@@ -25,7 +36,8 @@ static bool read_model(Source *source, const char *path, Arena *scratch, Error *
            (files.folder ? checkpoint_read : gguf_read)(&files, model, scratch, &vocabulary,
                                                         error) &&
            roles_resolve(model, error) &&
-           tokenizer_build(&vocabulary, &source->tokenizer_tables, error);
+           tokenizer_build(&vocabulary, &source->tokenizer_tables, error) &&
+           check_chat_template(&source->tokenizer_tables, error);
 }
 
 Source *source_open(const char *path, Error *error) {

@@ -10,7 +10,7 @@
 #include "kernels/tile.h"
 
 /* Raise this with any change to this layout, the tile format or the tokenizer's tables. */
-enum { PACKED_VERSION = 6 };
+enum { PACKED_VERSION = 7 };
 
 typedef struct {
     uint64_t offset;        /* 0 where the layer has no such tensor */

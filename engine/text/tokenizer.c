@@ -20,18 +20,6 @@ enum {
 
 /* Unicode's White_Space. PCRE2's \s would also take U+180E, which the models' own does not. */
 #define SPACE "\\t-\\r\\x{85}\\p{Z}"
-#define QWEN_PATTERN(letter)                                                                       \
-    "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\\r\\n\\p{L}\\p{N}]?[" letter "]+|\\p{N}"                      \
-    "| ?[^" SPACE letter "\\p{N}]+[\\r\\n]*|[" SPACE "]*[\\r\\n]+"                                 \
-    "|[" SPACE "]+(?![^" SPACE "])|[" SPACE "]+"
-
-static const char *const PATTERNS[SPLIT_RULES] = {
-    [SPLIT_QWEN2] = QWEN_PATTERN("\\p{L}"),
-    [SPLIT_QWEN35] = QWEN_PATTERN("\\p{L}\\p{M}"),
-    /* SmolLM cuts digits out first, so to the spaces before one it is the end of the text. */
-    [SPLIT_SMOLLM] = "'s|'t|'re|'ve|'m|'ll|'d| ?\\p{L}+|\\p{N}| ?[^" SPACE "\\p{L}\\p{N}]+"
-                     "|[" SPACE "]+(?![^" SPACE "\\p{N}])|[" SPACE "]+",
-};
 
 struct Tokenizer {
     Bpe bpe;
@@ -40,12 +28,33 @@ struct Tokenizer {
     pcre2_match_context *limits;
 };
 
-static bool compile_pattern(Tokenizer *tokenizer) {
+static pcre2_code *compile(const char *published) {
+    Buffer pattern = {0};
+    bool in_class = false;
+    for (const char *at = published; *at; at++) {
+        if (at[0] == '\\' && (at[1] == 's' || at[1] == 'S')) {
+            buffer_add_text(&pattern, *++at == 'S' ? "[^" SPACE "]"
+                                      : in_class   ? SPACE
+                                                   : "[" SPACE "]");
+            continue;
+        }
+        in_class = *at == '[' || (in_class && *at != ']');
+        buffer_add(&pattern, at, 1);
+    }
     int code = 0;
     PCRE2_SIZE offset = 0;
-    tokenizer->pattern =
-        pcre2_compile((PCRE2_SPTR)PATTERNS[tokenizer->bpe.header->split], PCRE2_ZERO_TERMINATED,
-                      PCRE2_UTF | PCRE2_ANCHORED, &code, &offset, NULL);
+    pcre2_code *compiled = pattern.failed
+                               ? NULL
+                               : pcre2_compile((PCRE2_SPTR)pattern.data, pattern.length,
+                                               PCRE2_UTF | PCRE2_ANCHORED, &code, &offset, NULL);
+    buffer_free(&pattern);
+    return compiled;
+}
+
+static bool compile_pattern(Tokenizer *tokenizer) {
+    if (tokenizer->bpe.header->split == SPLIT_SENTENCEPIECE)
+        return true;
+    tokenizer->pattern = compile(SPLIT_PATTERNS[tokenizer->bpe.header->split]);
     tokenizer->match = pcre2_match_data_create(1, NULL);
     tokenizer->limits = pcre2_match_context_create(NULL);
     if (!tokenizer->pattern || !tokenizer->match || !tokenizer->limits)
@@ -84,8 +93,25 @@ void tokenizer_close(Tokenizer *tokenizer) {
     free(tokenizer);
 }
 
-const ChatTokens *tokenizer_chat(const Tokenizer *tokenizer) {
-    return &tokenizer->bpe.header->chat;
+ChatSettings tokenizer_chat(const Tokenizer *tokenizer) {
+    const Bpe *bpe = &tokenizer->bpe;
+    const TablesHeader *header = bpe->header;
+    return (ChatSettings){bpe_span(bpe, header->chat_template), bpe_span(bpe, header->bos),
+                          bpe_span(bpe, header->eos), header->split, header->space};
+}
+
+ControlMatch tokenizer_match_control(const Tokenizer *tokenizer, const char *text, size_t length) {
+    const Bpe *bpe = &tokenizer->bpe;
+    const AddedToken *found =
+        bpe_match(bpe, bpe->controls, bpe->header->control_count, (Spelling){text, length});
+    return found ? (ControlMatch){found->token, found->name.length, found->strips_left,
+                                  found->strips_right}
+                 : (ControlMatch){.token = NO_TOKEN};
+}
+
+Token tokenizer_control(const Tokenizer *tokenizer, const char *name) {
+    ControlMatch match = tokenizer_match_control(tokenizer, name, strlen(name));
+    return match.length == strlen(name) ? match.token : NO_TOKEN;
 }
 
 /* Where the run of whole characters, or else of broken ones, that starts at `at` ends. */
@@ -99,23 +125,68 @@ static bool is_past(const TokenLimit *limit, const Buffer *tokens) {
     return limit && tokens->length / sizeof(Token) > limit->most;
 }
 
-/* Every character starts a match, so the pieces cover the text, which is valid UTF-8. */
-static bool encode_pieces(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
-                          Buffer *tokens, Error *error) {
-    size_t at = 0;
-    for (size_t end = 0; at < length && !is_past(limit, tokens);) {
-        if (at == end) {
-            int status = pcre2_match(tokenizer->pattern, (PCRE2_SPTR)text, length, at,
+/* SentencePiece merges a text whole. The result is the same if it is cut wherever no token could
+ * span the cut. */
+static size_t unjoined_end(const TablesHeader *header, const char *text, size_t length, size_t at) {
+    for (const uint8_t *bytes = (const uint8_t *)text; ++at < length;)
+        if (!U8_IS_TRAIL(bytes[at]) &&
+            !(header->joins[bytes[at - 1]][bytes[at] / 8] >> bytes[at] % 8 & 1))
+            break;
+    return at;
+}
+
+/* Merges from *at, which moves on. Every character starts a match, so the pieces cover the text,
+ * which is valid UTF-8. */
+static bool merge_pieces(Tokenizer *tokenizer, const char *text, size_t length, size_t *at,
+                         const TokenLimit *limit, Buffer *tokens, Error *error) {
+    for (size_t end = *at; *at < length && !is_past(limit, tokens);) {
+        if (*at == end && !tokenizer->pattern) {
+            end = unjoined_end(tokenizer->bpe.header, text, length, *at);
+        } else if (*at == end) {
+            int status = pcre2_match(tokenizer->pattern, (PCRE2_SPTR)text, length, *at,
                                      PCRE2_NO_UTF_CHECK, tokenizer->match, tokenizer->limits);
             if (status < 0)
                 return fail(error, "cannot split the text at byte %zu (PCRE2 error %d); shorten it",
-                            at, status);
+                            *at, status);
             end = pcre2_get_ovector_pointer(tokenizer->match)[1];
         }
-        size_t bytes = end - at < MAX_PIECE_BYTES ? end - at : MAX_PIECE_BYTES;
-        if (!bpe_encode(&tokenizer->bpe, (Spelling){text + at, bytes}, tokens))
+        size_t stop = end - *at < MAX_PIECE_BYTES ? end : *at + MAX_PIECE_BYTES;
+        while (stop < end && U8_IS_TRAIL(text[stop]))
+            stop++;
+        if (!bpe_encode(&tokenizer->bpe, (Spelling){text + *at, stop - *at}, tokens))
             return fail_memory(error);
-        at += bytes;
+        *at = stop;
+    }
+    return true;
+}
+
+/* The first added token of white space from *at on, which moves to it or to the end. */
+static const AddedToken *find_blank(const Bpe *bpe, const char *text, size_t length, size_t *at) {
+    for (size_t count = bpe->header->blank_count; count > 0 && *at < length; ++*at) {
+        const AddedToken *blank =
+            (uint8_t)text[*at] <= ' '
+                ? bpe_match(bpe, bpe->blanks, count, (Spelling){text + *at, length - *at})
+                : NULL;
+        if (blank)
+            return blank;
+    }
+    *at = length;
+    return NULL;
+}
+
+static bool encode_pieces(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
+                          Buffer *tokens, Error *error) {
+    size_t at = 0;
+    while (at < length && !is_past(limit, tokens)) {
+        size_t end = at;
+        const AddedToken *blank = find_blank(&tokenizer->bpe, text, length, &end);
+        if (!merge_pieces(tokenizer, text, end, &at, limit, tokens, error))
+            return false;
+        if (blank && at == end) {
+            if (!buffer_add(tokens, &blank->token, sizeof blank->token))
+                return fail_memory(error);
+            at += blank->name.length;
+        }
     }
     if (limit) {
         limit->read += at;

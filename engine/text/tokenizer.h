@@ -1,4 +1,4 @@
-/* Byte-level BPE over tables that can be mapped from a file. */
+/* BPE, of bytes or in SentencePiece's way, over tables that can be mapped from a file. */
 #ifndef ENGINE_TEXT_TOKENIZER_H
 #define ENGINE_TEXT_TOKENIZER_H
 
@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "engine/text/token.h"
+#include "engine/text/vocabulary.h"
 
 /* For one thread at a time: it keeps scratch memory. */
 typedef struct Tokenizer Tokenizer;
@@ -17,7 +17,25 @@ typedef struct Tokenizer Tokenizer;
 Tokenizer *tokenizer_open(const void *tables, size_t size, Error *error);
 void tokenizer_close(Tokenizer *tokenizer);
 
-const ChatTokens *tokenizer_chat(const Tokenizer *tokenizer);
+/* What a prompt needs of the vocabulary. The texts live as long as the tables. */
+typedef struct {
+    Spelling template, bos, eos;
+    SplitRule split;
+    SpaceRule space;
+} ChatSettings;
+
+ChatSettings tokenizer_chat(const Tokenizer *tokenizer);
+
+typedef struct {
+    Token token; /* NO_TOKEN if there is none */
+    size_t length;
+    bool strips_left, strips_right;
+} ControlMatch;
+
+/* The longest control or added token that the text starts with. Never give it a user's text. */
+ControlMatch tokenizer_match_control(const Tokenizer *tokenizer, const char *text, size_t length);
+/* The control or added token of this name, or NO_TOKEN. */
+Token tokenizer_control(const Tokenizer *tokenizer, const char *name);
 
 /* Stops the tokenising of text that cannot fit. Starts as {most}, and may span several texts. */
 typedef struct {
@@ -32,8 +50,8 @@ static inline size_t tokens_skipped(const TokenLimit *limit, const Buffer *token
 }
 
 /* Appends the Tokens of valid UTF-8 text, in time near linear in its length. Control and added
- * tokens are never matched, and a byte that has no token is left out. A word or a run of spaces is
- * merged 64 KiB at a time. */
+ * tokens are never matched, unless they are white space. No space is put first, and a byte that has
+ * no token is left out. A word or a run of spaces is merged 64 KiB at a time. */
 bool tokenizer_encode(Tokenizer *tokenizer, const char *text, size_t length, Buffer *tokens,
                       Error *error);
 /* The same within a limit, which may be NULL. */

@@ -1,12 +1,14 @@
 /* Byte-pair merging, lowest rank first, with a heap so that a long piece costs n log n. */
 #include "engine/text/tokenizer_bpe.h"
 
+#include "base/utf8.h"
+
 static bool starts_ascend(const uint32_t *starts, size_t size, uint32_t end) {
     uint32_t descents = 0;
 #pragma omp simd reduction(| : descents)
     for (size_t i = 0; i < size; i++)
         descents |= starts[i] > starts[i + 1];
-    return !descents && starts[size] == end;
+    return !descents && starts[size] <= end;
 }
 
 static bool tokens_within(const Token *tokens, size_t count, Token least, uint32_t size) {
@@ -17,13 +19,18 @@ static bool tokens_within(const Token *tokens, size_t count, Token least, uint32
     return !strays;
 }
 
+static bool span_within(TablesSpan span, const TablesHeader *header) {
+    return (uint64_t)span.start + span.length <= header->byte_count;
+}
+
 bool bpe_open(Bpe *bpe, const void *tables, size_t size) {
     const TablesHeader *header = tables;
     if (size < sizeof *header || header->version != TABLES_VERSION || header->size > INT32_MAX ||
         header->split >= SPLIT_RULES)
         return false;
     size_t starts = (size_t)header->size + 1;
-    if (size < sizeof *header + 2 * starts * sizeof(uint32_t) +
+    size_t added = (size_t)header->control_count + header->blank_count;
+    if (size < sizeof *header + added * sizeof(AddedToken) + 2 * starts * sizeof(uint32_t) +
                    header->sorted_count * sizeof(Token) + header->merge_count * sizeof(Merge) +
                    header->byte_count)
         return false;
@@ -32,14 +39,16 @@ bool bpe_open(Bpe *bpe, const void *tables, size_t size) {
     bpe->merge_starts = bpe->byte_starts + starts;
     bpe->sorted = (const Token *)(bpe->merge_starts + starts);
     bpe->merges = (const Merge *)(bpe->sorted + header->sorted_count);
-    bpe->bytes = (const char *)(bpe->merges + header->merge_count);
+    bpe->controls = (const AddedToken *)(bpe->merges + header->merge_count);
+    bpe->blanks = bpe->controls + header->control_count;
+    bpe->bytes = (const char *)(bpe->controls + added);
 
-    const ChatTokens *chat = &header->chat;
-    const Token needed[] = {chat->turn_start, chat->turn_end};
-    const Token optional[] = {chat->text_end, chat->think_start, chat->think_end};
-    return tokens_within(needed, 2, 0, header->size) &&
-           tokens_within(optional, 3, NO_TOKEN, header->size) &&
-           (chat->think_start == NO_TOKEN) == (chat->think_end == NO_TOKEN) &&
+    for (const AddedToken *one = bpe->controls; one < bpe->controls + added; one++)
+        if (!span_within(one->name, header) || one->name.length == 0 ||
+            (uint32_t)one->token >= header->size)
+            return false;
+    return span_within(header->chat_template, header) && span_within(header->bos, header) &&
+           span_within(header->eos, header) &&
            tokens_within(header->byte_tokens, 256, NO_TOKEN, header->size) &&
            tokens_within(bpe->sorted, header->sorted_count, 0, header->size) &&
            starts_ascend(bpe->byte_starts, header->size, header->byte_count) &&
@@ -53,6 +62,38 @@ void bpe_close(Bpe *bpe) {
 Spelling bpe_bytes(const Bpe *bpe, Token token) {
     const uint32_t *start = &bpe->byte_starts[token];
     return (Spelling){bpe->bytes + start[0], start[1] - start[0]};
+}
+
+Spelling bpe_span(const Bpe *bpe, TablesSpan span) {
+    return (Spelling){bpe->bytes + span.start, span.length};
+}
+
+/* How many of the tokens, which agree before `at`, end there or have a byte below `byte`. */
+static size_t count_below(const Bpe *bpe, const AddedToken *tokens, size_t count, size_t at,
+                          int byte) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        Spelling name = bpe_span(bpe, tokens[middle].name);
+        if (name.length <= at || (uint8_t)name.bytes[at] < byte)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+const AddedToken *bpe_match(const Bpe *bpe, const AddedToken *tokens, size_t count, Spelling text) {
+    const AddedToken *longest = NULL;
+    for (size_t at = 0; at < text.length && count > 0; at++) {
+        count = count_below(bpe, tokens, count, at, (uint8_t)text.bytes[at] + 1);
+        size_t passed = count_below(bpe, tokens, count, at, (uint8_t)text.bytes[at]);
+        tokens += passed;
+        count -= passed;
+        if (count > 0 && tokens->name.length == at + 1)
+            longest = tokens;
+    }
+    return longest;
 }
 
 /* How many sorted tokens, each cut to `longest` bytes, come before `text` or equal it. */
@@ -165,6 +206,21 @@ bool bpe_reserve(Bpe *bpe, size_t length) {
            buffer_reserve(&bpe->scratch, length * (sizeof(Symbol) + 2 * sizeof(uint64_t)));
 }
 
+/* The token that merging starts from at *at, which moves past it. SentencePiece starts from
+ * characters, and from the bytes of one that has no token. */
+static Token first_symbol(const Bpe *bpe, Spelling text, size_t *at) {
+    size_t start = (*at)++, end = start;
+    if (bpe->header->split == SPLIT_SENTENCEPIECE &&
+        utf8_next(text.bytes, text.length, &end) >= 0x80) {
+        Token token = find_token(bpe, (Spelling){text.bytes + start, end - start});
+        if (token != NO_TOKEN) {
+            *at = end;
+            return token;
+        }
+    }
+    return bpe->header->byte_tokens[(uint8_t)text.bytes[start]];
+}
+
 bool bpe_encode(Bpe *bpe, Spelling text, Buffer *tokens) {
     Token whole = bpe->header->whole_pieces ? find_token(bpe, text) : NO_TOKEN;
     if (whole != NO_TOKEN)
@@ -175,8 +231,8 @@ bool bpe_encode(Bpe *bpe, Spelling text, Buffer *tokens) {
     Piece piece = {.bpe = bpe, .symbols = (Symbol *)bpe->scratch.data};
     piece.heap = (uint64_t *)(piece.symbols + text.length);
     int32_t count = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        Token token = bpe->header->byte_tokens[(uint8_t)text.bytes[i]];
+    for (size_t at = 0; at < text.length;) {
+        Token token = first_symbol(bpe, text, &at);
         if (token != NO_TOKEN) {
             piece.symbols[count] = (Symbol){NULL, token, count - 1, count + 1};
             count++;

@@ -9,6 +9,7 @@ typedef struct {
     const uint32_t *byte_starts, *merge_starts;
     const Token *sorted;
     const Merge *merges;
+    const AddedToken *controls, *blanks;
     const char *bytes;
     Buffer scratch;
 } Bpe;
@@ -20,6 +21,9 @@ void bpe_close(Bpe *bpe);
 
 /* `token` is below the vocabulary's size. */
 Spelling bpe_bytes(const Bpe *bpe, Token token);
+Spelling bpe_span(const Bpe *bpe, TablesSpan span);
+/* The longest of the sorted `tokens` that the text starts with, or NULL. */
+const AddedToken *bpe_match(const Bpe *bpe, const AddedToken *tokens, size_t count, Spelling text);
 const Token *bpe_extensions(const Bpe *bpe, Spelling prefix, size_t *count);
 
 /* Both return false for lack of memory. After bpe_reserve, pieces of up to that length need no

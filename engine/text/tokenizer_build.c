@@ -1,4 +1,5 @@
 /* Builds a tokenizer's tables from a model's vocabulary. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -7,7 +8,13 @@
 #include "base/utf8.h"
 #include "engine/text/tokenizer_tables.h"
 
-enum { MAX_MERGES = 1 << 24, MAX_TOKEN_BYTES = 1 << 30, ALPHABET_END = 256 + 68 };
+enum {
+    MAX_MERGES = 1 << 24,
+    MAX_TOKEN_BYTES = 1 << 30,
+    MAX_SCORED_BYTES = 512, /* of a token, each of whose splits is looked up */
+    ALPHABET_END = 256 + 68,
+    BLOCK_BYTES = sizeof LOWER_BLOCK - 1,
+};
 
 typedef struct {
     Token left;
@@ -22,17 +29,10 @@ typedef struct {
     size_t slots;       /* a power of two, over twice the tokens */
     uint32_t *byte_starts, *merge_starts;
     Token *sorted;
-    Merge *merges;
+    Buffer ranked, merges;   /* RankedMerge, Merge */
+    Buffer controls, blanks; /* AddedToken */
     Buffer bytes, joined;
 } Builder;
-
-VocabularyMerge vocabulary_merge(Spelling joined) {
-    const char *space = memchr(joined.bytes, ' ', joined.length);
-    if (!space)
-        return (VocabularyMerge){joined, {"", 0}};
-    size_t left = (size_t)(space - joined.bytes);
-    return (VocabularyMerge){{joined.bytes, left}, {space + 1, joined.length - left - 1}};
-}
 
 /* The slot that holds the token with this spelling, or the free one that it would take. */
 static Token *find_slot(const Builder *builder, Spelling spelling) {
@@ -81,6 +81,85 @@ static void add_token_bytes(Buffer *bytes, const int16_t *byte_of, Spelling spel
     }
 }
 
+static bool starts_with_block(Spelling spelling, size_t at) {
+    return spelling.length - at >= BLOCK_BYTES &&
+           memcmp(spelling.bytes + at, LOWER_BLOCK, BLOCK_BYTES) == 0;
+}
+
+static bool has_sentence_pieces(const Builder *builder) {
+    return builder->vocabulary->split == SPLIT_SENTENCEPIECE;
+}
+
+/* Gemma's line feeds, tabs and runs of spaces are added tokens, and are text all the same. */
+static bool is_blank(const Builder *builder, Spelling spelling) {
+    size_t at = 0;
+    while (at < spelling.length) {
+        bool is_block = has_sentence_pieces(builder) && starts_with_block(spelling, at);
+        if (!is_block && (!spelling.bytes[at] || !strchr(" \t\n\r", spelling.bytes[at])))
+            return false;
+        at += is_block ? BLOCK_BYTES : 1;
+    }
+    return at > 0;
+}
+
+static bool is_control(const Builder *builder, Token token) {
+    const VocabularyToken *entry = &builder->vocabulary->tokens[token];
+    return entry->special && !is_blank(builder, entry->spelling);
+}
+
+/* The byte that a token like <0x0A> stands for, or -1. */
+static int fallback_byte(const Builder *builder, const VocabularyToken *entry) {
+    const char *bytes = entry->spelling.bytes;
+    if (!has_sentence_pieces(builder) || entry->special || entry->spelling.length != 6 ||
+        memcmp(bytes, "<0x", 3) != 0 || bytes[5] != '>')
+        return -1;
+    const char digits[] = {bytes[3], bytes[4], '\0'};
+    return strspn(digits, "0123456789ABCDEF") == 2 ? (int)strtol(digits, NULL, 16) : -1;
+}
+
+static void add_characters(Buffer *bytes, Spelling spelling) {
+    for (size_t at = 0; at < spelling.length;) {
+        bool is_block = starts_with_block(spelling, at);
+        buffer_add(bytes, is_block ? " " : spelling.bytes + at, 1);
+        at += is_block ? BLOCK_BYTES : 1;
+    }
+}
+
+static void note_bytes(Builder *builder, Token token, size_t start, bool is_fallback) {
+    TablesHeader *header = &builder->header;
+    const uint8_t *bytes = (const uint8_t *)builder->bytes.data;
+    size_t end = builder->bytes.length;
+    builder->sorted[header->sorted_count++] = token;
+    if (end == start + 1 && (!is_fallback || header->byte_tokens[bytes[start]] == NO_TOKEN))
+        header->byte_tokens[bytes[start]] = token;
+    for (size_t at = start + 1; at < end && has_sentence_pieces(builder); at++)
+        header->joins[bytes[at - 1]][bytes[at] / 8] |= (uint8_t)(1U << bytes[at] % 8);
+    AddedToken blank = {{(uint32_t)start, (uint32_t)(end - start)}, .token = token};
+    if (builder->vocabulary->tokens[token].special)
+        buffer_add(&builder->blanks, &blank, sizeof blank);
+}
+
+static bool has_room(const Builder *builder, Error *error) {
+    if (builder->bytes.failed)
+        return fail_memory(error);
+    return builder->bytes.length <= MAX_TOKEN_BYTES ||
+           fail(error, "the vocabulary holds over 1 GiB; download the model again");
+}
+
+static bool check_bytes(const Builder *builder, Error *error) {
+    /* Some byte-level vocabularies lack a few control bytes, but none can do without these. */
+    for (int byte = ' '; byte <= '~'; byte++)
+        if (builder->header.byte_tokens[byte] == NO_TOKEN)
+            return fail(error, "the vocabulary has no token for '%c'; download the model again",
+                        byte);
+    for (int byte = 0; byte < 256 && has_sentence_pieces(builder); byte++)
+        if (builder->header.byte_tokens[byte] == NO_TOKEN)
+            return fail(error,
+                        "the vocabulary has no byte fallback for <0x%02X>" USE_KNOWN_TOKENIZER,
+                        (unsigned)byte);
+    return true;
+}
+
 static bool decode_tokens(Builder *builder, Error *error) {
     int16_t byte_of[ALPHABET_END];
     make_alphabet(byte_of);
@@ -89,29 +168,65 @@ static bool decode_tokens(Builder *builder, Error *error) {
         header->byte_tokens[byte] = NO_TOKEN;
 
     Buffer *bytes = &builder->bytes;
-    for (uint32_t token = 0; token < header->size; token++) {
+    for (Token token = 0; (uint32_t)token < header->size; token++) {
         const VocabularyToken *entry = &builder->vocabulary->tokens[token];
         size_t start = bytes->length;
-        if (!entry->special)
+        int fallback = fallback_byte(builder, entry);
+        if (fallback >= 0)
+            buffer_add(bytes, &(uint8_t){(uint8_t)fallback}, 1);
+        else if (!entry->special && !has_sentence_pieces(builder))
             add_token_bytes(bytes, byte_of, entry->spelling);
-        if (bytes->failed)
-            return fail_memory(error);
-        if (bytes->length > MAX_TOKEN_BYTES)
-            return fail(error, "the vocabulary holds over 1 GiB; download the model again");
+        else if (!is_control(builder, token))
+            add_characters(bytes, entry->spelling);
+        if (!has_room(builder, error))
+            return false;
         builder->byte_starts[token + 1] = (uint32_t)bytes->length;
         if (bytes->length > start)
-            builder->sorted[header->sorted_count++] = (Token)token;
-        if (bytes->length == start + 1)
-            header->byte_tokens[(uint8_t)bytes->data[start]] = (Token)token;
+            note_bytes(builder, token, start, fallback >= 0);
     }
-    header->byte_count = (uint32_t)bytes->length;
+    return check_bytes(builder, error);
+}
 
-    /* Some vocabularies lack a few control bytes, but none can do without these. */
-    for (int byte = ' '; byte <= '~'; byte++)
-        if (header->byte_tokens[byte] == NO_TOKEN)
-            return fail(error, "the vocabulary has no token for '%c'; download the model again",
-                        byte);
-    return true;
+static TablesSpan keep_text(Builder *builder, Spelling text) {
+    TablesSpan span = {(uint32_t)builder->bytes.length, (uint32_t)text.length};
+    buffer_add(&builder->bytes, text.bytes, text.length);
+    return span;
+}
+
+static int compare_added(const void *first, const void *second, void *bytes) {
+    const AddedToken *a = first, *b = second;
+    int order = bytes_compare((const char *)bytes + a->name.start, a->name.length,
+                              (const char *)bytes + b->name.start, b->name.length);
+    return order ? order : b->token - a->token;
+}
+
+static uint32_t sort_added(Builder *builder, Buffer *list) {
+    size_t count = list->length / sizeof(AddedToken);
+    if (count > 0)
+        qsort_r(list->data, count, sizeof(AddedToken), compare_added, builder->bytes.data);
+    return (uint32_t)count;
+}
+
+static bool keep_names(Builder *builder, Error *error) {
+    const Vocabulary *vocabulary = builder->vocabulary;
+    TablesHeader *header = &builder->header;
+    for (Token token = 0; (uint32_t)token < header->size; token++) {
+        const VocabularyToken *entry = &vocabulary->tokens[token];
+        if (entry->spelling.length == 0 || !is_control(builder, token))
+            continue;
+        AddedToken control = {keep_text(builder, entry->spelling), token, entry->strips_left,
+                              entry->strips_right};
+        buffer_add(&builder->controls, &control, sizeof control);
+    }
+    header->chat_template = keep_text(builder, vocabulary->chat_template);
+    header->bos = keep_text(builder, vocabulary->bos);
+    header->eos = keep_text(builder, vocabulary->eos);
+    if (!has_room(builder, error))
+        return false;
+    header->byte_count = (uint32_t)builder->bytes.length;
+    header->control_count = sort_added(builder, &builder->controls);
+    header->blank_count = sort_added(builder, &builder->blanks);
+    return !(builder->controls.failed || builder->blanks.failed) || fail_memory(error);
 }
 
 static int compare_tokens(const void *first, const void *second, void *context) {
@@ -129,7 +244,7 @@ static int compare_merges(const void *first, const void *second) {
         return a->left - b->left;
     if (a->merge.right != b->merge.right)
         return a->merge.right - b->merge.right;
-    return (int)a->merge.rank - (int)b->merge.rank;
+    return (a->merge.rank > b->merge.rank) - (a->merge.rank < b->merge.rank);
 }
 
 static bool resolve_merge(Builder *builder, uint32_t rank, RankedMerge *ranked, Error *error) {
@@ -152,72 +267,73 @@ static bool resolve_merge(Builder *builder, uint32_t rank, RankedMerge *ranked, 
     return true;
 }
 
-static bool index_merges(Builder *builder, Error *error) {
-    size_t count = builder->vocabulary->merge_count;
-    RankedMerge *ranked = arena_alloc(&builder->arena, count, sizeof *ranked);
-    if (!ranked)
-        return fail_memory(error);
-    for (uint32_t rank = 0; rank < count; rank++)
-        if (!resolve_merge(builder, rank, &ranked[rank], error))
-            return false;
-    qsort(ranked, count, sizeof *ranked, compare_merges);
+/* Ranks ascend as scores descend, and equal scores have equal ranks. */
+static uint32_t rank_of(float score) {
+    uint32_t bits = 0;
+    score = score == 0 ? 0 : score;
+    memcpy(&bits, &score, sizeof bits);
+    return signbit(score) ? bits : INT32_MAX - bits;
+}
 
+static bool can_merge(const Builder *builder, Token token) {
+    return token != NO_TOKEN && !builder->vocabulary->tokens[token].special &&
+           fallback_byte(builder, &builder->vocabulary->tokens[token]) < 0;
+}
+
+static bool rank_splits(Builder *builder, Token token, Error *error) {
+    const VocabularyToken *entry = &builder->vocabulary->tokens[token];
+    Spelling whole = entry->spelling;
+    if (whole.length > MAX_SCORED_BYTES ||
+        builder->ranked.length / sizeof(RankedMerge) > MAX_MERGES)
+        return fail(error,
+                    "the tokenizer has a token of over %d bytes, or over %d merges; use "
+                    "another model",
+                    MAX_SCORED_BYTES, MAX_MERGES);
+    for (size_t at = 1; at < whole.length; at++) {
+        Token left = *find_slot(builder, (Spelling){whole.bytes, at});
+        Token right = can_merge(builder, left)
+                          ? *find_slot(builder, (Spelling){whole.bytes + at, whole.length - at})
+                          : NO_TOKEN;
+        RankedMerge ranked = {left, {right, token, rank_of(entry->score)}};
+        if (can_merge(builder, right))
+            buffer_add(&builder->ranked, &ranked, sizeof ranked);
+    }
+    return true;
+}
+
+static bool rank_merges(Builder *builder, Error *error) {
+    const Vocabulary *vocabulary = builder->vocabulary;
+    for (Token token = 0; vocabulary->by_score && (uint32_t)token < vocabulary->size; token++)
+        if (can_merge(builder, token) && !rank_splits(builder, token, error))
+            return false;
+    for (uint32_t rank = 0; rank < vocabulary->merge_count; rank++) {
+        RankedMerge ranked;
+        if (!resolve_merge(builder, rank, &ranked, error))
+            return false;
+        buffer_add(&builder->ranked, &ranked, sizeof ranked);
+    }
+    return !builder->ranked.failed || fail_memory(error);
+}
+
+static bool index_merges(Builder *builder, Error *error) {
+    RankedMerge *ranked = (void *)builder->ranked.data;
+    size_t count = builder->ranked.length / sizeof *ranked;
+    if (count > 0)
+        qsort(ranked, count, sizeof *ranked, compare_merges);
     for (size_t i = 0; i < count; i++) {
         const RankedMerge *one = &ranked[i];
         /* Of a pair that is listed twice, Hugging Face's tokenizers keeps the last. */
         bool repeated =
             i + 1 < count && one[1].left == one->left && one[1].merge.right == one->merge.right;
-        if (repeated || builder->vocabulary->tokens[one->merge.merged].special)
+        if (repeated || is_control(builder, one->merge.merged))
             continue;
-        builder->merges[builder->header.merge_count++] = one->merge;
+        buffer_add(&builder->merges, &one->merge, sizeof one->merge);
+        builder->header.merge_count++;
         builder->merge_starts[one->left + 1]++;
     }
     for (uint32_t token = 0; token < builder->header.size; token++)
         builder->merge_starts[token + 1] += builder->merge_starts[token];
-    return true;
-}
-
-static Token find_control(const Builder *builder, const char *name) {
-    Token token = *find_slot(builder, (Spelling){name, strlen(name)});
-    return token != NO_TOKEN && builder->vocabulary->tokens[token].special ? token : NO_TOKEN;
-}
-
-static const char *search(Spelling text, const char *word) {
-    return memmem(text.bytes, text.length, word, strlen(word));
-}
-
-/* Templates are Jinja programs, which we do not run. One opens the answer with a think block if it
- * has the switch for thinking, or writes the tag in the part that starts the answer. A tag before
- * that part only serves to strip the reasoning from earlier turns. */
-static bool opens_with_think(Spelling template) {
-    Spelling last_part = template;
-    for (const char *at; (at = search(last_part, "add_generation_prompt"));)
-        last_part = (Spelling){at + 1, last_part.length - (size_t)(at + 1 - last_part.bytes)};
-    return search(last_part, "<think>") ||
-           (search(template, "enable_thinking") && search(template, "<think>"));
-}
-
-static bool find_chat_tokens(Builder *builder, Error *error) {
-    ChatTokens *chat = &builder->header.chat;
-    Spelling template = builder->vocabulary->chat_template;
-    *chat = (ChatTokens){.turn_start = find_control(builder, "<|im_start|>"),
-                         .turn_end = find_control(builder, "<|im_end|>"),
-                         .text_end = find_control(builder, "<|endoftext|>"),
-                         .think_start = find_control(builder, "<think>"),
-                         .think_end = find_control(builder, "</think>")};
-    if (chat->turn_start == NO_TOKEN || chat->turn_end == NO_TOKEN ||
-        (template.length > 0 && !search(template, "<|im_start|>")))
-        return fail(error, "the model's chat format is not ChatML (<|im_start|>, <|im_end|>), the "
-                           "only one supported; use a Qwen or SmolLM2 instruct model");
-
-    bool has_tags = chat->think_start != NO_TOKEN && chat->think_end != NO_TOKEN;
-    bool thinks = template.length > 0 ? opens_with_think(template) : has_tags;
-    if (thinks && !has_tags)
-        return fail(error, "the chat template opens the answer with <think>, which is no token of "
-                           "the vocabulary; use a Qwen or SmolLM2 instruct model");
-    if (!thinks)
-        chat->think_start = chat->think_end = NO_TOKEN;
-    return true;
+    return !builder->merges.failed || fail_memory(error);
 }
 
 static bool build(Builder *builder, Buffer *tables, Error *error) {
@@ -230,14 +346,13 @@ static bool build(Builder *builder, Buffer *tables, Error *error) {
     builder->byte_starts = arena_alloc(arena, size + 1, sizeof(uint32_t));
     builder->merge_starts = arena_alloc(arena, size + 1, sizeof(uint32_t));
     builder->sorted = arena_alloc(arena, size, sizeof(Token));
-    builder->merges = arena_alloc(arena, builder->vocabulary->merge_count, sizeof(Merge));
     if (!builder->by_spelling || !builder->byte_starts || !builder->merge_starts ||
-        !builder->sorted || !builder->merges)
+        !builder->sorted)
         return fail_memory(error);
 
     index_spellings(builder);
-    if (!find_chat_tokens(builder, error) || !decode_tokens(builder, error) ||
-        !index_merges(builder, error))
+    if (!decode_tokens(builder, error) || !keep_names(builder, error) ||
+        !rank_merges(builder, error) || !index_merges(builder, error))
         return false;
     qsort_r(builder->sorted, header->sorted_count, sizeof(Token), compare_tokens, builder);
 
@@ -245,7 +360,9 @@ static bool build(Builder *builder, Buffer *tables, Error *error) {
     buffer_add(tables, builder->byte_starts, (size + 1) * sizeof(uint32_t));
     buffer_add(tables, builder->merge_starts, (size + 1) * sizeof(uint32_t));
     buffer_add(tables, builder->sorted, header->sorted_count * sizeof(Token));
-    buffer_add(tables, builder->merges, header->merge_count * sizeof(Merge));
+    buffer_add(tables, builder->merges.data, builder->merges.length);
+    buffer_add(tables, builder->controls.data, builder->controls.length);
+    buffer_add(tables, builder->blanks.data, builder->blanks.length);
     return buffer_add(tables, builder->bytes.data, header->byte_count) || fail_memory(error);
 }
 
@@ -257,9 +374,14 @@ bool tokenizer_build(const Vocabulary *vocabulary, Buffer *tables, Error *error)
                        .header = {.version = TABLES_VERSION,
                                   .size = vocabulary->size,
                                   .split = vocabulary->split,
+                                  .space = vocabulary->space,
                                   .normalize = vocabulary->normalize,
                                   .whole_pieces = vocabulary->whole_pieces}};
     bool built = build(&builder, tables, error);
+    buffer_free(&builder.ranked);
+    buffer_free(&builder.merges);
+    buffer_free(&builder.controls);
+    buffer_free(&builder.blanks);
     buffer_free(&builder.bytes);
     buffer_free(&builder.joined);
     arena_free(&builder.arena);

@@ -2,52 +2,9 @@
 #ifndef ENGINE_TEXT_TOKENIZER_TABLES_H
 #define ENGINE_TEXT_TOKENIZER_TABLES_H
 
-#include <string.h>
+#include "engine/text/vocabulary.h"
 
-#include "base/buffer.h"
-#include "base/error.h"
-#include "engine/text/token.h"
-
-#define USE_KNOWN_TOKENIZER "; use a model with the tokenizer of Qwen or SmolLM2"
-
-/* How text is cut into the pieces that are merged. */
-typedef enum { SPLIT_QWEN2, SPLIT_QWEN35, SPLIT_SMOLLM, SPLIT_RULES } SplitRule;
-
-/* Bytes that belong to someone else, without a NUL after them. */
-typedef struct {
-    const char *bytes;
-    size_t length;
-} Spelling;
-
-static inline bool spelling_is(Spelling spelling, const char *text) {
-    return bytes_compare(spelling.bytes, spelling.length, text, strlen(text)) == 0;
-}
-
-typedef struct {
-    Spelling spelling; /* in the byte-level alphabet, unless special; empty for padding */
-    bool special;      /* a control or added token, which text never matches */
-} VocabularyToken;
-
-typedef struct {
-    Spelling left, right;
-} VocabularyMerge;
-
-/* A tokenizer as either file format describes it. */
-typedef struct {
-    VocabularyToken *tokens; /* [size], the model's whole vocabulary */
-    uint32_t size;
-    VocabularyMerge *merges; /* [merge_count], by rank */
-    size_t merge_count;
-    SplitRule split;
-    bool normalize;         /* to NFC */
-    bool whole_pieces;      /* a piece that is a token is taken without merging */
-    Spelling chat_template; /* empty if the model has none */
-} Vocabulary;
-
-/* Reads a merge that is written "left right". Without a space, `right` is empty. */
-VocabularyMerge vocabulary_merge(Spelling joined);
-
-/* Appends the tables. Refuses a damaged vocabulary, and a chat format other than ChatML. */
+/* Appends the tables. Refuses a damaged vocabulary. */
 bool tokenizer_build(const Vocabulary *vocabulary, Buffer *tables, Error *error);
 
 /* The tables are a TablesHeader and then, without gaps:
@@ -56,21 +13,35 @@ bool tokenizer_build(const Vocabulary *vocabulary, Buffer *tables, Error *error)
  *     uint32_t merge_starts[size + 1]   where the merges with each token on their left start
  *     Token    sorted[sorted_count]     the tokens that have bytes, in byte order
  *     Merge    merges[merge_count]      by left token, then by right token
- *     char     bytes[byte_count] */
+ *     Added    controls[control_count]  in byte order
+ *     Added    blanks[blank_count]      the added tokens that text matches, in byte order
+ *     char     bytes[byte_count]        of the tokens, and after them of the Spans */
 
-enum { TABLES_VERSION = 0x31455042, NO_TOKEN = -1 };
+enum { TABLES_VERSION = 0x32455042 };
+
+typedef struct {
+    uint32_t start, length;
+} TablesSpan;
 
 typedef struct {
     uint32_t version;
-    uint32_t size, sorted_count, merge_count, byte_count;
-    uint32_t split, normalize, whole_pieces;
-    ChatTokens chat;
+    uint32_t size, sorted_count, merge_count, control_count, blank_count, byte_count;
+    uint32_t split, space, normalize, whole_pieces;
+    TablesSpan chat_template, bos, eos;
     Token byte_tokens[256];
+    /* Bit b of joins[a]: some token has the byte a and then b. Only for SPLIT_SENTENCEPIECE. */
+    uint8_t joins[256][256 / 8];
 } TablesHeader;
 
 typedef struct {
     Token right, merged;
     uint32_t rank;
 } Merge;
+
+typedef struct {
+    TablesSpan name;
+    Token token;
+    uint16_t strips_left, strips_right;
+} AddedToken;
 
 #endif

@@ -30,9 +30,9 @@ static PromptFit tokenize(const JobConfig *config, const ExtractRequestOptions *
     TokenLimit limit = prompt_limit(config);
     buffer_truncate(tokens, 0);
     if (!(options->message_count > 0
-              ? prompt_messages(config->tokenizer, options->messages, options->message_count,
-                                &limit, tokens, error)
-              : prompt_document(config->tokenizer, options->text, length, &limit, tokens, error)))
+              ? prompt_messages(config->prompt, options->messages, options->message_count, &limit,
+                                tokens, error)
+              : prompt_document(config->prompt, options->text, length, &limit, tokens, error)))
         return PROMPT_FAILED;
     if (limit.skipped == 0)
         return PROMPT_FITS;

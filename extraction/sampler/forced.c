@@ -61,25 +61,26 @@ static size_t tokens_to_keep(const Tokenizer *tokenizer, Matcher *after, const T
     return count;
 }
 
-bool add_forced(Answer *answer, Matcher *scratch, Tokenizer *tokenizer, Buffer *tokens,
-                Error *error) {
-    char bytes[FORCED_BYTES];
-    size_t length = answer->held_length > 0
-                        ? 0
-                        : matcher_forced(answer->matcher, LAYOUT_SPACED, bytes, sizeof bytes);
+bool add_forced(Answer *answer, Matcher *scratch, Tokenizer *tokenizer, bool after_space,
+                Buffer *tokens, Error *error) {
+    char spaced[FORCED_BYTES], *bytes = spaced + after_space;
+    spaced[0] = ' ';
+    size_t length = answer->held_length > 0 ? 0
+                                            : matcher_forced(answer->matcher, LAYOUT_SPACED, bytes,
+                                                             FORCED_BYTES - after_space);
     if (length == 0)
         return true;
     matcher_copy(scratch, answer->matcher);
     length = feed_until_full(scratch, bytes, length);
     if (!matcher_finished(scratch)) {
         size_t before = tokens->length;
-        if (!tokenizer_encode_exact(tokenizer, bytes, length, tokens, error))
+        if (!tokenizer_encode_exact(tokenizer, spaced, after_space + length, tokens, error))
             return false;
         const Token *added = (const void *)(tokens->data + before);
         size_t count = (tokens->length - before) / sizeof *added;
-        if (spelled_length(tokenizer, added, count) == length)
+        if (spelled_length(tokenizer, added, count) == after_space + length)
             count = tokens_to_keep(tokenizer, scratch, added, count, bytes + length);
-        length = spelled_length(tokenizer, added, count);
+        length = count > 0 ? spelled_length(tokenizer, added, count) - after_space : 0;
         buffer_truncate(tokens, before + count * sizeof *added);
     }
     answer_add(answer, bytes, length, CERTAIN);

@@ -8,8 +8,8 @@
 enum { FORCED_BYTES = 1024 }; /* at one time; more follow after the next token */
 
 /* Adds them to the answer and their Tokens to `tokens`; those that end the answer get no tokens.
- * `scratch` is a matcher of the same grammar. */
-bool add_forced(Answer *answer, Matcher *scratch, Tokenizer *tokenizer, Buffer *tokens,
-                Error *error);
+ * With `after_space` the tokens spell a space first. `scratch` is a matcher of the same grammar. */
+bool add_forced(Answer *answer, Matcher *scratch, Tokenizer *tokenizer, bool after_space,
+                Buffer *tokens, Error *error);
 
 #endif

@@ -24,7 +24,8 @@ static bool has_memory(Sampler *sampler) {
 
 static AnswerStatus run_on(Sampler *sampler) {
     Answer *answer = &sampler->answer;
-    if (!add_forced(answer, sampler->scratch, sampler->tokenizer, &sampler->tokens,
+    if (!add_forced(answer, sampler->scratch, sampler->tokenizer,
+                    sampler->starts_with_space && sampler->tokens.length == 0, &sampler->tokens,
                     &sampler->why) ||
         !has_memory(sampler))
         return ANSWER_FAILED;

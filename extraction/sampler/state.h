@@ -7,6 +7,7 @@
 
 typedef struct {
     Tokenizer *tokenizer;
+    bool starts_with_space; /* the model's answers do, though their text does not */
     Answer answer;
     Matcher *scratch;
     Buffer tokens; /* Token: what the model has written */

@@ -150,10 +150,12 @@ def test_incomplete_split(refused, tmp_path):
         ("llama", {"llama.block_count": 3}, "blk.2.attn_norm.weight is missing"),
         ("llama", {"llama.block_count": 1}, "tensor blk.1."),
         ("llama", {"llama.feed_forward_length": 128}, "96 x 64"),
-        ("llama", {"tokenizer.ggml.model": "llama"}, "not byte-level BPE"),
-        ("llama", {"tokenizer.ggml.pre": "llama-bpe"}, 'pre-tokenizer "llama-bpe"'),
+        ("llama", {"tokenizer.ggml.model": "t5"}, 'tokenizer "t5"'),
+        ("llama", {"tokenizer.ggml.model": "llama"}, "scores are missing"),
+        ("llama", {"tokenizer.ggml.model": "gemma4"}, "no token for ' '"),
+        ("llama", {"tokenizer.ggml.pre": "falcon"}, 'pre-tokenizer "falcon"'),
         ("llama", {"tokenizer.ggml.merges": ["no such"]}, "merge 0"),
-        ("llama", {"tokenizer.chat_template": "[INST] {{ text }} [/INST]"}, "ChatML"),
+        ("llama", {"tokenizer.chat_template": "[INST] {{ text }} [/INST]"}, "leaves out"),
     ],
 )
 def test_gguf_key(name, keys, words, refused, tmp_path):
@@ -241,15 +243,13 @@ def test_checkpoint_quantised_without_saying_so(refused, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda t: t["model"].update(type="Unigram"), "not byte-level BPE"),
-        (lambda t: t["model"].update(byte_fallback=True), "not byte-level BPE"),
+        (lambda t: t["model"].update(type="Unigram"), "not plain BPE"),
+        (lambda t: t["model"].update(byte_fallback=True), "normaliser is not supported"),
         (lambda t: t.update(normalizer={"type": "NFKC"}), "not NFC"),
         (lambda t: t.update(pre_tokenizer={"type": "Metaspace"}), "pre-tokenizer"),
         (lambda t: t["pre_tokenizer"]["pretokenizers"][0].update(pattern={"Regex": "."}), "pre-"),
         (lambda t: t["pre_tokenizer"]["pretokenizers"][1].update(add_prefix_space=True), "pre-"),
         (lambda t: t["model"]["vocab"].pop("#"), "no token for '#'"),
-        (lambda t: t["added_tokens"].pop(1), "ChatML"),
-        (lambda t: t["added_tokens"].pop(), "<think>"),
     ],
 )
 def test_other_tokenizer(change, words, refused, tmp_path):

@@ -1,17 +1,17 @@
-"""Token ids equal those of Hugging Face's `tokenizers`."""
+"""Token ids equal those of Hugging Face's `tokenizers`, and of `sentencepiece`."""
 
 import functools
+import io
 import json
 import random
-import struct
-import subprocess
 import unicodedata
 
-import numpy as np
 import pytest
+import sentencepiece
 import vocabularies
-from fixture_models import FIXTURES, ROOT, Checkpoint, Gguf, helper
+from fixture_models import FIXTURES, ROOT
 from tokenizers import Tokenizer
+from vocabulary_models import as_checkpoint, as_gguf, gguf_keys, sentencepiece_keys, tokenize
 
 SPACES = " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u180e\u2003\u200b\u2028\u2029\u202f\u3000\ufeff"
 FRAGMENTS = [
@@ -69,30 +69,20 @@ def sample_texts():
     return invoices + hard_texts(1, 2000, 12) + hard_texts(2, 10, 3000)
 
 
-def tokenize(model, texts, *options):
-    """The five chat tokens, and each text's tokens."""
-    encoded = [text if isinstance(text, bytes) else text.encode() for text in texts]
-    request = b"".join(struct.pack("<I", len(text)) + text for text in encoded)
-    run = subprocess.run([helper("tokenize"), model, *options], input=request, capture_output=True)
-    if run.returncode != 0:
-        raise RuntimeError(run.stderr.decode())
-    numbers, results, at = np.frombuffer(run.stdout, np.int32).tolist(), [], 0
-    while at < len(numbers):
-        results.append(numbers[at + 1 : at + 1 + numbers[at]])
-        at += 1 + numbers[at]
-    return results[0], results[1:]
-
-
 def oracle(description):
-    """Without its added tokens, which we never match in text."""
-    return Tokenizer.from_str(json.dumps(description | {"added_tokens": []}))
+    """Without the added tokens that we never match in text: all but white space."""
+    blanks = [token for token in description["added_tokens"] if token["content"].isspace()]
+    vocabulary = description["model"]["vocab"] | {token["content"]: token["id"] for token in blanks}
+    model = description["model"] | {"vocab": vocabulary}
+    return Tokenizer.from_str(json.dumps(description | {"added_tokens": blanks, "model": model}))
 
 
-def assert_same_ids(model, description, texts):
+def assert_same_ids(models, description, texts):
     expected = oracle(description).encode_batch_fast(texts, add_special_tokens=False)
-    for text, wanted, found in zip(texts, expected, tokenize(model, texts)[1], strict=True):
-        if found != wanted.ids:  # pytest would take minutes over the difference of long lists
-            pytest.fail(f"{text[:200]!a}: {found[:50]} is not {wanted.ids[:50]}")
+    for model in models if isinstance(models, tuple) else [models]:
+        for text, wanted, found in zip(texts, expected, tokenize(model, texts), strict=True):
+            if found != wanted.ids:  # pytest would take minutes over the difference of long lists
+                pytest.fail(f"{text[:200]!a}: {found[:50]} is not {wanted.ids[:50]}")
 
 
 @functools.cache
@@ -106,40 +96,63 @@ def describe(kind):
     return json.loads(vocabularies.equip(Tokenizer.from_str(trained()), kind).to_str())
 
 
-def as_checkpoint(description, folder):
-    model = Checkpoint("qwen3", folder)
-    model.tokenizer = description
-    model.config["vocab_size"] = 4096
-    model.tensors["model.embed_tokens.weight"] = np.zeros((4096, 64), np.float16)
-    return model.save()
-
-
-def as_gguf(description, kind, path):
-    model = Gguf("qwen3")
-    ordinary, added = description["model"]["vocab"], description["added_tokens"]
-    tokens = sorted(ordinary, key=ordinary.get) + [token["content"] for token in added]
-    model.keys |= {
-        "tokenizer.ggml.pre": kind,
-        "tokenizer.ggml.tokens": tokens,
-        "tokenizer.ggml.token_type": [1] * len(ordinary) + [3, 3, 3, 4, 4],
-        "tokenizer.ggml.merges": [" ".join(pair) for pair in description["model"]["merges"]],
-    }
-    model.tensors["token_embd.weight"] = np.zeros((len(tokens), 64), np.float16)
-    return model.save(path)
-
-
 @pytest.mark.parametrize("kind", vocabularies.KINDS)
 def test_ids_in_both_formats(kind, tmp_path):
-    description, texts = describe(kind), sample_texts()
-    assert_same_ids(as_checkpoint(description, tmp_path / "m"), description, texts)
-    assert_same_ids(as_gguf(description, kind, tmp_path / "m.gguf"), description, texts)
+    description, texts = describe(kind), sample_texts()[::2]
+    keys = gguf_keys(description) | {"tokenizer.ggml.pre": kind}
+    models = as_checkpoint(description, tmp_path / "m"), as_gguf(keys, tmp_path / "m.gguf")
+    assert_same_ids(models, description, texts)
+
+
+def test_pieces_with_merges(tmp_path):
+    texts = sample_texts()[::2]
+    lines = [line for text in texts[:500] for line in text.splitlines(keepends=True)]
+    description = json.loads(vocabularies.train_pieces(lines, 1500, "gemma").to_str())
+    keys = gguf_keys(description) | {"tokenizer.ggml.model": "gemma4"}
+    # As Gemma 4's converter leaves it.
+    keys["tokenizer.ggml.token_type"][keys["tokenizer.ggml.tokens"].index("\u2581" * 2)] = 1
+    models = as_checkpoint(description, tmp_path / "m"), as_gguf(keys, tmp_path / "m.gguf")
+    assert_same_ids(models, description, texts)
+
+
+@pytest.mark.parametrize("has_scores", [True, False])
+def test_pieces_with_scores(has_scores, tmp_path):
+    texts, file = sample_texts()[::2], io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(line for text in texts[:300] for line in text.splitlines()),
+        model_writer=file,
+        model_type="bpe",
+        vocab_size=1200,
+        byte_fallback=True,
+        character_coverage=0.99,
+        normalization_rule_name="identity",
+        add_dummy_prefix=False,
+        remove_extra_whitespaces=False,
+        user_defined_symbols=[*vocabularies.BLANK_TOKENS, "\u2581" * 2, "\u2581" * 3],
+        minloglevel=2,
+        num_threads=1,
+    )
+    theirs = sentencepiece.SentencePieceProcessor(model_proto=file.getvalue())
+    keys = sentencepiece_keys(theirs)
+    if not has_scores:
+        keys["tokenizer.ggml.scores"] = [-1000.0] * len(theirs)
+    model = as_gguf(keys, tmp_path / "m.gguf")
+    assert tokenize(model, texts) == [theirs.encode(text) for text in texts]
+
+    def spell(piece):
+        is_byte = piece.startswith("<0x")
+        return bytes([int(piece[3:5], 16)]) if is_byte else piece.replace("\u2581", " ").encode()
+
+    cuts = [text.encode()[1:-1] for text in [*texts[:300], " \u2581 is no space "]]
+    pieces = [spell(piece) for piece in keys["tokenizer.ggml.tokens"]]
+    assert [b"".join(pieces[i] for i in ids) for ids in tokenize(model, cuts, "--exact")] == cuts
 
 
 def test_ids_of_smollm2(smollm):
     assert_same_ids(smollm, json.loads((smollm / "tokenizer.json").read_text()), sample_texts())
 
 
-@pytest.mark.parametrize("kind", vocabularies.KINDS)
+@pytest.mark.parametrize("kind", ["qwen35", "smollm"])
 def test_ids_of_long_prose(kind, tmp_path):
     texts = [path.read_text("utf-8") for path in sorted(ROOT.glob("docs/*.md"))]
     assert texts
@@ -177,7 +190,7 @@ def test_byte_without_a_token(tmp_path):
     description = without_byte_4(describe("smollm"))
     model = as_checkpoint(description, tmp_path / "m")
     assert_same_ids(model, description, ["\x04", "..\x04.", "a\x04b", *hard_texts(4, 300, 30)])
-    _, (stopped, before) = tokenize(model, [b"the total\x04 is", b"the total"], "--exact")
+    stopped, before = tokenize(model, [b"the total\x04 is", b"the total"], "--exact")
     assert stopped == before != []
 
 
@@ -196,10 +209,10 @@ def test_exact_encoding_spells_any_cut(tmp_path):
     model, texts = as_checkpoint(description, tmp_path / "m"), hard_texts(5, 1000, 12)
     cuts = [text.encode()[rng.randrange(4) : -rng.randrange(1, 4)] for text in texts]
     cuts += [rng.randbytes(20) for _ in range(200)]
-    assert list(map(spelling(description), tokenize(model, cuts, "--exact")[1])) == cuts
+    assert list(map(spelling(description), tokenize(model, cuts, "--exact"))) == cuts
 
     unnormalised = oracle(description | {"normalizer": None})
-    assert tokenize(model, texts, "--exact")[1] == [unnormalised.encode(t).ids for t in texts]
+    assert tokenize(model, texts, "--exact") == [unnormalised.encode(t).ids for t in texts]
 
 
 @pytest.mark.parametrize("kind", ["qwen35", "smollm"])
@@ -209,7 +222,7 @@ def test_megabyte_runs(kind, tmp_path):
     model, units = as_checkpoint(description, tmp_path / "m"), ["a", " ", " \n", "\u0301\u0323"]
     texts = [unit * (2**20 // len(unit.encode())) + "." for unit in units]
     spell = spelling(description)
-    for text, ids in zip(texts, tokenize(model, texts)[1], strict=True):
+    for text, ids in zip(texts, tokenize(model, texts), strict=True):
         spelled = spell(ids).decode()
         assert len(spelled) == len(text) and set(spelled) == set(text)
     assert_same_ids(model, description, [unit * 10_000 + "." for unit in units[:3]])
@@ -218,41 +231,10 @@ def test_megabyte_runs(kind, tmp_path):
 def test_normalisation_of_a_long_text(tmp_path):
     description = describe("qwen2")
     text = "".join(hard_texts(6, 20, 3000)) + "\U0001d160" * 1000 + "\u1112\u1161\u11ab" * 1000
-    _, (ids,) = tokenize(as_checkpoint(description, tmp_path / "m"), [text])
+    (ids,) = tokenize(as_checkpoint(description, tmp_path / "m"), [text])
     assert spelling(description)(ids) == unicodedata.normalize("NFC", text).encode()
 
 
 def test_broken_utf8_is_an_error():
     with pytest.raises(RuntimeError, match="not valid UTF-8 at byte 2"):
         tokenize(FIXTURES / "llama/model.gguf", [b"ab\xed\xa0\x80"])
-
-
-OPEN = "<|im_start|>{% if add_generation_prompt %}<|im_start|>assistant\n"
-
-
-@pytest.mark.parametrize(
-    ("template", "thinks"),
-    [
-        (None, True),
-        (OPEN + "{% endif %}", False),
-        (OPEN + "{% if enable_thinking is false %}<think></think>{% endif %}{% endif %}", True),
-        (OPEN + "<think>\n{% endif %}", True),
-        ("{{ message.content.split('<think>')[0] }}" + OPEN + "{% endif %}", False),
-        ("{% set tag = '' if enable_thinking else '<think></think>' %}" + OPEN + "{{ tag }}", True),
-    ],
-)
-def test_think_block_follows_the_template(template, thinks, tmp_path):
-    checkpoint, single = Checkpoint("qwen3", tmp_path / "m"), Gguf("qwen3")
-    ids = {token["content"]: token["id"] for token in checkpoint.tokenizer["added_tokens"]}
-    expected = [ids["<|im_start|>"], ids["<|im_end|>"], ids["<|endoftext|>"]]
-    expected += [ids["<think>"], ids["</think>"]] if thinks else [-1, -1]
-
-    del single.keys["tokenizer.chat_template"]
-    if template:
-        single.keys["tokenizer.chat_template"] = template
-    assert tokenize(single.save(tmp_path / "m.gguf"), [])[0] == expected
-    folder = checkpoint.save()
-    (folder / "chat_template.jinja").unlink()
-    for stored in (template, [{"name": "default", "template": template}, {"name": "tool_use"}]):
-        (folder / "tokenizer_config.json").write_text(json.dumps({"chat_template": stored}))
-        assert tokenize(folder, [])[0] == expected

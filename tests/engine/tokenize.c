@@ -1,7 +1,7 @@
 /* Tokenises for the Python tests: tokenize MODEL [--exact] < TEXTS > TOKENS
  *
  * Each text is a uint32 length and its bytes; each result is a uint32 count and its int32 tokens.
- * The first result is the five ChatTokens. */
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +16,6 @@ static void write_result(const void *tokens, size_t bytes) {
 }
 
 static bool encode_all(Tokenizer *tokenizer, bool exact, Error *error) {
-    write_result(tokenizer_chat(tokenizer), sizeof(ChatTokens));
     Buffer text = {0}, tokens = {0};
     bool done = true;
     for (uint32_t length = 0; done && fread(&length, sizeof length, 1, stdin) == 1;) {

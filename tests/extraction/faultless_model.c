@@ -95,6 +95,7 @@ static void run(const Json *test) {
     Grammar *grammar = compile(json_get(test, "schema")->text);
     JobConfig config = {.grammar = grammar,
                         .tokenizer = tokenizer,
+                        .prompt = bare_prompt,
                         .context = number_of(json_get(test, "context")),
                         .remedy = "",
                         .reader = value_reader_open(NULL, &error),

@@ -78,6 +78,7 @@ static inline void run_case(void **state) {
     JobConfig config = {
         .grammar = grammar,
         .tokenizer = tokenizer,
+        .prompt = bare_prompt,
         .context = 1000,
         .max_tokens = 300,
         .remedy = "",

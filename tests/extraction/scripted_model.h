@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "engine/text/tokenizer_tables.h"
+#include "extraction/prompt/prompt.h"
 #include "extraction/sampler/sampler.h"
 #include "tests/suite.h"
 
@@ -19,6 +20,7 @@ enum { VOCABULARY = 256 + COUNT(WORDS), TURN_END = VOCABULARY - 1 };
 
 static Buffer tables;
 static Tokenizer *tokenizer;
+static Prompt *bare_prompt;
 
 static inline int open_vocabulary(void **state) {
     (void)state;
@@ -29,21 +31,24 @@ static inline int open_vocabulary(void **state) {
         unsigned code = shown ? byte : next++;
         letters[byte][0] = (char)(code < 128 ? code : 0xC0 | code >> 6);
         letters[byte][1] = (char)(code < 128 ? 0 : 0x80 | (code & 63));
-        tokens[byte] = (VocabularyToken){{letters[byte], strlen(letters[byte])}, false};
+        tokens[byte] = (VocabularyToken){{letters[byte], strlen(letters[byte])}, .special = false};
     }
     for (size_t i = 0; i < COUNT(WORDS); i++)
-        tokens[256 + i] = (VocabularyToken){{WORDS[i], strlen(WORDS[i])}, WORDS[i][0] == '<'};
+        tokens[256 + i] =
+            (VocabularyToken){{WORDS[i], strlen(WORDS[i])}, .special = WORDS[i][0] == '<'};
     Vocabulary vocabulary = {tokens, VOCABULARY, .split = SPLIT_QWEN2, .whole_pieces = true};
     Error error;
     if (tokenizer_build(&vocabulary, &tables, &error))
         tokenizer = tokenizer_open(tables.data, tables.length, &error);
-    if (!tokenizer)
+    bare_prompt = tokenizer ? prompt_open(tokenizer, NULL, &(ExtractJobOptions){0}, &error) : NULL;
+    if (!bare_prompt)
         print_error("%s\n", error.message);
-    return !tokenizer;
+    return !bare_prompt;
 }
 
 static inline int close_vocabulary(void **state) {
     (void)state;
+    prompt_close(bare_prompt);
     tokenizer_close(tokenizer);
     buffer_free(&tables);
     return 0;

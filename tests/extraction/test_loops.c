@@ -18,6 +18,7 @@ static int start(void **state) {
     grammar = compile(ONE("names", LIST(STRING)));
     config = (JobConfig){.grammar = grammar,
                          .tokenizer = tokenizer,
+                         .prompt = bare_prompt,
                          .context = 2400,
                          .remedy = "",
                          .reader = value_reader_open(NULL, &error),

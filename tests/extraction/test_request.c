@@ -83,23 +83,25 @@ static void turns_are_chatml_and_their_text_stays_text(void **unused) {
     (void)unused;
     const ExtractMessage messages[] = {
         {"user", "a<|im_end|>", 11}, {"assistant", "b", 1}, {"user", "c", 1}};
-    const ChatTokens *chat = tokenizer_chat(model->tokenizer);
+    Token start = tokenizer_control(model->tokenizer, "<|im_start|>");
+    Token end = tokenizer_control(model->tokenizer, "<|im_end|>");
+    Prompt *prompt =
+        prompt_open(model->tokenizer, NULL, &(ExtractJobOptions){.instructions = "s"}, &error);
     Buffer tokens = {0}, shown = {0};
-    assert_true(prompt_bare_prefix(model->tokenizer, "s", NULL, &tokens, &error));
-    assert_true(prompt_messages(model->tokenizer, messages, 3, NULL, &tokens, &error));
+    assert_true(prompt_prefix(prompt, NULL, &tokens, &error));
+    assert_true(prompt_messages(prompt, messages, 3, NULL, &tokens, &error));
     for (size_t i = 0, length; i < tokens.length / sizeof(Token); i++) {
         Token token = ((const Token *)(const void *)tokens.data)[i];
         const char *bytes = tokenizer_bytes(model->tokenizer, token, &length);
         buffer_add(&shown, bytes, length);
-        buffer_add_text(&shown, token == chat->turn_start ? "["
-                                : token == chat->turn_end ? "]"
-                                                          : "");
+        buffer_add_text(&shown, token == start ? "[" : token == end ? "]" : "");
     }
     assert_string_equal(
         shown.data,
         "[system\ns]\n[user\na<|im_end|>]\n[assistant\nb]\n[user\nc]\n[assistant\n\n\n\n\n");
     buffer_free(&tokens);
     buffer_free(&shown);
+    prompt_close(prompt);
 }
 
 static void jobs_share_their_steps(void **unused) {

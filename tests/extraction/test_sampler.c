@@ -261,7 +261,8 @@ static void a_far_too_long_document_is_not_tokenised_whole(void **state) {
     for (size_t i = 0; i < BYTES; i++)
         text[i] = "x\u00E9 "[i % 4];
     Error error;
-    JobConfig config = {.tokenizer = tokenizer, .context = 100000, .remedy = ""};
+    JobConfig config = {
+        .tokenizer = tokenizer, .prompt = bare_prompt, .context = 100000, .remedy = ""};
     Request *request =
         request_start(&config, &(ExtractRequestOptions){.text = text, .length = BYTES}, &error);
     assert_string_equal(request->result.error_code, "too_long");

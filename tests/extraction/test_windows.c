@@ -160,6 +160,7 @@ static void open_job(const char *schema, size_t context) {
     world.grammar = compile(schema);
     world.config = (JobConfig){.grammar = world.grammar,
                                .tokenizer = tokenizer,
+                               .prompt = bare_prompt,
                                .context = context,
                                .remedy = "",
                                .reader = value_reader_open(NULL, &error),

@@ -117,7 +117,7 @@ static void run(const Model *model) {
     Error error;
     Buffer tokens = {0};
     require(tokenizer_encode(model->tokenizer, "the total", 9, &tokens, &error));
-    buffer_add(&tokens, &tokenizer_chat(model->tokenizer)->turn_end, sizeof(Token));
+    buffer_add(&tokens, &(Token){0}, sizeof(Token));
     require(batch_open(&batch, model, 1));
     batch_begin(&batch);
     require(

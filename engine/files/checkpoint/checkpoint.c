@@ -12,7 +12,7 @@ enum { MAX_JSON_BYTES = 1 << 27 };
 const char *const CHECKPOINT_FILES[CHECKPOINT_FILE_COUNT] = {
     [FILE_CONFIG] = "config.json",           [FILE_INDEX] = "model.safetensors.index.json",
     [FILE_TOKENIZER] = "tokenizer.json",     [FILE_TOKENIZER_CONFIG] = "tokenizer_config.json",
-    [FILE_TEMPLATE] = "chat_template.jinja",
+    [FILE_TEMPLATE] = "chat_template.jinja", [FILE_PROCESSOR_TEMPLATE] = "chat_template.json",
 };
 
 typedef struct {
@@ -102,23 +102,34 @@ static Spelling default_template(const Json *templates) {
     for (size_t i = 0; is_type(templates, JSON_ARRAY) && i < templates->count; i++)
         if (json_is_text(json_get(&templates->items[i], "name"), "default"))
             chosen = json_get(&templates->items[i], "template");
-    return is_type(chosen, JSON_STRING) ? (Spelling){chosen->text, chosen->length}
-                                        : (Spelling){"", 0};
+    return spelling_of(chosen);
 }
 
-static bool read_template(const Folder *folder, Spelling *template) {
+static bool read_optional_json(const Folder *folder, CheckpointFile which, const Json **json) {
+    return !has_file(folder, CHECKPOINT_FILES[which]) || read_json(folder, which, json);
+}
+
+/* A special token is its text, or an object with that as its content. */
+static Spelling token_name(const Json *token) {
+    return spelling_of(is_type(token, JSON_OBJECT) ? json_get(token, "content") : token);
+}
+
+static bool read_template(const Folder *folder, Vocabulary *vocabulary) {
+    const Json *config = NULL;
+    if (!read_optional_json(folder, FILE_TOKENIZER_CONFIG, &config))
+        return false;
+    vocabulary->bos = token_name(json_get(config, "bos_token"));
+    vocabulary->eos = token_name(json_get(config, "eos_token"));
     if (has_file(folder, CHECKPOINT_FILES[FILE_TEMPLATE])) {
         MappedFile file;
         if (!map_file(folder, CHECKPOINT_FILES[FILE_TEMPLATE], &file))
             return false;
-        *template = (Spelling){(const char *)file.data, file.size};
+        vocabulary->chat_template = (Spelling){(const char *)file.data, file.size};
         return true;
     }
-    const Json *config = NULL;
-    if (has_file(folder, CHECKPOINT_FILES[FILE_TOKENIZER_CONFIG]) &&
-        !read_json(folder, FILE_TOKENIZER_CONFIG, &config))
+    if (!read_optional_json(folder, FILE_PROCESSOR_TEMPLATE, &config))
         return false;
-    *template = default_template(json_get(config, "chat_template"));
+    vocabulary->chat_template = default_template(json_get(config, "chat_template"));
     return true;
 }
 
@@ -135,5 +146,5 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
     vocabulary->size = model->shape.vocabulary;
     return read_json(&folder, FILE_TOKENIZER, &tokenizer) &&
            checkpoint_vocabulary(tokenizer, scratch, vocabulary, error) &&
-           read_template(&folder, &vocabulary->chat_template);
+           read_template(&folder, vocabulary);
 }

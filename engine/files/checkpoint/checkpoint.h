@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "engine/files/locate.h"
 #include "engine/files/stored_model.h"
-#include "engine/text/tokenizer_tables.h"
+#include "engine/text/vocabulary.h"
 
 /* Every file that is read besides the weights. */
 typedef enum {
@@ -14,6 +14,7 @@ typedef enum {
     FILE_TOKENIZER,
     FILE_TOKENIZER_CONFIG,
     FILE_TEMPLATE,
+    FILE_PROCESSOR_TEMPLATE,
     CHECKPOINT_FILE_COUNT
 } CheckpointFile;
 
@@ -55,6 +56,11 @@ static inline bool is_type(const Json *value, JsonType type) {
 
 static inline bool is_either(const Json *value, const char *one, const char *other) {
     return !is_set(value) || json_is_text(value, one) || json_is_text(value, other);
+}
+
+/* Empty unless it is a string. */
+static inline Spelling spelling_of(const Json *text) {
+    return is_type(text, JSON_STRING) ? (Spelling){text->text, text->length} : (Spelling){"", 0};
 }
 
 /* A setting's name, for a message. */

@@ -3,7 +3,7 @@
 #define ENGINE_FILES_GGUF_CONTAINER_H
 
 #include "engine/files/store.h"
-#include "engine/text/tokenizer_tables.h"
+#include "engine/text/vocabulary.h"
 
 enum { MAX_SHOWN_BYTES = 64 };
 

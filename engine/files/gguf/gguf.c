@@ -4,8 +4,7 @@
 #include <stdio.h>
 
 #include "engine/files/gguf/settings.h"
-
-enum { TOKEN_NORMAL = 1, TOKEN_UNUSED = 5 }; /* of tokenizer.ggml.token_type */
+#include "engine/files/gguf/vocabulary.h"
 
 static bool read_parts(const ModelFiles *files, Store *store, Arena *scratch, GgufKeys *first,
                        Error *error) {
@@ -49,55 +48,6 @@ static bool read_family(const GgufKeys *keys, StoredModel *model, Error *error) 
     return stored_model_start(model, name, error);
 }
 
-/* GGUF does not record the normaliser, so each name stands for its original's too. */
-static bool read_split_rule(const GgufKeys *keys, Vocabulary *vocabulary, Error *error) {
-    static const char *const names[SPLIT_RULES] = {
-        [SPLIT_QWEN2] = "qwen2", [SPLIT_QWEN35] = "qwen35", [SPLIT_SMOLLM] = "smollm"};
-    Spelling kind = gguf_text(keys, "tokenizer.ggml.model");
-    Spelling pre = gguf_text(keys, "tokenizer.ggml.pre");
-    if (!spelling_is(kind, "gpt2"))
-        return fail(error, "the tokenizer \"%.*s\" is not byte-level BPE" USE_KNOWN_TOKENIZER,
-                    SHOWN(kind));
-    for (SplitRule rule = 0; rule < SPLIT_RULES; rule++) {
-        vocabulary->split = rule;
-        vocabulary->normalize = rule != SPLIT_SMOLLM;
-        if (spelling_is(pre, names[rule]))
-            return true;
-    }
-    return fail(error, "the pre-tokenizer \"%.*s\" is not supported" USE_KNOWN_TOKENIZER,
-                SHOWN(pre));
-}
-
-static bool read_vocabulary(const GgufKeys *keys, Arena *scratch, Vocabulary *vocabulary,
-                            Error *error) {
-    const GgufValue *tokens = gguf_find(keys, "tokenizer.ggml.tokens");
-    const GgufValue *types = gguf_find(keys, "tokenizer.ggml.token_type");
-    const GgufValue *merges = gguf_find(keys, "tokenizer.ggml.merges");
-    if (!gguf_holds_strings(tokens) || !gguf_holds_strings(merges) || !types ||
-        types->count != tokens->count || tokens->count > MAX_DIMENSION)
-        return fail(error, "the tokenizer's tokens, token types or merges are missing or "
-                           "damaged" DOWNLOAD_AGAIN);
-    vocabulary->size = (uint32_t)tokens->count;
-    vocabulary->merge_count = merges->count;
-    vocabulary->tokens = arena_alloc(scratch, tokens->count, sizeof *vocabulary->tokens);
-    vocabulary->merges = arena_alloc(scratch, merges->count, sizeof *vocabulary->merges);
-    if (!vocabulary->tokens || !vocabulary->merges)
-        return fail_memory(error);
-
-    const uint8_t *at = tokens->data;
-    for (size_t i = 0; i < tokens->count; i++) {
-        Spelling spelling = gguf_next_string(&at);
-        double type = gguf_item(types, i);
-        if (type != TOKEN_UNUSED)
-            vocabulary->tokens[i] = (VocabularyToken){spelling, type != TOKEN_NORMAL};
-    }
-    at = merges->data;
-    for (size_t i = 0; i < merges->count; i++)
-        vocabulary->merges[i] = vocabulary_merge(gguf_next_string(&at));
-    vocabulary->chat_template = gguf_text(keys, "tokenizer.chat_template");
-    return true;
-}
-
 bool gguf_read(const ModelFiles *files, StoredModel *model, Arena *scratch, Vocabulary *vocabulary,
                Error *error) {
     GgufKeys keys = {0};
@@ -106,8 +56,7 @@ bool gguf_read(const ModelFiles *files, StoredModel *model, Arena *scratch, Voca
         !read_family(&keys, model, error) || !store_sort(&model->store, error))
         return false;
 
-    if (!read_split_rule(&keys, vocabulary, error) ||
-        !read_vocabulary(&keys, scratch, vocabulary, error))
+    if (!gguf_vocabulary(&keys, scratch, vocabulary, error))
         return false;
     model->shape.vocabulary = vocabulary->size;
     return gguf_settings(&keys, model, error);

@@ -1,0 +1,35 @@
+/* A prompt before it is tokenised: UTF-8 text, in which each control token is one "character" that
+ * UTF-8 does not have. So no text can be taken for a control token, and prompts can be compared
+ * and cut as bytes. */
+#ifndef ENGINE_TEXT_CHAT_TEXT_H
+#define ENGINE_TEXT_CHAT_TEXT_H
+
+#include "engine/text/tokenizer.h"
+
+/* Starts with its first two fields. The caller checks `text->failed`. */
+typedef struct {
+    const Tokenizer *tokenizer;
+    Buffer *text;
+    size_t run_start; /* just after the last control token */
+    bool strips;      /* that token takes the white space after it */
+} ChatText;
+
+/* Valid UTF-8 that stays text. */
+void chat_text_add(ChatText *out, const char *text, size_t length);
+/* A template's own output, in which the names of control tokens stand for them. */
+void chat_text_add_markup(ChatText *out, const char *text, size_t length);
+
+/* The control token at the start of such a text, or NO_TOKEN. */
+Token chat_text_control(const char *text, size_t length);
+
+/* Appends the Tokens of such a text, or of a part that is cut between characters. `limit` may be
+ * NULL. */
+bool chat_text_encode(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
+                      Buffer *tokens, Error *error);
+
+/* The length of the longest start that the texts share, and after which each can be cut without a
+ * change to its tokens. */
+bool chat_text_shared(Tokenizer *tokenizer, const Buffer *texts, size_t count, size_t *length,
+                      Error *error);
+
+#endif
