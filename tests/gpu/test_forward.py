@@ -1,6 +1,7 @@
 """The forward pass on the test driver gives the CPU's results, and its commands are in order."""
 
 import math
+import os
 import re
 
 import numpy as np
@@ -10,6 +11,9 @@ from fixture_models import FIXTURES, NAMES, mean_kl, reference
 # As for the CPU against transformers: both sides round weights and activations to 8 bits.
 KL_TOLERANCE = 0.005
 SEQUENCES = 3  # of steps.c
+# These launch nothing that others do not, so they run only with ALL_FAMILIES=1.
+ALIKE = {"llama3", "smollm3", "granite", "granite4", "phi3", "qwen2vl", "gemma3"}
+RUN = [name for name in NAMES if name not in ALIKE or os.environ.get("ALL_FAMILIES")]
 
 
 def step_logits(machine, name, device):
@@ -28,7 +32,7 @@ def step_logits(machine, name, device):
 
 @pytest.mark.parametrize(
     ("chip", "name"),
-    [*(("bmg", name) for name in NAMES), ("dg2", "qwen35moe"), ("mtl", "qwen35moe")],
+    [*(("bmg", name) for name in RUN), ("dg2", "qwen35moe"), ("mtl", "qwen35moe")],
 )
 def test_batches_snapshots_and_drafts_give_the_logits_of_the_cpu(machine, chip, name):
     machine.set(devices=chip)

@@ -239,7 +239,7 @@ RECIPES = {
     "gemma4": small(
         "gemma4",
         GEMMA4
-        | {"num_hidden_layers": 5, "layer_types": [SLIDING, FULL, SLIDING, SLIDING, FULL]}
+        | {"num_hidden_layers": 5, "layer_types": [SLIDING, SLIDING, FULL, SLIDING, FULL]}
         | {"global_head_dim": 64, "num_kv_shared_layers": 2, "use_double_wide_mlp": True}
         | {"hidden_size_per_layer_input": 32, "vocab_size_per_layer_input": VOCABULARY},
         vision=TOWER | {"num_key_value_heads": 1, "head_dim": 8, "position_embedding_size": 4},

@@ -177,18 +177,24 @@ static void row_operations(Harness *h, size_t variant, uint32_t rows) {
     harness_keep(h, logits, count);
 }
 
-static const struct {
+typedef struct {
     const char *name;
     Attention layer;
-} ATTENTIONS[] = {
+} NamedAttention;
+
+static const NamedAttention ATTENTIONS[] = {
     {"heads of 96, biased", {6, 2, 96, 96, .rope_adjacent = true}},
     {"heads of 256, gated", {3, 1, 256, 64, .gated = true, .epsilon = 1e-6F}},
     {"heads of 96, 8-bit cache", {3, 3, 96, 32, .byte_cache = true}},
+};
+VARIANT_NAMES(attention_name, ATTENTIONS)
+
+static const NamedAttention RARE_ATTENTIONS[] = {
     {"window of 22, no RoPE", {2, 1, 32, 0, .window = 22, .growth = 0.2F, .growth_period = 139}},
     {"heads of 512, window", {2, 1, 512, 512, .window = 261, .norms_values = true}},
     {"heads of 288, 8-bit cache", {1, 1, 288, 32, .byte_cache = true}},
 };
-VARIANT_NAMES(attention_name, ATTENTIONS)
+VARIANT_NAMES(rare_attention_name, RARE_ATTENTIONS)
 
 static Rope scaled_rope(Harness *h, uint32_t size) {
     float frequencies[MAX_WIDE_HEAD_SIZE / 2] = {0};
@@ -200,8 +206,8 @@ static Rope scaled_rope(Harness *h, uint32_t size) {
     return (Rope){size, 1.1F, on_device};
 }
 
-static Attention attention_layer(Harness *h, size_t variant) {
-    Attention layer = ATTENTIONS[variant].layer;
+static Attention attention_layer(Harness *h, const NamedAttention *variant) {
+    Attention layer = variant->layer;
     layer.page_offset = attention_page_bytes(&layer);
     layer.scale = 0.8F / sqrtf((float)layer.head_size);
     if (layer.gated) {
@@ -218,7 +224,7 @@ static Attention attention_layer(Harness *h, size_t variant) {
 /* One sequence gets a context longer than a span. Then it takes `rows` beside a new sequence. For
  * a few rows the context repeats some of its pages, and so is long enough for many splits. A layer
  * with a window is followed by one that shares its pages. */
-static void attention(Harness *h, size_t variant, uint32_t rows) {
+static void attend(Harness *h, const NamedAttention *variant, uint32_t rows) {
     enum { PAST = 275, PAGES = 12, REPEATS = 32, REPEATED = 7 };
     const Ops *ops = h->b->ops;
     Attention layer = attention_layer(h, variant);
@@ -260,12 +266,20 @@ static void attention(Harness *h, size_t variant, uint32_t rows) {
     keep_product(h, &matrix, out);
 }
 
+static void attention(Harness *h, size_t variant, uint32_t rows) {
+    attend(h, &ATTENTIONS[variant], rows);
+}
+
+static void rare_attention(Harness *h, size_t variant, uint32_t rows) {
+    attend(h, &RARE_ATTENTIONS[variant], rows);
+}
+
 /* A row that is not finite must spoil the rows after it, but not the next sequence in its page.
  * The results are 1 for a finite row and -1 for another, and the exact ones are known. */
 static void broken_row(Harness *h, size_t variant, uint32_t rows) {
     enum { BROKEN = 3 };
     const Ops *ops = h->b->ops;
-    Attention layer = attention_layer(h, variant);
+    Attention layer = attention_layer(h, &ATTENTIONS[variant]);
     uint32_t width = layer.heads * layer.head_size;
     size_t kv_width = (size_t)layer.kv_heads * layer.head_size;
     Matrix matrix = reading_matrix(h, width);
@@ -388,6 +402,7 @@ const Scenario PRODUCTS = {products, format_name};
 const Scenario EXPERTS = {experts, mixture_name};
 const Scenario ROW_OPERATIONS = {row_operations, width_name};
 const Scenario ATTENTION = {attention, attention_name};
+const Scenario RARE_ATTENTION = {rare_attention, rare_attention_name};
 const Scenario BROKEN_ROW = {broken_row, attention_name};
 const Scenario DELTA_RULE = {delta_rule, delta_name};
 const Scenario CHOICES = {choices, logits_name};
