@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "extraction/prompt/images.h"
 #include "extraction/prompt/prompt.h"
 #include "extraction/sampler/draft.h"
 
@@ -60,11 +61,26 @@ static bool open_tables(Generation *generation) {
     return true;
 }
 
+static bool draw_images(Generation *generation) {
+    generation->lacks_image = !images_draw(generation->config, generation->window,
+                                           &generation->sequence, &generation->sampler.why);
+    return !generation->lacks_image;
+}
+
+/* With a page in which OCR has found nothing, there is nothing to lead the model to. */
+static bool is_guided(const Generation *generation) {
+    const Analysis *analysis = &generation->analysis;
+    return !generation->config->plain &&
+           (generation->window->image_count == 0 ||
+            count_printed(analysis->text, (TextSpan){generation->body, analysis->length}) > 0);
+}
+
 static SequenceStatus start_json(Sequence *sequence, Error *error) {
     Generation *generation = (Generation *)sequence;
     const JobConfig *config = generation->config;
     Analysis *analysis = &generation->analysis;
     analysis->own_scale = config->own_scale;
+    analysis->is_seen_scan = window_shows_scan(generation->window);
     if (!analysis_run(analysis, config->reader, config->has_locale, error))
         return SEQUENCE_FAILED;
     if (!sampler_open(&generation->sampler, generation_grammar(generation), config->tokenizer) ||
@@ -74,11 +90,14 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
     }
     sequence->answer = &generation->sampler.tokens;
     generation->sampler.starts_with_space = prompt_chat(config->prompt)->answers_after_space;
-    generation->sampler.repeats_within = generation->window->kind == WINDOW_TEXT ? analysis : NULL;
-    return report(
-        generation,
-        sampler_start(&generation->sampler, config->plain ? NULL : analysis, sequence->max_tokens),
-        error);
+    if (!draw_images(generation))
+        return report(generation, ANSWER_INCOMPLETE, error);
+    generation->sampler.repeats_within =
+        generation->window->kind == WINDOW_TEXT && !analysis->is_seen_scan ? analysis : NULL;
+    return report(generation,
+                  sampler_start(&generation->sampler, is_guided(generation) ? analysis : NULL,
+                                sequence->max_tokens),
+                  error);
 }
 
 /* Whether the latest text lies within one string, and is a short phrase over and over. */
@@ -112,9 +131,9 @@ static void draft_json(Sequence *sequence, Draft *draft) {
 }
 
 static SequenceStatus start_prose(Sequence *sequence, Error *error) {
-    (void)error;
-    sequence->answer = &((Generation *)sequence)->sampler.tokens;
-    return SEQUENCE_OPEN;
+    Generation *generation = (Generation *)sequence;
+    sequence->answer = &generation->sampler.tokens;
+    return draw_images(generation) ? SEQUENCE_OPEN : report(generation, ANSWER_INCOMPLETE, error);
 }
 
 /* The text is the model's bytes, which need not be UTF-8. */
@@ -168,6 +187,17 @@ static bool cut_text(Generation *generation, const Analysis *source) {
     return true;
 }
 
+/* What comes before the analysis's text is the note on a part. */
+static bool write_shown_text(Generation *generation) {
+    const Analysis *analysis = &generation->analysis;
+    const Buffer *own = &generation->text;
+    if (generation->window->image_count == 0)
+        return true;
+    buffer_add(&generation->shown, own->data, own->data ? own->length - analysis->length : 0);
+    images_write_text(generation->window, analysis->text, analysis->length, &generation->shown);
+    return !generation->shown.failed;
+}
+
 Generation *generation_new(const JobConfig *config, const GenerationOps *ops, void *owner,
                            const Analysis *source, Window *window) {
     static const SequenceOps DRAFTED = {start_json, choose_json, draft_json, finish, interrupt};
@@ -179,14 +209,14 @@ Generation *generation_new(const JobConfig *config, const GenerationOps *ops, vo
     *generation = (Generation){.ops = ops, .owner = owner, .config = config, .window = window};
     generation->sequence.ops = !config->grammar ? &PROSE : config->no_draft ? &UNDRAFTED : &DRAFTED;
     generation->sequence.group = config->group;
-    if (cut_text(generation, source))
+    if (cut_text(generation, source) && write_shown_text(generation))
         return generation;
     generation_free(generation);
     return NULL;
 }
 
 ExtractRequestOptions generation_prompt(const Generation *generation) {
-    const Buffer *own = &generation->text;
+    const Buffer *own = generation->shown.data ? &generation->shown : &generation->text;
     return (ExtractRequestOptions){.text = own->data ? own->data : generation->analysis.text,
                                    .length = own->data ? own->length : generation->analysis.length};
 }
@@ -204,6 +234,8 @@ void generation_free(Generation *generation) {
         table_free(&generation->rows.tables[i]);
     buffer_free(&generation->rows.pointer);
     buffer_free(&generation->text);
+    buffer_free(&generation->shown);
+    images_release(generation->window, &generation->sequence);
     buffer_free(&generation->sequence.prompt);
     buffer_free(&generation->draft_scratch);
     arena_free(&generation->analysis.arena);

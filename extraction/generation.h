@@ -23,12 +23,14 @@ struct Generation {
     const JobConfig *config;
     Window *window;
     Buffer text;       /* of a window that is not the whole document, after a note that says so */
+    Buffer shown;      /* what the model is given in its place, beside images */
     size_t body;       /* the offset in the analysis's text of what is not carried */
     Analysis analysis; /* of the text in which values are looked for; made at the start */
     Sampler sampler;   /* prose uses its text and its tokens alone */
     RowTracker rows;
     Buffer draft_scratch;
     AnswerStatus status;
+    bool lacks_image; /* so it is incomplete, as the sampler's `why` says */
     Generation *next; /* for its owner */
 };
 

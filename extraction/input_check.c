@@ -5,6 +5,8 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include "engine/model/vision/image.h"
+
 enum { MAX_DOCUMENT_BYTES = 128 << 20 };
 
 const char *input_check_text(const char *text, size_t length, Error *error) {
@@ -46,12 +48,45 @@ static const char *check_messages(const ExtractRequestOptions *options, Error *e
     return NULL;
 }
 
+static bool is_boundary(const char *text, size_t length, size_t at) {
+    return at == length || (at < length && !U8_IS_TRAIL(text[at]));
+}
+
+static bool has_place(const ExtractRequestOptions *options, size_t index) {
+    const ExtractImagePlace *place = options->image_places ? &options->image_places[index] : NULL;
+    if (!place || place->message >= options->message_count)
+        return false;
+    const ExtractMessage *message = &options->messages[place->message];
+    return is_boundary(message->text, message->length, place->offset) &&
+           (index == 0 || place[-1].message < place->message ||
+            (place[-1].message == place->message && place[-1].offset <= place->offset));
+}
+
+static bool check_images(const ExtractRequestOptions *options, Error *error) {
+    for (size_t i = 0; i < options->document->image_count; i++) {
+        const ExtractImage *image = &options->document->images[i];
+        if (image->width < 1 || image->width > MAX_IMAGE_SIDE || image->height < 1 ||
+            image->height > MAX_IMAGE_SIDE)
+            return fail(error, "image %zu must have from 1 to %d pixels a side", i + 1,
+                        MAX_IMAGE_SIDE);
+        if (image->start < (i > 0 ? image[-1].end : 0) || image->end < image->start ||
+            !is_boundary(options->text, options->length, image->start) ||
+            !is_boundary(options->text, options->length, image->end) ||
+            (options->message_count > 0 && !has_place(options, i)))
+            return fail(error, "image %zu has no place in the text after the one before it", i + 1);
+    }
+    return true;
+}
+
 const char *input_check_request(const ExtractRequestOptions *options, bool is_prose, Error *error) {
     if (options->document && options->document->error_code) {
         *error = *options->document->error;
         return options->document->error_code;
     }
     const char *code = input_check_text(options->text, options->length, error);
+    if (options->document && options->document->image_count > 0 &&
+        (!code || strcmp(code, "empty") == 0))
+        code = check_images(options, error) ? NULL : "unreadable";
     if (options->message_count > 0 && (!code || (is_prose && strcmp(code, "empty") == 0)))
         return check_messages(options, error);
     return code;

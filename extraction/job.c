@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/memory/budget.h"
+#include "engine/model/vision/image.h"
 #include "engine/run/queue.h"
 #include "extraction/checks/checks.h"
 #include "extraction/input_check.h"
@@ -16,6 +17,7 @@
 enum {
     /* How far the others may run ahead of a slow document, in batches. */
     QUEUE_BATCHES = 16,
+    MAX_IMAGES_IN_FLIGHT = 64, /* on each device; beyond it the job has no room */
 };
 
 /* The job's configuration with another profile. It owns only its arena. */
@@ -69,6 +71,19 @@ static bool write_prefix(JobConfig *config, const ExtractJobOptions *options, Er
     return written;
 }
 
+/* Where only scans would need the tower, the first of them loads it. */
+static bool prepare_images(JobConfig *config, const ExtractJobOptions *options, Error *error) {
+    config->pages = options->pages;
+    config->image_tokens = options->image_tokens;
+    if (config->pages == EXTRACT_PAGES_TEXT)
+        return true;
+    bool may_wait = config->pages == EXTRACT_PAGES_SCANS && model_has_tower(config->model);
+    if (!may_wait && !image_load_tower(config->model, error))
+        return false;
+    config->page_reader = extract_reader_open(error);
+    return config->page_reader;
+}
+
 static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *options,
                       Error *error) {
     JobConfig *config = &job->config;
@@ -81,7 +96,8 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
     if (!job->instructions || !job_config_read_schema(config, job->instructions))
         return fail_memory(error);
     config->reader = value_reader_open(options->locale, error);
-    if (!config->reader || !choose_context(model, options->context_tokens, config, error) ||
+    if (!config->reader || !prepare_images(config, options, error) ||
+        !choose_context(model, options->context_tokens, config, error) ||
         !checks_compile(config->grammar, options->checks, options->check_count, &config->checks,
                         error) ||
         !write_prefix(config, options, error))
@@ -153,15 +169,28 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
     return NULL;
 }
 
+static bool has_room_for_images(const ExtractJob *job) {
+    size_t count = 0;
+    for (const Request *request = job->oldest; job->config.page_reader && request;
+         request = request->next)
+        count += request_image_count(request);
+    return count < MAX_IMAGES_IN_FLIGHT * job->devices;
+}
+
 bool extract_job_has_room(const ExtractJob *job) {
     return queue_has_room(job->config.model, &job->group) &&
-           job->pending < QUEUE_BATCHES * job->devices * job->group.batch;
+           job->pending < QUEUE_BATCHES * job->devices * job->group.batch &&
+           has_room_for_images(job);
 }
 
 static Request *add_request(ExtractJob *job, const JobConfig *config,
                             const ExtractRequestOptions *options, Error *error) {
     ExtractRequestOptions known = options ? *options : (ExtractRequestOptions){0};
+    ExtractDocument document;
     if (known.document) {
+        document = *known.document;
+        document.image_count = job->config.page_reader ? document.image_count : 0;
+        known.document = &document;
         known.text = known.document->text;
         known.length = known.document->length;
     }
@@ -305,6 +334,7 @@ void extract_job_close(ExtractJob *job) {
     if (job->is_queued)
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
+    extract_reader_close(job->config.page_reader);
     checks_free(job->config.checks);
     prompt_close(job->config.prompt);
     for (Variant *variant = job->variants; variant; variant = variant->next)

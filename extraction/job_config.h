@@ -29,6 +29,10 @@ typedef struct {
     bool asks_for_cents;
     double min_confidence, timeout_seconds;
 
+    ExtractPages pages;
+    size_t image_tokens;        /* the most for one image, or 0 */
+    ExtractReader *page_reader; /* draws images; NULL if the pages are text */
+
     Arena arena;
     GrammarParts parts;
     const GrammarList *tables[MAX_TABLES]; /* the lists of objects */

@@ -4,17 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/model/vision/image.h"
 #include "engine/run/queue.h"
 #include "extraction/evidence/judgement.h"
 #include "extraction/input_check.h"
 #include "extraction/merge/result.h"
 #include "extraction/prompt/fit.h"
+#include "extraction/prompt/images.h"
 #include "extraction/window_answer.h"
 
 enum {
     MIN_WINDOW_CONTEXT = 192, /* beside the prefix; with less, a document is not cut */
     USUAL_ANSWER_TOKENS = 384,
     MAX_WINDOWS_AFTER_LOOPS = 2,
+    MAX_IMAGES_AT_ONCE = 16, /* beyond which no further window starts */
     CONVENTION_BYTES = 128 << 10,
 };
 
@@ -71,7 +74,7 @@ static bool start_window(Request *request, Window *window, const ExtractRequestO
         room = (config->context - config->prefix_tokens) / 4;
         room = room < USUAL_ANSWER_TOKENS ? room : USUAL_ANSWER_TOKENS;
     }
-    PromptFit fit = prompt_fit(config, &prompt, room, sequence, &request->error);
+    PromptFit fit = prompt_fit(config, &prompt, window, room, sequence, &request->error);
     bool is_split = fit == PROMPT_TOO_LONG && can_split(request, window);
     if (!is_split && count_tokens(&sequence->prompt) > 0)
         request->result.prompt_tokens +=
@@ -115,8 +118,21 @@ static bool find_conventions(Request *request, Error *error) {
     return source->conventions || fail_memory(error);
 }
 
+size_t request_image_count(const Request *request) {
+    size_t count = 0;
+    for (const Generation *one = request->running; one; one = one->next)
+        count += one->window->image_count;
+    return count;
+}
+
+static bool has_room_for_window(const Request *request) {
+    return request->running_count == 0 ||
+           (request->running_count < request->config->windows_at_once &&
+            request_image_count(request) < MAX_IMAGES_AT_ONCE);
+}
+
 static bool start_windows(Request *request, Error *error) {
-    while (!request->done && request->running_count < request->config->windows_at_once) {
+    while (!request->done && has_room_for_window(request)) {
         Window *window = plan_take(&request->plan);
         if (!window)
             break;
@@ -196,6 +212,11 @@ static bool retry(Request *request, const Generation *generation, Error *error) 
 }
 
 static bool take_answer(Request *request, const Generation *generation, Error *error) {
+    if (generation->lacks_image) {
+        request->error = generation->sampler.why;
+        refuse(request, request->error.code == EXTRACT_ERROR_TIME_LIMIT ? "timeout" : "unreadable");
+        return true;
+    }
     if (generation->status == ANSWER_INCOMPLETE)
         return retry(request, generation, error);
     if (!request->config->grammar) {
@@ -256,6 +277,13 @@ static void interrupt(Generation *generation, Interruption why) {
     refuse(request, "timeout");
 }
 
+static bool refuse_images(Request *request, Error *error) {
+    if (request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
+        return fail_memory(error);
+    refuse(request, "too_long");
+    return true;
+}
+
 /* The answer to messages is passed on as it is written, so nothing may change it later. */
 static bool prepare(Request *request, const ExtractRequestOptions *options, Error *error) {
     const JobConfig *config = request->config;
@@ -269,6 +297,12 @@ static bool prepare(Request *request, const ExtractRequestOptions *options, Erro
         !analysis_copy_text(source, options->text, config->grammar ? options->length : 0))
         return fail_memory(error);
     request->plan = (Plan){config, source->text, source->length, .is_fixed = is_fixed};
+    if (options->document && options->document->image_count > 0) {
+        if (!image_load_tower(config->model, error))
+            return false;
+        if (!images_plan(&request->plan, options->document, source, &request->error))
+            return refuse_images(request, error);
+    }
     if (!plan_start(&request->plan))
         return fail_memory(error);
     return file_evidence_copy(&request->file, options->document, error) &&

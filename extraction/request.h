@@ -37,6 +37,8 @@ Request *request_start(const JobConfig *config, const ExtractRequestOptions *opt
  * the model computes for the other's. */
 void request_follow(Request *request, Request *leader);
 bool request_is_waiting(const Request *request);
+/* Of the sequences that it has in the queue. */
+size_t request_image_count(const Request *request);
 /* From 0 to 1, by the bytes whose windows have been answered. */
 double request_progress(const Request *request);
 /* Brings `json` up to what has been written and will stand. False if the model has yet to read the

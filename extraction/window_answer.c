@@ -32,7 +32,8 @@ static bool take_items(Plan *plan, const Generation *generation, size_t index, c
     WindowItem *items = arena_alloc(&plan->arena, count + 1, sizeof *items);
     window->lists[index] = (WindowList){items, count};
     bool may_change = !plan->is_fixed && !plan->config->plain;
-    if (may_change && (window->kind == WINDOW_WHOLE || window->kind == WINDOW_TEXT))
+    if (may_change && !generation->analysis.is_seen_scan &&
+        (window->kind == WINDOW_WHOLE || window->kind == WINDOW_TEXT))
         table_review(table, generation->rows.tables, generation->rows.table_count);
     for (size_t i = 0; items && i < count; i++) {
         const ItemPlace *place = &items_of(table)[i];
@@ -57,8 +58,9 @@ bool window_take_answer(Plan *plan, const Generation *generation, const Buffer *
     if (!value)
         return false;
     window->lists = arena_alloc(&plan->arena, plan->config->table_count + 1, sizeof *window->lists);
-    bool ok = window->lists && (plan->is_fixed || plan->config->plain ||
-                                numbers_repair(generation, value, &plan->arena, is_changed));
+    bool ok = window->lists &&
+              (plan->is_fixed || plan->config->plain || generation->analysis.is_seen_scan ||
+               numbers_repair(generation, value, &plan->arena, is_changed));
     for (size_t i = 0; i < plan->config->table_count && ok; i++)
         ok = take_items(plan, generation, i, value, is_changed);
     if (!ok)

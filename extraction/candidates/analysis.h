@@ -16,7 +16,8 @@ typedef struct {
     size_t length;
     const TextShift *shifts; /* [shift_count], one for each soft hyphen */
     size_t shift_count;
-    bool own_scale; /* the schema or the instructions speak of thousands, millions or a scale */
+    bool own_scale;    /* the schema or the instructions speak of thousands, millions or a scale */
+    bool is_seen_scan; /* the text is OCR's, and the model sees the page and may read it better */
     const Conventions *conventions; /* of the document, if the text is a part of one */
     Values values;
     Candidates candidates;

@@ -70,6 +70,8 @@ static void gather(Merger *merger, const GrammarList *list, Answered answer, Buf
         entry.is_row = own != NO_PLACE && ((places && places->items[i].is_on_row) ||
                                            entry.value->type == JSON_NUMBER ||
                                            is_table_line(plan->text, line_near(plan, own)));
+        /* Windows share no page, so an item that OCR lacks is that page's own. */
+        entry.is_row |= places && own == NO_PLACE && window_shows_scan(answer.window);
         bool keeps_all = merger->mode == MERGE_STRICT && answer.window->kind != WINDOW_ROWS;
         if (!places || !places->items[i].is_dropped || keeps_all)
             buffer_add(entries, &entry, sizeof entry);

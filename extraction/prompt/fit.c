@@ -3,6 +3,7 @@
 
 #include <unicode/utf8.h>
 
+#include "extraction/prompt/images.h"
 #include "extraction/prompt/prompt.h"
 
 enum {
@@ -26,10 +27,12 @@ size_t prompt_room(const JobConfig *config, const Sequence *sequence) {
 
 /* Tokenises the messages, or else the text's first `length` bytes. */
 static PromptFit tokenize(const JobConfig *config, const ExtractRequestOptions *options,
-                          size_t length, Buffer *tokens, Error *error) {
+                          const Window *window, size_t length, Buffer *tokens, Error *error) {
     TokenLimit limit = prompt_limit(config);
     buffer_truncate(tokens, 0);
-    if (!(options->message_count > 0
+    if (!(window->image_count > 0
+              ? images_prompt(config, options, length, window, &limit, tokens, error)
+          : options->message_count > 0
               ? prompt_messages(config->prompt, options->messages, options->message_count, &limit,
                                 tokens, error)
               : prompt_document(config->prompt, options->text, length, &limit, tokens, error)))
@@ -45,7 +48,7 @@ static PromptFit tokenize(const JobConfig *config, const ExtractRequestOptions *
 }
 
 PromptFit prompt_fit(const JobConfig *config, const ExtractRequestOptions *options,
-                     size_t least_room, Sequence *sequence, Error *error) {
+                     const Window *window, size_t least_room, Sequence *sequence, Error *error) {
     PromptFit fit = PROMPT_FITS;
     /* The text is copied to be tokenised, so ever longer starts of a long one are tried first. */
     for (size_t part = FIRST_PROBE_BYTES;
@@ -53,12 +56,14 @@ PromptFit prompt_fit(const JobConfig *config, const ExtractRequestOptions *optio
          part *= 2) {
         while (U8_IS_TRAIL(options->text[part]))
             part--;
-        fit = tokenize(config, options, part, &sequence->prompt, error);
+        fit = tokenize(config, options, window, part, &sequence->prompt, error);
     }
     if (fit == PROMPT_FITS)
-        fit = tokenize(config, options, options->length, &sequence->prompt, error);
+        fit = tokenize(config, options, window, options->length, &sequence->prompt, error);
     if (fit != PROMPT_FITS)
         return fit;
+    if (window->image_count > 0 && !images_expand(config, window, sequence, error))
+        return PROMPT_FAILED;
 
     size_t own = count_tokens(&sequence->prompt), shared = config->prefix_tokens;
     size_t room = prompt_room(config, sequence);

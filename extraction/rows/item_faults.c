@@ -79,6 +79,13 @@ bool item_is_repeat(const Table *table, const ItemPlace *item) {
     return earlier > 0 && earlier >= places;
 }
 
+bool item_may_lack_row(const Table *table, const ItemPlace *item) {
+    for (size_t i = 0; table->analysis->is_seen_scan && i < count_items(table); i++)
+        if (json_compare(items_of(table)[i].value, item->value) == 0)
+            return false;
+    return table->analysis->is_seen_scan;
+}
+
 static bool is_same_but_sign(const Json *a, const Json *b) {
     if (a->type != JSON_NUMBER || b->type != JSON_NUMBER)
         return json_compare(a, b) == 0;

@@ -15,6 +15,9 @@ bool item_is_called_summary(const Table *table, const Json *item);
 bool item_is_surplus(const Table *table, const ItemPlace *item);
 
 bool item_is_repeat(const Table *table, const ItemPlace *item);
+/* Whether the model sees a scan, and has not written the item before. Then OCR may have lost its
+ * row. */
+bool item_may_lack_row(const Table *table, const ItemPlace *item);
 /* Whether it has a member that no earlier item on its row has, or the row has it twice. */
 bool item_has_own_value(const Table *table, const ItemPlace *item);
 /* For an item on no row: whether it is partly invented, and earlier items have all that it took

@@ -313,7 +313,10 @@ bool table_add_item(Table *table, const char *json, size_t length) {
         item.fault = ITEM_REPEATED;
     if (row && !item.fault)
         put_on_row(table, &item, row, cells);
-    bool is_astray = !row && item_adds_nothing(table, &item);
+    bool may_lack_row = item_may_lack_row(table, &item);
+    if (may_lack_row && item.fault == ITEM_REPEATED)
+        item.fault = ITEM_SOUND;
+    bool is_astray = !row && !may_lack_row && item_adds_nothing(table, &item);
     table->repeats = item.fault || is_astray ? table->repeats + 1 : 0;
     if (!buffer_add(&table->items, &item, sizeof item) || table->rows.failed)
         return false;

@@ -59,7 +59,7 @@ static bool is_unprinted(const Table *table, const ItemPlace *place, const Json 
     size_t users = 0;
     for (size_t i = 0; i < item->count; i++)
         users += json_compare(&item->items[i], price) == 0;
-    return found.count < users;
+    return found.count < users && (found.count > 0 || !table->analysis->is_seen_scan);
 }
 
 bool item_tidy(const Table *table, const ItemPlace *place, const Json *item, Arena *arena,

@@ -169,6 +169,14 @@ static Option find_best(const Sampler *sampler, const Logits *logits, Search sea
     return search.best;
 }
 
+/* A model that sees the page may read it better than OCR did. The costs that only choose among the
+ * page's values are smaller, and still hold. */
+static bool trusts_its_reading(const Sampler *sampler, float cost, Odds odds, Odds so_far) {
+    const Analysis *analysis = sampler->answer.analysis;
+    return analysis && analysis->is_seen_scan && cost > COST_UNSUPPORTED / 2 &&
+           (odds.share >= SURE || so_far.share * odds.share >= LIKELY);
+}
+
 Choice choose(const Sampler *sampler, const Logits *logits) {
     Option own =
         find_best(sampler, logits, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, false});
@@ -180,6 +188,8 @@ Choice choose(const Sampler *sampler, const Logits *logits) {
     Spelling spelling = spell(sampler, own.token);
     float off_row =
         own.ends ? 0 : answer_row_cost(&sampler->answer, spelling.bytes, spelling.length);
+    if (trusts_its_reading(sampler, off_row > 0 ? INFINITY : own.cost, odds, so_far))
+        return (Choice){own.token, own.ends, odds};
     if (off_row > 0) {
         Option best = find_best(sampler, logits, (Search){own, own.logit - off_row, true});
         return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best)};

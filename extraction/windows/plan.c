@@ -17,6 +17,8 @@ enum {
     MAX_WINDOW_BYTES = 1 << 20, /* with white space */
     MIN_SPLIT_BYTES = 64,
     MAX_CARRIED = 3,
+    MAX_WINDOW_IMAGES = 8,
+    MAX_COMPARED_IMAGES = 64, /* of a document whose rows are ranked or grouped */
 };
 
 static size_t size_of(TextSpan span) {
@@ -35,7 +37,7 @@ static bool add_window(Plan *plan, Window like, const TextSpan *body, size_t cou
     size_t printed = 0, kept = 0;
     for (size_t i = 0; i < count; i++)
         printed += count_printed(plan->text, body[i]);
-    if (printed == 0 && like.kind != WINDOW_WHOLE)
+    if (printed == 0 && like.kind != WINDOW_WHOLE && like.image_count == 0)
         return true;
     Window *window = arena_alloc(&plan->arena, 1, sizeof *window);
     TextSpan *spans = arena_alloc(&plan->arena, like.carried + count, sizeof *spans);
@@ -49,17 +51,22 @@ static bool add_window(Plan *plan, Window like, const TextSpan *body, size_t cou
             spans[kept++] = span;
     }
     memcpy(spans + kept, body, count * sizeof *body);
-    *window = (Window){like.kind,  spans,      kept + count, kept,
-                       like.table, like.model, like.attempt, .failures = like.failures};
+    *window = (Window){like.kind,
+                       spans,
+                       kept + count,
+                       kept,
+                       like.table,
+                       like.model,
+                       like.attempt,
+                       .failures = like.failures,
+                       .images = like.images,
+                       .image_count = like.image_count,
+                       .hides_text = like.hides_text};
     *(plan->first ? &plan->last->next : &plan->first) = window;
     plan->last = window;
     plan->pending = plan->pending ? plan->pending : window;
     plan->bytes_planned += body_bytes(window);
     return true;
-}
-
-static bool add_whole(Plan *plan) {
-    return add_window(plan, (Window){WINDOW_WHOLE}, &(TextSpan){0, plan->length}, 1);
 }
 
 /* A window of text that starts within a table is given the table's header. */
@@ -82,9 +89,13 @@ static size_t advance(const char *text, size_t start, size_t end, size_t printed
     return at;
 }
 
-static bool add_text_windows(Plan *plan, Window like, const TextSpan *spans, size_t count) {
+static size_t window_tokens(const Plan *plan) {
     size_t tokens = (plan->config->context - plan->config->prefix_tokens) / 2;
-    size_t limit = BYTES_PER_TOKEN * (tokens < MAX_WINDOW_TOKENS ? tokens : MAX_WINDOW_TOKENS);
+    return tokens < MAX_WINDOW_TOKENS ? tokens : MAX_WINDOW_TOKENS;
+}
+
+static bool add_text_windows(Plan *plan, Window like, const TextSpan *spans, size_t count) {
+    size_t limit = BYTES_PER_TOKEN * window_tokens(plan);
     Buffer body = {0};
     size_t room = limit, bytes = 0;
     bool ok = true;
@@ -112,6 +123,72 @@ static bool add_text_windows(Plan *plan, Window like, const TextSpan *spans, siz
     ok = ok && add_text_window(plan, like, &body);
     buffer_free(&body);
     return ok;
+}
+
+static int compare_with_image(const void *offset, const void *image) {
+    TextSpan span = ((const WindowImage *)image)->span;
+    return (*(const size_t *)offset >= span.end) - (*(const size_t *)offset < span.start);
+}
+
+static bool is_on_image(const Plan *plan, size_t offset) {
+    return plan->image_count > 0 && bsearch(&offset, plan->images, plan->image_count,
+                                            sizeof *plan->images, compare_with_image);
+}
+
+static bool add_image_window(Plan *plan, Window like, const WindowImage *images, size_t count) {
+    TextSpan span = {images->span.start, images[count - 1].span.end};
+    like.kind = WINDOW_TEXT;
+    like.images = images;
+    like.image_count = count;
+    like.hides_text |= plan->config->pages == EXTRACT_PAGES_IMAGE;
+    return add_text_window(plan, like, &(Buffer){(char *)&span, .length = sizeof span});
+}
+
+/* How many of the pages from `first` on go together, at most `most`. */
+static size_t count_neighbours(const Plan *plan, size_t first, size_t most) {
+    size_t count = 0, tokens = 0;
+    for (const WindowImage *page = plan->images + first;
+         count < most && first + count < plan->image_count; page++, count++) {
+        tokens += page->tokens;
+        if (plan->config->pages != EXTRACT_PAGES_IMAGE)
+            tokens += count_printed(plan->text, page->span) / BYTES_PER_TOKEN;
+        if (count > 0 &&
+            (tokens > window_tokens(plan) ||
+             count_printed(plan->text, (TextSpan){page[-1].span.end, page->span.start}) > 0))
+            break;
+    }
+    return count;
+}
+
+/* Windows of at most `most` images, and with `has_rest` others for the text between them. */
+static bool add_page_windows(Plan *plan, size_t most, bool has_rest) {
+    const Window like = {.kind = WINDOW_TEXT};
+    TextSpan rest = {0};
+    for (size_t i = 0, count; i < plan->image_count; i += count) {
+        count = count_neighbours(plan, i, most);
+        rest.end = plan->images[i].span.start;
+        if (!add_text_windows(plan, like, &rest, has_rest) ||
+            !add_image_window(plan, like, &plan->images[i], count))
+            return false;
+        rest.start = plan->images[i + count - 1].span.end;
+    }
+    rest.end = plan->length;
+    return add_text_windows(plan, like, &rest, has_rest);
+}
+
+static bool add_whole(Plan *plan) {
+    size_t most = plan->config->compares_rows ? MAX_COMPARED_IMAGES : MAX_WINDOW_IMAGES;
+    if (plan->image_count > most && !plan->is_fixed)
+        return add_page_windows(plan, MAX_WINDOW_IMAGES, true);
+    Window like = {WINDOW_WHOLE, .images = plan->images, .image_count = plan->image_count,
+                   .hides_text = plan->config->pages == EXTRACT_PAGES_IMAGE};
+    return add_window(plan, like, &(TextSpan){0, plan->length}, 1);
+}
+
+/* Whether the document is more than one page with an image. */
+static bool has_several_pages(const Plan *plan) {
+    return plan->image_count != 1 || count_printed(plan->text, (TextSpan){0, plan->length}) >
+                                         count_printed(plan->text, plan->images->span);
 }
 
 /* The last lines before a row that belong to no row, as a section's heading does. */
@@ -201,7 +278,8 @@ static bool add_remainder(Plan *plan, Window like, const Row *rows, size_t count
             bool is_furniture = kind == LINE_PAGE_NUMBER ||
                                 (is_seen(&lexemes, seen, SEEN_LINES) &&
                                  (line_is_summary(kind) || !line_has(&lexemes, LEXEME_DECIMAL)));
-            if (i > 0 && (kind == LINE_BLANK || (i < count && is_furniture)))
+            if ((i > 0 && (kind == LINE_BLANK || (i < count && is_furniture))) ||
+                is_on_image(plan, line.start))
                 continue;
             if (line.start > span.end + strlen("\r\n")) {
                 buffer_add(&spans, &span, sizeof span);
@@ -272,10 +350,12 @@ static bool plan_rows(Plan *plan, Window *sample, const Table *table, const Row 
                       size_t count) {
     Window like = {WINDOW_TEXT, .table = sample->table, .model = keep_model(plan, table)};
     bool *wanted = arena_alloc(&plan->arena, count, sizeof *wanted);
-    if (!like.model || !wanted || !add_remainder(plan, like, rows, count))
+    if (!like.model || !wanted || !add_remainder(plan, like, rows, count) ||
+        !add_page_windows(plan, 1, false))
         return false;
     plan->table_span = (TextSpan){rows->span.start, rows[count - 1].span.end};
-    memset(wanted, true, count);
+    for (size_t i = 0; i < count; i++)
+        wanted[i] = !is_on_image(plan, rows[i].span.start);
     if (!table->is_selective && !know_rows(plan, sample->table, rows, count, wanted))
         return false;
     if (!table->model->shares_rows && sample->lists[sample->table].count > 0)
@@ -324,6 +404,15 @@ static bool is_missing(const Plan *plan, const Table *tables, const Row *row) {
     return !row->is_optional;
 }
 
+/* Rows are asked for again by their text alone. That would repeat, with OCR's mistakes, an item
+ * that the model has read otherwise in the image. */
+static bool may_ask_by_text(const Plan *plan, const Window *window, const Table *table) {
+    for (size_t i = 0; window_shows_scan(window) && i < count_items(table); i++)
+        if (items_of(table)[i].place == NO_PLACE)
+            return false;
+    return window->image_count == 0 || plan->config->pages != EXTRACT_PAGES_IMAGE;
+}
+
 static bool ask_again(Plan *plan, const Window *window, const Table *tables, size_t index) {
     const Table *table = &tables[index];
     size_t count = count_rows(&table->rows), missing = 0;
@@ -353,7 +442,8 @@ static bool ask_again(Plan *plan, const Window *window, const Table *tables, siz
         return false;
     /* A model that declines all the rows that it is asked for again has its reason. */
     bool is_worth_it = window->attempt == 0 || (window->attempt == 1 && missing < count);
-    return plan->is_fixed || !is_worth_it || add_row_windows(plan, like, rows, count, wanted);
+    return plan->is_fixed || !is_worth_it || !may_ask_by_text(plan, window, table) ||
+           add_row_windows(plan, like, rows, count, wanted);
 }
 
 bool plan_follow_up(Plan *plan, Window *window, const Table *tables) {
@@ -394,6 +484,8 @@ bool plan_start(Plan *plan) {
     if (plan->is_fixed || plan->config->table_count == 0 || plan->config->compares_rows ||
         !find_sample(plan, &sample, &failed) || size_of(sample) > MAX_WINDOW_BYTES || failed)
         return !failed && add_whole(plan);
+    if (is_on_image(plan, sample.start))
+        return has_several_pages(plan) ? add_page_windows(plan, 1, true) : add_whole(plan);
     sample.start = line_above(plan->text, sample.start, LINES_BEFORE_SAMPLE);
     TextSpan title = find_title(plan->text, sample.start);
     sample.start =
@@ -407,7 +499,29 @@ Window *plan_take(Plan *plan) {
     return window;
 }
 
+static bool is_one_page(const Plan *plan, const Window *window) {
+    return window->kind == WINDOW_WHOLE ? !has_several_pages(plan) : window->image_count == 1;
+}
+
+/* One page is not cut, since each part would have all of it in the image. It goes without its
+ * text. */
+static bool split_pages(Plan *plan, Window like) {
+    size_t half = like.image_count / 2;
+    if (is_one_page(plan, &like)) {
+        like.hides_text = true;
+        return add_window(plan, like, like.spans + like.carried, 1);
+    }
+    if (like.kind == WINDOW_WHOLE)
+        return add_page_windows(plan, like.image_count - half, true);
+    return add_image_window(plan, like, like.images, half) &&
+           add_image_window(plan, like, like.images + half, like.image_count - half);
+}
+
 bool plan_can_split(const Plan *plan, const Window *window) {
+    if (window->image_count > 0)
+        return !plan->is_fixed && window->kind != WINDOW_STRICT &&
+               (!is_one_page(plan, window) ||
+                (!window->hides_text && count_printed(plan->text, window_body(window)) > 0));
     bool is_one_row = window->kind == WINDOW_ROWS && window->span_count == window->carried + 1;
     return !plan->is_fixed && window->kind != WINDOW_STRICT &&
            (window->carried > 0 || (!is_one_row && body_bytes(window) >= MIN_SPLIT_BYTES));
@@ -420,6 +534,8 @@ bool plan_split(Plan *plan, const Window *window) {
     plan->bytes_planned -= bytes;
     if (window->kind == WINDOW_SAMPLE)
         return add_whole(plan);
+    if (window->image_count > 0)
+        return split_pages(plan, like);
     like.kind = window->kind == WINDOW_WHOLE ? WINDOW_TEXT : window->kind;
     size_t limit = BYTES_PER_TOKEN * (plan->config->context - plan->config->prefix_tokens) / 2;
     if (window->kind == WINDOW_WHOLE &&
@@ -444,9 +560,11 @@ bool plan_add_strict(Plan *plan) {
         if (window->value && window->kind == WINDOW_TEXT &&
             (!first || window_body(window).start < window_body(first).start))
             first = window;
-    return !first ||
-           add_window(plan, (Window){WINDOW_STRICT, first->spans, .carried = first->carried},
-                      first->spans + first->carried, first->span_count - first->carried);
+    return !first || add_window(plan,
+                                (Window){WINDOW_STRICT, first->spans, .carried = first->carried,
+                                         .images = first->images, .image_count = first->image_count,
+                                         .hides_text = first->hides_text},
+                                first->spans + first->carried, first->span_count - first->carried);
 }
 
 void plan_free(Plan *plan) {

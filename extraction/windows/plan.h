@@ -4,6 +4,8 @@
  * - A long table has a sample read first. Then its other rows go into windows of rows, and all that
  *   is no row into windows of text.
  * - A text that does not fit is cut into windows of text.
+ * - Pages with images are never cut, and never read by their rows: too many of them, or a long
+ *   table on them, give windows of text with a page or a few each.
  * - Rows that an answer left out are asked for again, twice at most. */
 #ifndef EXTRACTION_WINDOWS_PLAN_H
 #define EXTRACTION_WINDOWS_PLAN_H
@@ -26,6 +28,8 @@ typedef struct {
     const char *text;
     size_t length;
     bool is_fixed; /* the answer is passed on as it is written, so there is one window */
+    const WindowImage *images; /* [image_count], in the order of the text */
+    size_t image_count;
 
     Arena arena;
     Window *first, *last;

@@ -30,6 +30,13 @@ TextSpan window_body(const Window *window) {
                       window->spans[window->span_count - 1].end};
 }
 
+bool window_shows_scan(const Window *window) {
+    for (size_t i = 0; i < window->image_count; i++)
+        if (window->images[i].image.is_scan)
+            return true;
+    return false;
+}
+
 /* A token has three bytes on average, and at least one. */
 size_t window_answer_limit(const Window *window) {
     enum { SPARE_ITEMS = 3, SPARE_TOKENS = 256 };

@@ -25,6 +25,13 @@ typedef struct {
     size_t count;
 } WindowList;
 
+/* The image of one of the document's pages. */
+typedef struct {
+    ExtractImage image;
+    TextSpan span; /* of the plan's text, which it shows */
+    size_t tokens;
+} WindowImage;
+
 /* All that it points to lives as long as the document's plan. */
 typedef struct Window {
     WindowKind kind;
@@ -36,6 +43,9 @@ typedef struct Window {
     const TableModel *model; /* of that table, or NULL */
     size_t attempt;          /* how often its rows have been asked for before */
     size_t failures; /* unfinished answers, of it and of the windows that it was split from */
+    const WindowImage *images; /* [image_count], of whole pages within its spans */
+    size_t image_count;
+    bool hides_text; /* the model is not shown the text of those pages */
 
     const Json *value;    /* NULL until it is answered */
     ExtractLeaf **leaves; /* with their bytes in the document's text, and no other position */
@@ -54,6 +64,8 @@ TextSpan window_span(const Window *window, TextSpan span);
 /* Tokens that the answer for its rows stays well within, unless the model runs away; or SIZE_MAX.
  */
 size_t window_answer_limit(const Window *window);
+/* Whether the model sees a page of it whose text is only OCR's. */
+bool window_shows_scan(const Window *window);
 /* From the start of its first span that is not carried to the end of its last. */
 TextSpan window_body(const Window *window);
 

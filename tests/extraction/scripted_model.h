@@ -12,10 +12,27 @@
 #include "tests/suite.h"
 
 /* After the 256 bytes. U+0120 is the byte-level alphabet's space. */
-static const char *const WORDS[] = {
-    "{\"",      "\":",       "\",",     "\"}",        "\"]",          "[\"",
-    "\u0120\"", "\u0120\"#", "\u0120-", "\u0120null", "\u0120(",      "\u0120true",
-    "Ltd",      "\u0120Ltd", "Acme",    "},",         "<|im_start|>", "<|im_end|>"};
+static const char *const WORDS[] = {"{\"",
+                                    "\":",
+                                    "\",",
+                                    "\"}",
+                                    "\"]",
+                                    "[\"",
+                                    "\u0120\"",
+                                    "\u0120\"#",
+                                    "\u0120-",
+                                    "\u0120null",
+                                    "\u0120(",
+                                    "\u0120true",
+                                    "Ltd",
+                                    "\u0120Ltd",
+                                    "Acme",
+                                    "},",
+                                    "<|vision_start|>",
+                                    "<|image_pad|>",
+                                    "<|vision_end|>",
+                                    "<|im_start|>",
+                                    "<|im_end|>"};
 enum { VOCABULARY = 256 + COUNT(WORDS), TURN_END = VOCABULARY - 1 };
 
 static Buffer tables;
