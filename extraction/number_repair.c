@@ -14,33 +14,40 @@ typedef struct {
     bool is_changed;
 } Walk;
 
-static bool repair(Walk *walk, Json *number, Field *field, TextSpan row) {
+/* Takes the digits for the number's, unless the schema refuses them. */
+static bool replace(Walk *walk, Json *number, const char *digits, bool *is_replaced) {
+    Json written = *number;
+    const char *text = arena_printf(walk->arena, "%s%s", *written.text == '-' ? "-" : "", digits);
+    if (!text)
+        return false;
+    number->text = text;
+    number->length = strlen(text);
+    Error error;
+    *is_replaced = grammar_validate_value(generation_grammar(walk->generation), walk->root, &error);
+    walk->is_changed |= *is_replaced;
+    if (!*is_replaced)
+        *number = written;
+    return *is_replaced || error.code != EXTRACT_ERROR_OUT_OF_MEMORY;
+}
+
+/* `item` is the one on a row that the number lies in, or NULL. */
+static bool repair(Walk *walk, Json *number, Field *field, const ItemPlace *item, bool is_cell) {
     const Analysis *analysis = &walk->generation->analysis;
-    bool is_on_row = row.end > 0;
+    const Json *cell = is_cell ? json_get(item->value, number->key) : NULL;
+    bool is_replaced = false;
+    if (cell && cell->type == JSON_NUMBER && json_compare(cell, number) != 0)
+        return replace(walk, number, cell->text + (*cell->text == '-'), &is_replaced);
     Misreading found =
         misreading_find(analysis->values.numbers, analysis->text,
-                        is_on_row ? row : (TextSpan){0, analysis->length}, number->text);
+                        item ? item->row : (TextSpan){0, analysis->length}, number->text);
     Slot slot = {number->key ? number->key : "", "", "", "", .types = TYPE_NUMBER};
     Units units = found.meant ? field_units(&slot) : UNITS_OWN;
-    bool is_plain =
-        units == UNITS_MONEY || name_match("quantity", slot.key, (TextSpan){0, strlen(slot.key)});
-    if (units == UNITS_OWN || (found.may_be_converted && !is_plain))
+    if (units == UNITS_OWN || (found.may_be_converted && units != UNITS_MONEY &&
+                               !name_match("quantity", slot.key, (TextSpan){0, strlen(slot.key)})))
         return true;
-    Json written = *number;
-    number->text = arena_printf(walk->arena, "%s%s", *written.text == '-' ? "-" : "", found.meant);
-    if (!number->text) {
-        *number = written;
-        return false;
-    }
-    number->length = strlen(number->text);
-    Error error;
-    if (!grammar_validate_value(generation_grammar(walk->generation), walk->root, &error)) {
-        *number = written;
-        return error.code != EXTRACT_ERROR_OUT_OF_MEMORY;
-    }
-    field->doubt = found.is_round && !is_on_row ? "ambiguous_number" : field->doubt;
-    walk->is_changed = true;
-    return true;
+    bool ok = replace(walk, number, found.meant, &is_replaced);
+    field->doubt = is_replaced && found.is_round && !item ? "ambiguous_number" : field->doubt;
+    return ok;
 }
 
 static const Table *table_of(const Walk *walk, const Json *array) {
@@ -52,20 +59,21 @@ static const Table *table_of(const Walk *walk, const Json *array) {
     return NULL;
 }
 
-/* `row` is that of the item which the value lies in, or empty. */
-static bool visit(Walk *walk, const Json *value, TextSpan row) {
+/* `depth` is that of the value within the item. */
+static bool visit(Walk *walk, const Json *value, const ItemPlace *item, size_t depth) {
     if (walk->field == walk->end)
         return true;
     Field *field = walk->field++;
     if (value->type == JSON_NUMBER)
-        return field->listed || repair(walk, (Json *)value, field, row);
+        return field->listed || repair(walk, (Json *)value, field, item, item && depth == 1);
     if (value->type != JSON_ARRAY && value->type != JSON_OBJECT)
         return true;
     const Table *table =
         value->type == JSON_ARRAY && walk->generation->rows.tables ? table_of(walk, value) : NULL;
     for (size_t i = 0; i < value->count; i++)
         if (!visit(walk, &value->items[i],
-                   table && items_of(table)[i].is_on_row ? items_of(table)[i].row : row))
+                   table && items_of(table)[i].is_on_row ? &items_of(table)[i] : item,
+                   table ? 0 : depth + 1))
             return false;
     return true;
 }
@@ -77,7 +85,7 @@ bool numbers_repair(const Generation *generation, const Json *value, Arena *aren
         return true;
     Field *first = (Field *)(void *)fields->data;
     Walk walk = {generation, value, arena, first, first + fields->length / sizeof *first, false};
-    bool ok = visit(&walk, value, (TextSpan){0});
+    bool ok = visit(&walk, value, NULL, 0);
     *is_changed |= walk.is_changed;
     return ok;
 }

@@ -285,13 +285,39 @@ static bool place_by_text(const Table *table, ItemPlace *item, const Row *row) {
     return false;
 }
 
+/* Gives their whole values to numbers that end at a comma of their cells, if most of the item is
+ * the expected row's. False without memory. */
+static bool complete_numbers(const Table *table, const Json *item) {
+    const ExpectedCell *cut[MAX_COLUMNS] = {0};
+    size_t agreeing = 0;
+    for (size_t i = 0; i < count_columns(item); i++) {
+        size_t column = column_of(table->list, item->items[i].key);
+        const ExpectedCell *cell = column < MAX_COLUMNS ? &table->expected[column] : NULL;
+        if (cell && cell->cost >= COST_CONFIRMED && cell_is_cut_at_comma(cell, &item->items[i]))
+            cut[i] = cell;
+        agreeing +=
+            cut[i] || (cell && cell->state == CELL_PRESENT && cell_agrees(cell, &item->items[i]));
+    }
+    for (size_t i = 0; i < count_columns(item) && 2 * agreeing > count_given(item); i++) {
+        if (!cut[i])
+            continue;
+        Json *number = (Json *)&item->items[i];
+        number->text = arena_printf(table->arena, "%s%s", *number->text == '-' ? "-" : "",
+                                    cut[i]->value + (*cut[i]->value == '-'));
+        if (!number->text)
+            return false;
+        number->length = strlen(number->text);
+    }
+    return true;
+}
+
 bool table_add_item(Table *table, const char *json, size_t length) {
     Error error;
     ItemPlace item = {NO_PLACE, .value = json_read(table->arena, json, length, &error)};
     if (!item.value)
         return error.code != EXTRACT_ERROR_OUT_OF_MEMORY;
     ItemCell *cells = arena_alloc(table->arena, count_columns(item.value) + 1, sizeof *cells);
-    if (!cells)
+    if (!cells || !complete_numbers(table, item.value))
         return false;
     item.cells = cells;
     table->model->longest_item =
@@ -334,7 +360,7 @@ static size_t count_sound_within(const Table *tables, size_t count, TextSpan spa
 
 /* An item is doubted only if its row is then sure to be asked for. */
 void table_review(Table *table, const Table *tables, size_t count) {
-    const float confirmed = 5;
+
     if (count_items(table) >= table->list->max_items)
         return;
     for (size_t i = 0; i < count_items(table) && follows_rows(table); i++) {
@@ -350,7 +376,7 @@ void table_review(Table *table, const Table *tables, size_t count) {
             const Json *member = &item->value->items[j];
             size_t column = column_of(table->list, member->key);
             const ExpectedCell *cell = column < MAX_COLUMNS ? &table->expected[column] : NULL;
-            if (cell && cell->cost >= confirmed && !cell_agrees(cell, member) &&
+            if (cell && cell->cost >= COST_CONFIRMED && !cell_agrees(cell, member) &&
                 (cell->state == CELL_PRESENT ||
                  (cell->state == CELL_ABSENT && table->list->fields[column].types & TYPE_NULL)))
                 item->fault = ITEM_DOUBTED;

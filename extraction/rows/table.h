@@ -33,7 +33,7 @@ typedef struct {
     ItemFault fault;
     size_t cell_count;     /* that were found */
     const ItemCell *cells; /* [count_columns(value)] */
-    const Json *value;
+    const Json *value;     /* with its numbers whole, where the model ended one at a comma */
 } ItemPlace;
 
 /* The caller fills in the first part. */

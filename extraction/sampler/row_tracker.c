@@ -173,6 +173,11 @@ float cell_cost(const ExpectedCell *cell, const char *text, size_t known, size_t
     const char *rest;
     if (cell_course(cell, text + start, length - start, &rest) == COURSE_OFF)
         return cell->cost;
+    /* A bare space where a text wraps leads to the digits of the next column, not to its next word.
+     */
+    if (!cell->is_number && length == known + 1 && text[known] == ' ' && *cell->printed && *rest &&
+        !is_digit(*rest) && length == start + strlen(cell->value) + strlen("\" "))
+        return COST_SEEN;
     for (lead = start; lead < length && !is_digit(text[lead]);)
         lead++;
     bool has_minus = memchr(text, '-', lead) || memchr(text, '(', lead) || text[start] & 0x80;

@@ -7,8 +7,6 @@
 #include "extraction/rows/items/invoice.h"
 #include "extraction/rows/items/receipt.h"
 
-/* By how far the model must prefer another value, in logits, to have its own way. */
-static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7;
 enum { HITS_TO_CONFIRM = 3 };
 
 static float cost_after(size_t hits) {

@@ -6,6 +6,9 @@
 
 enum { MAX_CELL_BYTES = 192 };
 
+/* By how far the model must prefer another value, in logits, to have its own way. */
+static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7;
+
 /* What a row is expected to give for a field. */
 typedef struct {
     CellState state;
@@ -27,5 +30,9 @@ void cell_add_wrapped(ExpectedCell *cell, const char *text, const RowLexemes *ro
 
 /* Whether the scalar is what the cell has, in any of its spellings. */
 bool cell_agrees(const ExpectedCell *cell, const Json *scalar);
+
+/* Whether the number is the cell's printed one up to a comma, which the model took for the end of
+ * the member: 5 for "5,50", or 1.000 for "1.000,00". */
+bool cell_is_cut_at_comma(const ExpectedCell *cell, const Json *number);
 
 #endif

@@ -41,11 +41,34 @@ static bool drops_mark(const Value *number, const char *text, const char *writte
     return copied >= MIN_DECIMALS && written[strspn(written, "0")] == '\0';
 }
 
+/* The number that `written` is the start of, as 1.000 is of "1.000,50"; or NULL. */
+static const char *find_cut_short(ValueList numbers, const char *text, TextSpan span,
+                                  const char *written) {
+    const char *meant = NULL;
+    size_t length = strlen(written);
+    for (size_t i = values_from(numbers, span.start);
+         i < numbers.count && numbers.items[i].span.start < span.end; i++) {
+        const Value *number = &numbers.items[i];
+        const char *reading = unsigned_part(number->readings[0]);
+        size_t at = number->span.start;
+        while (at < number->digits_end && !is_digit(text[at]))
+            at++;
+        bool starts_it = at + length < number->digits_end &&
+                         memcmp(text + at, written, length) == 0 && text[at + length] == ',';
+        if (strcmp(reading, written) == 0 || (starts_it && meant && !are_equal(meant, reading)))
+            return NULL;
+        meant = starts_it && !number->doubtful && number->scale == SCALE_NONE ? reading : meant;
+    }
+    return meant;
+}
+
 Misreading misreading_find(ValueList numbers, const char *text, TextSpan span,
                            const char *written) {
     enum { TELLING_DIGITS = 4 };
-    const char *meant = NULL;
     written = unsigned_part(written);
+    const char *meant = strchr(written, '.') ? find_cut_short(numbers, text, span, written) : NULL;
+    if (meant)
+        return (Misreading){.meant = meant};
     for (size_t i = values_from(numbers, span.start);
          i < numbers.count && numbers.items[i].span.start < span.end; i++) {
         const Value *number = &numbers.items[i];

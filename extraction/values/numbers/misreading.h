@@ -10,8 +10,9 @@ typedef struct {
     bool is_round;         /* so that its digits may be the same by chance */
 } Misreading;
 
-/* `written` is a JSON number, such as 8.67376 for "8.673,76" or 20000 for "2,0000". It has been
- * misread if no number within the span has its value, and those with its digits agree on one. */
+/* `written` is a JSON number, such as 8.67376 or 8.673 for "8.673,76" or 20000 for "2,0000". It has
+ * been misread if no number within the span has its value, and those with its digits agree on one.
+ */
 Misreading misreading_find(ValueList numbers, const char *text, TextSpan span, const char *written);
 
 #endif
