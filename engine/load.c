@@ -11,6 +11,8 @@
 #include "engine/memory/budget.h"
 #include "engine/memory/placement.h"
 #include "engine/model/expert_cache.h"
+#include "engine/model/vision/image.h"
+#include "engine/model/vision/tower.h"
 #include "engine/packed/packed_cache.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/dispatch.h"
@@ -140,7 +142,9 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
     PackOptions pack = {keep_floats, cpu.prompt_threads, options->progress,
                         options->progress_context, choice.count > 0 ? 0 : options->memory};
     model->byte_cache = options->kv_cache && strcmp(options->kv_cache, "q8") == 0;
-    if (!load(model, path, &pack, options->cache_dir, error) ||
+    model->vision = vision_new(path, &pack, options->mlock);
+    if (!(model->vision || fail_memory(error)) ||
+        !load(model, path, &pack, options->cache_dir, error) ||
         !start_devices(model, &choice, &cpu, options, error)) {
         extract_model_close(model);
         return NULL;
@@ -175,10 +179,12 @@ void extract_model_close(ExtractModel *model) {
         tokenizer_close(model->tokenizer);
     expert_cache_close(model->expert_cache);
     packed_unload(model->packed, model->packed_file);
+    vision_free(model->vision);
     free(model->cache_dir);
     buffer_free(&model->device_names);
     for (Model *next; model; model = next) {
         next = model->next;
+        tower_unbind(model);
         placement_close(model);
         free(model->layers);
         free(model);

@@ -6,9 +6,9 @@
  * how its sequence was cut into steps, or on the thread count. On a GPU its rounding depends on the
  * step's shape.
  *
- * What `norm`, `to_input`, `gated_up`, `attend` and `delta_rule` write is only for the `in` of a
- * product, and only what they write may go there: it has the room of floats, in the back end's own
- * layout. */
+ * What `norm`, `layer_norm`, `to_input`, `gelu`, `gated_up`, `attend` and `delta_rule` write is
+ * only for the `in` of a product, and only what they write may go there: it has the room of floats,
+ * in the back end's own layout. */
 #ifndef KERNELS_BACKEND_H
 #define KERNELS_BACKEND_H
 
@@ -44,7 +44,26 @@ typedef struct {
     uint32_t prompt_rows;  /* the first rows; their products may be rounded more coarsely */
     uint8_t *const *pages; /* keys and values of every attention layer, PAGE_TOKENS in each */
     uint8_t *slot;         /* the state of every recurrent layer */
+    uint32_t visible;      /* unless 0, every row sees this many positions, later ones too */
 } Run;
+
+/* Multi-axis RoPE: time, height and width. In text all three are the same. */
+enum { ROPE_AXES = 3 };
+typedef struct {
+    uint32_t axes[ROPE_AXES];
+} RopePosition;
+
+/* The pairs of a head take turns among the axes. Those past an axis' section go by time. */
+static inline size_t rope_axis(const uint32_t sections[ROPE_AXES], size_t pair) {
+    return pair / ROPE_AXES < sections[pair % ROPE_AXES] ? pair % ROPE_AXES : 0;
+}
+
+/* Rows that stand for part of an image. No operation reads this; the forward pass does. */
+typedef struct {
+    uint32_t first_row, rows;
+    const float *features; /* [rows][width], in place of their tokens' embeddings */
+    size_t level_floats;   /* from there to what each of the first layers adds, if any do */
+} ImageRows;
 
 /* Runs follow one another without gaps, and no sequence has two. */
 typedef struct {
@@ -53,7 +72,18 @@ typedef struct {
     const Run *runs;         /* [run_count] */
     const uint32_t *outputs; /* [output_count]: the rows that need logits, ascending */
     bool has_prompt;
+    bool is_tower; /* its rows are an image's, whose products may be rounded more coarsely */
+    const RopePosition *positions; /* [rows] for rope_angles; NULL for the runs' own positions */
+    const uint32_t *rope_sections; /* [ROPE_AXES], with `positions` */
+    const ImageRows *images;       /* [image_count] */
+    uint32_t image_count;
 } Step;
+
+typedef struct {
+    const float *weight, *bias; /* [width] */
+    uint32_t width;
+    float epsilon;
+} LayerNorm;
 
 typedef struct {
     const Matrix *matrix;
@@ -164,7 +194,7 @@ typedef struct {
     /* angles: [rows][cosines, then sines: rope->size] */
     void (*rope_angles)(Backend *b, float *angles, const Rope *rope);
     /* Biases, norms and rotates in place, then stores k and v in the pages. v may be k. Both are
-     * NULL in a layer that reads the pages of an earlier one. */
+     * NULL in a layer that reads the pages of an earlier one, and q is NULL to store them ahead. */
     void (*rope_store)(Backend *b, const Attention *layer, float *q, float *k, float *v,
                        const float *angles);
     void (*attend)(Backend *b, const Attention *layer, float *out, const float *q);
@@ -179,6 +209,16 @@ typedef struct {
     void (*route)(Backend *b, const Experts *experts, Route *routes, const float *logits);
     void (*experts_add)(Backend *b, const Experts *experts, float *sum, const Route *routes,
                         const float *in);
+
+    /* For vision towers. A row has `parts` of the norm's width, each normed by itself. */
+    void (*layer_norm)(Backend *b, float *out, const float *in, const LayerNorm *norm,
+                       uint32_t parts);
+    /* Of in + bias: by erf if `is_exact`, and else by tanh. `out` is not `in`. */
+    void (*gelu)(Backend *b, float *out, const float *in, const float *bias, uint32_t width,
+                 bool is_exact);
+    /* To `rows` rows of any step. Those of `in` are `stride` floats apart: 0 adds a bias. */
+    void (*add)(Backend *b, float *sum, const float *in, uint32_t rows, uint32_t width,
+                uint32_t stride);
 
     void (*head)(Backend *b, float *logits, const Matrix *head, const float *in);
     /* logits = cap * tanh(logits / cap) */

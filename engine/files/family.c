@@ -14,7 +14,9 @@
 
 #define QWEN35                                                                                     \
     .hybrid = true, .qk_norm = true, .partial_rope = true, .norms_lack_one = true,                 \
-    DEFAULTS({"partial_rotary_factor", 0.25})
+    .rope_sections = {11, 11, 10}, DEFAULTS({"partial_rotary_factor", 0.25})
+#define QWEN3_VL                                                                                   \
+    .qk_norm = true, .rope_sections = {24, 20, 20}, DEFAULTS({"rope_theta", 5e5}, {"head_dim", 128})
 #define QWEN2_VL .qkv_bias = true, DEFAULTS({"rope_theta", 1e6}, {"rms_norm_eps", 1e-5})
 #define MISTRAL                                                                                    \
     .windows = WINDOWS_OPTIONAL, DEFAULTS({"num_key_value_heads", 8}, {"sliding_window", 4096})
@@ -33,6 +35,8 @@ static const Family FAMILIES[] = {
     {"qwen35moe", "qwen3_5_moe", QWEN35, .routed = true},
     {"qwen3", "qwen3", .qk_norm = true},
     {"qwen3moe", "qwen3_moe", .routed = true, .qk_norm = true},
+    {"qwen3vl", "qwen3_vl", QWEN3_VL},
+    {"qwen3vlmoe", "qwen3_vl_moe", QWEN3_VL, .routed = true},
     {"qwen2", "qwen2", .qkv_bias = true},
     {"qwen2vl", "qwen2_vl", QWEN2_VL},
     {"qwen2vl", "qwen2_5_vl", QWEN2_VL},
@@ -67,11 +71,11 @@ const Family *family_find(const char *name, Error *error) {
     for (size_t i = 0; i < sizeof FAMILIES / sizeof *FAMILIES; i++)
         if (is_named(&FAMILIES[i], name))
             return &FAMILIES[i];
-    error_set(
-        error,
-        "the model family \"%.64s\" is not supported; use one of qwen35, qwen35moe, qwen3, "
-        "qwen3moe, qwen2, qwen2vl, llama, mistral3, smollm3, granite, phi3, gemma3 and gemma4",
-        name);
+    error_set(error,
+              "the model family \"%.64s\" is not supported; use one of qwen35, qwen35moe, qwen3, "
+              "qwen3moe, qwen3vl, qwen3vlmoe, qwen2, qwen2vl, llama, mistral3, smollm3, granite, "
+              "phi3, gemma3 and gemma4",
+              name);
     return NULL;
 }
 

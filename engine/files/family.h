@@ -33,8 +33,9 @@ typedef struct {
     const char *model_type;  /* in config.json, where "_text" may follow it */
     const Default *defaults; /* up to one without a key; may be NULL */
     Windows windows;
-    uint32_t no_rope_period; /* every so many layers, one has no RoPE */
-    bool hybrid;             /* DeltaNet layers and gated attention */
+    uint32_t no_rope_period;   /* every so many layers, one has no RoPE */
+    uint32_t rope_sections[3]; /* the default, where images have positions on three axes */
+    bool hybrid;               /* DeltaNet layers and gated attention */
     bool routed, qkv_bias, qk_norm, partial_rope, gelu;
     bool permuted_in_gguf; /* the converter reorders Q and K rows for adjacent RoPE pairs */
     bool norms_lack_one;   /* in a checkpoint */

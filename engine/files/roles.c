@@ -305,6 +305,7 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
 static void find_prefixes(StoredModel *model) {
     static const char *const prefixes[][2] = {{"model.language_model.", ""},
                                               {"language_model.model.", "language_model."},
+                                              {"model.text_model.", ""},
                                               {"", ""},
                                               {"model.", ""}};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
@@ -423,6 +424,8 @@ static bool has_usable_mtp(StoredModel *model) {
 static bool is_spare(const StoredModel *model, const char *name) {
     static const char *const spares[] = {"model.visual.*",
                                          "visual.*",
+                                         "model.vision_model.*",
+                                         "model.connector.*",
                                          "*vision_tower.*",
                                          "*multi_modal_projector.*",
                                          "*vision_embedder.*",

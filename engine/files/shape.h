@@ -38,7 +38,8 @@ typedef struct {
     bool is_sliding[MAX_LAYERS], lacks_rope[MAX_LAYERS];
     float attention_scale, growth; /* see Attention in kernels/backend.h */
     uint32_t growth_period;
-    bool rope_adjacent; /* pairs are (2j, 2j+1), not (j, j + rope_size/2) */
+    uint32_t rope_sections[3]; /* pairs for each axis of an image's positions; 0 for one axis */
+    bool rope_adjacent;        /* pairs are (2j, 2j+1), not (j, j + rope_size/2) */
     bool qkv_bias, qk_norm;
     bool gated_attention; /* each head's query rows are followed by as many gate rows */
 

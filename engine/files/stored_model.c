@@ -14,6 +14,7 @@ bool stored_model_start(StoredModel *model, const char *family_name, Error *erro
     memset(shape, 0, sizeof *shape); /* padding too: shapes are written to files */
     snprintf(shape->family, sizeof shape->family, "%s", family->name);
     shape->embedding_scale = 1;
+    memcpy(shape->rope_sections, family->rope_sections, sizeof shape->rope_sections);
     shape->qkv_bias = family->qkv_bias;
     shape->qk_norm = family->qk_norm;
     shape->gated_attention = family->hybrid;

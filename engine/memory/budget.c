@@ -58,6 +58,26 @@ bool budget_holds(const Model *model, size_t tokens, Error *error) {
                                 : "use a smaller model or the CPU back end");
 }
 
+bool budget_fits(const Model *model, const char *what, size_t bytes, Error *error) {
+    const Budget *budget = &model->budget;
+    const char *gpu = model->placement.driver ? model->placement.gpu.name : NULL;
+    return bytes <= budget->room || !(gpu || budget->is_limit) ||
+           fail_as(
+               error, gpu ? EXTRACT_ERROR_DEVICE : EXTRACT_ERROR_MEMORY_LIMIT,
+               "%s does not fit %s: it needs %zu MiB, and %zu MiB are left beside the model; %s",
+               what, gpu ? gpu : "the memory limit", mib((double)bytes), budget->room >> 20,
+               budget->is_limit ? "raise the memory limit"
+                                : "use a smaller model or the CPU back end");
+}
+
+void budget_take(Model *model, size_t bytes) {
+    Budget *budget = &model->budget;
+    double before = (double)budget->room;
+    double after = fmax(before - (double)bytes, fmin(before, min_room(model)));
+    budget->in_flight = (size_t)((double)budget->in_flight * after / fmax(before, 1));
+    budget->room = (size_t)after;
+}
+
 size_t budget_context(const Model *model) {
     size_t most = model->shape->context;
     size_t slots = 2 * model->slot_bytes; /* the prefix has one too */

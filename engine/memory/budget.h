@@ -20,6 +20,10 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
 /* Whether a context that a job asks for fits. The CPU lets it try, unless the memory limit forbids
  * that. */
 bool budget_holds(const Model *model, size_t tokens, Error *error);
+/* Likewise for other things. `what` is the subject of the error. */
+bool budget_fits(const Model *model, const char *what, size_t bytes, Error *error);
+/* Takes room from the states, for weights that are loaded later. */
+void budget_take(Model *model, size_t bytes);
 /* The default for the tokens of prompt and answer together. */
 size_t budget_context(const Model *model);
 /* The documents that may be in flight, of `wanted`. Each needs a row of logits, and these must

@@ -17,7 +17,7 @@ static uint8_t *pop_page(Buffer *pages) {
     return page;
 }
 
-static uint8_t *allocate(PagePool *pool, size_t bytes) {
+void *pool_allocate(PagePool *pool, size_t bytes) {
     if (pool->reclaim && pool->bytes + bytes > pool->limit)
         pool->reclaim(pool->reclaim_context);
     uint8_t *memory = model_alloc(pool->model, bytes);
@@ -25,7 +25,7 @@ static uint8_t *allocate(PagePool *pool, size_t bytes) {
     return memory;
 }
 
-static void release(PagePool *pool, uint8_t *memory, size_t bytes) {
+void pool_release(PagePool *pool, void *memory, size_t bytes) {
     model_release(pool->model, memory, bytes);
     pool->bytes -= memory ? bytes : 0;
 }
@@ -38,7 +38,7 @@ static uint8_t *take_page(PagePool *pool) {
         pool->pages.failed = false; /* it still has room for the pages in use */
         return NULL;
     }
-    uint8_t *page = allocate(pool, pool->model->page_bytes);
+    uint8_t *page = pool_allocate(pool, pool->model->page_bytes);
     pool->page_count += page != NULL;
     return page;
 }
@@ -46,7 +46,7 @@ static uint8_t *take_page(PagePool *pool) {
 bool state_reserve(PagePool *pool, State *state, size_t tokens) {
     const Model *model = pool->model;
     if (model->slot_bytes > 0 && !state->slot) {
-        state->slot = allocate(pool, model->slot_bytes);
+        state->slot = pool_allocate(pool, model->slot_bytes);
         if (!state->slot)
             return false;
     }
@@ -85,7 +85,7 @@ void state_accept_drafts(State *state, size_t drafts, size_t accepted) {
 bool state_checkpoint(PagePool *pool, State *state) {
     const Model *model = pool->model;
     if (state->slot) {
-        state->checkpoint_slot = allocate(pool, model->slot_bytes);
+        state->checkpoint_slot = pool_allocate(pool, model->slot_bytes);
         if (!state->checkpoint_slot)
             return false;
         model->backend->ops->copy(model->backend, state->checkpoint_slot, state->slot,
@@ -97,7 +97,7 @@ bool state_checkpoint(PagePool *pool, State *state) {
 
 static void drop_checkpoint(PagePool *pool, State *state) {
     if (state->checkpoint_slot)
-        release(pool, state->checkpoint_slot, pool->model->slot_bytes);
+        pool_release(pool, state->checkpoint_slot, pool->model->slot_bytes);
     state->checkpoint_slot = NULL;
     state->checkpoint = 0;
 }
@@ -113,6 +113,7 @@ void state_rewind(PagePool *pool, State *state) {
 
 void state_clear(PagePool *pool, State *state) {
     drop_checkpoint(pool, state);
+    state->rope_lag = 0;
     while (page_count(&state->pages) > state->shared_pages) {
         uint8_t *page = pop_page(&state->pages);
         buffer_add(&pool->pages, &page, sizeof page);
@@ -125,13 +126,13 @@ void state_clear(PagePool *pool, State *state) {
 void state_free(PagePool *pool, State *state) {
     state_clear(pool, state);
     buffer_free(&state->pages);
-    release(pool, state->slot, pool->model->slot_bytes);
+    pool_release(pool, state->slot, pool->model->slot_bytes);
     state->slot = NULL;
 }
 
 void pool_trim(PagePool *pool) {
     for (; pool->pages.length > 0; pool->page_count--)
-        release(pool, pop_page(&pool->pages), pool->model->page_bytes);
+        pool_release(pool, pop_page(&pool->pages), pool->model->page_bytes);
 }
 
 void pool_free(PagePool *pool) {

@@ -23,7 +23,12 @@ typedef struct {
     size_t accepted;          /* drafts within `position` that the slot has yet to take in */
     size_t checkpoint;        /* the position that state_rewind returns to, or 0 */
     uint8_t *checkpoint_slot; /* the slot as it was there */
+    size_t rope_lag; /* Qwen's images take fewer RoPE positions than tokens, by this many */
 } State;
+
+/* Other device memory that counts with the states. NULL without memory. */
+void *pool_allocate(PagePool *pool, size_t bytes);
+void pool_release(PagePool *pool, void *memory, size_t bytes);
 
 /* Makes room up to `tokens` in all. False without memory. */
 bool state_reserve(PagePool *pool, State *state, size_t tokens);

@@ -5,6 +5,7 @@
 
 #include "engine/model/allocate.h"
 #include "engine/model/expert_cache.h"
+#include "engine/model/vision/tower.h"
 #include "kernels/bump.h"
 
 static size_t lay_out_activations(const Model *model, size_t rows, size_t outputs, Activations *a) {
@@ -248,6 +249,22 @@ static void keep_outputs(const Model *model, const Activations *a, const Step *s
     prepare_rows(model, a, a->wide[0]);
 }
 
+/* Level 0 of an image's features replaces its rows. With deepstack, level n is added to them after
+ * n layers. */
+static void enter_images(const Model *model, const Activations *a, const Step *step, size_t level) {
+    Backend *b = model->backend;
+    uint32_t width = model->shape->width;
+    for (size_t i = 0; i < step->image_count; i++) {
+        const ImageRows *image = &step->images[i];
+        float *x = a->x + (size_t)image->first_row * width;
+        if (level == 0)
+            b->ops->copy(b, x, image->features, sizeof *x * image->rows * width);
+        else if (level <= model->tower->shape->deepstack_count)
+            b->ops->add(b, x, image->features + level * image->level_floats, image->rows, width,
+                        width);
+    }
+}
+
 void forward(const Model *model, const Activations *a, const Step *step) {
     const ModelShape *shape = model->shape;
     Backend *b = model->backend;
@@ -258,6 +275,7 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     size_t rows = step->rows, last_to_store = shape->layers - shape->sharing_layers - 1;
     for (size_t i = 0; i < shape->layers && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
+        enter_images(model, a, step, i);
         mix(model, a, layer);
         if (i == last_to_store && model_has_mtp(model))
             b->ops->copy(b, a->hidden, a->x, sizeof(float) * step->rows * shape->width);

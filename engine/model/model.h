@@ -70,6 +70,8 @@ typedef struct {
 
 typedef struct ExpertCache ExpertCache;
 typedef struct Queue Queue;
+typedef struct Tower Tower;
+typedef struct Vision Vision;
 
 typedef struct ExtractModel {
     const PackedHeader *packed;
@@ -83,6 +85,8 @@ typedef struct ExtractModel {
     Budget budget;
     Queue *queue;              /* of all devices, while a job is open; NULL in the further copies */
     ExpertCache *expert_cache; /* NULL on a GPU */
+    Vision *vision;            /* the tower's file; NULL in the further copies */
+    Tower *tower;              /* NULL until an image needs it */
     /* The same model on a further GPU. It shares `packed`, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;
 

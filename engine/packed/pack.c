@@ -81,6 +81,23 @@ static void pack_tile(const void *context, size_t tile) {
     }
 }
 
+static void pack_tiles(const SourceMatrix *source, const PackedTensor *tensor,
+                       ThreadPool *thread_pool, uint8_t *out, Seen *seen) {
+    bool from_floats =
+        tensor->format.bits == FLOAT_BITS || source_format(source).bits == FLOAT_BITS;
+    Packing work = {
+        *source, {NULL, tensor->rows, tensor->columns, tensor->format}, from_floats, .seen = seen};
+    work.out = out;
+    parallel_for(thread_pool, matrix_tiles(&work.matrix), pack_tile, &work);
+}
+
+const char *pack_matrix(const SourceMatrix *source, const PackedTensor *tensor,
+                        ThreadPool *thread_pool, uint8_t *out) {
+    Seen seen = {false, false};
+    pack_tiles(source, tensor, thread_pool, out, &seen);
+    return seen.impossible_value ? "impossible values" : seen.weight ? NULL : "only zeros";
+}
+
 /* Files have [channels][width]; the kernels want [width][channels]. */
 static bool pack_convolution(const Source *source, uint32_t layer, size_t count, float *out,
                              Error *error) {

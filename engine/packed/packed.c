@@ -146,6 +146,13 @@ static uint64_t checksum(const PackedHeader *packed) {
                        packed->tokenizer_offset + packed->tokenizer_size - start);
 }
 
+void packed_seal(PackedHeader *packed, uint64_t identity, uint64_t size) {
+    packed->version = PACKED_VERSION;
+    packed->identity = identity;
+    packed->size = size;
+    packed->checksum = checksum(packed);
+}
+
 bool packed_plan(const Source *source, uint64_t identity, const PackOptions *options, Buffer *head,
                  Error *error) {
     const ModelShape *shape = source_shape(source);
@@ -161,8 +168,6 @@ bool packed_plan(const Source *source, uint64_t identity, const PackOptions *opt
         return false;
 
     PackedHeader *packed = (void *)head->data;
-    packed->version = PACKED_VERSION;
-    packed->identity = identity;
     packed->shape = *shape;
     packed->tokenizer_size = head->length - directory;
     packed->tokenizer_offset = place(&allocator, 1, packed->tokenizer_size);
@@ -172,8 +177,7 @@ bool packed_plan(const Source *source, uint64_t identity, const PackOptions *opt
             return false;
         place_layer(&allocator, tensors);
     }
-    packed->size = allocator.used;
-    packed->checksum = checksum(packed);
+    packed_seal(packed, identity, allocator.used);
     return true;
 }
 

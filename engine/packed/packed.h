@@ -7,10 +7,11 @@
 
 #include "engine/cache/disk_cache.h"
 #include "engine/files/source.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/tile.h"
 
 /* Raise this with any change to this layout, the tile format or the tokenizer's tables. */
-enum { PACKED_VERSION = 7 };
+enum { PACKED_VERSION = 8 };
 
 typedef struct {
     uint64_t offset;        /* 0 where the layer has no such tensor */
@@ -63,6 +64,11 @@ bool packed_plan(const Source *source, uint64_t identity, const PackOptions *opt
 /* Writes the whole packed model to `out`: as many zeroed bytes as the head gives for its size. */
 bool packed_fill(const Source *source, const Buffer *head, const PackOptions *options, uint8_t *out,
                  Error *error);
+/* Completes a head whose other fields and tables are written. */
+void packed_seal(PackedHeader *packed, uint64_t identity, uint64_t size);
+/* Packs one matrix. Returns NULL, or what it holds that shows it to be damaged. */
+const char *pack_matrix(const SourceMatrix *source, const PackedTensor *tensor,
+                        ThreadPool *thread_pool, uint8_t *out);
 /* Whether these bytes are a packed model of this version, whole, and of the source with this
  * identity. */
 bool packed_matches(const void *bytes, size_t size, uint64_t identity);

@@ -17,19 +17,10 @@ typedef struct {
     CachePath packed, partial, lock;
 } CachePaths;
 
-typedef struct {
-    uint64_t identity;
-    const PackOptions *options;
-    Source *source;
-    Buffer head;
-    size_t size;
-    bool is_refused; /* the source is at fault, so packing into memory would fail too */
-} Plan;
-
-static void name_files(CachePaths *paths, const char *folder, const char *source) {
+static void name_files(CachePaths *paths, const char *folder, const char *source, bool is_tower) {
     char real[MAX_PATH_BYTES];
     const char *name = path_resolve(source, real);
-    uint64_t key = XXH3_64bits(name, strlen(name));
+    uint64_t key = XXH3_64bits(name, strlen(name)) + is_tower;
     paths->folder = folder;
     paths->packed = disk_cache_path(folder, CACHE_PACKED, key, "tiles");
     paths->partial = disk_cache_path(folder, CACHE_PACKED, key, "partial");
@@ -79,7 +70,7 @@ static int lock_entry(const CachePaths *paths) {
     return lock;
 }
 
-static bool fill_file(Plan *plan, int file, Error *error) {
+static bool fill_file(PackPlan *plan, int file, Error *error) {
     /* A full disk must be an error here, not a signal while packing. */
     void *out = file_allocate(file, plan->size)
                     ? pages_map_file(file, plan->size, PAGES_SHARED | PAGES_WRITABLE | PAGES_HUGE)
@@ -88,7 +79,7 @@ static bool fill_file(Plan *plan, int file, Error *error) {
         return fail(error, "%s", strerror(errno));
     /* In the past, and a time that every file system can hold. */
     int64_t modified = clock_unix_seconds() / 2 * 2 - 2;
-    bool filled = packed_fill(plan->source, &plan->head, plan->options, out, error);
+    bool filled = plan->fill(plan->source, &plan->head, plan->options, out, error);
     plan->is_refused = !filled;
     if (filled) {
         PackedHeader *packed = out;
@@ -102,7 +93,7 @@ static bool fill_file(Plan *plan, int file, Error *error) {
     return filled;
 }
 
-static bool store(Plan *plan, const CachePaths *paths, Error *error) {
+static bool store(PackPlan *plan, const CachePaths *paths, Error *error) {
     path_remove(paths->packed.text);
     path_remove(paths->partial.text);
     disk_cache_make_room(paths->folder, CACHE_PACKED, plan->size);
@@ -118,7 +109,7 @@ static bool store(Plan *plan, const CachePaths *paths, Error *error) {
     return stored;
 }
 
-static const PackedHeader *pack_to_cache(Plan *plan, const CachePaths *paths, int *file,
+static const PackedHeader *pack_to_cache(PackPlan *plan, const CachePaths *paths, int *file,
                                          Error *notice) {
     Error cause = {.message = "it changed while it was read"};
     const PackedHeader *packed = NULL;
@@ -141,7 +132,7 @@ static const PackedHeader *pack_to_cache(Plan *plan, const CachePaths *paths, in
     return packed;
 }
 
-static const PackedHeader *pack_to_memory(const Plan *plan, Error *error) {
+static const PackedHeader *pack_to_memory(const PackPlan *plan, Error *error) {
     size_t memory = plan->options->memory ? plan->options->memory : machine_memory();
     void *out = plan->size < memory ? pages_alloc(plan->size) : NULL;
     if (!out) {
@@ -149,16 +140,38 @@ static const PackedHeader *pack_to_memory(const Plan *plan, Error *error) {
                   "without a cache file the model needs %zu MiB of memory; let EXTRACT_CACHE name "
                   "a writable folder with that much room",
                   plan->size >> 20);
-    } else if (!packed_fill(plan->source, &plan->head, plan->options, out, error)) {
+    } else if (!plan->fill(plan->source, &plan->head, plan->options, out, error)) {
         pages_free(out, plan->size);
         return NULL;
     }
     return out;
 }
 
+const PackedHeader *packed_load_planned(PackPlan *plan, const char *path, const char *folder,
+                                        int *file, Error *notice, Error *error) {
+    PackedHeader *head = (void *)plan->head.data;
+    head->label = disk_cache_label(path);
+    plan->size = head->size;
+    const PackedHeader *packed = NULL;
+    if (folder) {
+        CachePaths paths;
+        name_files(&paths, folder, path, plan->is_tower);
+        packed = map_if_current(&paths.packed, plan->identity, file);
+        packed = packed ? packed : pack_to_cache(plan, &paths, file, notice);
+    }
+    if (plan->is_refused)
+        *error = *notice;
+    return packed || plan->is_refused ? packed : pack_to_memory(plan, error);
+}
+
+static bool fill_model(const void *source, const Buffer *head, const PackOptions *options,
+                       uint8_t *out, Error *error) {
+    return packed_fill(source, head, options, out, error);
+}
+
 const PackedHeader *packed_load(const char *path, const char *folder, const PackOptions *options,
                                 int *file, Error *notice, Error *error) {
-    Plan plan = {.options = options};
+    PackPlan plan = {.options = options, .fill = fill_model};
     *file = -1;
     if (!source_identity(path, &plan.identity, error))
         return NULL;
@@ -166,27 +179,20 @@ const PackedHeader *packed_load(const char *path, const char *folder, const Pack
     CachePaths paths;
     const PackedHeader *packed = NULL;
     if (folder) {
-        name_files(&paths, folder, path);
+        name_files(&paths, folder, path, false);
         packed = map_if_current(&paths.packed, plan.identity, file);
         if (packed)
             return packed;
     }
-    plan.source = source_open(path, error);
-    if (!plan.source)
+    Source *source = source_open(path, error);
+    if (!source)
         return NULL;
-    if (packed_check_mtp(plan.source, options, notice, error) &&
-        packed_plan(plan.source, plan.identity, options, &plan.head, error)) {
-        PackedHeader *head = (void *)plan.head.data;
-        head->label = disk_cache_label(path);
-        plan.size = head->size;
-        packed = folder ? pack_to_cache(&plan, &paths, file, notice) : NULL;
-        if (plan.is_refused)
-            *error = *notice;
-        else if (!packed)
-            packed = pack_to_memory(&plan, error);
-    }
+    plan.source = source;
+    if (packed_check_mtp(source, options, notice, error) &&
+        packed_plan(source, plan.identity, options, &plan.head, error))
+        packed = packed_load_planned(&plan, path, folder, file, notice, error);
     buffer_free(&plan.head);
-    source_close(plan.source);
+    source_close(source);
     return packed;
 }
 

@@ -9,6 +9,25 @@
  * the open file that is mapped, or -1. */
 const PackedHeader *packed_load(const char *path, const char *folder, const PackOptions *options,
                                 int *file, Error *notice, Error *error);
+
+/* What packed_load is made of, for a vision tower. The caller fills in the first part. */
+typedef struct {
+    uint64_t identity;
+    const PackOptions *options;
+    const void *source;
+    /* As packed_fill. */
+    bool (*fill)(const void *source, const Buffer *head, const PackOptions *options, uint8_t *out,
+                 Error *error);
+    Buffer head;
+    bool is_tower;
+
+    size_t size;
+    bool is_refused; /* the source is at fault, so packing into memory would fail too */
+} PackPlan;
+
+const PackedHeader *packed_load_planned(PackPlan *plan, const char *path, const char *folder,
+                                        int *file, Error *notice, Error *error);
+
 /* Accepts NULL. */
 void packed_unload(const PackedHeader *packed, int file);
 

@@ -21,9 +21,12 @@ static size_t sequence_claim(const Running *running, const Sequence *sequence) {
 
 static size_t running_claim(const Running *running) {
     size_t bytes = 0;
-    for (size_t i = 0; i < running->active; i++)
-        if (running->slots[i].sequence)
-            bytes += sequence_claim(running, running->slots[i].sequence);
+    for (const BatchSlot *slot = running->slots; slot < running->slots + running->active; slot++) {
+        if (slot->sequence)
+            bytes += sequence_claim(running, slot->sequence);
+        if (slot->sequence && slot->prompt_fed < count_tokens(&slot->sequence->prompt))
+            bytes += images_claim(running->batch.model, slot->sequence);
+    }
     return bytes;
 }
 
@@ -73,7 +76,9 @@ Sequence *admission_next(Running *running) {
     if (!sequence)
         return NULL;
     const SequenceGroup *group = sequence->group;
-    size_t others = running_claim(running), bytes = others + sequence_claim(running, sequence);
+    size_t others = running_claim(running);
+    size_t bytes =
+        others + sequence_claim(running, sequence) + images_claim(running->batch.model, sequence);
     bool leaves_slack = group->is_benchmark || bytes <= running->batch.model->budget.in_flight;
     if (others > 0 && !(leaves_slack && fits(running, bytes, group, false)))
         return NULL;

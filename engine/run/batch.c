@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "engine/model/vision/encoder.h"
+
 bool batch_open(Batch *batch, const Model *model, size_t outputs) {
     batch->model = model;
     batch->lock = NULL;
@@ -14,11 +16,26 @@ bool batch_open(Batch *batch, const Model *model, size_t outputs) {
 
 void batch_close(Batch *batch) {
     pool_free(&batch->pool);
-    activations_free(batch->model, &batch->activations);
+    buffer_free(&batch->image_rows);
+    buffer_free(&batch->views);
+    if (batch->activations.memory)
+        activations_free(batch->model, &batch->activations);
 }
 
 void batch_begin(Batch *batch) {
-    batch->step = (Step){.tokens = batch->tokens, .runs = batch->runs, .outputs = batch->outputs};
+    batch->step = (Step){.tokens = batch->tokens,
+                         .runs = batch->runs,
+                         .outputs = batch->outputs,
+                         .rope_sections = batch->model->shape->rope_sections};
+    buffer_free(&batch->image_rows);
+    buffer_free(&batch->views);
+}
+
+void batch_place_text(Batch *batch, size_t row, size_t position, const State *state) {
+    uint32_t place = (uint32_t)(position - state->rope_lag);
+    batch->positions[row] = (RopePosition){{place, place, place}};
+    if (state->rope_lag > 0)
+        batch->step.positions = batch->positions;
 }
 
 size_t batch_fit(const Batch *batch, size_t count) {
@@ -43,6 +60,8 @@ bool batch_add(Batch *batch, State *state, const Token *tokens, size_t count, si
         .slot = state->slot,
     };
     memcpy(batch->tokens + step->rows, tokens, count * sizeof *tokens);
+    for (size_t i = 0; i < count; i++)
+        batch_place_text(batch, step->rows + i, state->position + i, state);
     step->rows += (uint32_t)count;
     step->has_prompt |= from_prompt > 0;
     for (; outputs > 0; outputs--)
@@ -63,6 +82,7 @@ bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output) {
     run->drafts++;
     if (is_output)
         batch->outputs[step->output_count++] = step->rows;
+    batch_place_text(batch, step->rows, state->position - 1, state);
     batch->tokens[step->rows++] = token;
     return true;
 }
@@ -80,7 +100,32 @@ static const Pick *run_pass(Batch *batch, ForwardPass *pass, size_t picks) {
     return picked;
 }
 
+static bool encode_views(Batch *batch) {
+    const Encoding *views = (const void *)batch->views.data;
+    size_t count = batch->views.length / sizeof *views, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t tokens = (size_t)views[i].view.tokens.width * views[i].view.tokens.height;
+        most = tokens > most ? tokens : most;
+    }
+    size_t bytes = encoder_work_bytes(batch->model, most);
+    void *work = pool_allocate(&batch->pool, bytes);
+    if (!work)
+        return false;
+    Backend *b = batch->model->backend;
+    if (batch->lock)
+        mutex_unlock(batch->lock);
+    bool encoded = encode(batch->model, views, count, work, most) && b->ops->read(b, work, 0);
+    if (batch->lock)
+        mutex_lock(batch->lock);
+    pool_release(&batch->pool, work, bytes);
+    return encoded;
+}
+
 const Pick *batch_run(Batch *batch) {
+    if (batch->views.length > 0 && !encode_views(batch))
+        return NULL;
+    batch->step.images = (const void *)batch->image_rows.data;
+    batch->step.image_count = (uint32_t)(batch->image_rows.length / sizeof(ImageRows));
     return run_pass(batch, forward, batch->step.output_count);
 }
 

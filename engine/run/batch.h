@@ -15,11 +15,14 @@ typedef struct {
     Token tokens[MAX_STEP_ROWS];
     Run runs[MAX_STEP_ROWS];
     uint32_t outputs[MAX_STEP_ROWS];
+    RopePosition positions[MAX_STEP_ROWS];
+    Buffer image_rows; /* ImageRows */
+    Buffer views;      /* Encoding: those that are encoded before the step */
 } Batch;
 
 /* For steps with up to `outputs` output rows. False without memory; close it all the same. */
 bool batch_open(Batch *batch, const Model *model, size_t outputs);
-/* After the states that it advanced have been freed. */
+/* After the states that it advanced have been freed. Accepts one without activations. */
 void batch_close(Batch *batch);
 
 /* Starts a new step. */
@@ -33,7 +36,10 @@ bool batch_add(Batch *batch, State *state, const Token *tokens, size_t count, si
 /* Lets the run that was added last, that of `state`, end in a draft that fits. Call
  * state_accept_drafts after the step. False without memory. */
 bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output);
-/* Runs the step, and returns the pick of each output; NULL if the device has failed. */
+/* Gives a row the RoPE position of text at that position of the state. */
+void batch_place_text(Batch *batch, size_t row, size_t position, const State *state);
+/* Runs the step, and returns the pick of each output; NULL if the device has failed, or
+ * there is no memory for its images. */
 const Pick *batch_run(Batch *batch);
 /* An output's whole row: [vocabulary], or NULL likewise. */
 const float *batch_logits(const Batch *batch, size_t output);

@@ -35,6 +35,8 @@ bool running_fit_activations(Running *running) {
     Batch *batch = &running->batch;
     /* Sequences of several groups may be in flight beyond a capacity that has shrunk. */
     size_t places = running->capacity > running->active ? running->capacity : running->active;
+    /* The budget shrinks when a vision tower is loaded. */
+    batch->pool.limit = budget_bytes(batch->model) - batch->activations.bytes;
     if (running->outputs == places + DRAFT_OUTPUTS)
         return true;
     if (running->outputs > 0)
@@ -51,9 +53,7 @@ bool running_fit_activations(Running *running) {
 void running_close(Running *running) {
     release_unused(running);
     free(running->slots);
-    pool_free(&running->batch.pool);
-    if (running->outputs > 0)
-        activations_free(running->batch.model, &running->batch.activations);
+    batch_close(&running->batch);
 }
 
 static void occupy(Running *running, BatchSlot *slot, Sequence *sequence) {
@@ -66,6 +66,7 @@ static void occupy(Running *running, BatchSlot *slot, Sequence *sequence) {
 
 void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower) {
     bool is_mtp_synced = slot->is_mtp_synced;
+    images_release(&slot->images, &running->batch.pool, true);
     occupy(running, slot, follower);
     state_rewind(&running->batch.pool, &slot->state);
     slot->prompt_fed = count_tokens(&follower->prompt) - 1;
@@ -101,6 +102,7 @@ void running_compact(Running *running) {
     size_t kept = 0;
     for (size_t i = 0; i < running->active; i++) {
         BatchSlot *slot = &running->slots[i];
+        images_release(&slot->images, &running->batch.pool, !slot->sequence);
         if (!slot->sequence) {
             state_clear(&running->batch.pool, &slot->state);
         } else if (kept++ < i) {
@@ -114,6 +116,7 @@ void running_compact(Running *running) {
 
 void running_preempt(Running *running) {
     BatchSlot *slot = &running->slots[--running->active];
+    images_release(&slot->images, &running->batch.pool, true);
     state_free(&running->batch.pool, &slot->state);
     waiting_insert(running->waiting, vacate(running, slot), running->waiting->first);
 }

@@ -3,6 +3,7 @@
 #define ENGINE_RUN_RUNNING_H
 
 #include "engine/run/batch.h"
+#include "engine/run/images.h"
 #include "engine/run/waiting.h"
 
 #define NO_OUTPUT SIZE_MAX
@@ -18,6 +19,7 @@ typedef struct {
     bool is_mtp_synced;    /* the multi-token head has seen all of its tokens */
     Draft draft;
     size_t drafted; /* tokens of the draft that are in this step */
+    ImageFeed images;
 } BatchSlot;
 
 typedef struct {

@@ -127,6 +127,7 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
     slot->prompt_fed += from_prompt;
     slot->answer_fed += count - from_prompt;
     bool added = batch_add(batch, &slot->state, tokens, count, count == left, from_prompt) &&
+                 images_feed(&slot->images, batch, &slot->state, sequence) &&
                  (count < left || !sequence->ops->draft || add_draft(scheduler, slot));
     GroupDevice *device = &sequence->group->devices[scheduler->running.device];
     device->rows += batch->step.rows - first_row;
@@ -138,6 +139,8 @@ static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
     BatchSlot *slot = running_add(&scheduler->running, sequence);
     if (!slot)
         return device_fail(scheduler, error);
+    if (!images_check(scheduler->running.batch.model, sequence, error))
+        return false;
     if (!sequence->has_started)
         start_sequence(&scheduler->running, slot, error);
     if (!finish_if_done(scheduler, slot, error))

@@ -42,10 +42,14 @@ typedef struct {
 static void angles_task(const void *context, size_t row) {
     const Angles *work = context;
     const Rope *rope = work->rope;
+    const Step *step = &work->cpu->step;
     size_t pairs = rope->size / 2;
     float *cosines = work->angles + row * rope->size;
     for (size_t j = 0; j < pairs; j++) {
-        float angle = (float)row_position(work->cpu, row) * rope->frequencies[j];
+        size_t position = step->positions
+                              ? step->positions[row].axes[rope_axis(step->rope_sections, j)]
+                              : row_position(work->cpu, row);
+        float angle = (float)position * rope->frequencies[j];
         cosines[j] = cosf(angle) * rope->magnitude;
         cosines[pairs + j] = sinf(angle) * rope->magnitude;
     }
@@ -147,7 +151,7 @@ static void store_task(const void *context, size_t index) {
         if (work->k)
             store_head(work, row, kv_head);
         float factor = query_scale(layer, row_position(work->cpu, row));
-        for (size_t head = kv_head * group; head < (kv_head + 1) * group; head++) {
+        for (size_t head = kv_head * group; work->q && head < (kv_head + 1) * group; head++) {
             float *q = work->q + query_offset(layer, row, head);
             prepare_head(work, row, head, q, layer->q_bias, layer->q_norm);
             work->cpu->kernels->scale(q, q, factor, NULL, layer->head_size);
@@ -264,7 +268,7 @@ static void attend_queries(const Attending *work, const Run *run, size_t kv_head
     for (size_t i = 0; i < count; i++) {
         size_t row = (first + i) / group;
         size_t head = kv_head * group + (first + i) % group;
-        end = queries.ends[i] = row_position(work->cpu, row) + 1;
+        end = queries.ends[i] = run->visible ? run->visible : row_position(work->cpu, row) + 1;
         queries.begins[i] = layer->window && end > layer->window ? end - layer->window : 0;
         begin = min_size(begin, queries.begins[i]);
         queries.vectors[i] = work->q + query_offset(layer, row, head);

@@ -22,8 +22,12 @@ enum { STRIP = TILE_ROWS };
 typedef struct {
     int8_t codes[SLAB]; /* never -128 */
     float scale;
-    float sum, half_sums[2]; /* of the codes */
-    int32_t start;           /* for weights whose zero is 128: FLOAT_OF_ZERO - 128 * sum */
+    float sum; /* of the codes */
+    union {
+        float half_sums[2];
+        int32_t chain_starts[2]; /* from quantize_narrow, which sets only these, codes and scale */
+    };
+    int32_t start; /* for weights whose zero is 128: FLOAT_OF_ZERO - 128 * sum */
 } QuantSlab;
 
 /* The bits of the float 1.5 * 2^23. Adding a small integer to them adds it to the float. */
@@ -100,6 +104,12 @@ typedef struct {
     void (*widen)(Panel *panel, const TileFormat *format, const uint8_t *packed);
     /* out [rows][TILE_ROWS] += the panel times in [rows]. */
     void (*multiply_panel)(float *out, const Panel *panel, const QuantBlock *in, size_t rows);
+
+    /* The faster product for a vision tower's 8-bit matrices, or NULL likewise. The weights stay
+     * exact, and the activations' scale is up to 4.05 times that of `quantize`. */
+    void (*quantize_narrow)(QuantSlab *out, size_t stride, const float *in, size_t n);
+    void (*multiply_narrow)(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in,
+                            size_t rows);
 } CpuKernels;
 
 /* The entries of a file that defines each kernel under its field's name. */
@@ -110,6 +120,7 @@ typedef struct {
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
 #define PANEL_KERNELS                                                                              \
     .quantize_blocks = quantize_blocks, .widen = widen, .multiply_panel = multiply_panel
+#define NARROW_KERNELS .quantize_narrow = quantize_narrow, .multiply_narrow = multiply_narrow
 
 static inline float sigmoid(float x) {
     return 1 / (1 + expf(-x));

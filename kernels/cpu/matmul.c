@@ -61,7 +61,8 @@ static void quantize_row(const Work *work, const RowBlock *block, size_t row) {
     }
     QuantSlab *slab = (QuantSlab *)quantized_block(work, block) + row;
     size_t stride = work->passes * block->rows;
-    kernels->quantize(slab, stride, in, work->columns);
+    (work->product->narrows ? kernels->quantize_narrow : kernels->quantize)(slab, stride, in,
+                                                                            work->columns);
     for (size_t c = 0; work->product->refine && c < work->columns; c += SLAB, slab += stride) {
         float rest[SLAB];
         for (size_t i = 0; i < SLAB; i++)
@@ -107,6 +108,8 @@ static void multiply_tile(const Work *work, const RowBlock *block, const Matrix 
                                  (const void *)(matrix->tiles + tile * tile_bytes(matrix)));
     } else if (block->widens) {
         multiply_widened(work, block, matrix, tile, sums);
+    } else if (work->product->narrows) {
+        kernels->multiply_narrow(sums, matrix, tile, quantized_block(work, block), block->rows);
     } else {
         kernels->multiply_tile(sums, matrix, tile, quantized_block(work, block),
                                work->passes * block->rows);
@@ -187,8 +190,11 @@ static Product dense_product(Cpu *cpu, const float *in, const Projection *projec
                              const Matrix *gate) {
     bool widens = cpu->kernels->widen && projections->matrix->columns % MAX_BLOCK == 0 &&
                   (!gate || may_widen(gate));
-    for (size_t i = 0; i < count; i++)
+    bool narrows = cpu->step.is_tower && cpu->kernels->multiply_narrow && !gate;
+    for (size_t i = 0; i < count; i++) {
         widens = widens && may_widen(projections[i].matrix);
+        narrows = narrows && projections[i].matrix->format.bits == 8;
+    }
     uint32_t wide = widens ? (uint32_t)cpu->prompt_rows : 0;
     size_t blocks = add_row_blocks(cpu, 0, (RowBlock){.rows = wide, .widens = true});
     Product product = {
@@ -199,6 +205,7 @@ static Product dense_product(Cpu *cpu, const float *in, const Projection *projec
             cpu, blocks, (RowBlock){.first = wide, .rows = (uint32_t)cpu->rows - wide}),
         .projection_count = count,
         .gate = gate,
+        .narrows = narrows,
     };
     memcpy(product.projections, projections, count * sizeof *projections);
     return product;

@@ -107,6 +107,13 @@ void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *l
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in);
 
+/* vision.c */
+void cpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm, uint32_t parts);
+void cpu_gelu(Backend *b, float *out, const float *in, const float *bias, uint32_t width,
+              bool is_exact);
+void cpu_add(Backend *b, float *sum, const float *in, uint32_t rows, uint32_t width,
+             uint32_t stride);
+
 /* peaks.c */
 bool cpu_measure(Backend *b, Peaks *peaks);
 

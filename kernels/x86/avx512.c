@@ -6,6 +6,7 @@
 #define VECTOR_BITS 512
 #include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
+#include "kernels/x86/narrow_tmpl.h"
 
-const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS};
+const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS};
 #endif

@@ -10,7 +10,8 @@
 
 #include "engine/files/store.h"
 #include "engine/load.h"
-#include "engine/run/batch.h"
+#include "engine/model/vision/image.h"
+#include "engine/run/images.h"
 
 enum { HEADER_BYTES = 10000, WINDOW_BYTES = 1500, CUT_REST = UINT16_MAX };
 
@@ -36,6 +37,9 @@ static void remove_folder(void) {
 static void load_fixtures(void) {
     require(glob("tests/fixtures/*/model.gguf", 0, NULL, &paths) == 0 &&
             glob("tests/fixtures/*/checkpoint/*", GLOB_APPEND, NULL, &paths) == 0 &&
+            glob("tests/fixtures/vision/*/mmproj.gguf", GLOB_APPEND, NULL, &paths) == 0 &&
+            glob("tests/fixtures/vision/*/model.gguf", GLOB_APPEND, NULL, &paths) == 0 &&
+            glob("tests/fixtures/vision/*/checkpoint/*", GLOB_APPEND, NULL, &paths) == 0 &&
             mkdtemp(folder) && atexit(remove_folder) == 0);
     for (size_t i = 0; i < paths.gl_pathc; i++) {
         MappedFile file;
@@ -111,18 +115,26 @@ static void write_edited(Edit edit, const MappedFile *file, const uint8_t *bytes
     require(fclose(out) == 0);
 }
 
-static void run(const Model *model) {
+static void run(Model *model) {
+    static const uint8_t pixels[5 * 3 * 3];
     static Batch batch;
     State state = {0};
     Error error;
     Buffer tokens = {0};
+    Sequence sequence = {0};
+    ImageFeed feed = {0};
+    if (!image_append(model, &(Image){5, 3, pixels}, 4, &tokens, &sequence.images, &error))
+        require(error.message[0] && error.code != EXTRACT_ERROR_OUT_OF_MEMORY);
     require(tokenizer_encode(model->tokenizer, "the total", 9, &tokens, &error));
     buffer_add(&tokens, &(Token){0}, sizeof(Token));
     require(batch_open(&batch, model, 1));
     batch_begin(&batch);
-    require(
-        batch_add(&batch, &state, (const Token *)tokens.data, tokens.length / sizeof(Token), 1, 1));
+    size_t count = batch_fit(&batch, count_tokens(&tokens));
+    require(batch_add(&batch, &state, token_at(&tokens, 0), count, 1, count) &&
+            images_feed(&feed, &batch, &state, &sequence));
     batch_run(&batch);
+    images_release(&feed, &batch.pool, true);
+    buffer_free(&sequence.images);
     state_free(&batch.pool, &state);
     batch_close(&batch);
     buffer_free(&tokens);
@@ -149,7 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error = {0};
     ExtractModelOptions options = {.size = sizeof options, .threads = 1};
     Source *source = source_open(folder, &error);
-    bool skipped = source && !worth_running(source_shape(source), data, size);
+    bool skipped = source && !strstr(paths.gl_pathv[edit.file], "/vision/") &&
+                   !worth_running(source_shape(source), data, size);
     Model *model = source && !skipped ? model_open(folder, &options, true, &error) : NULL;
     source_close(source);
     /* Small files must not make us ask for much memory. */

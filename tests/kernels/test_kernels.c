@@ -122,6 +122,40 @@ static void tile_products_match(void **state) {
     }
 }
 
+/* Equal codes and the largest weights bring each 16-bit sum to its limit. */
+static void narrow_products_are_exact(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    enum { ROWS = 29, SLABS = 3, COLUMNS = SLABS * SLAB };
+    for (int round = 0; fast->multiply_narrow && round < 3; round++) {
+        Matrix matrix = random_matrix((TileFormat){.bits = 8, .zero = 128}, COLUMNS, round == 1);
+        for (size_t s = 0, bytes = tile_block_bytes(&matrix.format); round == 2 && s < SLABS; s++)
+            memset((uint8_t *)matrix.tiles + (SLABS + s) * bytes + TILE_ROWS * sizeof(Half), 0,
+                   (size_t)SLAB * TILE_ROWS);
+        float *in = random_floats(ROWS * COLUMNS, 2);
+        for (size_t i = 0; i < (size_t)16 * COLUMNS; i++)
+            in[i] = (float)(i % SLAB <= i / COLUMNS) * (i / SLAB % 2 ? -1 : 2);
+        QuantSlab slabs[SLABS * ROWS], usual[SLABS * ROWS];
+        for (size_t r = 0; r < ROWS; r++) {
+            fast->quantize_narrow(slabs + r, ROWS, in + r * COLUMNS, COLUMNS);
+            plain->quantize(usual + r, ROWS, in + r * COLUMNS, COLUMNS);
+        }
+        for (size_t i = 0; i < (size_t)ROWS * COLUMNS; i++) {
+            size_t at = i % COLUMNS / SLAB * ROWS + i / COLUMNS;
+            float rounded = slabs[at].scale * (float)slabs[at].codes[i % SLAB];
+            assert_true(fabsf(rounded - in[i]) <= 0.501F * slabs[at].scale);
+            assert_true(slabs[at].scale <= 4.05F * usual[at].scale);
+        }
+        assert_int_equal(slabs[0].codes[0], 127); /* a lone value keeps all its bits */
+        float *actual = test_calloc((size_t)ROWS * TILE_ROWS, sizeof(float));
+        float *expected = test_calloc((size_t)ROWS * TILE_ROWS, sizeof(float));
+        fast->multiply_narrow(actual, &matrix, 1, slabs, ROWS);
+        plain->multiply_tile(expected, &matrix, 1, slabs, ROWS);
+        expect_close(actual, expected, (size_t)ROWS * TILE_ROWS, 1e-5F);
+        test_free(in);
+        test_free((void *)matrix.tiles);
+    }
+}
+
 static float panel_weight(const Panel *panel, size_t row, size_t column) {
     int code = panel->codes[column / 4][row][column % 4] - 128;
     return panel->scales[row] * (float)code;
@@ -352,6 +386,7 @@ int main(void) {
         const struct CMUnitTest tests[] = {
             cmocka_unit_test_prestate(quantize_is_exact, kernels),
             cmocka_unit_test_prestate(tile_products_match, kernels),
+            cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
             cmocka_unit_test_prestate(halves_are_exact, kernels),
             cmocka_unit_test_prestate(expansion_is_exact, kernels),

@@ -53,8 +53,8 @@ def mean_kl(expected: np.ndarray, found: np.ndarray) -> float:
 class Gguf:
     """A fixture's GGUF file, as keys and float32 tensors that a test may change."""
 
-    def __init__(self, name: str) -> None:
-        reader = gguf.GGUFReader(FIXTURES / name / "model.gguf")
+    def __init__(self, name: str, file: str = "model.gguf") -> None:
+        reader = gguf.GGUFReader(FIXTURES / name / file)
         fields = (f for f in reader.fields.values() if not f.name.startswith("GGUF."))
         self.keys: dict[str, Any] = {field.name: field.contents() for field in fields}
         self.tensors: dict[str, np.ndarray] = {

@@ -96,6 +96,10 @@ static bool read_weights(const Folder *folder) {
     return true;
 }
 
+bool checkpoint_weights(const ModelFiles *files, Store *store, Arena *scratch, Error *error) {
+    return read_weights(&(Folder){files, store, scratch, error}) && store_sort(store, error);
+}
+
 /* tokenizer_config.json holds one template, or a list of named ones. */
 static Spelling default_template(const Json *templates) {
     const Json *chosen = templates;
@@ -141,7 +145,7 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
         return fail(error, "this is a LoRA adapter; merge it into its base model first");
     const Json *config = NULL, *tokenizer = NULL;
     if (!read_json(&folder, FILE_CONFIG, &config) || !checkpoint_config(config, model, error) ||
-        !read_weights(&folder) || !store_sort(&model->store, error))
+        !checkpoint_weights(files, &model->store, scratch, error))
         return false;
     vocabulary->size = model->shape.vocabulary;
     return read_json(&folder, FILE_TOKENIZER, &tokenizer) &&

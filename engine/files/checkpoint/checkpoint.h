@@ -28,6 +28,8 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
 
 /* Sets the model's family and shape. */
 bool checkpoint_config(const Json *top, StoredModel *model, Error *error);
+/* Adds the tensors of all the checkpoint's files to the store, and sorts it. */
+bool checkpoint_weights(const ModelFiles *files, Store *store, Arena *scratch, Error *error);
 /* Adds a safetensors file's tensors to the store. */
 bool checkpoint_tensors(Store *store, const MappedFile *file, Error *error);
 /* Reads a quantization_config, and refuses all but 4-bit GPTQ. */

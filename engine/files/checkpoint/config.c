@@ -269,7 +269,9 @@ static bool check_settings(Config *config) {
 /* A wrapper joins a tower to a text model of any family. */
 static const Json *text_model_type(const Json *top, const Json *text) {
     const Json *outer = json_get(top, "model_type"), *inner = json_get(text, "model_type");
-    return json_is_text(outer, "mistral3") && is_set(inner) ? inner : outer;
+    bool wraps = json_is_text(outer, "mistral3") || json_is_text(outer, "idefics3") ||
+                 json_is_text(outer, "smolvlm");
+    return wraps && is_set(inner) ? inner : outer;
 }
 
 static bool is_tied(const Json *top, const Config *config) {
@@ -286,6 +288,8 @@ bool checkpoint_config(const Json *top, StoredModel *model, Error *error) {
     const Json *model_type = text_model_type(top, text);
     if (!is_type(model_type, JSON_STRING))
         return fail(error, "config.json names no model_type; use a transformers checkpoint");
+    if (json_is_text(model_type, "qwen3_vl_moe"))
+        return fail(error, "Qwen3-VL's experts are stored transposed; use the model's GGUF file");
     if (!stored_model_start(model, model_type->text, error) ||
         !checkpoint_quantisation(top, &model->gptq, error) ||
         !checkpoint_quantisation(text, &model->gptq, error))

@@ -106,6 +106,10 @@ bool config_rope(Config *config, AttentionKind kind, StoredModel *model) {
                     shown(type));
     }
     shape->kinds[kind].rope_magnitude = (float)magnitude;
+    const Json *sections = json_get(rope, "mrope_section");
+    for (size_t i = 0; config->family->rope_sections[0] && is_set(sections) && i < 3; i++)
+        shape->rope_sections[i] = (uint32_t)config_number(
+            config, i < sections->count ? &sections->items[i] : NULL, "mrope_section", REQUIRED);
     if (config->family->growing_scores) {
         shape->growth = (float)get(config, rope, "llama_4_scaling_beta", REQUIRED);
         shape->growth_period = (uint32_t)original_context(config, rope, shape);

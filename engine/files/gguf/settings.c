@@ -102,6 +102,10 @@ static void read_attention(Settings *settings, const Family *family, ModelShape 
                       heads->head_size);
     }
     shape->rope_adjacent = family->permuted_in_gguf;
+    const GgufValue *sections =
+        gguf_find(settings->keys, key_of(settings, "rope.dimension_sections"));
+    for (size_t i = 0; family->rope_sections[0] && sections && i < sections->count && i < 3; i++)
+        shape->rope_sections[i] = (uint32_t)fmin(fmax(gguf_item(sections, i), 0), MAX_HEAD_SIZE);
     for (uint32_t i = 0; family->no_rope_period && i < shape->layers; i++)
         shape->lacks_rope[i] = (i + 1) % family->no_rope_period == 0;
 

@@ -4,7 +4,7 @@
  * token for each (Qwen's template puts <|vision_start|> and <|vision_end|> around it). In its place
  * go the tokens of `image_append`, which also records the image in Sequence.images. The engine
  * pairs the records with those tokens by their order, so the tokens may be moved or copied. They
- * must lie in Sequence.prompt, never in a group's prefix.
+ * must lie in Sequence.prompt, before its last token, and never in a group's prefix.
  *
  * The engine resizes and encodes an image when it feeds its tokens, and again after a preemption.
  * The tower's weights are packed and loaded by the first `image_append`. */
@@ -34,8 +34,7 @@ bool model_has_tower(const Model *model);
  * before a job plans its memory. Without a tower, the error says why there is none. */
 bool image_load_tower(Model *model, Error *error);
 
-/* The token that the template writes for an image: <image> or <|image_pad|>. The tower is loaded.
- */
+/* The token that the template writes for an image: <image> or <|image_pad|>; -1 without a tower. */
 Token image_placeholder(const Model *model);
 
 /* Appends to `tokens` (Token) what transformers' processor expands the placeholder into, and to
@@ -45,5 +44,9 @@ Token image_placeholder(const Model *model);
  * (SmolVLM needs 67). With 0, the image has the size that the model's own settings give it. */
 bool image_append(Model *model, const Image *image, size_t max_tokens, Buffer *tokens,
                   Buffer *images, Error *error);
+
+/* For the model's loader. It only notes where the tower would be. NULL without memory. */
+Vision *vision_new(const char *path, const PackOptions *options, bool locks);
+void vision_free(Vision *vision);
 
 #endif

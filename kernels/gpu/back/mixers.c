@@ -1,4 +1,6 @@
 /* Launches attention and the delta rule. */
+#include <string.h>
+
 #include "kernels/gpu/back/ops.h"
 
 void gpu_rope_angles(Backend *b, float *angles, const Rope *rope) {
@@ -10,7 +12,8 @@ void gpu_rope_angles(Backend *b, float *angles, const Rope *rope) {
                                 gpu->step.rows,
                                 pairs,
                                 rope->magnitude,
-                                0};
+                                .positions = gpu->step.positions};
+    memcpy(arguments.sections, gpu->step.rope_sections, sizeof arguments.sections);
     Grid grid = {THREADS, groups_of((size_t)gpu->step.rows * pairs, THREADS), 1};
     LAUNCH(gpu, rope_angles, grid, arguments);
 }
@@ -30,8 +33,8 @@ static AttentionShape attention_shape(const Gpu *gpu, const Attention *layer, ui
 void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles) {
     Gpu *gpu = gpu_of(b);
-    uint32_t kv_heads = k ? layer->kv_heads : 0;
-    Grid grid = octet_grid((size_t)gpu->step.rows * (layer->heads + 2 * kv_heads));
+    uint32_t head_count = (q ? layer->heads : 0) + (k ? 2 * layer->kv_heads : 0);
+    Grid grid = octet_grid((size_t)gpu->step.rows * head_count);
     grid.y = grid.x < gpu->cores ? layer->head_size / SLAB : 1;
     RopeArguments arguments = {
         .shape = attention_shape(gpu, layer, (uint32_t)grid.y),
@@ -49,13 +52,14 @@ void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
         .rope_size = layer->rope_size,
         .rope_adjacent = layer->rope_adjacent,
         .byte_cache = layer->byte_cache,
+        .first_head = q ? 0 : layer->heads,
+        .head_count = head_count,
         .epsilon = layer->epsilon,
         .query_scale = (float)M_LOG2E * layer->scale,
         .growth = layer->growth,
         .growth_period = layer->growth_period,
         .norms_values = layer->norms_values,
     };
-    arguments.shape.kv_heads = kv_heads;
     LAUNCH(gpu, rope_store, grid, arguments);
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     uint32_t rows, run_count, piece_count, output_count;
     uint32_t longest_run, longest_sequence;
     Address step_rows, runs, pieces;
+    Address positions; /* or 0 */
+    uint32_t rope_sections[ROPE_AXES];
 } GpuStep;
 
 /* Room for what one operation passes from kernel to kernel; see arguments.h. */
@@ -108,6 +110,12 @@ void gpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, 
 void gpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
 void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap);
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
+
+void gpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm, uint32_t parts);
+void gpu_gelu(Backend *b, float *out, const float *in, const float *bias, uint32_t width,
+              bool is_exact);
+void gpu_add(Backend *b, float *sum, const float *in, uint32_t rows, uint32_t width,
+             uint32_t stride);
 
 Weights gpu_weights(const Matrix *matrix);
 void gpu_project(Backend *b, const Projection *projections, size_t count, const float *in);

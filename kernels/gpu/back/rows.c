@@ -55,6 +55,30 @@ void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap) {
     LAUNCH(gpu, soft_cap, grid, arguments);
 }
 
+void gpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm,
+                    uint32_t parts) {
+    Gpu *gpu = gpu_of(b);
+    LayerNormArguments arguments = {address(out),        address(in),  address(norm->weight),
+                                    address(norm->bias), norm->width,  parts,
+                                    uses_dots(gpu),      norm->epsilon};
+    LAUNCH(gpu, layer_norm, ((Grid){THREADS, gpu->step.rows, parts}), arguments);
+}
+
+void gpu_gelu(Backend *b, float *out, const float *in, const float *bias, uint32_t width,
+              bool is_exact) {
+    Gpu *gpu = gpu_of(b);
+    GeluArguments arguments = {
+        address(out), address(in), address(bias), width, uses_dots(gpu), is_exact, 0};
+    LAUNCH(gpu, gelu_rows, ((Grid){THREADS, gpu->step.rows, groups_of(width / 4, THREADS)}),
+           arguments);
+}
+
+void gpu_add(Backend *b, float *sum, const float *in, uint32_t rows, uint32_t width,
+             uint32_t stride) {
+    AddArguments arguments = {address(sum), address(in), width, stride};
+    LAUNCH(gpu_of(b), add_rows, ((Grid){THREADS, rows, groups_of(width / 4, THREADS)}), arguments);
+}
+
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary) {
     Gpu *gpu = gpu_of(b);
     uint32_t rows = gpu->step.rows;

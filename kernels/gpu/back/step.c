@@ -9,6 +9,7 @@
 typedef struct {
     StepRow *rows;
     StepRun *runs, *pieces;
+    RopePosition *positions;
     Address *pages; /* each run's table in turn */
 } Descriptor;
 
@@ -30,16 +31,21 @@ bool gpu_reserve_descriptor(Gpu *gpu, size_t bytes) {
     return gpu->descriptor != NULL;
 }
 
+static uint32_t run_end(const Run *run) {
+    return run->visible ? run->visible : run->position + run->rows;
+}
+
 /* A model without attention has none. */
 static uint32_t page_count(const Run *run) {
-    return run->pages ? groups_of(run->position + run->rows, PAGE_TOKENS) : 0;
+    return run->pages ? groups_of(run_end(run), PAGE_TOKENS) : 0;
 }
 
 static size_t lay_out_descriptor(Descriptor *to, BumpAllocator allocator, const GpuStep *shape,
-                                 size_t pages) {
+                                 size_t pages, bool has_positions) {
     to->rows = bump_alloc(&allocator, shape->rows, sizeof *to->rows);
     to->runs = bump_alloc(&allocator, shape->run_count, sizeof *to->runs);
     to->pieces = bump_alloc(&allocator, shape->piece_count, sizeof *to->pieces);
+    to->positions = bump_alloc(&allocator, has_positions ? shape->rows : 0, sizeof *to->positions);
     to->pages = bump_alloc(&allocator, pages, sizeof *to->pages);
     return allocator.used;
 }
@@ -67,10 +73,12 @@ static void describe(Descriptor to, const Step *step, Address table) {
         *to.runs++ = (StepRun){table,         address(run->slot), run->first_row, run->rows,
                                run->position, run->drafts,        run->accepted,  0};
         for (uint32_t r = 0; r < run->rows; r += PIECE_ROWS)
-            *to.pieces++ = (StepRun){.pages = table,
-                                     .first_row = run->first_row + r,
-                                     .rows = clamped(run->rows - r, 0, PIECE_ROWS),
-                                     .position = run->position + r};
+            *to.pieces++ =
+                (StepRun){.pages = table,
+                          .first_row = run->first_row + r,
+                          .rows = clamped(run->rows - r, 0, PIECE_ROWS),
+                          .position = run->visible ? run->visible - 1 : run->position + r,
+                          .is_level = run->visible > 0};
         for (uint32_t i = 0; i < page_count(run); i++)
             *to.pages++ = address(run->pages[i]);
         table += page_count(run) * sizeof(Address);
@@ -84,21 +92,27 @@ void gpu_load_step(Backend *b, const Step *step) {
     for (const Run *run = step->runs; run < step->runs + step->run_count; run++) {
         shape.piece_count += groups_of(run->rows, PIECE_ROWS);
         shape.longest_run = clamped(run->rows, shape.longest_run, SIZE_MAX);
-        shape.longest_sequence =
-            clamped(run->position + run->rows, shape.longest_sequence, SIZE_MAX);
+        shape.longest_sequence = clamped(run_end(run), shape.longest_sequence, SIZE_MAX);
         pages += page_count(run);
     }
     Descriptor host;
     Descriptor device;
-    size_t bytes = lay_out_descriptor(&host, (BumpAllocator){0}, &shape, pages);
+    size_t bytes = lay_out_descriptor(&host, (BumpAllocator){0}, &shape, pages, step->positions);
     if (!gpu_reserve_descriptor(gpu, bytes)) {
         driver_fail(gpu->driver,
                     "out of memory for a step; lower the batch size or the context size");
         return;
     }
-    lay_out_descriptor(&host, (BumpAllocator){gpu->host_descriptor, 0}, &shape, pages);
-    lay_out_descriptor(&device, (BumpAllocator){gpu->descriptor, 0}, &shape, pages);
+    lay_out_descriptor(&host, (BumpAllocator){gpu->host_descriptor, 0}, &shape, pages,
+                       step->positions);
+    lay_out_descriptor(&device, (BumpAllocator){gpu->descriptor, 0}, &shape, pages,
+                       step->positions);
     describe(host, step, address(device.pages));
+    if (step->positions) {
+        memcpy(host.positions, step->positions, step->rows * sizeof *step->positions);
+        memcpy(shape.rope_sections, step->rope_sections, sizeof shape.rope_sections);
+        shape.positions = address(device.positions);
+    }
     b->ops->write(b, gpu->descriptor, gpu->host_descriptor, bytes);
     shape.step_rows = address(device.rows);
     shape.runs = address(device.runs);

@@ -49,6 +49,9 @@ static const Path PATHS[] = {
     {"delta rule, halves", &DELTA_RULE, 43, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
     {"broken row, plain", &BROKEN_ROW, 6, FEW_CORES, false, .tolerance = FLOAT_TOLERANCE},
     {"broken row, matrix", &BROKEN_ROW, 6, FEW_CORES, true, .tolerance = FLOAT_TOLERANCE},
+    {"vision tower, dots", &TOWER, 3, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"vision tower, halves", &TOWER, 5, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
+    {"vision tower, matrix", &TOWER, 35, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"pick and route", &CHOICES, 8, FEW_CORES, false, .tolerance = FLOAT_TOLERANCE},
 };
 

@@ -19,7 +19,8 @@ typedef struct {
 /* A run, or a piece of one. */
 typedef struct {
     Address pages, slot;
-    uint32_t first_row, rows, position, drafts, accepted, unused;
+    uint32_t first_row, rows, position, drafts, accepted;
+    uint32_t is_level; /* all rows of the piece see as far as `position` */
 } StepRun;
 
 #define FORMAT(bits, groups, zero, has_min, has_levels)                                            \
@@ -68,6 +69,22 @@ typedef struct {
 } CapArguments;
 
 typedef struct {
+    Address out, in, weight, bias;
+    uint32_t width, parts, with_codes;
+    float epsilon;
+} LayerNormArguments;
+
+typedef struct {
+    Address out, in, bias;
+    uint32_t width, with_codes, is_exact, unused;
+} GeluArguments;
+
+typedef struct {
+    Address sum, in;
+    uint32_t width, stride;
+} AddArguments;
+
+typedef struct {
     Address x, step_rows;
     uint32_t width, outputs;
 } KeepArguments;
@@ -106,7 +123,8 @@ typedef struct {
     Address angles, frequencies, step_rows;
     uint32_t rows, pairs;
     float magnitude;
-    uint32_t unused;
+    uint32_t sections[3];
+    Address positions; /* RopePosition[rows], or 0 */
 } AngleArguments;
 
 typedef struct {
@@ -123,6 +141,7 @@ typedef struct {
     uint32_t rope_size, rope_adjacent;
     float epsilon, query_scale, growth;
     uint32_t growth_period, byte_cache, norms_values;
+    uint32_t first_head, head_count; /* among those of the queries, keys and values */
 } RopeArguments;
 
 typedef struct {

@@ -123,7 +123,7 @@ INLINE void find_largest(Room room, Queries q, uint start, private Sums *scores)
         UNROLL
         for (uint t = 0; t < LANE_TOKENS; t++) {
             uint query = g * TOKEN_GROUP + lane_token(t);
-            int index = (int)(q.first + least(query, q.count - 1));
+            int index = q.piece.is_level ? 0 : (int)(q.first + least(query, q.count - 1));
             float top = LOWEST_SCORE;
             UNROLL
             for (uint r = 0; r < LANE_ROWS; r++) {
@@ -244,7 +244,7 @@ INLINE void attend(private const AttendArguments *a, Room room) {
     if (q.first >= q.piece.rows * q.sharing)
         return;
     q.count = least(queries, q.piece.rows * q.sharing - q.first);
-    q.end = q.piece.position + (q.first + q.count - 1) / q.sharing + 1;
+    q.end = q.piece.position + (q.piece.is_level ? 0 : (q.first + q.count - 1) / q.sharing) + 1;
     uint first_end = q.piece.position + q.first / q.sharing + 1;
     q.begin = a->window && first_end > a->window ? first_end - a->window : 0;
     stage_queries(room, q, AT(uint4, a->queries));

@@ -12,6 +12,7 @@
 #include "product.h"
 
 #include "rows.cl"
+#include "vision.cl"
 #include "dot.cl"
 #include "matrix.cl"
 #include "pages.cl"

@@ -11,6 +11,9 @@
     X(norm_add)                                                                                    \
     X(to_input)                                                                                    \
     X(soft_cap)                                                                                    \
+    X(layer_norm)                                                                                  \
+    X(gelu_rows)                                                                                   \
+    X(add_rows)                                                                                    \
     X(keep_outputs)                                                                                \
     X(single_dot)                                                                                  \
     X(several_dot)                                                                                 \

@@ -56,7 +56,10 @@ KERNEL(THREADS) rope_angles(AngleArguments a) {
     uint row = index / a.pairs, pair = index % a.pairs;
     if (row >= a.rows)
         return;
-    float position = (float)AT(StepRow, a.step_rows)[row].position;
+    uint turn = pair % 3, section = turn == 1 ? a.sections[1] : a.sections[2];
+    uint axis = pair / 3 < section ? turn : 0; /* as rope_axis */
+    float position = (float)(a.positions ? AT(uint, a.positions)[row * 3 + axis]
+                                         : AT(StepRow, a.step_rows)[row].position);
     float2 both = cosine_and_sine(position * AT(float, a.frequencies)[pair]) * a.magnitude;
     AT(float, a.angles)[2 * row * a.pairs + pair] = both.x;
     AT(float, a.angles)[(2 * row + 1) * a.pairs + pair] = both.y;
@@ -164,7 +167,8 @@ INLINE float4 biased_quad(Head head, uint column) {
 /* An octet for each head of the queries, keys and values; group_y() is its slab. */
 KERNEL(HEAD_THREADS) rope_store(RopeArguments a) {
     uint size = a.shape.head_size;
-    HeadItem item = head_item(a.shape.rows, a.shape.heads + 2 * a.shape.kv_heads);
+    HeadItem item = head_item(a.shape.rows, a.head_count);
+    item.head += a.first_head;
     StepRow row = AT(StepRow, a.step_rows)[item.row];
     Head head = find_head(&a, item.row, item.head);
     float4 squares = 0;
