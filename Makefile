@@ -65,6 +65,8 @@ $(B)/%.o: %.c | libraries
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
 $(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js
+$(B)/cli/output/html/page.o: cli/output/html/assets/page.css
+$(B)/cli/output/html/editor.o: $(wildcard cli/output/html/assets/*)
 
 include extraction/profile/rules.mk
 include packaging/rules.mk
@@ -131,6 +133,7 @@ endef
 test:
 	$(call prepare,test)
 	@tests/gpu/install-tools $(GPU_TOOLS) $(VENV)/bin/pip
+	@$(if $(SANITIZE),,.ci/install-browser build/browser || true)
 	@$(MAKE) $(IN_PARALLEL) -s programs
 	@$(VENV)/bin/python tests/tools/run_tests.py $(B)
 

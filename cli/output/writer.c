@@ -19,6 +19,7 @@ Status writer_open(Writer *writer, const Session *session) {
     Error error;
     writer->form = choose_form(options);
     writer->page.images.reading = document_read_options(options);
+    writer->page.editor = (Editor){&session->schema_text, .locale = options->locale};
     if (options->rows && writer->form != WRITE_CSV) {
         note("--rows needs --format csv");
         return STATUS_USAGE;

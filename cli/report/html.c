@@ -61,12 +61,40 @@ static void list_differences(const Entry *entry, Buffer *list) {
     qsort(must_data(list), list->length / sizeof(Difference), sizeof(Difference), by_pointer);
 }
 
+static void list_pairs(const Entry *entry, Buffer *list) {
+    for (size_t i = 0; entry->record.data && i < entry->verdict_count; i++) {
+        const Verdict *verdict = &entry->verdicts[i];
+        Pair pair = {verdict->want ? verdict->want->pointer : NULL,
+                     verdict->got ? verdict->got->pointer : NULL,
+                     verdict->outcome == OUTCOME_RIGHT};
+        must_push(list, &pair, sizeof pair);
+    }
+}
+
+/* Of a CSV's row, the line that says the same. */
+static const Json *line_of(const Label *label, Arena *arena) {
+    if (label->whole)
+        return label->whole;
+    Buffer text = {0};
+    Error ignored;
+    buffer_add_text(&text, "{\"id\":");
+    text_write_json(&text, label->id);
+    buffer_add_text(&text, ",\"data\":");
+    json_write(&text, label->value.json);
+    buffer_add_text(&text, "}");
+    const Json *line = json_read(arena, must_data(&text), text.length, &ignored);
+    buffer_free(&text);
+    return line;
+}
+
 /* `eval` has kept the text, but not the file. That is read again if the record's id names it. */
 static void add_document(Page *page, const Report *report, const Label *label, const Entry *entry) {
     static const Record missing = {.error_code = "missing",
                                    .error_message = "no record has this id"};
-    Buffer differences = {0};
+    Arena arena = {0};
+    Buffer differences = {0}, pairs = {0};
     list_differences(entry, &differences);
+    list_pairs(entry, &pairs);
     PageItem item = {
         .name = entry->id ? entry->id : label->id,
         .record = entry->id ? &entry->record : &missing,
@@ -75,10 +103,14 @@ static void add_document(Page *page, const Report *report, const Label *label, c
         .text_start = entry->text_start,
         .differences = (const Difference *)differences.data,
         .difference_count = differences.length / sizeof(Difference),
+        .golden_line = line_of(label, &arena),
+        .pairs = (const Pair *)pairs.data,
+        .pair_count = pairs.length / sizeof(Pair),
     };
     Document *document = NULL;
+    bool is_worth_reading = entry->id && !option_is(entry->record.error_code, "timeout");
     if ((!item.text || page_wants_images(page, &entry->record, item.difference_count > 0)) &&
-        entry->record.data && !option_is(item.name, "-") && document_file_length(item.name) > 0) {
+        is_worth_reading && !option_is(item.name, "-") && document_file_length(item.name) > 0) {
         Options reading = *report->options;
         reading.split = entry->record.pages != NULL;
         document = document_read(item.name, &reading);
@@ -93,10 +125,17 @@ static void add_document(Page *page, const Report *report, const Label *label, c
     if (document)
         document_release(document);
     buffer_free(&differences);
+    buffer_free(&pairs);
+    arena_free(&arena);
 }
 
 void report_write_html(const Report *report, Buffer *out) {
     Page page = {.images.reading = document_read_options(report->options)};
+    page.editor =
+        (Editor){report->session ? &report->session->schema_text : NULL, report->options->locale,
+                 .golden = report->golden.is_own_csv   ? GOLDEN_OWN_CSV
+                           : report->golden.from_cells ? GOLDEN_CSV
+                                                       : GOLDEN_JSON};
     Buffer summary = {0};
     for (size_t i = 0; i < report->golden.label_count; i++)
         add_document(&page, report, &report->golden.labels[i], &report->card.entries[i]);

@@ -87,8 +87,9 @@ const Value *golden_prepare(Golden *golden, Arena *arena, const Json *json) {
     return value;
 }
 
-static void add_label(Golden *golden, const char *id, const Json *data, size_t line) {
-    Label label = {.id = must_copy(&golden->arena, id), .line = line};
+static void add_label(Golden *golden, const char *id, const Json *data, const Json *whole,
+                      size_t line) {
+    Label label = {.id = must_copy(&golden->arena, id), .line = line, .whole = whole};
     build_whole((Builder){golden, &golden->arena, .is_label = true}, &label.value, data);
     must_push(&golden->label_list, &label, sizeof label);
     golden->labels = (Label *)golden->label_list.data;
@@ -101,7 +102,8 @@ static bool read_json_label(void *context, const Json *value, size_t line, Error
     if (!record_view(&record, value) || !record.data)
         return fail(error, "line %zu has no %s; each line must be {\"id\":...,\"data\":...}", line,
                     record.data ? "id" : "data");
-    add_label(golden, record.id->text, lines_keep(&golden->arena, record.data), line);
+    const Json *whole = lines_keep(&golden->arena, value);
+    add_label(golden, record.id->text, json_get(whole, "data"), whole, line);
     return true;
 }
 
@@ -164,7 +166,7 @@ static bool read_csv_label(Golden *golden, const Table *table, const TableRow *r
         return fail(error,
                     "line %zu has the error '%s' and no values; fill them in, or remove the row",
                     row->line, failure);
-    add_label(golden, id, data, row->line);
+    add_label(golden, id, data, NULL, row->line);
     return true;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     const char *id;
     size_t line;
     Value value;
+    const Json *whole; /* the line, with any other keys that it has; NULL in a CSV */
 } Label;
 
 /* Starts as {0}. */

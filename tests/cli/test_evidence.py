@@ -81,7 +81,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.elements.append({"tag": tag, "text": "", **dict(attrs)})
-        if tag not in ("meta", "br"):
+        if tag not in ("meta", "br", "input"):
             self.open.append(self.elements[-1])
 
     def handle_endtag(self, tag):
@@ -105,7 +105,7 @@ def test_page_highlights_values_and_puts_the_least_certain_first(shell):
     assert page.all("bdi")[:3] == ["<img src=x>", "-1250.50", "Fjord & Co"]
     assert page.all("pre")[0] == "\n" + DOCUMENT.replace("\f", "")
     assert set(page.all("a", "href")) == {"#" + name for name in page.all("mark", "id")}
-    assert page.all("script") == page.all("img") == page.all("link") == []
+    assert len(page.all("script")) == 2 and page.all("img") == page.all("link") == []
 
 
 def test_page_from_score_shows_the_differences(shell):
@@ -117,7 +117,8 @@ def test_page_from_score_shows_the_differences(shell):
     assert page.all("h2") == ["x", "sure.txt"]
     assert {"Acme Ltdwrong expected Apex", "nullmissed expected 3"} <= set(page.all("td"))
     assert page.all("mark", "class") == ["bad"]
-    assert shell.run("eval", "--schema", "schema.json", *words, "sure.txt").out == html
+    evaluated = shell.run("eval", "--schema", "schema.json", *words, "sure.txt").out
+    assert evaluated.partition("</main>")[0] == html.partition("</main>")[0]
 
     shell.write("sure.txt", "Edited " + SURE)
     html = shell.run("score", *words, stdin=records).out

@@ -64,7 +64,7 @@ static bool start_figure(Images *images, const Document *document, size_t page, 
     buffer_printf(out,
                   "<figure><figcaption class=\"dim\">Page %zu of %zu</figcaption>"
                   "<div style=\"max-width:%.0fpx\">"
-                  "<img alt=\"Page %zu\" width=\"%.0f\" height=\"%.0f\" "
+                  "<img loading=\"lazy\" alt=\"Page %zu\" width=\"%.0f\" height=\"%.0f\" "
                   "src=\"data:image/jpeg;base64,",
                   page, document->read->page_count,
                   LONGEST_SIDE * size->width / fmaxf(size->width, size->height), page, size->width,
@@ -108,19 +108,32 @@ static size_t list_pages(const Mark *marks, size_t count, Choice *choices) {
     return pages;
 }
 
-void images_write(Images *images, const Document *document, size_t number, Mark *marks,
-                  size_t count, Buffer *out) {
+/* For a document that is to be filled in: its first page and its last. */
+static size_t list_outer_pages(const Document *document, Choice *choices) {
+    if (!document->read || document->read->page_count == 0 || document->read->pages[0].width == 0)
+        return 0;
+    ExtractPlace place = document->place;
+    choices[0].page = place.first_page ? place.first_page : 1;
+    choices[1].page = place.first_page ? place.last_page : document->read->page_count;
+    return choices[0].page == choices[1].page ? 1 : 2;
+}
+
+ShownPages images_write(Images *images, const Document *document, size_t number, Mark *marks,
+                        size_t count, Buffer *out) {
+    ShownPages shown = {0};
     bool has_file = document && document->source && document->source->bytes.length > 0;
-    Choice *choices = must(calloc(count + 1, sizeof *choices));
-    size_t pages = list_pages(marks, count, choices);
+    Choice *choices = must(calloc(count + 2, sizeof *choices));
+    size_t pages = count == 0 && has_file ? list_outer_pages(document, choices)
+                                          : list_pages(marks, count, choices);
     size_t chosen = pages < MAX_DOCUMENT_IMAGES ? pages : MAX_DOCUMENT_IMAGES;
     images->left_out += pages - chosen;
     qsort(choices, chosen, sizeof *choices, by_page);
     for (const Choice *choice = choices; choice < choices + chosen; choice++) {
-        bool has_room = images_have_room(images, choice->rank < count);
+        bool has_room = images_have_room(images, count == 0 || choice->rank < count);
         images->left_out += !has_room;
         if (!has_room || !has_file || !start_figure(images, document, choice->page, out))
             continue;
+        shown.numbers[shown.count++] = choice->page;
         /* The first marks are drawn last, on top. */
         for (size_t i = count; i-- > 0;) {
             if (marks[i].page != choice->page)
@@ -131,6 +144,7 @@ void images_write(Images *images, const Document *document, size_t number, Mark 
         buffer_add_text(out, "</div></figure>\n");
     }
     free(choices);
+    return shown;
 }
 
 void images_free(Images *images) {

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "cli/common/embed.h"
 #include "cli/common/text.h"
-#include "cli/output/html/page_style.h"
+
+EMBED_TEXT(page_css, "cli/output/html/assets/page.css");
 
 /* Below this a value is coloured as worth a look. */
 static const double SURE = 0.9;
@@ -45,6 +47,7 @@ typedef struct {
     Row *rows;
     size_t count;
     Mark *marks; /* beside the rows, once those are ranked */
+    ShownPages shown;
     bool text_changed;
 } View;
 
@@ -204,11 +207,14 @@ static void locate_spans(View *view) {
     }
 }
 
+/* An HTML parser would change a carriage return, and move the spans that the editor is given. */
 static void write_passage(Buffer *out, const char *text, size_t start, size_t end) {
-    for (const char *feed; (feed = memchr(text + start, '\f', end - start));) {
-        text_write_markup(out, text + start, (size_t)(feed - text) - start);
-        buffer_add_text(out, "<span class=\"break\"></span>");
-        start = (size_t)(feed - text) + 1;
+    for (size_t at = start; at < end; at++) {
+        if (text[at] != '\f' && text[at] != '\r')
+            continue;
+        text_write_markup(out, text + start, at - start);
+        buffer_add_text(out, text[at] == '\f' ? "<span class=\"break\"></span>" : "&#13;");
+        start = at + 1;
     }
     text_write_markup(out, text + start, end - start);
 }
@@ -292,10 +298,14 @@ static void place_marks(View *view) {
     view->marks = must_alloc(&view->arena, view->count, sizeof(Mark));
     for (size_t i = 0; i < view->count; i++) {
         const Row *row = &view->rows[i];
-        view->marks[i] = (Mark){row->pointer, concern_classes[row->concern],
-                                .needs_look = row->concern != CONCERN_NONE};
-        if (view->item->text && !view->text_changed)
-            mark_place(&view->marks[i], row->evidence);
+        view->marks[i] =
+            (Mark){row->pointer, concern_classes[row->concern],
+                   .needs_look = row->concern != CONCERN_NONE, .confidence = row->rank.confidence};
+        if (!view->item->text || view->text_changed)
+            continue;
+        mark_place(&view->marks[i], row->evidence);
+        view->marks[i].start = row->start;
+        view->marks[i].end = row->end;
     }
 }
 
@@ -331,7 +341,8 @@ static Rank write_values(View *view, Images *images, Buffer *out) {
     qsort(view->rows, view->count, sizeof(Row), by_rank);
     place_marks(view);
     Buffer figures = {0};
-    images_write(images, item->document, view->number, view->marks, view->count, &figures);
+    view->shown =
+        images_write(images, item->document, view->number, view->marks, view->count, &figures);
     must_data(&figures);
     buffer_add_text(out, "<div><table>\n<thead><tr><th>Field</th><th>Value</th><th>Confidence</th>"
                          "<th>Found at</th></tr></thead>\n<tbody>\n");
@@ -348,6 +359,24 @@ static Rank write_values(View *view, Images *images, Buffer *out) {
     return view->rows[0].rank;
 }
 
+static void write_failure(View *view, Images *images, Buffer *out) {
+    const PageItem *item = view->item;
+    buffer_add_text(out, "<p><span class=\"tag bad\">");
+    write_text(out, item->record->error_code);
+    buffer_add_text(out, "</span> ");
+    write_text(out, item->record->error_message);
+    buffer_add_text(out, "</p>\n");
+    if (!item->text || item->text_length == 0)
+        return;
+    Buffer document = {0}, figures = {0};
+    write_document(view, &document);
+    view->shown = images_write(images, item->document, view->number, NULL, 0, &figures);
+    must_data(&figures);
+    write_pane(view, &figures, must_data(&document), out);
+    buffer_free(&figures);
+    buffer_free(&document);
+}
+
 bool page_wants_images(const Page *page, const Record *record, bool differs) {
     const Json *evidence = record->evidence;
     bool has_box = false, needs_look = differs || record->warnings;
@@ -355,7 +384,8 @@ bool page_wants_images(const Page *page, const Record *record, bool differs) {
         has_box |= json_get(&evidence->items[i], "box") != NULL;
         needs_look |= number_or(json_get(&evidence->items[i], "confidence"), 1) < SURE;
     }
-    return has_box && images_have_room(&page->images, needs_look);
+    return (has_box || !record->data) &&
+           images_have_room(&page->images, needs_look || !record->data);
 }
 
 static void write_pages(Buffer *out, const Json *pages) {
@@ -373,20 +403,16 @@ void page_add(Page *page, const PageItem *item) {
     Buffer *out = &page->html;
     View view = {.item = item, .number = page->sections.length / sizeof(Section)};
     Section section = {.rank = {.group = -1}, .start = out->length};
-    buffer_add_text(out, "<section>\n<h2>");
+    buffer_printf(out, "<section id=\"d%zu\">\n<h2>", view.number);
     write_text(out, item->name);
     write_pages(out, record->pages);
     write_warnings(out, record->warnings, "");
     buffer_add_text(out, "</h2>\n");
-    if (record->data) {
+    if (record->data)
         section.rank = write_values(&view, &page->images, out);
-    } else {
-        buffer_add_text(out, "<p><span class=\"tag bad\">");
-        write_text(out, record->error_code);
-        buffer_add_text(out, "</span> ");
-        write_text(out, record->error_message);
-        buffer_add_text(out, "</p>\n");
-    }
+    else
+        write_failure(&view, &page->images, out);
+    editor_add(&page->editor, item, view.marks, view.count, &view.shown);
     buffer_add_text(out, "</section>\n");
     must_data(out);
     section.rank.order = view.number;
@@ -403,11 +429,16 @@ void page_write(Page *page, const char *summary, Buffer *out) {
     Section *sections = (Section *)must_data(&page->sections);
     size_t count = page->sections.length / sizeof *sections;
     qsort(sections, count, sizeof *sections, by_rank);
+    buffer_add_text(out,
+                    "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                    "<title>Extracted values</title>\n");
+    editor_write_head(out);
     buffer_printf(out,
-                  "%s<style>\n%s</style>\n</head>\n<body>\n"
+                  "<style>\n%s</style>\n</head>\n<body>\n"
                   "<header>\n<h1>Extracted values</h1>\n<p>Documents: %zu. Failed: %zu. With "
                   "warnings: %zu. <span class=\"dim\">The least certain come first.</span></p>\n",
-                  page_head, page_style, count, page->failed, page->warned);
+                  page_css, count, page->failed, page->warned);
     buffer_printf(out, "%s</header>\n<main>\n", summary);
     if (page->images.left_out > 0)
         buffer_printf(out,
@@ -416,12 +447,18 @@ void page_write(Page *page, const char *summary, Buffer *out) {
                       page->images.left_out);
     for (size_t i = 0; i < count; i++)
         buffer_add(out, page->html.data + sections[i].start, sections[i].length);
-    buffer_add_text(out, "</main>\n<footer class=\"dim\">extract " EXTRACT_VERSION
-                         "</footer>\n</body>\n</html>\n");
+    buffer_add_text(out, "</main>\n<footer class=\"dim\">extract " EXTRACT_VERSION "</footer>\n");
+    editor_write_body(&page->editor, &page->html, out);
+    buffer_add_text(out, "</body>\n</html>\n");
 }
 
 void page_free(Page *page) {
     images_free(&page->images);
+    editor_free(&page->editor);
     buffer_free(&page->html);
     buffer_free(&page->sections);
+}
+
+const char *page_style(void) {
+    return page_css;
 }

@@ -1,10 +1,7 @@
 /* The page on which a person tries a schema: its files, embedded. */
-#include "cli/output/html/page_style.h"
+#include "cli/output/html/page.h"
+#include "cli/common/embed.h"
 #include "cli/serve/routes/routes.h"
-
-#define EMBED_TEXT(name, file)                                                                     \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
-    __attribute__((visibility("hidden"))) extern const char(name)[]
 
 EMBED_TEXT(page_html, "cli/serve/page/page.html");
 EMBED_TEXT(page_js, "cli/serve/page/page.js");
@@ -23,5 +20,5 @@ void route_script(Call *call) {
 }
 
 void route_style(Call *call) {
-    send_text(call, page_style, "text/css; charset=utf-8");
+    send_text(call, page_style(), "text/css; charset=utf-8");
 }

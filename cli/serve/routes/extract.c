@@ -106,7 +106,8 @@ static bool fill_review(Review *review) {
 }
 
 static void respond_with_page(Call *call, int status, const Totals *totals) {
-    Review review = {.call = call};
+    Review review = {.call = call,
+                     .page.editor = {&call->request.schema, .locale = call->request.job.locale}};
     Buffer summary = {0};
     if (fill_review(&review)) {
         write_timings(&summary, totals, call->request.has_file);
