@@ -159,6 +159,7 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
         .context_tokens = model->shape->context,
         .weight_bytes = model->packed->size,
         .load_seconds = clock_seconds() - start,
+        .has_tower = model_has_tower(model),
     };
     return model;
 }
