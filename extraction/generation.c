@@ -235,7 +235,7 @@ void generation_free(Generation *generation) {
     buffer_free(&generation->rows.pointer);
     buffer_free(&generation->text);
     buffer_free(&generation->shown);
-    images_release(generation->window, &generation->sequence);
+    images_free_pixels(generation->window, &generation->sequence);
     buffer_free(&generation->sequence.prompt);
     buffer_free(&generation->draft_scratch);
     arena_free(&generation->analysis.arena);

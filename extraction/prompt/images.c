@@ -145,7 +145,7 @@ bool images_draw(const JobConfig *config, const Window *window, Sequence *sequen
     return true;
 }
 
-void images_release(const Window *window, Sequence *sequence) {
+void images_free_pixels(const Window *window, Sequence *sequence) {
     const PromptImage *images = (const PromptImage *)(void *)sequence->images.data;
     for (size_t i = 0; i < sequence->images.length / sizeof *images; i++)
         if (!window->images[i].image.pixels)

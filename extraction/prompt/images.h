@@ -21,6 +21,6 @@ bool images_expand(const JobConfig *config, const Window *window, Sequence *sequ
 
 /* Gives the sequence's images their pixels. The error names the page that cannot be drawn. */
 bool images_draw(const JobConfig *config, const Window *window, Sequence *sequence, Error *error);
-void images_release(const Window *window, Sequence *sequence);
+void images_free_pixels(const Window *window, Sequence *sequence);
 
 #endif
