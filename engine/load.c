@@ -11,9 +11,9 @@
 #include "engine/memory/budget.h"
 #include "engine/memory/placement.h"
 #include "engine/model/expert_cache.h"
-#include "engine/model/vision/image.h"
 #include "engine/model/vision/tower.h"
 #include "engine/packed/packed_cache.h"
+#include "engine/vision.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/dispatch.h"
 

@@ -45,8 +45,4 @@ Token image_placeholder(const Model *model);
 bool image_append(Model *model, const Image *image, size_t max_tokens, Buffer *tokens,
                   Buffer *images, Error *error);
 
-/* For the model's loader. It only notes where the tower would be. NULL without memory. */
-Vision *vision_new(const char *path, const PackOptions *options, bool locks);
-void vision_free(Vision *vision);
-
 #endif

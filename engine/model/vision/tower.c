@@ -4,9 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/memory/budget.h"
-#include "engine/memory/placement.h"
-#include "engine/model/expert_cache.h"
 #include "engine/packed/packed_tower.h"
 
 typedef struct {
@@ -79,36 +76,22 @@ static void bind_sizes(const Model *model, Tower *tower) {
     tower->token_rows = rows_that_fit(model, tower_merged_width(shape));
 }
 
-static bool upload(Model *model, const PackedHeader *packed, Error *error) {
+bool tower_bind(Model *model, const TowerShape *shape, const PackedHeader *packed) {
     Backend *b = model->backend;
-    uint8_t *copy = model->tower->copy = b->ops->alloc(b, packed->size);
-    if (copy)
-        b->ops->write(b, copy, packed, packed->size);
-    return (copy && b->ops->read(b, copy, 1)) || placement_fail(model, error);
-}
-
-bool tower_bind(Model *model, const TowerShape *shape, const PackedHeader *packed, Error *error) {
-    Tower *tower = calloc(1, sizeof *tower + shape->layers * sizeof *tower->layers);
+    Tower *tower = model->tower = calloc(1, sizeof *tower + shape->layers * sizeof *tower->layers);
     if (!tower)
-        return fail_memory(error);
-    *tower = (Tower){shape, .bytes = packed->size};
-    model->tower = tower;
-    bool bound =
-        budget_fits(model, "the vision tower", packed->size + min_state_bytes(model), error) &&
-        (!model->placement.driver || upload(model, packed, error));
-    if (bound) {
-        bind_tensors(tower,
-                     &(Weights){shape, packed, tower->copy ? tower->copy : (const void *)packed});
-        bind_sizes(model, tower);
-        bound = (tower->patch_rows > 0 && tower->token_rows > 0) ||
-                fail(error, "the vision tower is too wide for so narrow a language model");
-    }
-    if (!bound) {
-        tower_unbind(model);
         return false;
+    *tower = (Tower){shape, .bytes = packed->size};
+    if (model->placement.driver) {
+        tower->copy = b->ops->alloc(b, packed->size);
+        if (tower->copy)
+            b->ops->write(b, tower->copy, packed, packed->size);
+        if (!tower->copy || !b->ops->read(b, tower->copy, 1))
+            return false;
     }
-    budget_take(model, packed->size);
-    expert_cache_charge(model->expert_cache, (ptrdiff_t)packed->size);
+    bind_tensors(tower,
+                 &(Weights){shape, packed, tower->copy ? tower->copy : (const void *)packed});
+    bind_sizes(model, tower);
     return true;
 }
 

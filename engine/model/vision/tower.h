@@ -38,9 +38,9 @@ struct Tower {
     TowerLayer layers[];
 };
 
-/* Brings the packed tower to the model's device, and takes its bytes from the budget. The caller
- * sets `placeholder` and `threads`. */
-bool tower_bind(Model *model, const TowerShape *shape, const PackedHeader *packed, Error *error);
+/* Brings the packed tower to the model's device. The caller sets `placeholder` and `threads`. False
+ * without memory, or if the device has failed; unbind it all the same. */
+bool tower_bind(Model *model, const TowerShape *shape, const PackedHeader *packed);
 /* Before the back end closes. Accepts a model without a tower. */
 void tower_unbind(Model *model);
 

@@ -1,5 +1,6 @@
-/* Finds and loads a model's tower when it is first needed, and writes the tokens of images. */
-#include "engine/model/vision/image.h"
+/* The calls of engine/model/vision/image.h: finds and loads a model's tower when it is first
+ * needed, and writes the tokens of images. */
+#include "engine/vision.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +8,11 @@
 
 #include "base/os/pages.h"
 #include "engine/memory/budget.h"
+#include "engine/memory/placement.h"
 #include "engine/memory/state.h"
+#include "engine/model/expert_cache.h"
 #include "engine/model/vision/encoder.h"
+#include "engine/model/vision/image.h"
 #include "engine/model/vision/tower.h"
 #include "engine/packed/packed_cache.h"
 #include "engine/packed/packed_tower.h"
@@ -103,23 +107,38 @@ static bool load_packed(const Model *model, Error *error) {
     return vision->packed != NULL;
 }
 
+static bool lock_tower(const PackedHeader *packed, Error *error) {
+    return pages_lock(packed, packed->size) ||
+           fail_as(error, EXTRACT_ERROR_MEMORY_LOCK,
+                   "cannot lock the vision tower (%ju MiB) in memory; raise the limit that "
+                   "'ulimit -l' shows, or leave out the memory lock",
+                   (uintmax_t)(packed->size >> 20) + 1);
+}
+
+static bool place_tower(Model *model, const Vision *vision, Error *error) {
+    size_t bytes = vision->packed->size;
+    if (!budget_fits(model, "the vision tower", bytes + min_state_bytes(model), error) ||
+        (vision->locks && !model->placement.driver && !lock_tower(vision->packed, error)))
+        return false;
+    if (!tower_bind(model, &vision->shape, vision->packed))
+        return placement_fail(model, error);
+    if (model->tower->patch_rows == 0 || model->tower->token_rows == 0)
+        return fail(error, "the vision tower is too wide for so narrow a language model");
+    model->tower->placeholder = vision->markers.placeholder;
+    model->tower->threads = vision->options.threads;
+    budget_take(model, bytes);
+    expert_cache_charge(model->expert_cache, (ptrdiff_t)bytes);
+    return true;
+}
+
 bool image_load_tower(Model *model, Error *error) {
-    const Vision *vision = model->vision;
-    if (!vision->packed && !load_packed(model, error))
+    if (!model->vision->packed && !load_packed(model, error))
         return false;
     for (Model *copy = model; copy; copy = copy->next) {
-        if (copy->tower)
-            continue;
-        if (vision->locks && !copy->placement.driver &&
-            !pages_lock(vision->packed, vision->packed->size))
-            return fail_as(error, EXTRACT_ERROR_MEMORY_LOCK,
-                           "cannot lock the vision tower (%ju MiB) in memory; raise the limit that "
-                           "'ulimit -l' shows, or leave out the memory lock",
-                           (uintmax_t)(vision->packed->size >> 20) + 1);
-        if (!tower_bind(copy, &vision->shape, vision->packed, error))
+        if (!copy->tower && !place_tower(copy, model->vision, error)) {
+            tower_unbind(copy);
             return false;
-        copy->tower->placeholder = vision->markers.placeholder;
-        copy->tower->threads = vision->options.threads;
+        }
     }
     return true;
 }
