@@ -11,6 +11,7 @@
 #include "engine/memory/budget.h"
 #include "engine/memory/placement.h"
 #include "engine/model/expert_cache.h"
+#include "engine/model/vision/image.h"
 #include "engine/model/vision/tower.h"
 #include "engine/packed/packed_cache.h"
 #include "engine/vision.h"
@@ -144,7 +145,7 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
     model->byte_cache = options->kv_cache && strcmp(options->kv_cache, "q8") == 0;
     model->vision = vision_new(path, &pack, options->mlock);
     if (!(model->vision || fail_memory(error)) ||
-        !load(model, path, &pack, options->cache_dir, error) ||
+        !load(model, path, &pack, options->cache_dir, error) || !vision_find(model, error) ||
         !start_devices(model, &choice, &cpu, options, error)) {
         extract_model_close(model);
         return NULL;

@@ -26,7 +26,7 @@ typedef struct {
 struct Vision {
     PackOptions options;
     bool locks;
-    bool is_sought, is_found;
+    bool is_found;
     Error absence; /* why it was not found */
     TowerShape shape;
     Markers markers;
@@ -81,16 +81,19 @@ static bool seek(const Model *model, StoredTower *stored) {
     Vision *vision = model->vision;
     vision->is_found = tower_open(stored, vision->path, model->shape, &vision->absence) &&
                        find_markers(model, &stored->shape, &vision->markers, &vision->absence);
-    vision->is_sought = vision->is_found || vision->absence.code != EXTRACT_ERROR_OUT_OF_MEMORY;
     vision->shape = stored->shape;
     return vision->is_found;
 }
 
-bool model_has_tower(const Model *model) {
+bool vision_find(Model *model, Error *error) {
     StoredTower stored = {0};
-    if (!model->vision->is_sought)
-        seek(model, &stored);
+    bool is_known =
+        seek(model, &stored) || model->vision->absence.code != EXTRACT_ERROR_OUT_OF_MEMORY;
     tower_close(&stored);
+    return is_known || fail_memory(error);
+}
+
+bool model_has_tower(const Model *model) {
     return model->vision->is_found;
 }
 

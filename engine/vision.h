@@ -6,6 +6,8 @@
 
 /* It only notes where the tower would be. NULL without memory. */
 Vision *vision_new(const char *path, const PackOptions *options, bool locks);
+/* Looks for the tower, once the tokenizer is open. It fails only for lack of memory. */
+bool vision_find(Model *model, Error *error);
 /* Accepts NULL. */
 void vision_free(Vision *vision);
 

@@ -2,6 +2,7 @@
 #include "engine/files/vision/stored_tower.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <strings.h>
 
@@ -52,9 +53,8 @@ static bool open_beside(StoredTower *tower, Arena *arena, const char *path, cons
     const char *own = path_file_name(path);
     const char *folder = own > path ? arena_copy(arena, path, (size_t)(own - path)) : ".";
     FolderList list = {0};
-    if (!folder)
+    if (!folder || (!folder_list(arena, folder, &list) && errno == ENOMEM))
         return fail_memory(error);
-    folder_list(arena, folder, &list);
     error_set(error, "there is no mmproj file beside it; put the model's own into that folder");
     size_t tried = 0;
     for (const char *name; (name = take_likest(&list, own)); tried++) {
