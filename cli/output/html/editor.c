@@ -143,7 +143,7 @@ void editor_add(Editor *editor, const PageItem *item, const Mark *marks, size_t 
                 const ShownPages *shown) {
     const Record *record = item->record;
     Buffer *out = &editor->records;
-    Units units = index_units(item->text, item->text ? item->text_length : 0);
+    Units units = item->text ? index_units(item->text, item->text_length) : index_units("", 0);
     buffer_add_text(out, out->length > 0 ? ",\n{\"name\":" : "{\"name\":");
     text_write_json(out, item->name);
     write_within_string(out, "id", record->id);

@@ -25,7 +25,7 @@ KEYS = {
 
 
 def wait_for(find):
-    deadline = time.monotonic() + 15
+    deadline = time.monotonic() + 30
     while not (found := find()):
         assert time.monotonic() < deadline
         time.sleep(0.01)

@@ -5,6 +5,7 @@ The cases are subtests of one test, so that parallel workers do not each start a
 
 import json
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -159,7 +160,8 @@ READINGS = [
 def typed_text_is_read_by_the_fields_type(person):
     person.open("--fields", FIELDS, "a.txt")
     script = """return arguments[0].map(([schema, locale, typed]) => {
-        const { choices, chosen } = readTyped(typed, new Shape(schema), readLocale(locale));
+        const page = describePage({ records: [], schema: JSON.stringify(schema), locale });
+        const { choices, chosen } = readTyped(typed, page.shape, page.locale);
         return [typed, choices[chosen]?.json ?? choices.map((choice) => choice.json)]; })"""
     assert person.browser.run(script, READINGS) == [list(case[2:]) for case in READINGS]
 
@@ -260,6 +262,30 @@ def the_score_page_starts_from_the_golden_file(person):
     assert person.mistakes(saved, records) == [("total", 5)] and "other" not in saved
 
 
+def random_value(chance, depth=3):
+    kind = chance.randrange(4) if depth else 0
+    if kind == 0:
+        return chance.choice([None, True, 0, -1.5, 1e21, 10**20, "", "1", 'a"\\/ 2', "é\n😀"])
+    items = [random_value(chance, depth - 1) for _ in range(chance.randrange(4))]
+    keys = chance.sample(["a", "2", "1", "~/", "", "constructor"], len(items))
+    return items if kind == 1 else dict(zip(keys, items, strict=True))
+
+
+def golden_values_that_are_accepted_stay_as_they_are(person):
+    chance = random.Random(1)
+    golden, records = (
+        [{"id": number, "data": {"v": random_value(chance)}} for number in range(300)]
+        for _ in range(2)
+    )
+    write = person.shell.write
+    person.open("score", "--golden", write("golden", golden), write("records", records))
+    script = """const batch = readBatch();
+        for (const review of batch.reviews) review.take({ action: "accept-all" });
+        return batch.goldenLines();"""
+    lines = [json.dumps(line, separators=(",", ":"), ensure_ascii=False) for line in golden]
+    assert person.browser.run(script) == lines
+
+
 def a_golden_csv_becomes_lines_that_score_the_same(person):
     golden = person.shell.write("golden", 'id,Buyer.City,Due Date,total\na,Oslo,45688,"1.250,50"\n')
     data = {"buyer": {"city": "Bergen"}, "due_date": "2025-01-31", "total": 1250.5}
@@ -321,6 +347,7 @@ CASES = [
     work_survives_a_reload_and_stays_with_its_page,
     full_storage_is_said,
     the_score_page_starts_from_the_golden_file,
+    golden_values_that_are_accepted_stay_as_they_are,
     a_golden_csv_becomes_lines_that_score_the_same,
     an_opened_golden_file_keeps_its_lines,
     markup_stays_text_and_no_other_script_runs,

@@ -437,13 +437,16 @@ class Editor {
   }
 }
 
-function startEditor() {
-  const data = JSON.parse(byId("data").textContent);
+function readBatch() {
   const order = [...document.querySelectorAll("main > section")].map(({ id }) => +id.slice(1));
-  if (order.length === 0) return false;
-  const batch = new Batch(data, byId("data").dataset.key, order);
-  byId("open").hidden = Boolean(data.golden);
-  byId("tabs").hidden = byId("rival-key").hidden = !data.golden;
+  return new Batch(JSON.parse(byId("data").textContent), byId("data").dataset.key, order);
+}
+
+function startEditor() {
+  const batch = readBatch();
+  if (batch.reviews.length === 0) return false;
+  byId("open").hidden = Boolean(batch.page.golden);
+  byId("tabs").hidden = byId("rival-key").hidden = !batch.page.golden;
   byId("scores").append(document.querySelector("body > header").cloneNode(true));
   if (/Mac/.test(navigator.platform))
     for (const key of document.querySelectorAll("#editor kbd"))
