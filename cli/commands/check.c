@@ -62,6 +62,9 @@ static Status judge_file(Session *session, const char *path) {
 }
 
 Status command_check(const Options *options) {
+    if (options->model && !options->schema && !options->fields && !options->profile &&
+        options->checks.count == 0 && options->argument_count == 0)
+        return command_check_model(options);
     Session session = {.options = options};
     Status status = session_load_schema(&session);
     if (status == STATUS_OK)

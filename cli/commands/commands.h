@@ -10,6 +10,7 @@ Status command_score(const Options *options);
 Status command_eval(const Options *options);
 Status command_learn(const Options *options);
 Status command_check(const Options *options);
+Status command_check_model(const Options *options);
 Status command_bench(const Options *options);
 Status command_pull(const Options *options);
 Status command_devices(const Options *options);

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* What `pull` fetches when it is given no name. */
+/* What `pull` fetches for a script that gives no name. */
 #define HUB_RECOMMENDED_MODEL "unsloth/Qwen3.5-4B-GGUF:Q4_K_M"
 
 /* The path to give extract_model_open; the caller frees it. `model` is the value of --model: a
@@ -27,7 +27,7 @@ typedef enum {
     HUB_FAILED,   /* exit status 3 */
 } HubOutcome;
 
-/* `extract pull [NAME] [--default]`, with NULL for no name. Downloads whatever is missing into the
+/* `extract pull NAME [--default]`. Downloads whatever is missing into the
  * Hugging Face cache, and appends the model's path to `out`, as a line. The model becomes the
  * default if there is none yet, or with `make_default`. Progress (on a terminal) and notes go to
  * stderr; a failure is left in `error` for the caller to print. */

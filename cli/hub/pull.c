@@ -203,8 +203,7 @@ static HubOutcome pull(Arena *arena, const char *model, bool make_default, Buffe
 
 HubOutcome hub_pull(const char *name, bool make_default, Buffer *out, Error *error) {
     Arena arena = {0};
-    HubOutcome outcome =
-        pull(&arena, name ? name : HUB_RECOMMENDED_MODEL, make_default, out, error);
+    HubOutcome outcome = pull(&arena, name, make_default, out, error);
     arena_free(&arena);
     return outcome;
 }

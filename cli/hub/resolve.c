@@ -123,8 +123,8 @@ const char *find_default_model(Arena *arena, Error *error) {
         /* Another program may have fetched it. */
         const char *path = find_model(arena, HUB_RECOMMENDED_MODEL, error);
         if (!path)
-            error_set(error, "there is no model yet; run `extract pull` to download the "
-                             "recommended one (2.7 GB), or give --model");
+            error_set(error, "there is no model yet; run `extract pull` for one that suits "
+                             "this machine, or give --model");
         return path;
     }
     const char *path = find_model(arena, model, error);

@@ -51,7 +51,13 @@ def theirs(tokenizer: Any, system: str, turns: list[dict[str, Any]]) -> dict[str
             turns[0] | {"content": joined},
             *turns[1:],
         ]
-    found = {}
+    forms["same with contents as lists"] = [
+        m | {"content": [{"type": "text", "text": m["content"]}]}
+        if isinstance(m["content"], str)
+        else m
+        for m in forms["same"]
+    ]
+    found: dict[str, list[int]] = {}
     for name, messages in forms.items():
         try:
             text = tokenizer.apply_chat_template(

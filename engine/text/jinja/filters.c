@@ -132,11 +132,28 @@ static Value length(JinjaRun *run, Value value) {
     return value.type == V_UNDEFINED ? jinja_integer(0) : jinja_misuse(run, "length", value);
 }
 
+/* Of strings, it reads only those of digits. */
+static Value to_integer(JinjaRun *run, Value value) {
+    enum { MAX_DIGITS = 18 };
+    if (value.type != V_STRING)
+        return jinja_is_number(value) ? jinja_integer(value.number)
+                                      : jinja_misuse(run, "int", value);
+    int64_t number = 0;
+    for (size_t i = 0; i < value.count; i++) {
+        if (i == MAX_DIGITS || value.text[i] < '0' || value.text[i] > '9')
+            return jinja_misuse(run, "int of more than digits", value);
+        number = 10 * number + (value.text[i] - '0');
+    }
+    return jinja_integer(number);
+}
+
 static Value filter_without_arguments(JinjaRun *run, Value name, Value value) {
     if (jinja_is_text(name, "length") || jinja_is_text(name, "count"))
         return length(run, value);
     if (jinja_is_text(name, "string"))
         return jinja_text(run, value);
+    if (jinja_is_text(name, "int"))
+        return to_integer(run, value);
     if (jinja_is_text(name, "list"))
         return jinja_iterate(run, value);
     if (jinja_is_text(name, "tojson")) {

@@ -417,3 +417,26 @@ def test_only_pull_reaches_the_hub(hub, user):
     assert "extract pull o/r" in user.look_up("--model", "o/r")
     assert "No such file" in user.look_up("--model", "models/m.gguf")
     assert not hub.downloads
+
+
+@pytest.mark.parametrize(
+    ("memory", "model"),
+    [("64G", "35B-A3B-GGUF:UD-Q4_K_XL"), ("16G", "3.5-4B-"), ("3G", "3.5-2B-"), ("500M", "0.8B")],
+)
+def test_a_recommendation_downloads_nothing(user, memory, model):
+    run = user.run("pull", "--device", "cpu", "--memory", memory)
+    assert (run.returncode, run.stdout) == (0, "") and not user.cache.exists()
+    assert model in run.stderr.split("extract pull --default ")[1]
+
+
+@pytest.mark.parametrize("answer", ["y\n", "\n"])
+def test_a_person_is_asked_before_a_download(hub, user, answer):
+    hub.publish("unsloth/Qwen3.5-2B-GGUF", ["Qwen3.5-2B-Q4_K_M.gguf"])
+    ours, theirs = pty.openpty()
+    os.write(ours, answer.encode())
+    options = {"input": None, "stdin": theirs, "stdout": theirs, "env": {"EXTRACT_DEVICE": "cpu"}}
+    run = user.run("pull", "--memory", "3G", **options)
+    os.close(ours)
+    os.close(theirs)
+    assert run.returncode == 0 and "Download it?" in run.stderr
+    assert user.cache.exists() == (answer == "y\n")

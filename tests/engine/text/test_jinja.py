@@ -44,6 +44,7 @@ FOLLOWED = [
     "{% for k, v in d.items() %}{{ k }}{{ v | tojson }}{% else %}x{% endfor %}{{ d['items'] }}",
     "{{ ms | selectattr('role', 'equalto', 'user') | map(attribute='content') | join('-') }}",
     "{{ s.split(',')[-1].rstrip() }}{{ s.split() | tojson }}{{ s | replace('a', 'b') | trim }}",
+    "{{ '07' | int + 1 }}",
     "{{ u is defined }}{{ u | default('x') }}{{ z }}{{ d.get('u') }}{{ s[1:-1] }}{{ s[5] }}",
     "{{ strftime_now('%a %d %B %Y, %-d') }}{{ 'user' | capitalize }}{{ ms[1] == ms[-1] }}",
 ]
@@ -55,7 +56,7 @@ def test_what_templates_use():
 
 ATOMS = r"s n z l d ms u a b ns.v 0 1 2 -1 true none '' 'a' ',' 'role' '\n' [] (1,'a')"
 UNARY = r"""|trim |length |string |list |first |last |tojson |reverse |items |lower |capitalize
-    |select |default('x') |d(1,true) |join |join(n) |replace('a','bb') |selectattr('k')|list
+    |int |select |default('x') |d(1,true) |join |join(n) |replace('a','bb') |selectattr('k')|list
     |rejectattr('role','eq','user') |map(attribute='role')|join |map('trim')|list
     .role .k .items() .keys() .values() .get('k',5) .strip() .lstrip('a\x20') .split()
     .split(',',1) .split(none,1) .startswith('a') .endswith(('U','a')) .upper() .join(l)
