@@ -150,9 +150,9 @@ typedef struct {
     size_t start, end; /* in code points, the end excluded */
     size_t start_byte, end_byte;
     size_t page, line; /* from 1; a form feed starts a page */
-    /* NULL ends the list: "cut_by_schema", "not_in_document", "ambiguous_date", "ambiguous_number",
-     * "ambiguous_currency", "sign_changed", "overruled", "windows_disagree", "differs_from_xml",
-     * "low_confidence" */
+    /* NULL ends the list: "cut_by_schema", "not_in_document", "not_in_row", "ambiguous_date",
+     * "ambiguous_number", "ambiguous_currency", "sign_changed", "overruled", "windows_disagree",
+     * "differs_from_xml", "low_confidence" */
     const char *const *warnings;
     bool has_box;   /* it was found, and the document's words have boxes */
     ExtractBox box; /* around the span's words on `page` */

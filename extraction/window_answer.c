@@ -3,6 +3,7 @@
 
 #include "extraction/evidence/evidence.h"
 #include "extraction/number_repair.h"
+#include "extraction/rows/strays.h"
 #include "extraction/rows/tidy.h"
 #include "extraction/windows/cuts.h"
 
@@ -68,6 +69,10 @@ bool window_take_answer(Plan *plan, const Generation *generation, const Buffer *
     if (!evidence_gather(value, &generation->sampler.answer, &generation->analysis, &plan->arena,
                          &window->leaves, &window->leaf_count, error))
         return false;
+    for (size_t i = 0; i < plan->config->table_count; i++)
+        if (!strays_warn(&generation->rows.tables[i], window->leaves, window->leaf_count,
+                         &plan->arena))
+            return fail_memory(error);
     for (size_t i = 0; i < window->leaf_count; i++) {
         ExtractLeaf *leaf = window->leaves[i];
         TextSpan span = window_span(window, (TextSpan){leaf->start_byte, leaf->end_byte});

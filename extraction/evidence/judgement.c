@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "extraction/evidence/signals.h"
+#include "extraction/evidence/warnings.h"
 
 static void complete_signals(ExtractLeaf *leaf) {
     leaf->signals[SIGNAL_CONFIDENCE] = odds_signal(leaf->confidence);
@@ -13,27 +14,13 @@ static void complete_signals(ExtractLeaf *leaf) {
                                                             : SIGNAL_WARNED] = 1;
 }
 
-static bool add_warning(ExtractLeaf *leaf, const char *code, Arena *arena) {
-    size_t count = 0;
-    while (leaf->warnings[count])
-        count++;
-    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings);
-    if (!warnings)
-        return false;
-    memcpy(warnings, leaf->warnings, count * sizeof *warnings);
-    warnings[count] = code;
-    leaf->warnings = warnings;
-    return true;
-}
-
 bool leaves_judge(const JobConfig *config, Arena *arena, ExtractResult *result) {
     for (size_t i = 0; i < result->leaf_count; i++) {
         ExtractLeaf *leaf = (ExtractLeaf *)result->leaves[i];
         complete_signals(leaf);
         if (config->profile && !config->plain)
             leaf->confidence = extract_profile_confidence(config->profile, leaf);
-        if (leaf->confidence < config->min_confidence &&
-            !add_warning(leaf, "low_confidence", arena))
+        if (leaf->confidence < config->min_confidence && !leaf_warn(leaf, "low_confidence", arena))
             return false;
     }
     return true;

@@ -17,3 +17,17 @@ bool result_warn(ExtractResult *result, Arena *arena, ExtractWarning warning) {
     result->warning_count++;
     return true;
 }
+
+bool leaf_warn(ExtractLeaf *leaf, const char *code, Arena *arena) {
+    size_t count = 0;
+    for (; leaf->warnings[count]; count++)
+        if (strcmp(leaf->warnings[count], code) == 0)
+            return true;
+    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings);
+    if (!warnings)
+        return false;
+    memcpy(warnings, leaf->warnings, count * sizeof *warnings);
+    warnings[count] = code;
+    leaf->warnings = warnings;
+    return true;
+}

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "extraction/evidence/warnings.h"
+
 static bool is_below(const ExtractLeaf *leaf, const char *pointer, size_t length) {
     return leaf->pointer_length >= length && memcmp(leaf->pointer, pointer, length) == 0 &&
            (leaf->pointer_length == length || leaf->pointer[length] == '/');
@@ -41,17 +43,7 @@ ExtractLeaf *merger_add_leaves(Merger *merger, LeafRun run) {
 }
 
 void merger_warn(Merger *merger, ExtractLeaf *leaf, const char *code) {
-    size_t count = 0;
-    for (; leaf && leaf->warnings[count]; count++)
-        if (strcmp(leaf->warnings[count], code) == 0)
-            return;
-    const char **warnings = leaf ? arena_alloc(merger->arena, count + 2, sizeof *warnings) : NULL;
-    merger->failed |= leaf && !warnings;
-    if (!warnings)
-        return;
-    warnings[0] = code;
-    memcpy(warnings + 1, leaf->warnings, count * sizeof *warnings);
-    leaf->warnings = warnings;
+    merger->failed |= leaf && !leaf_warn(leaf, code, merger->arena);
 }
 
 void merger_add_own_leaf(Merger *merger, const Answered *answers, size_t count, bool is_empty,

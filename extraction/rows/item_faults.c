@@ -57,9 +57,10 @@ bool item_is_called_summary(const Table *table, const Json *item) {
     size_t texts = 0, summaries = 0;
     for (size_t i = 0; i < item->count; i++) {
         const Json *member = &item->items[i];
-        texts += member->type == JSON_STRING;
-        summaries += member->type == JSON_STRING &&
-                     line_is_summary(label_kind(member->text, member->length));
+        if (member->type != JSON_STRING || strspn(member->text, "0123456789-./") == member->length)
+            continue;
+        texts++;
+        summaries += line_is_summary(label_kind(member->text, member->length));
     }
     return !table->keeps_totals && texts == 1 && summaries == 1;
 }

@@ -331,7 +331,8 @@ bool table_add_item(Table *table, const char *json, size_t length) {
         item.row = row->span;
         item.is_on_row = true;
     }
-    if (!row && !item.fault && table->rows.length > 0 && item_is_called_summary(table, item.value))
+    if (!row && !item.fault && (table->rows.length > 0 || table->has_no_rows) &&
+        item_is_called_summary(table, item.value))
         item.fault = ITEM_SUMMARY;
     if (!row && !item.fault && item_is_surplus(table, &item))
         item.fault = ITEM_SUMMARY;

@@ -18,13 +18,19 @@ static void open_table(RowTracker *tracker, const Matcher *matcher, const Slot *
     }
 }
 
-/* A cell that is not the expected one may still be from the row. If it is not, the model has gone
- * to another row, and must not be led to mix the two. */
+/* A cell that is not the expected one may still be from the row. If it is not, and earlier cells do
+ * not hold the item there, the model has gone to another row, and must not be led to mix the two.
+ */
 static void check_last_cell(RowTracker *tracker, const Buffer *text) {
+    enum { CELLS_TO_HOLD = 3 };
     const char *start = text->data + tracker->cell_start, *rest;
-    if (!tracker->cell || *start == 'n' ||
-        cell_course(tracker->cell, start, text->length - tracker->cell_start, &rest) != COURSE_OFF)
+    if (!tracker->cell || *start == 'n' || tracker->cells_on_row >= CELLS_TO_HOLD)
         return;
+    if (cell_course(tracker->cell, start, text->length - tracker->cell_start, &rest) !=
+        COURSE_OFF) {
+        tracker->cells_on_row++;
+        return;
+    }
     bool is_string = *start == '"';
     start += is_string;
     char copy[MAX_CELL_BYTES] = "";
@@ -42,6 +48,7 @@ void tracker_start_value(RowTracker *tracker, Matcher *matcher, const Slot *slot
             open_table(tracker, matcher, slot);
     } else if (slot->depth == tracker->table->list->depth + 1) {
         tracker->item_start = first == '{' ? text->length : 0;
+        tracker->cells_on_row = 0;
         tracker->has_left_row = false;
     } else {
         check_last_cell(tracker, text);

@@ -12,6 +12,7 @@ typedef struct {
 
     Table *table;             /* whose list is open, or NULL */
     size_t item_start;        /* in the answer's text; 0 between items */
+    size_t cells_on_row;      /* of this item, that were as expected */
     bool has_left_row;        /* a cell of this item is not from the expected row */
     const ExpectedCell *cell; /* for the member that is being written, or NULL */
     size_t cell_start;

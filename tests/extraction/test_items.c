@@ -18,7 +18,52 @@
 #define PAIR(name, value) "{\"name\": \"" name "\", \"value\": " #value "}"
 #define PAIRED(name, value) "{\"name\":\"" name "\",\"value\":" #value "}"
 
+#define DATED                                                                                      \
+    ONE("items", LIST(ITEM("\"day\":{" STRING "},\"name\":{" STRING "},\"value\":{" NUMBER "}",    \
+                           "\"day\",\"name\",\"value\"")))
+#define ENTRY(day, name, value)                                                                    \
+    "{\"day\": \"" day "\", \"name\": \"" name "\", \"value\": " #value "}"
+#define ENTERED(day, name, value) "{\"day\":\"" day "\",\"name\":\"" name "\",\"value\":" #value "}"
+#define TWO_DEBITS ENTRY("1.3.25", "Tea", -3.50) ", " ENTRY("2.3.25", "Jam", -2.25) ", "
+
 static const Case CASES[] = {
+    {"a cell from another row warns",
+     DATED,
+     "Day     Name   Value\n1.3.25  Tea     3.50\n2.3.25  Jam     2.25\n3.3.25  Oil     7.10\n",
+     {SAYS("items",
+           "[" ENTRY("1.3.25", "Tea", 7.10) ", " ENTRY("2.3.25", "Jam",
+                                                       2.25) ", " ENTRY("3.3.25", "Oil", 7.10) "]",
+           1)},
+     .expected = GIVES(
+         "items", "[" ENTERED("1.3.25", "Tea", 7.10) "," ENTERED("2.3.25", "Jam", 2.25) "," ENTERED(
+                      "3.3.25", "Oil", 7.10) "]") " /items/0/value not_in_row"},
+    {"but not a date that is printed once for its day",
+     DATED,
+     "Day     Name   Value\n1.3.25  Tea     3.50\n        Jam     2.25\n3.3.25  Oil     7.10\n",
+     {SAYS("items",
+           "[" ENTRY("1.3.25", "Tea", 3.50) ", " ENTRY("1.3.25", "Jam",
+                                                       2.25) ", " ENTRY("3.3.25", "Oil", 7.10) "]",
+           1)},
+     .expected = GIVES("items", "[" ENTERED("1.3.25", "Tea", 3.50) "," ENTERED(
+                                    "1.3.25", "Jam", 2.25) "," ENTERED("3.3.25", "Oil", 7.10) "]")},
+    {"a minus that earlier rows have kept is kept",
+     DATED,
+     "Day     Name   Value\n1.3.25  Tea    -3.50\n2.3.25  Jam    -2.25\n3.3.25  Oil    -7.10\n",
+     {SAYS("items", "[" TWO_DEBITS ENTRY("3.3.25", "Oil", 7.10) "]", 0.999),
+      SAYS("items", "[" TWO_DEBITS ENTRY("3.3.25", "Oil", -7.10) "]", 0.001)},
+     .expected =
+         GIVES("items", "[" ENTERED("1.3.25", "Tea", -3.50) "," ENTERED(
+                            "2.3.25", "Jam", -2.25) "," ENTERED("3.3.25", "Oil", -7.10) "]")},
+    {"a carried sum with a date from elsewhere is no item",
+     DATED,
+     "Issued 9.3.25\nDay     Name   Value\n1.3.25  Tea     3.50\n2.3.25  Jam     2.25\n\nClosing "
+     "8.40\n",
+     {SAYS("items",
+           "[" ENTRY("1.3.25", "Tea", 3.50) ", " ENTRY("2.3.25", "Jam", 2.25) ", " ENTRY(
+               "9.3.25", "Carried forward", 8.40) "]",
+           1)},
+     .expected =
+         GIVES("items", "[" ENTERED("1.3.25", "Tea", 3.50) "," ENTERED("2.3.25", "Jam", 2.25) "]")},
     {"a text that is asked for without something is led to words of its cell",
      ONE("items",
          LIST(ITEM("\"name\":{" STRING ABOUT("Without the number") "},\"value\":{" NUMBER "}",

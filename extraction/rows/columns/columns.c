@@ -7,10 +7,24 @@
 #include "extraction/rows/items/invoice.h"
 #include "extraction/rows/items/receipt.h"
 
-enum { HITS_TO_CONFIRM = 3 };
+enum { HITS_TO_CONFIRM = 3, HITS_TO_PROVE = 6 };
 
 static float cost_after(size_t hits) {
-    return hits == 0 ? 0 : hits < HITS_TO_CONFIRM ? COST_SEEN : COST_CONFIRMED;
+    return hits == 0                ? 0
+           : hits < HITS_TO_CONFIRM ? COST_SEEN
+           : hits < HITS_TO_PROVE   ? COST_CONFIRMED
+                                    : COST_PROVEN;
+}
+
+/* A model that has a reason to change signs changes most of them. */
+static float sign_cost(const Column *column, const ItemField *field, NamedCell named) {
+    bool is_asked = negative_direction(field) != 0;
+    if ((column->signs_changed >= 2 && column->signs_changed > column->minuses_kept) ||
+        (named.direction && !is_asked))
+        return 0;
+    return column->minuses_kept >= column->signs_changed + 2 ? COST_PROVEN
+           : named.direction                                 ? COST_NAMED
+                                                             : COST_CONFIRMED;
 }
 
 /* A row, and its alignments with the examples as they are needed. */
@@ -212,11 +226,10 @@ static void expect_named(const AlignedRow *row, const ItemField *field, const Co
         return;
     Slot slot = {field->key, "", field->description, field->format, field->types, .depth = 2};
     FieldKind kind = field_kind(&slot, ROLE_NONE, '"');
-    int negative = negative_direction(field);
     ColumnSource source = {.kind = cell->is_number ? SOURCE_NUMBER : SOURCE_DATE,
                            .reading = SIZE_MAX,
                            .is_exact = named.is_exact && cell->is_number};
-    source.negates[0] = named.direction != 0 && named.direction == negative;
+    source.negates[0] = named.direction != 0 && named.direction == negative_direction(field);
     bool is_read = cell->is_number || kind == FIELD_ISO_DATE || kind == FIELD_DATE;
     if (!(is_read ? expect_reading(analysis, &source, named.span, cell)
                   : cell_append(cell->value, analysis->text, named.span)))
@@ -224,8 +237,8 @@ static void expect_named(const AlignedRow *row, const ItemField *field, const Co
     else if (!is_read &&
              (row->columns->source != ROWS_OF_RECEIPT || named.span.start >= row->row.key))
         cell_add_wrapped(cell, analysis->text, &row->lexemes, named.span);
-    if (cell->is_number && cell->cost > 0 && column->signs_changed < 2)
-        cell->sign_cost = named.direction ? (negative ? COST_NAMED : 0) : COST_CONFIRMED;
+    if (cell->is_number && cell->cost > 0)
+        cell->sign_cost = sign_cost(column, field, named);
 }
 
 void columns_predict(const Columns *columns, const GrammarList *list, const Analysis *analysis,
@@ -255,8 +268,10 @@ static bool score_named(const AlignedRow *row, const ItemField *field, Column *c
     column->named_hits += agrees;
     column->named_misses +=
         was_led && !agrees && (cell.state == CELL_PRESENT || field->types & TYPE_NULL);
-    if (agrees && cell.sign_cost > 0)
+    if (agrees && cell.is_number && cell.state == CELL_PRESENT) {
         column->signs_changed += (*cell.value == '-') != (*member->text == '-');
+        column->minuses_kept += *cell.value == '-' && *member->text == '-';
+    }
     return agrees && cell.state == CELL_PRESENT;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     ColumnSource sources[MAX_SOURCES];
     size_t count;
     size_t named_hits, named_misses, labelled_hits;
-    size_t signs_changed; /* by the model, against what was expected */
+    size_t signs_changed, minuses_kept; /* by the model, of those that were expected */
 } Column;
 
 /* What finds the rows and names their cells. */
