@@ -1,8 +1,7 @@
 /* Template: the exact integer product. VNNI_DOT, where defined, is the target's 4-byte dot product.
  *
  * A slab of weights is unpacked into registers once, and all rows of activations stream past it
- * while their sums stay in the L1 cache. So one body serves one row and many, with the same
- * arithmetic for each row. */
+ * while their sums stay in the L1 cache. A row has the same arithmetic alone and among many. */
 #include "kernels/x86/codes_tmpl.h"
 
 /* One slab of LANES rows. */
@@ -131,12 +130,84 @@ INLINE void unpack_slab(Variant variant, const TileFormat *format, Packed packed
     for (int q = 0; q < SLAB_QUADS; q++) {
         Ints codes = unpack_quad(variant, format, packed.planes + 4 * row, q);
         slab->codes[q] = splits_codes(variant) ? move_bits(codes, 0, 0, 0x0F) : codes;
-        slab->high[q] = move_bits(codes, 4, 0, 0x0F);
+        if (splits_codes(variant))
+            slab->high[q] = move_bits(codes, 4, 0, 0x0F);
     }
 }
 
+#ifndef VNNI_DOT
+
+/* Without VNNI the product is bound by its count of instructions. So with many rows, nibbles are
+ * read back from the L1 cache two vectors at a time, and each broadcast serves both. */
+enum { PATCH_ROWS = 4, MIN_PATCHED_ROWS = 8 };
+
+/* sums[r][0] and sums[r][1] get the 16-bit sums of row r with `left` and `right`. */
+INLINE void dot_patch(Ints sums[][2], const Ints *left, const Ints *right, const QuantSlab *in,
+                      size_t rows) {
+    UNROLL
+    for (size_t q = 0; q < SLAB_QUADS; q++) {
+        Ints codes[2] = {left[q], right[q]};
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            Ints quad = splat_quad(in[r].codes + 4 * q);
+            UNROLL
+            for (size_t v = 0; v < 2; v++) {
+                Ints pairs = OP(maddubs_epi16)(codes[v], quad);
+                sums[r][v] = q == 0 ? pairs : (Ints)OP(add_epi16)(sums[r][v], pairs);
+                /* Keeps GCC from putting off the additions, and spilling their operands. */
+                __asm__ volatile("" : "+x"(sums[r][v]));
+            }
+        }
+    }
+}
+
+/* Two slabs of nibbles, or the two nibbles of one. */
+INLINE void multiply_nibbles(Variant variant, float *out, const Slab *slabs, const QuantSlab *in,
+                             size_t rows) {
+    Ints sums[PATCH_ROWS][2];
+    __asm__ volatile("" : "+r"(slabs));
+    dot_patch(sums, slabs->codes, splits_codes(variant) ? slabs->high : slabs[1].codes, in, rows);
+    UNROLL
+    for (size_t r = 0; r < rows; r++, out += TILE_ROWS) {
+        Ints left = OP(madd_epi16)(sums[r][0], OP(set1_epi16)(1));
+        Ints right = OP(madd_epi16)(sums[r][1], OP(set1_epi16)(splits_codes(variant) ? 16 : 1));
+        if (splits_codes(variant))
+            left = OP(add_epi32)(OP(add_epi32)(left, right), first_dot(variant, &in[r]));
+        else
+            add_group(variant, out + LANES, slabs[1].groups[0], right, &in[r], 0);
+        add_group(variant, out, slabs->groups[0], left, &in[r], 0);
+    }
+}
+
+/* False, with nothing done, where holding the slab in registers is faster. */
+INLINE bool multiply_patches(Variant variant, float *out, const TileFormat *format, Packed packed,
+                             const QuantSlab *in, size_t rows) {
+    if (rows < MIN_PATCHED_ROWS || (level_bits(variant) != 4 && !splits_codes(variant)))
+        return false;
+    const size_t held = splits_codes(variant) ? 1 : 2;
+    for (size_t first = 0; first < TILE_ROWS; first += held * LANES) {
+        Slab slabs[2];
+        UNROLL
+        for (size_t h = 0; h < held; h++)
+            unpack_slab(variant, format, packed, first + h * LANES, &slabs[h]);
+        __asm__ volatile("" : "+m"(slabs));
+        size_t r = 0;
+        for (; r + PATCH_ROWS <= rows; r += PATCH_ROWS)
+            multiply_nibbles(variant, out + r * TILE_ROWS + first, slabs, in + r, PATCH_ROWS);
+        for (; r < rows; r++)
+            multiply_nibbles(variant, out + r * TILE_ROWS + first, slabs, in + r, 1);
+    }
+    return true;
+}
+
+#endif
+
 INLINE void multiply_slab(Variant variant, float *out, const TileFormat *format, Packed packed,
                           const QuantSlab *in, size_t rows) {
+#ifndef VNNI_DOT
+    if (multiply_patches(variant, out, format, packed, in, rows))
+        return;
+#endif
     const size_t held = splits_codes(variant) ? 1 : MAX_HELD;
     for (size_t first = 0; first < TILE_ROWS; first += held * LANES) {
         Slab slabs[MAX_HELD];
