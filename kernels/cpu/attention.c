@@ -1,13 +1,10 @@
-/* Rotary positions and paged attention.
- *
- * In a page, each KV head has its keys as Half[head_size][PAGE_TOKENS] and then its values as
- * Half[head_size / STRIP][PAGE_TOKENS][STRIP], so that both products are products by strips.
- * In a cache of bytes, each 32 of those strips are a ByteSquare with a scale for every token. */
+/* Rotary positions and paged attention. */
 #include <assert.h>
 #include <stdalign.h>
 #include <string.h>
 
 #include "kernels/cpu/ops.h"
+#include "kernels/cpu/pages.h"
 
 static_assert((int)PAGE_TOKENS == (int)STRIP, "a page of keys is one strip wide");
 
@@ -15,19 +12,6 @@ enum {
     MAX_QUERIES = 16,       /* that share one pass over the pages */
     SPAN = 4 * PAGE_TOKENS, /* positions between rescalings; spans start at multiples of this */
 };
-
-static size_t half_page_bytes(const Attention *layer) {
-    return attention_page_bytes(layer) / layer->kv_heads / 2;
-}
-
-static void *page_keys(const Attention *layer, const Run *run, size_t position, size_t kv_head) {
-    return run->pages[position / PAGE_TOKENS] + layer->page_offset +
-           kv_head * 2 * half_page_bytes(layer);
-}
-
-static void *page_values(const Attention *layer, const Run *run, size_t position, size_t kv_head) {
-    return (uint8_t *)page_keys(layer, run, position, kv_head) + half_page_bytes(layer);
-}
 
 static size_t query_offset(const Attention *layer, size_t row, size_t head) {
     return (row * layer->heads + head) * layer->head_size * (layer->gated ? 2 : 1);
@@ -301,6 +285,10 @@ static void attend_task(const void *context, size_t index) {
 
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) {
     Cpu *cpu = cpu_of(b);
+    if (cpu->step.is_tower && layer->head_size <= MAX_TOWER_HEAD_SIZE) {
+        cpu_attend_tower(cpu, layer, out, q);
+        return;
+    }
     size_t per_task =
         min_size(MAX_QUERIES, ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads));
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);

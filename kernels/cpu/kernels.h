@@ -54,6 +54,18 @@ typedef struct {
     size_t offset, rows, depth;
 } StripProduct;
 
+/* out[r][c] = scales[r] * the sum over k of in[r][k] * strips[k / 2][c][k % 2], which fits 32 bits.
+ */
+typedef struct {
+    float *out;
+    size_t out_stride;
+    const int16_t *in;
+    size_t in_stride;
+    const float *scales;
+    size_t rows, depth;
+    bool adds; /* to what `out` holds */
+} WordProduct;
+
 /* 32 strips of bytes, with a scale for each strip or for each column. */
 typedef struct {
     int8_t codes[STRIP][STRIP];
@@ -76,6 +88,10 @@ typedef struct {
                           size_t rows);
     void (*multiply_floats)(const StripProduct *product, const float *strips);
     void (*multiply_halves)(const StripProduct *product, const Half *strips);
+    void (*multiply_words)(const WordProduct *product, const int16_t *strips);
+    /* Both round in * factor. A result past the range of words is some word. */
+    void (*to_words)(int16_t *out, const float *in, float factor, size_t n);
+    void (*to_word_strips)(int16_t *out, const Half *strips, float factor, size_t depth);
 
     /* Values past the range of halves become the largest finite one. */
     void (*to_halves)(Half *out, const float *in, size_t n);
@@ -116,7 +132,8 @@ typedef struct {
 #define ROW_KERNELS                                                                                \
     .quantize = quantize, .multiply_floats = multiply_floats, .multiply_halves = multiply_halves,  \
     .to_halves = to_halves, .expand = expand, .sum_squares = sum_squares, .scale = scale,          \
-    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step
+    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step,  \
+    .multiply_words = multiply_words, .to_words = to_words, .to_word_strips = to_word_strips
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
 #define PANEL_KERNELS                                                                              \
     .quantize_blocks = quantize_blocks, .widen = widen, .multiply_panel = multiply_panel

@@ -107,6 +107,10 @@ void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *l
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in);
 
+/* tower_attention.c: for runs with `visible`, and as many KV heads as heads, in halves */
+enum { MAX_TOWER_HEAD_SIZE = 128 };
+void cpu_attend_tower(Cpu *cpu, const Attention *layer, float *out, const float *q);
+
 /* vision.c */
 void cpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm, uint32_t parts);
 void cpu_gelu(Backend *b, float *out, const float *in, const float *bias, uint32_t width,

@@ -66,6 +66,31 @@ static void multiply_halves(const StripProduct *product, const Half *strips) {
     }
 }
 
+static void multiply_words(const WordProduct *p, const int16_t *strips) {
+    for (size_t r = 0; r < p->rows; r++) {
+        uint32_t dots[STRIP] = {0};
+        for (size_t k = 0; k < p->depth; k++)
+            for (size_t c = 0; c < STRIP; c++)
+                dots[c] += (uint32_t)(p->in[r * p->in_stride + k] *
+                                      strips[(k / 2 * STRIP + c) * 2 + k % 2]);
+        float *out = p->out + r * p->out_stride;
+        for (size_t c = 0; c < STRIP; c++)
+            out[c] = (float)(int32_t)dots[c] * p->scales[r] + (p->adds ? out[c] : 0);
+    }
+}
+
+static void to_words(int16_t *out, const float *in, float factor, size_t n) {
+    for (size_t i = 0; i < n; i++)
+        out[i] = (int16_t)lrintf(in[i] * factor);
+}
+
+static void to_word_strips(int16_t *out, const Half *strips, float factor, size_t depth) {
+    for (size_t k = 0; k < depth; k++)
+        for (size_t c = 0; c < STRIP; c++)
+            out[(k / 2 * STRIP + c) * 2 + k % 2] =
+                (int16_t)lrintf(half_to_float(*strips++) * factor);
+}
+
 static void to_halves(Half *out, const float *in, size_t n) {
     for (size_t i = 0; i < n; i++)
         out[i] = half_from_float(fminf(fmaxf(in[i], -MAX_HALF), MAX_HALF));

@@ -7,6 +7,7 @@
 #include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/narrow_tmpl.h"
+#include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS};
 #endif

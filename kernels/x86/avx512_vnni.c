@@ -5,8 +5,10 @@
 #define TARGET "avx2,fma,f16c,avx512f,avx512bw,avx512vl,avx512vnni"
 #define VECTOR_BITS 512
 #define VNNI_DOT "vpdpbusd"
+#define VNNI_WORDS "vpdpwssd"
 #include "kernels/x86/amx_tmpl.h"
 #include "kernels/x86/float_tmpl.h"
+#include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS};
 

@@ -5,9 +5,11 @@
 #define TARGET "avx2,fma,f16c,avxvnni"
 #define VECTOR_BITS 256
 #define VNNI_DOT "%{vex%} vpdpbusd"
+#define VNNI_WORDS "%{vex%} vpdpwssd"
 #include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/panel_tmpl.h"
+#include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS};
 #endif

@@ -156,6 +156,32 @@ static void narrow_products_are_exact(void **state) {
     }
 }
 
+static void word_products_match(void **state) {
+    const CpuKernels *both[] = {fast_kernels(state), plain};
+    enum { ROWS = 19, DEPTH = 3 * STRIP };
+    float *in = random_floats(ROWS * DEPTH, 1), *weights = random_floats(DEPTH * STRIP, 1);
+    float *scales = random_floats(ROWS, 1e-7F), *outs[2];
+    Half halves[DEPTH * STRIP];
+    int16_t words[2][ROWS * DEPTH], strips[2][DEPTH * STRIP];
+    plain->to_halves(halves, weights, (size_t)DEPTH * STRIP);
+    for (size_t i = 0; i < 2; i++) {
+        both[i]->to_words(words[i], in, 5000, (size_t)ROWS * DEPTH);
+        both[i]->to_word_strips(strips[i], halves, 4095, DEPTH);
+        outs[i] = copy_floats(weights, (size_t)ROWS * 2 * STRIP);
+        for (size_t adds = 0; adds < 2; adds++)
+            both[i]->multiply_words(&(WordProduct){outs[i] + adds * STRIP, (size_t)2 * STRIP,
+                                                   words[i], DEPTH, scales, ROWS,
+                                                   DEPTH - adds * STRIP, adds},
+                                    strips[i]);
+    }
+    assert_memory_equal(words[0], words[1], sizeof *words);
+    assert_memory_equal(strips[0], strips[1], sizeof *strips);
+    expect_close(outs[0], outs[1], (size_t)ROWS * 2 * STRIP, 1e-6F);
+    test_free(scales);
+    test_free(weights);
+    test_free(in);
+}
+
 static float panel_weight(const Panel *panel, size_t row, size_t column) {
     int code = panel->codes[column / 4][row][column % 4] - 128;
     return panel->scales[row] * (float)code;
@@ -387,6 +413,7 @@ int main(void) {
             cmocka_unit_test_prestate(quantize_is_exact, kernels),
             cmocka_unit_test_prestate(tile_products_match, kernels),
             cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
+            cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
             cmocka_unit_test_prestate(halves_are_exact, kernels),
             cmocka_unit_test_prestate(expansion_is_exact, kernels),
