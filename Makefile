@@ -8,6 +8,7 @@
 # make search-benchmark MODEL=FILE  times the search of a whole row of logits under the grammar
 # make kill-test  kills a job of 100,000 documents twenty times, and resumes it
 # make gpu-isa  checks the GPU kernels' machine code with Intel's offline compiler
+# make profile  fits the built-in profile to datasets/ and golden/
 # make lint   checks the format and runs the static analysers
 #
 # B=DIR builds elsewhere. SANITIZE=1 adds ASan and UBSan, and builds in build/sanitize. WERROR= lets

@@ -127,6 +127,11 @@ typedef struct {
     size_t image_tokens; /* the most for one image, which is scaled down; default: the model's */
 } ExtractJobOptions;
 
+/* A line for each field: its pointer, its kind and its role, in columns. `profile` may be NULL. The
+ * caller frees the text with free(). */
+char *extract_schema_fields(const ExtractSchema *schema, const ExtractProfile *profile,
+                            ExtractError *error);
+
 /* A damaged profile, or one of a later version, is an error. */
 ExtractProfile *extract_profile_parse(const char *json, size_t length, ExtractError *error);
 /* The text that extract_profile_parse reads. The caller frees it with free(). */

@@ -81,6 +81,7 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
     Analysis *analysis = &generation->analysis;
     analysis->own_scale = config->own_scale;
     analysis->is_seen_scan = window_shows_scan(generation->window);
+    analysis->plans = config->plain ? NULL : &config->plans;
     if (!analysis_run(analysis, config->reader, config->has_locale, error))
         return SEQUENCE_FAILED;
     if (!sampler_open(&generation->sampler, generation_grammar(generation), config->tokenizer) ||

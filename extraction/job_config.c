@@ -6,7 +6,8 @@
 
 bool job_config_read_schema(JobConfig *config, const char *instructions) {
     config->profile = config->profile ? config->profile : profile_builtin();
-    if (!config->profile)
+    /* Checks and e-invoices are read by the built-in profile, whichever the job has. */
+    if (!profile_builtin())
         return false;
     if (!config->grammar)
         return true;
@@ -17,7 +18,9 @@ bool job_config_read_schema(JobConfig *config, const char *instructions) {
                         text_asks_for_scale(instructions);
     config->selects_rows = text_selects_rows(instructions);
     config->wants_totals = text_wants_totals(instructions);
-    if (!grammar_parts(config->grammar, &config->arena, &config->parts))
+    config->plans = (FieldPlans){.profile = config->profile};
+    if (!grammar_parts(config->grammar, &config->arena, &config->parts) ||
+        !field_plans_make(config->grammar, &config->arena, &config->plans))
         return false;
     for (size_t i = 0; i < config->parts.list_count && config->table_count < MAX_TABLES; i++)
         if (config->parts.lists[i].field_count > 0)

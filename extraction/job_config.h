@@ -3,7 +3,7 @@
 #define EXTRACTION_JOB_CONFIG_H
 
 #include "engine/run/sequence.h"
-#include "extraction/profile/profile.h"
+#include "extraction/candidates/field_plan.h"
 #include "extraction/values/values.h"
 #include "grammar/parts.h"
 
@@ -35,6 +35,7 @@ typedef struct {
 
     Arena arena;
     GrammarParts parts;
+    FieldPlans plans;
     const GrammarList *tables[MAX_TABLES]; /* the lists of objects */
     size_t table_count;
     bool selects_rows, wants_totals; /* by its instructions */

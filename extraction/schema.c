@@ -1,7 +1,10 @@
 /* The public calls on schemas. */
 #include "extraction/schema.h"
 
+#include <string.h>
+
 #include "engine/model/model.h"
+#include "extraction/candidates/field_plan.h"
 #include "extraction/checks/checks.h"
 
 ExtractSchema *extract_schema_compile(const char *json, size_t length, unsigned flags,
@@ -9,7 +12,8 @@ ExtractSchema *extract_schema_compile(const char *json, size_t length, unsigned 
     unsigned open = flags & EXTRACT_OPEN_OBJECTS ? GRAMMAR_OPEN_OBJECTS : 0;
     Grammar *grammar = grammar_compile(json, length, open, error);
     Checks *checks = NULL;
-    if (grammar && !checks_compile(grammar, NULL, 0, &checks, error)) {
+    if (grammar &&
+        !(field_roles_check(grammar, error) && checks_compile(grammar, NULL, 0, &checks, error))) {
         grammar_free(grammar);
         return NULL;
     }
@@ -30,6 +34,52 @@ char *extract_schema_from_fields(const char *fields, ExtractError *error) {
     if (!grammar_from_fields(&schema, fields, error))
         buffer_free(&schema);
     return schema.data;
+}
+
+static void describe_field(const FieldPlan *field, int width, Buffer *out) {
+    static const char *const KINDS[FIELD_KINDS] = {[FIELD_OTHER] = "free",
+                                                   [FIELD_ISO_DATE] = "iso_date",
+                                                   [FIELD_PRINTED_DATE] = "printed_date",
+                                                   [FIELD_DATE] = "date",
+                                                   [FIELD_NUMBER] = "number",
+                                                   [FIELD_AMOUNT] = "amount",
+                                                   [FIELD_CURRENCY] = "currency",
+                                                   [FIELD_COPY] = "text",
+                                                   [FIELD_OPTION] = "option"};
+    const SchemaSlot *slot = field->slot;
+    bool is_number = slot->slot.types & TYPE_INTEGER && field->value_type != VALUE_TEXT;
+    FieldKind kind = field->value_type == VALUE_OPTION
+                         ? FIELD_OPTION
+                         : field_kind(&slot->slot, field->value_type, is_number ? '0' : '"');
+    size_t start = out->length;
+    buffer_printf(out, "%-*s  %-12s  %s%s", width, *slot->pointer ? slot->pointer : "/",
+                  KINDS[kind], field->role ? field->role->name : "none",
+                  field->learned ? " (learned)" : "");
+    for (size_t i = start; i < out->length; i++)
+        out->data[i] = (char)((unsigned char)out->data[i] < ' ' ? ' ' : out->data[i]);
+    buffer_add_text(out, "\n");
+}
+
+char *extract_schema_fields(const ExtractSchema *schema, const ExtractProfile *profile,
+                            ExtractError *error) {
+    enum { MAX_WIDTH = 48 };
+    Arena arena = {0};
+    Buffer out = {0};
+    FieldPlans plans = {.profile = profile ? profile : profile_builtin()};
+    bool ok = plans.profile && field_plans_make(schema_grammar(schema), &arena, &plans);
+    size_t width = strlen("field");
+    for (size_t i = 0; ok && i < plans.count; i++) {
+        size_t own = strlen(plans.items[i].slot->pointer);
+        width = own > width && own <= MAX_WIDTH ? own : width;
+    }
+    buffer_printf(&out, "%-*s  %-12s  role\n", (int)width, "field", "kind");
+    for (size_t i = 0; ok && i < plans.count; i++)
+        describe_field(&plans.items[i], (int)width, &out);
+    arena_free(&arena);
+    if ((ok && !out.failed) || fail_memory(error))
+        return out.data;
+    buffer_free(&out);
+    return NULL;
 }
 
 static bool feed(Matcher *matcher, const char *bytes, size_t length, size_t *fed, Error *reason) {

@@ -1,4 +1,7 @@
 /* `extract check`: is the schema usable, and could the sampler produce these texts? */
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "cli/commands/commands.h"
 #include "cli/input/text/stream.h"
 #include "cli/output/output.h"
@@ -61,6 +64,21 @@ static Status judge_file(Session *session, const char *path) {
     return status;
 }
 
+/* With --fields, stdout has the schema. */
+static Status show_fields(const Session *session) {
+    Error error;
+    char *text = extract_schema_fields(session->schema, session->profile.profile, &error);
+    if (!text)
+        return stop(STATUS_USAGE, &error);
+    Buffer table = {0};
+    if (session->options->fields)
+        fputs(text, stderr);
+    else
+        buffer_add_text(&table, text);
+    free(text);
+    return session->options->fields ? STATUS_OK : output_print(&table);
+}
+
 Status command_check(const Options *options) {
     if (options->model && !options->schema && !options->fields && !options->profile &&
         options->checks.count == 0 && options->argument_count == 0)
@@ -83,6 +101,8 @@ Status command_check(const Options *options) {
     } else if (status == STATUS_OK) {
         note("schema %s is usable", options->schema);
     }
+    if (status == STATUS_OK && options->argument_count == 0)
+        status = show_fields(&session);
     session_close(&session);
     return status;
 }

@@ -19,15 +19,21 @@ typedef struct {
     bool own_scale;    /* the schema or the instructions speak of thousands, millions or a scale */
     bool is_seen_scan; /* the text is OCR's, and the model sees the page and may read it better */
     const Conventions *conventions; /* of the document, if the text is a part of one */
+    const FieldPlans *plans;        /* or NULL, and then nothing is scored */
     Values values;
     Candidates candidates;
     Passages passages;
+    Scored scored;
+    Ranking *rankings; /* of the fields that were last asked for */
 } Analysis;
 
 /* Both fail only for lack of memory; free the arena either way. */
 bool analysis_copy_text(Analysis *analysis, const char *text, size_t length);
 /* Finds the values, candidates and passages, which take many times the text's memory. */
 bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_locale, Error *error);
+/* The scores of a field's candidates, or NULL if the field is NULL or has no weights. They are
+ * found when first asked for, without allocating, and may change at the next call. */
+const Ranking *analysis_ranking(const Analysis *analysis, const FieldPlan *field);
 TextShift analysis_shift(const Analysis *analysis, size_t offset);
 
 #endif

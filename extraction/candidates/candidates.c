@@ -4,31 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "extraction/candidates/passages.h"
-
 typedef struct {
     const char *text;
     bool trust_locale;
     Arena *arena;
     Buffer items[FIELD_KINDS]; /* Candidate */
     Buffer partial_numbers, partial_dates;
-    unsigned cues, needs; /* of the value being added */
+    uint32_t figure; /* of the value being added */
+    unsigned needs;
     bool failed;
 } Lister;
 
 static void add(Lister *lister, FieldKind kind, const char *spelling, const char *value,
                 Origin origin) {
     lister->failed |= !spelling || !value;
-    if (!lister->failed && (kind == FIELD_COPY || strlen(spelling) < MAX_SPELLING))
+    if (!lister->failed && strlen(spelling) < MAX_SPELLING)
         lister->failed =
             !buffer_add(&lister->items[kind],
-                        &(Candidate){spelling, value, origin, lister->cues, lister->needs, 0},
+                        &(Candidate){spelling, value, origin, lister->figure, lister->needs, 0},
                         sizeof(Candidate));
 }
 
 static void add_partial(Lister *lister, Buffer *list, const char *known, unsigned needs,
                         size_t least_whole) {
-    Candidate partial = {known, "", AS_READ, lister->cues, needs, least_whole};
+    Candidate partial = {known, "", AS_READ, lister->figure, needs, least_whole};
     lister->failed |= !known || !buffer_add(list, &partial, sizeof partial);
 }
 
@@ -70,7 +69,7 @@ static void add_date(Lister *lister, const Value *date) {
     if (!date->misread)
         return;
     const char *misread = quoted(lister, date->misread);
-    lister->cues = 0; /* so that the model is not led into the wrong year */
+    lister->figure = NOWHERE; /* so that the model is not led into the wrong year */
     add(lister, FIELD_ISO_DATE, misread, likeliest, CONVERTED);
     add(lister, FIELD_DATE, misread, likeliest, CONVERTED);
     add(lister, FIELD_PRINTED_DATE, misread, as_printed, CONVERTED);
@@ -211,65 +210,28 @@ static void add_currencies(Lister *lister, ValueList currencies) {
     }
 }
 
-static void add_phrases(Lister *lister, const Grid *grid, const Values *values) {
-    Buffer found = {0};
-    find_addresses(grid, values, &found);
-    find_issuers(grid, values, &found);
-    find_document_numbers(grid, values, &found);
-    lister->failed |= found.failed;
-    for (size_t i = 0; i < found.length / sizeof(Phrase); i++) {
-        const Phrase *phrase = (const Phrase *)(void *)found.data + i;
-        char letters[MAX_PASSAGE + 1];
-        size_t count = 0;
-        /* The lines of an address may have other columns between them. */
-        for (const Cell *cell = grid_cell_at(grid, phrase->span.start);
-             cell && cell->span.start < phrase->span.end; cell = grid_below(grid, cell)) {
-            size_t at =
-                cell->span.start > phrase->span.start ? cell->span.start : phrase->span.start;
-            for (; at < cell->span.end && at < phrase->span.end && count < MAX_PASSAGE; at++)
-                if (passage_letter(grid->text[at]))
-                    letters[count++] = passage_letter(grid->text[at]);
+static void add_values(Lister *lister, const Scored *scored, const Values *values) {
+    for (size_t i = 0; i < scored->dates.count; i++) {
+        const PlacedValue *date = &scored->dates.items[i];
+        lister->figure = date->same;
+        (date->is_partial ? add_partial_date : add_date)(lister, date->value);
+    }
+    for (size_t i = 0; i < scored->numbers.count; i++) {
+        const PlacedValue *figure = &scored->numbers.items[i];
+        const Value *number = figure->value;
+        lister->figure = figure->same;
+        if (figure->is_partial) {
+            add_partial(lister, &lister->partial_numbers, number->readings[0], 0, 0);
+            continue;
         }
-        lister->cues = phrase->cues;
-        add(lister, FIELD_COPY, arena_copy(lister->arena, letters, count), "", AS_READ);
-    }
-    buffer_free(&found);
-}
-
-static void add_values(Lister *lister, const Grid *grid, const Values *values) {
-    size_t count = values->dates.count + values->numbers.count;
-    unsigned *cues = calloc(count + 1, sizeof *cues);
-    lister->failed |= !cues;
-    if (!cues)
-        return;
-    unsigned *date_cues = cues + values->numbers.count;
-    cues_of_amounts(grid, values->numbers, cues);
-    cues_of_dates(grid, values->dates, date_cues);
-    for (size_t i = 0; i < values->dates.count; i++) {
-        lister->cues = date_cues[i];
-        add_date(lister, &values->dates.items[i]);
-    }
-    for (size_t i = 0; i < values->numbers.count; i++) {
-        const Value *number = &values->numbers.items[i];
-        lister->cues = cues[i];
-        bool is_amount = (number->money && !number->percent) || cues[i];
+        bool is_amount = number->money && !number->percent;
         add_number(lister, FIELD_NUMBER, number);
         if (is_amount)
             add_number(lister, FIELD_AMOUNT, number);
         add_open_scale(lister, number, is_amount);
     }
-    for (size_t i = 0; i < values->partial_numbers.count; i++) {
-        const Value *partial = &values->partial_numbers.items[i];
-        lister->cues = cues_of_partial_amount(grid, partial->span);
-        add_partial(lister, &lister->partial_numbers, partial->readings[0], 0, 0);
-    }
-    for (size_t i = 0; i < values->partial_dates.count; i++) {
-        lister->cues = cues_of_partial_date(grid, values->partial_dates.items[i].span);
-        add_partial_date(lister, &values->partial_dates.items[i]);
-    }
-    lister->cues = 0;
+    lister->figure = NOWHERE;
     add_currencies(lister, values->currencies);
-    free(cues);
 }
 
 static int by_spelling(const void *left, const void *right) {
@@ -282,7 +244,8 @@ static int by_spelling(const void *left, const void *right) {
         return a->needs < b->needs ? -1 : 1;
     if (order == 0 && a->least_whole != b->least_whole)
         return a->least_whole < b->least_whole ? -1 : 1;
-    return order ? order : strcmp(a->value, b->value);
+    order = order ? order : strcmp(a->value, b->value);
+    return order ? order : (a->figure > b->figure) - (a->figure < b->figure);
 }
 
 static CandidateList sorted(Lister *lister, Buffer *buffer) {
@@ -295,13 +258,12 @@ static CandidateList sorted(Lister *lister, Buffer *buffer) {
     for (size_t i = 0; i < count; i++)
         if (kept == 0 || by_spelling(&items[kept - 1], &items[i]) != 0)
             items[kept++] = items[i];
-        else
-            items[kept - 1].cues |= items[i].cues;
     /* The 2.5 of "2.5 million" and "2.5 billion" stands for neither. */
     for (size_t i = kept; i-- > 1;)
         if (items[i].origin == SCALED && items[i - 1].origin == SCALED &&
             (items[i].needs & ~NEVER) == items[i - 1].needs &&
-            strcmp(items[i].spelling, items[i - 1].spelling) == 0) {
+            strcmp(items[i].spelling, items[i - 1].spelling) == 0 &&
+            strcmp(items[i].value, items[i - 1].value) != 0) {
             items[i].needs |= NEVER;
             items[i - 1].needs |= NEVER;
         }
@@ -309,65 +271,30 @@ static CandidateList sorted(Lister *lister, Buffer *buffer) {
     return (CandidateList){.items = items, .count = kept};
 }
 
-/* There are few such sets, however long the document is. */
-static CandidateList cue_sets(Lister *lister, CandidateList list) {
-    Buffer sets = {0};
-    for (size_t i = 0; i < list.count; i++) {
-        const Candidate *known = (const void *)sets.data;
-        size_t count = sets.length / sizeof *known;
-        while (count > 0 && known[count - 1].cues != list.items[i].cues)
-            count--;
-        if (count == 0)
-            lister->failed |= !buffer_add(&sets, &list.items[i], sizeof(Candidate));
-    }
-    return sorted(lister, &sets);
-}
-
-bool candidates_list(const char *text, size_t length, const Values *values, bool trust_locale,
-                     Arena *arena, Candidates *candidates) {
-    Lister lister = {.text = text, .trust_locale = trust_locale, .arena = arena};
-    Buffer cells = {0};
-    Grid grid;
-    lister.failed = !grid_cut(text, length, &cells, &grid);
-    if (!lister.failed) {
-        add_values(&lister, &grid, values);
-        add_phrases(&lister, &grid, values);
-    }
-    buffer_free(&cells);
+bool candidates_list(const Scored *scored, const Values *values, bool trust_locale, Arena *arena,
+                     Candidates *candidates) {
+    Lister lister = {.text = scored->words.text, .trust_locale = trust_locale, .arena = arena};
+    add_values(&lister, scored, values);
     for (size_t kind = 0; kind < FIELD_KINDS; kind++)
         candidates->kinds[kind] = sorted(&lister, &lister.items[kind]);
     candidates->partial_numbers = sorted(&lister, &lister.partial_numbers);
     candidates->partial_dates = sorted(&lister, &lister.partial_dates);
     if (candidates->kinds[FIELD_AMOUNT].count == 0)
         candidates->kinds[FIELD_AMOUNT] = candidates->kinds[FIELD_NUMBER];
-    for (size_t kind = 0; kind < FIELD_KINDS; kind++)
-        candidates->cue_sets[kind] = cue_sets(&lister, candidates->kinds[kind]);
     return !lister.failed;
 }
 
-static int count_cues(unsigned cues, Role role) {
-    return __builtin_popcount(cues & role);
-}
-
-CandidateList candidates_for(const Candidates *candidates, FieldKind kind, Role role,
+CandidateList candidates_for(const Candidates *candidates, FieldKind kind, const Ranking *ranking,
                              unsigned facts) {
     CandidateList list = candidates->kinds[kind];
-    CandidateList sets = candidates->cue_sets[kind];
     bool has_amounts = list.items != candidates->kinds[FIELD_NUMBER].items;
-    list.role = role;
+    list.ranking = ranking;
     list.facts = facts | (kind == FIELD_AMOUNT && has_amounts ? 0 : IS_NO_AMOUNT);
     if (kind_is_number(kind))
         list.partial = &candidates->partial_numbers;
     else if (kind == FIELD_ISO_DATE || kind == FIELD_DATE)
         list.partial = &candidates->partial_dates;
-    for (size_t i = 0; role && i < sets.count; i++)
-        if (count_cues(sets.items[i].cues, role) > list.most_cues)
-            list.most_cues = count_cues(sets.items[i].cues, role);
     return list;
-}
-
-int candidates_shortfall(CandidateList list, unsigned cues) {
-    return list.most_cues - count_cues(cues, list.role);
 }
 
 /* How many of the list's spellings, cut to `length`, compare below `limit` with the bytes. */

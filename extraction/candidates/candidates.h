@@ -3,8 +3,7 @@
 #ifndef EXTRACTION_CANDIDATES_CANDIDATES_H
 #define EXTRACTION_CANDIDATES_CANDIDATES_H
 
-#include "extraction/candidates/field_kind.h"
-#include "extraction/values/values.h"
+#include "extraction/candidates/scoring/ranking.h"
 
 enum { MAX_SPELLING = 96 };
 
@@ -37,12 +36,11 @@ enum {
     NEVER = 1 << 10,
 };
 
-/* Strings have their quotes. Those of FIELD_COPY are only the phrases that have cues, and are
- * spelled as a passage's letters. */
+/* Strings have their quotes. */
 typedef struct {
     const char *spelling, *value;
     Origin origin;
-    unsigned cues; /* of all places where it stands */
+    uint32_t figure; /* the first with its value, or NOWHERE */
     unsigned needs;
     size_t least_whole; /* of a partial number: digits before the point */
 } Candidate;
@@ -55,30 +53,25 @@ typedef struct CandidateList {
      * a day with question marks. The model's own reading of those is as good as a candidate. */
     const struct CandidateList *partial;
     unsigned facts;
-    Role role;     /* of the field that they are offered to */
-    int most_cues; /* that any of them has for it */
+    const Ranking *ranking; /* of the field that they are offered to, or NULL */
 } CandidateList;
 
 typedef struct {
     CandidateList kinds[FIELD_KINDS];
-    CandidateList cue_sets[FIELD_KINDS]; /* one of each kind's candidates for each set of cues */
     CandidateList partial_numbers, partial_dates;
 } Candidates;
 
 /* `trust_locale` lets the user's locale overrule a model that reads 03/04 the other way.
  * The result lives in the arena. False without memory. */
-bool candidates_list(const char *text, size_t length, const Values *values, bool trust_locale,
-                     Arena *arena, Candidates *candidates);
+bool candidates_list(const Scored *scored, const Values *values, bool trust_locale, Arena *arena,
+                     Candidates *candidates);
 
-CandidateList candidates_for(const Candidates *candidates, FieldKind kind, Role role,
+CandidateList candidates_for(const Candidates *candidates, FieldKind kind, const Ranking *ranking,
                              unsigned facts);
 
 static inline bool candidate_applies(CandidateList list, const Candidate *candidate) {
     return (candidate->needs & ~list.facts) == 0;
 }
-
-/* By how many cues for the list's role these fall short of its best candidate's. */
-int candidates_shortfall(CandidateList list, unsigned cues);
 
 /* The run of candidates whose spellings start with these bytes. */
 CandidateList candidates_starting(CandidateList list, const char *bytes, size_t length);

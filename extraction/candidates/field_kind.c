@@ -2,6 +2,7 @@
 #include "extraction/candidates/field_kind.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,8 +17,9 @@ static const char *const COUNT_NAMES[] = {
     "pages", "hours",   "days",       "weight", "id",    "code",     "year", NULL};
 static const char *const CURRENCY_NAMES[] = {"currency", "ccy", "devise", "moneda", NULL};
 static const char *const SYMBOL_NAMES[] = {"symbol", "sign", "name", NULL};
-static const char *const AS_PRINTED[] = {"as printed", "as written", "as it appears",
-                                         "as shown",   "verbatim",   NULL};
+static const char *const AS_PRINTED[] = {
+    "as printed", "as written", "as it appears", "as shown", "as first written", "verbatim", NULL};
+static const char *const AS_NAME[] = {"name of", "names of", "'s name", NULL};
 static const char *const AS_ISO[] = {"YYYY-MM-DD", "ISO 8601",   "ISO-8601",
                                      "ISO date",   "ISO format", NULL};
 static const char *const AS_CODE[] = {"ISO", "code", NULL};
@@ -61,34 +63,6 @@ static const char *const RATIO_NAMES[] = {"per",    "eps",  "ratio", "margin", "
                                           "months", "term", "age",   NULL};
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define DOCUMENT "invoice", "receipt", "bill", "document"
-#define SELLER "vendor", "seller", "supplier", "merchant", "issuer", "store", "shop"
-
-/* A name must have one of `heads`, and no other word but `extras`. */
-static const struct {
-    Role role;
-    const char *const *heads, *const *extras;
-    const char *const *needs;  /* of which the name or the description must have one, or NULL */
-    const char *const *unless; /* the description says so, or NULL */
-} ROLES[] = {
-    {ROLE_TOTAL, WORDS("total"), WORDS(DOCUMENT, "grand", "gross", "final", "amount"), NULL,
-     WORDS("before tax", "before VAT", "excl", "without tax", "without VAT", "net of", " owed",
-           "outstanding", "remaining")},
-    {ROLE_TAX, WORDS("tax", "vat", "gst"), WORDS("total", "amount", "sales"), NULL,
-     WORDS(" rate", "percent")},
-    {ROLE_ISSUE_DATE, WORDS("date"), WORDS(DOCUMENT, "issue", "issued", "of", "purchase"), NULL,
-     WORDS(" due", "deliver", "expir", "birth")},
-    {ROLE_DUE_DATE, WORDS("due"), WORDS(DOCUMENT, "date", "payment", "on", "by"),
-     WORDS("date", "on", "by"), NULL},
-    {ROLE_DOCUMENT_NUMBER, WORDS(DOCUMENT), WORDS("number", "no", "nr", "num", "id"),
-     WORDS("number", "no", "nr", "num", "id"), NULL},
-    {ROLE_ISSUER, WORDS(SELLER), WORDS("name"), NULL, NULL},
-    {ROLE_ISSUER, WORDS("company", "business"), WORDS("name"),
-     WORDS(SELLER, "issued", "issuing", "issues"), NULL},
-    {ROLE_ADDRESS, WORDS("address"),
-     WORDS(SELLER, "company", "customer", "buyer", "billing", "shipping", "postal", "full"), NULL,
-     WORDS("email", "e-mail", "IP ", "URL", "street only")},
-};
 
 /* Words of a name end at anything but a letter, and before a capital that follows a small one. */
 static size_t word_length(const char *name) {
@@ -203,26 +177,65 @@ static bool spells_out_a_format(const Slot *slot) {
     return false;
 }
 
-Role field_role(const Slot *slot) {
-    if (says(slot, AS_REWORKED))
-        return ROLE_NONE;
-    for (size_t i = 0; i < sizeof ROLES / sizeof *ROLES && !slot->is_enum; i++) {
-        const char *const *needs = ROLES[i].needs;
-        /* Within an item or a part, "total" and "date" are not the document's. */
-        if ((slot->depth == 1 || ROLES[i].role == ROLE_ADDRESS) && !slot->is_item &&
-            name_has(slot->key, ROLES[i].heads) &&
-            name_has_only(slot->key, ROLES[i].heads, ROLES[i].extras) &&
-            (!needs || name_has(slot->key, needs) || name_has(slot->description, needs)) &&
-            !(ROLES[i].unless && says(slot, ROLES[i].unless)))
-            return ROLES[i].role;
-    }
-    return ROLE_NONE;
+static bool has_name(const NameRule *rule, const char *name, const Slot *slot) {
+    return name_has(name, rule->heads) && name_has_only(name, rule->heads, rule->extras) &&
+           (!*rule->needs || name_has(name, rule->needs) ||
+            name_has(slot->description, rule->needs));
 }
 
-static FieldKind string_kind(const Slot *slot, Role role) {
+const Scorer *field_role(const ExtractProfile *profile, const Slot *slot, const char *parent,
+                         bool *is_printed) {
+    char whole[128]; /* "name" within "vendor" is "vendor name" */
+    *is_printed = !says(slot, AS_REWORKED);
+    if (!*is_printed || slot->is_enum)
+        return NULL;
+    if (!parent || snprintf(whole, sizeof whole, "%s %s", parent, slot->key) >= (int)sizeof whole)
+        *whole = '\0';
+    bool is_ruled_out = false;
+    for (int is_alone = 0; is_alone <= 1; is_alone++)
+        for (size_t i = 0; i < profile->roles.count; i++) {
+            const Scorer *role = &profile->roles.items[i];
+            for (const NameRule *rule = role->rules; rule && rule < role->rules + role->rule_count;
+                 rule++) {
+                if ((is_alone && !rule->is_nested) ||
+                    !has_name(rule, is_alone ? slot->key : whole, slot))
+                    continue;
+                if (!says(slot, rule->unless))
+                    return role;
+                is_ruled_out = true;
+            }
+        }
+    *is_printed = !is_ruled_out;
+    return NULL;
+}
+
+static const char *const VALUE_NAMES[] = {"", "text", "number", "date", "option"};
+
+const char *value_type_name(ValueType value_type) {
+    return VALUE_NAMES[value_type];
+}
+
+ValueType scorer_value_type(const Scorer *scorer) {
+    ValueType value_type = scorer ? VALUE_OPTION : VALUE_ANY;
+    while (value_type != VALUE_ANY && strcmp(scorer->kind, VALUE_NAMES[value_type]) != 0)
+        value_type--;
+    return value_type;
+}
+
+ValueType kind_value_type(FieldKind kind) {
+    static const ValueType TYPES[FIELD_KINDS] = {
+        [FIELD_ISO_DATE] = VALUE_DATE, [FIELD_PRINTED_DATE] = VALUE_DATE, [FIELD_DATE] = VALUE_DATE,
+        [FIELD_NUMBER] = VALUE_NUMBER, [FIELD_AMOUNT] = VALUE_NUMBER,     [FIELD_COPY] = VALUE_TEXT,
+        [FIELD_OPTION] = VALUE_OPTION};
+    return TYPES[kind];
+}
+
+static FieldKind string_kind(const Slot *slot, ValueType value_type) {
     if (*slot->format)
         return strcmp(slot->format, "date") == 0 ? FIELD_ISO_DATE : FIELD_OTHER;
-    if (is_named(slot, DATE_NAMES, TIME_NAMES)) {
+    if (value_type == VALUE_TEXT)
+        return FIELD_COPY;
+    if (value_type == VALUE_DATE || is_named(slot, DATE_NAMES, TIME_NAMES)) {
         if (says(slot, AS_ISO))
             return says(slot, AS_PRINTED) ? FIELD_DATE : FIELD_ISO_DATE;
         if (spells_out_a_format(slot))
@@ -232,16 +245,15 @@ static FieldKind string_kind(const Slot *slot, Role role) {
     if (is_named(slot, CURRENCY_NAMES, SYMBOL_NAMES) && !says(slot, AS_PRINTED) &&
         (slot->has_pattern || says(slot, AS_CODE)))
         return FIELD_CURRENCY;
-    bool is_phrase = role & (ROLE_ISSUER | ROLE_ADDRESS | ROLE_DOCUMENT_NUMBER);
-    return is_phrase || says(slot, AS_PRINTED) || field_prefix_rule(slot) ? FIELD_COPY
-                                                                          : FIELD_OTHER;
+    bool is_name = says(slot, AS_NAME) && !says(slot, AS_REWORKED);
+    return is_name || says(slot, AS_PRINTED) || field_prefix_rule(slot) ? FIELD_COPY : FIELD_OTHER;
 }
 
-FieldKind field_kind(const Slot *slot, Role role, char first) {
+FieldKind field_kind(const Slot *slot, ValueType value_type, char first) {
     if (slot->is_enum)
         return FIELD_OTHER;
     if (first == '"' && slot->types & TYPE_STRING)
-        return string_kind(slot, role);
+        return string_kind(slot, value_type);
     /* A number may also come in quotes or brackets, or with a sign that is not ASCII. */
     bool starts_number = (first && strchr("0123456789-(\"", first)) || first & 0x80;
     if (!starts_number || !(slot->types & TYPE_INTEGER))

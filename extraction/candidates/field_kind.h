@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_CANDIDATES_FIELD_KIND_H
 #define EXTRACTION_CANDIDATES_FIELD_KIND_H
 
-#include "extraction/candidates/cues/cues.h"
+#include "extraction/profile/profile.h"
 #include "grammar/grammar.h"
 
 typedef enum {
@@ -13,7 +13,8 @@ typedef enum {
     FIELD_NUMBER,
     FIELD_AMOUNT, /* of money */
     FIELD_CURRENCY,
-    FIELD_COPY, /* other text that the schema asks for as printed, or a name, address or number */
+    FIELD_COPY,   /* other text that is asked for as printed, or has a role */
+    FIELD_OPTION, /* of an enum or a boolean */
     FIELD_KINDS
 } FieldKind;
 
@@ -21,10 +22,23 @@ static inline bool kind_is_number(FieldKind kind) {
     return kind == FIELD_NUMBER || kind == FIELD_AMOUNT;
 }
 
-/* For a value of the slot that starts with this byte. */
-FieldKind field_kind(const Slot *slot, Role role, char first);
-/* Only a field whose whole name says so has a role: "total" does, and "line_total" does not. */
-Role field_role(const Slot *slot);
+/* What a field's candidates are, as far as a profile scores them. */
+typedef enum { VALUE_ANY, VALUE_TEXT, VALUE_NUMBER, VALUE_DATE, VALUE_OPTION } ValueType;
+
+ValueType kind_value_type(FieldKind kind);
+/* VALUE_ANY for NULL. */
+ValueType scorer_value_type(const Scorer *scorer);
+/* As a profile spells it. */
+const char *value_type_name(ValueType value_type);
+
+/* For a value of the slot that starts with this byte, if its role or its weights call for that
+ * type. Never FIELD_OPTION. */
+FieldKind field_kind(const Slot *slot, ValueType value_type, char first);
+/* The role that its name gives it, or NULL: "total" has one, and "line_total" has none. `parent` is
+ * the key of its object, or NULL within a list. `*is_printed` becomes false if the description asks
+ * for something other than what its name would label. */
+const Scorer *field_role(const ExtractProfile *profile, const Slot *slot, const char *parent,
+                         bool *is_printed);
 
 /* How the schema asks for an identifier. */
 typedef enum { PREFIX_UNSAID, PREFIX_AS_PRINTED, PREFIX_ASKED } PrefixRule;

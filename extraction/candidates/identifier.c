@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "extraction/candidates/grid.h"
 #include "extraction/candidates/label.h"
 
 enum { MAX_OCCURRENCES = 64 };

@@ -11,16 +11,6 @@ char passage_letter(char byte) {
     return (char)(kept ? byte : 0);
 }
 
-static bool is_aside(const char *text) {
-    enum { MAX_LENGTH = 40, MIN_DIGITS = 5 };
-    size_t length = 0;
-    size_t digits = 0;
-    for (; length < MAX_LENGTH && !strchr(")\n", text[length]); length++)
-        digits += text[length] >= '0' && text[length] <= '9';
-    return text[length] == ')' && digits >= MIN_DIGITS && !passage_letter(text[length + 1]) &&
-           (text[length + 1] != ' ' || !passage_letter(text[length + 2]));
-}
-
 static Gap classify_gap(const char *gap, size_t length) {
     char mark = 0;
     bool wide = false;
@@ -31,8 +21,6 @@ static Gap classify_gap(const char *gap, size_t length) {
     }
     if (wide)
         return mark == ',' || mark == '&' ? GAP_RUNS_ON : GAP_FIELD;
-    if (gap[length - 1] == '(' && is_aside(gap + length))
-        return GAP_ASIDE;
     return memchr(gap, ':', length) && memchr(gap, ' ', length) ? GAP_FIELD : GAP_WORD;
 }
 
@@ -78,16 +66,27 @@ bool passages_index(const char *text, size_t length, Arena *arena, Passages *pas
     return true;
 }
 
-Passage passages_find(const Passages *passages, const char *letters, size_t count, bool whole) {
-    enum { MAX_COMPARED = 256 }; /* keeps the time for one token apart from the document's length */
+/* How many of the starts, cut to `count` letters, compare below `limit` with these. */
+static size_t count_below(const Passages *passages, const char *letters, size_t count, int limit) {
     size_t low = 0;
     for (size_t high = passages->start_count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (strncmp(passages->letters + passages->starts[middle], letters, count) < 0)
+        if (strncmp(passages->letters + passages->starts[middle], letters, count) < limit)
             low = middle + 1;
         else
             high = middle;
     }
+    return low;
+}
+
+StartRange passages_starting(const Passages *passages, const char *letters, size_t count) {
+    return (StartRange){count_below(passages, letters, count, 0),
+                        count_below(passages, letters, count, 1)};
+}
+
+Passage passages_find(const Passages *passages, const char *letters, size_t count, bool whole) {
+    enum { MAX_COMPARED = 256 }; /* keeps the time for one token apart from the document's length */
+    size_t low = count_below(passages, letters, count, 0);
     unsigned weight = whole ? 2 : 0;
     Passage best = {GAP_NONE, GAP_NONE, {0, 0}, NULL};
     for (size_t i = low; i < passages->start_count && i < low + MAX_COMPARED; i++) {

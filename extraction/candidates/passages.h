@@ -13,7 +13,6 @@ enum { MAX_PASSAGE = 256 }; /* letters */
 /* What lies between two letters, from the likeliest edge of a value to the least. */
 typedef enum {
     GAP_FIELD,   /* the end of a line, a column or a label */
-    GAP_ASIDE,   /* the bracket before a long number that ends its line, as a registration does */
     GAP_WORD,    /* a space or punctuation */
     GAP_RUNS_ON, /* a line's or a column's end, but after a comma or an ampersand */
     GAP_NONE,
@@ -34,6 +33,14 @@ bool passages_index(const char *text, size_t length, Arena *arena, Passages *pas
 
 /* The byte as a letter, or 0. */
 char passage_letter(char byte);
+
+/* Indexes into `starts`. */
+typedef struct {
+    size_t first, end;
+} StartRange;
+
+/* The words at which these letters start. */
+StartRange passages_starting(const Passages *passages, const char *letters, size_t count);
 
 typedef struct {
     Gap before, after; /* `before` is GAP_NONE if the letters stand at no word's start */

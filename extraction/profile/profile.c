@@ -79,7 +79,7 @@ static bool read_rules(const Json *list, Arena *arena, Scorer *scorer, Error *er
 
 static bool read_scorer(const Json *object, Arena *arena, Scorer *scorer, Error *error) {
     const Json *kind = json_get(object, "kind"), *weights = json_get(object, "weights");
-    *scorer = (Scorer){object->key, "", .max_cost = 4, .sure = 0.9F};
+    *scorer = (Scorer){object->key, "", .max_cost = 4, .sure = DEFAULT_SURE};
     if (!is_object_of(object, SCORER_MEMBERS, error) ||
         !read_rules(json_get(object, "names"), arena, scorer, error) ||
         !read_number(json_get(object, "max_cost"), 0, MAX_COST, &scorer->max_cost, error) ||
@@ -88,8 +88,8 @@ static bool read_scorer(const Json *object, Arena *arena, Scorer *scorer, Error 
         !read_number(json_get(object, "sure"), 0, 1, &scorer->sure, error))
         return false;
     if (kind && !json_is_text(kind, "number") && !json_is_text(kind, "date") &&
-        !json_is_text(kind, "text"))
-        return fail(error, "\"kind\" must be \"number\", \"date\" or \"text\"");
+        !json_is_text(kind, "text") && !json_is_text(kind, "option"))
+        return fail(error, "\"kind\" must be \"text\", \"number\", \"date\" or \"option\"");
     scorer->kind = kind ? kind->text : "";
     if (!weights || weights->type != JSON_OBJECT)
         return fail(error, "\"weights\" must be an object");

@@ -10,6 +10,8 @@
 
 enum { PROFILE_VERSION = 1, MAX_PROFILE_BYTES = 64 << 20 };
 
+#define DEFAULT_SURE 0.9F
+
 /* Each list ends in NULL. A field's name must have one of `heads`, and no other word but `extras`.
  */
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
 /* The weights for a kind of field, for a role, or for one field of a user's schema. */
 typedef struct {
     const char *name;      /* the kind, the role, or the field's pointer with stars for indexes */
-    const char *kind;      /* of a role's candidates: "number", "date" or "text"; otherwise "" */
+    const char *kind;      /* of its candidates: "text", "number", "date", "option" or "" */
     const NameRule *rules; /* [rule_count], by which a field gets the role */
     size_t rule_count;
     float max_cost;      /* of a candidate that scores below the best, or of null */

@@ -4,7 +4,7 @@
 
 #include "extraction/profile/weights.h"
 
-enum { MAX_WORD_CLASSES = 60, MAX_STEM_BYTES = 48, STEM_BUCKETS = 1024 };
+enum { MAX_WORD_CLASSES = 54, MAX_STEM_BYTES = 48, STEM_BUCKETS = 1024 };
 
 typedef uint64_t ClassSet; /* a bit for each class */
 

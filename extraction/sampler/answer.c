@@ -7,6 +7,8 @@
 #include "extraction/candidates/identifier.h"
 #include "extraction/sampler/quoted.h"
 
+static const float MIN_NULL_LEAD = 1; /* for a string to give way to null */
+
 bool answer_open(Answer *answer, const Grammar *grammar) {
     *answer = (Answer){.matcher = matcher_new(grammar), .before_identifier = matcher_new(grammar)};
     return answer->matcher && answer->before_identifier;
@@ -65,14 +67,20 @@ static FieldKind tracked_kind(const Answer *answer, const Slot *slot, char first
                               CandidateList *offered) {
     if (!answer->analysis)
         return FIELD_OTHER;
-    Role role = field_role(slot);
-    FieldKind kind = field_kind(slot, role, first);
+    const FieldPlan *field = field_plans_find(answer->analysis->plans, slot);
+    ValueType value_type = field ? field->value_type : VALUE_ANY;
+    FieldKind kind =
+        value_type == VALUE_OPTION ? FIELD_OPTION : field_kind(slot, value_type, first);
+    const Ranking *ranking =
+        kind_value_type(kind) == value_type ? analysis_ranking(answer->analysis, field) : NULL;
     /* At the root a number ends with the turn, and a quote would have to end it sooner. */
     if (kind_is_number(kind) && first == '"' && slot->depth == 0)
         return FIELD_OTHER;
-    *offered = candidates_for(&answer->analysis->candidates, kind, role,
+    *offered = candidates_for(&answer->analysis->candidates, kind, ranking,
                               kind_is_number(kind) ? number_facts(answer, slot) : 0);
-    return kind == FIELD_COPY || offered->count > 0 ? kind : FIELD_OTHER;
+    return kind == FIELD_COPY || (kind == FIELD_OPTION && ranking) || offered->count > 0
+               ? kind
+               : FIELD_OTHER;
 }
 
 /* Nothing, unless the document could give this field another value. */
@@ -100,6 +108,20 @@ static Quoted follow_quoted(const Answer *answer, CandidateList offered, const c
                          answer->matcher, text, length);
 }
 
+static float option_cost(const Answer *answer, const Ranking *ranking, const char *bytes,
+                         size_t length, bool *is_open) {
+    char text[MAX_HELD];
+    size_t known =
+        answer->following == FIELD_OPTION ? answer->text.length - answer->value_start : 0;
+    *is_open = false;
+    if (known + length > sizeof text)
+        return 0;
+    if (known > 0)
+        memcpy(text, answer->text.data + answer->value_start, known);
+    memcpy(text + known, bytes, length);
+    return option_penalty(ranking, text, known + length, is_open);
+}
+
 static Verdict judge(const Answer *answer, const char *bytes, size_t length, bool weigh) {
     char room[MAX_HELD];
     const char *text = with_held(answer, bytes, &length, room);
@@ -120,10 +142,16 @@ static Verdict judge(const Answer *answer, const char *bytes, size_t length, boo
         kind = tracked_kind(answer, &slot, text[first], &offered);
         verdict.cost = text[first] == 'n' ? null_cost(answer, &slot) : 0;
     }
+    bool is_open;
+    float opening =
+        answer->following == FIELD_OTHER && kind != FIELD_OTHER ? value_penalty(offered) : 0;
+    if (kind == FIELD_OPTION)
+        return (Verdict){verdict.result, option_cost(answer, offered.ranking, text + first,
+                                                     length - first, &is_open)};
     if (kind == FIELD_COPY) {
-        Copy copy = answer->following == FIELD_COPY ? answer->copy : (Copy){0};
+        Copy copy = answer->following == FIELD_COPY ? answer->copy : copy_start(offered.ranking);
         copy_add(&copy, text + first, length - first);
-        verdict.cost = copy_cost(&copy, answer->analysis, offered);
+        verdict.cost = copy_settle(&copy, answer->analysis);
     } else if (kind_is_number(kind) && text[first] == '"') {
         Quoted quoted = follow_quoted(answer, offered, text + first, length - first);
         verdict = (Verdict){quoted.result, quoted.cost};
@@ -133,6 +161,7 @@ static Verdict judge(const Answer *answer, const char *bytes, size_t length, boo
         verdict =
             (Verdict){progress.track == TRACK_LOST ? verdict.result : MATCH_OK, progress.cost};
     }
+    verdict.cost += opening;
     return verdict;
 }
 
@@ -183,6 +212,7 @@ static void put(Answer *answer, const char *bytes, size_t length) {
 }
 
 static void add_bytes(Answer *answer, const char *bytes, size_t length);
+static void revise_string(Answer *answer, const char *after, size_t after_length);
 
 /* Ends the guiding of a value, and says whether the candidate's value replaces the model's text.
  * `is_valid` says that the grammar would take the text unconverted. */
@@ -252,6 +282,7 @@ static void add_to_candidate(Answer *answer, const char *bytes, size_t length) {
     }
     size_t used = settle(answer, progress.candidate, text,
                          matcher_test(answer->matcher, text, length) == MATCH_OK);
+    revise_string(answer, text + used, length - used);
     add_bytes(answer, text + used, length - used);
 }
 
@@ -259,16 +290,21 @@ static void start_field(Answer *answer, const Slot *slot, char first) {
     if (answer->rows)
         tracker_start_value(answer->rows, answer->matcher, slot, first, &answer->text);
     answer->following = tracked_kind(answer, slot, first, &answer->offered);
-    Field field = {answer->next_odds, slot->is_enum, NULL, answer->following != FIELD_OTHER,
+    /* What an enum refuses of the model's words is doubt about the option that is left. */
+    bool is_tracked = answer->following != FIELD_OTHER && !(slot->is_enum && first == '"');
+    Field field = {answer->next_odds, slot->is_enum, NULL, is_tracked,
                    slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN};
-    if (answer->following == FIELD_COPY && field_prefix_rule(slot)) {
+    bool may_be_null = answer->following != FIELD_OTHER && !kind_is_number(answer->following) &&
+                       first == '"' && value_penalty(answer->offered) >= MIN_NULL_LEAD;
+    if (may_be_null || (answer->following == FIELD_COPY && field_prefix_rule(slot))) {
         matcher_copy(answer->before_identifier, answer->matcher);
         answer->identifier_start = answer->text.length + 1;
     }
     buffer_add(&answer->fields, &field, sizeof field);
     answer->next_odds = CERTAIN;
     if (answer->following == FIELD_COPY)
-        answer->copy = (Copy){0};
+        answer->copy = copy_start(answer->offered.ranking);
+    answer->value_start = answer->text.length;
 }
 
 /* Puts the document's "#" or series in front of the identifier that has just closed, if the schema
@@ -278,7 +314,8 @@ static void restore_prefix(Answer *answer, const char *after, size_t after_lengt
     const char *value = answer->text.data + start;
     Slot slot;
     answer->identifier_start = 0;
-    if (length > MAX_SPELLING || !matcher_slot(answer->before_identifier, &slot))
+    if (length > MAX_SPELLING || !matcher_slot(answer->before_identifier, &slot) ||
+        !field_prefix_rule(&slot))
         return;
     TextSpan prefix = identifier_prefix(answer->analysis, value, length - 1, &slot);
     char whole[1 + MAX_PREFIX_BYTES + MAX_SPELLING] = "\"";
@@ -291,6 +328,37 @@ static void restore_prefix(Answer *answer, const char *after, size_t after_lengt
     matcher_copy(answer->matcher, answer->before_identifier);
     buffer_truncate(&answer->text, start - 1);
     put(answer, whole, whole_length);
+}
+
+/* A small model is sure that it will write a string, and shows only within it that it is guessing.
+ * So where the document speaks for null, a string that was written in doubt gives way to that. */
+static bool take_back_guess(Answer *answer, const char *after, size_t after_length) {
+    float lead = value_penalty(answer->offered);
+    Odds *odds = &last_field(answer)->odds;
+    if (lead < MIN_NULL_LEAD || odds->share >= answer->offered.ranking->field->sure ||
+        odds->share >= 1 / (1 + expf(-2 * lead)) ||
+        !matcher_takes(answer->before_identifier, "null", strlen("null"), after, after_length))
+        return false;
+    float backing = (1 - odds->share) / (1 - odds->share + odds->share * expf(-2 * lead));
+    *odds = (Odds){.probability = 1 - odds->share,
+                   .share = 1 - odds->share,
+                   .backing = backing,
+                   .is_overruled = odds->share >= FAIRLY_SURE};
+    last_field(answer)->doubt = NULL;
+    last_field(answer)->is_tracked = true;
+    matcher_copy(answer->matcher, answer->before_identifier);
+    buffer_truncate(&answer->text, answer->identifier_start - 1);
+    answer->identifier_start = 0;
+    put(answer, "null", strlen("null"));
+    return true;
+}
+
+/* Changes a string that has just closed, if there is cause. `after` is the rest of the token. */
+static void revise_string(Answer *answer, const char *after, size_t after_length) {
+    if (answer->identifier_start && !answer_failed(answer) &&
+        matcher_place(answer->matcher) != PLACE_STRING &&
+        !take_back_guess(answer, after, after_length))
+        restore_prefix(answer, after, after_length);
 }
 
 size_t answer_settled_length(const Answer *answer) {
@@ -308,6 +376,10 @@ static void add_bytes(Answer *answer, const char *bytes, size_t length) {
             copy_add(&answer->copy, &bytes[i], 1);
             if (answer->copy.closed || answer->copy.lost)
                 answer->following = FIELD_OTHER;
+        } else if (answer->following == FIELD_OPTION) {
+            bool is_open;
+            option_cost(answer, answer->offered.ranking, &bytes[i], 1, &is_open);
+            answer->following = is_open ? FIELD_OPTION : FIELD_OTHER;
         } else if (answer->following != FIELD_OTHER) {
             add_to_candidate(answer, bytes + i, length - i);
             return;
@@ -315,9 +387,7 @@ static void add_bytes(Answer *answer, const char *bytes, size_t length) {
         put(answer, &bytes[i], 1);
         if (answer->rows && (bytes[i] == '}' || bytes[i] == ']'))
             tracker_close_value(answer->rows, answer->matcher, &answer->text);
-        if (answer->identifier_start && !answer_failed(answer) &&
-            matcher_place(answer->matcher) != PLACE_STRING)
-            restore_prefix(answer, bytes + i + 1, length - i - 1);
+        revise_string(answer, bytes + i + 1, length - i - 1);
     }
 }
 
@@ -330,6 +400,16 @@ static bool is_between_values(const Answer *answer) {
 
 Odds answer_odds(const Answer *answer) {
     return is_between_values(answer) ? answer->next_odds : last_field(answer)->odds;
+}
+
+float answer_sure_share(const Answer *answer) {
+    Slot slot;
+    const FieldPlan *field = answer->offered.ranking ? answer->offered.ranking->field : NULL;
+    if (answer->following == FIELD_OTHER)
+        field = answer->analysis && matcher_slot(answer->matcher, &slot)
+                    ? field_plans_find(answer->analysis->plans, &slot)
+                    : NULL;
+    return field ? field->sure : SURE;
 }
 
 static void add_odds(Answer *answer, Odds more) {
@@ -348,7 +428,7 @@ void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds) {
     add_bytes(answer, bytes, length);
     /* Once the model has left the document, there is nothing to lead it back to. */
     if (answer->following == FIELD_COPY && answer->copy.count > 0 &&
-        copy_cost(&answer->copy, answer->analysis, answer->offered) >= COST_UNSUPPORTED)
+        copy_settle(&answer->copy, answer->analysis) >= COST_UNSUPPORTED)
         answer->following = FIELD_OTHER;
 }
 

@@ -5,6 +5,7 @@
 #ifndef EXTRACTION_SAMPLER_ANSWER_H
 #define EXTRACTION_SAMPLER_ANSWER_H
 
+#include "extraction/sampler/copy.h"
 #include "extraction/sampler/penalty.h"
 #include "extraction/sampler/row_tracker.h"
 
@@ -46,7 +47,8 @@ typedef struct {
     size_t held_length;
     size_t held_lead; /* bytes before the digits of a number in quotes; otherwise 0 */
     Copy copy;
-    char decimal_mark; /* that an earlier number took where the document leaves it open, or 0 */
+    size_t value_start; /* in `text` */
+    char decimal_mark;  /* that an earlier number took where the document leaves it open, or 0 */
     /* Within an identifier that may yet get its prefix: where its letters start in `text`, and the
      * matcher before its quote. Otherwise the start is 0. */
     size_t identifier_start;
@@ -73,6 +75,9 @@ float answer_row_cost(const Answer *answer, const char *bytes, size_t length);
 void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds);
 /* Of the tokens chosen so far for the value that is being written or led up to. */
 Odds answer_odds(const Answer *answer);
+
+/* The share of the probability from which the model has its way with that value. */
+float answer_sure_share(const Answer *answer);
 
 /* What its row has for the member that is being written, if that has been copied so far; then
  * `text` [MAX_CELL_TEXT] gets the member's bytes. Otherwise NULL. */

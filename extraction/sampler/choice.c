@@ -196,11 +196,13 @@ Choice choose(const Sampler *sampler, const Logits *logits) {
     }
     /* A model that is sure, and was not guessing at the value before, may know better than the
      * document: the value may be computed, translated or spelled otherwise. */
-    if (own.cost == 0 || (odds.share >= SURE && so_far.share >= LIKELY))
+    float sure = own.cost > 0 ? answer_sure_share(&sampler->answer) : SURE;
+    if (own.cost == 0 || (odds.share >= sure && so_far.share >= LIKELY))
         return (Choice){own.token, own.ends, odds};
 
-    /* An answer that the model thinks likely never gives way to a most unlikely one. */
-    bool bounded = so_far.steering > 0 || so_far.share * odds.share >= LIKELY;
+    /* An answer that the model thinks likely never gives way to a most unlikely one, unless the
+     * weights were fitted to documents like this. */
+    bool bounded = sure < 1 && (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
     float floor = own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED);
     Option best = find_best(sampler, logits, (Search){own, floor, true});
     bool is_overruled = best.token != own.token && so_far.share * odds.share >= FAIRLY_SURE &&

@@ -6,19 +6,7 @@
 
 #include "base/ascii.h"
 
-static const float START_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 3};
-static const float END_COSTS[] = {[GAP_WORD] = 1, [GAP_RUNS_ON] = 4, [GAP_NONE] = 6};
-static const float COST_NULL = 1; /* small models often give null for a value that is there */
 static const float COST_SIGN = 2, COST_UNSCALED = 2;
-/* A small model that changes a word's case goes on to spell it from memory. */
-static const float COST_CASE = 1.5F;
-/* Of punctuation that the document lacks. Otherwise a model that balks at the next letter is led
- * to write F.O.U.R. */
-static const float COST_STRAY = 4;
-static const float MAX_EDGE_COST = 6;
-static const float COST_CUE = 2; /* of each that a value has fewer than the best one */
-static const float MAX_CUE_COST = 4;
-static const float COST_ASIDE = 2; /* of going on into one */
 
 enum { MAX_TRIED = 256 }; /* keeps the time for one token apart from the document's length */
 
@@ -51,20 +39,44 @@ static const Candidate *ended_at(CandidateList list, Matcher *matcher, const cha
     return NULL;
 }
 
-static float cue_cost(CandidateList list, unsigned cues) {
-    return fminf(COST_CUE * (float)candidates_shortfall(list, cues), MAX_CUE_COST);
+static float figure_cost(CandidateList list, uint32_t figure) {
+    const Ranking *ranking = list.ranking;
+    if (!ranking || figure == NOWHERE)
+        return ranking ? ranking->null_cost : 0;
+    return ranking_cost(ranking, ranking_free_score(ranking), ranking->scores[figure]);
 }
 
 float null_penalty(CandidateList list) {
-    return list.role ? cue_cost(list, 0) : COST_NULL;
+    return list.ranking ? list.ranking->null_cost : COST_NULL;
+}
+
+float value_penalty(CandidateList list) {
+    return list.ranking ? list.ranking->value_cost : 0;
+}
+
+float option_penalty(const Ranking *ranking, const char *text, size_t length, bool *is_open) {
+    const SchemaSlot *slot = ranking->field->slot;
+    float best = -INFINITY;
+    *is_open = false;
+    if (*text == 'n')
+        return ranking->null_cost;
+    for (size_t i = 0; i < slot->option_count; i++) {
+        size_t own = strlen(slot->options[i]);
+        if (memcmp(slot->options[i], text, own < length ? own : length) != 0)
+            continue;
+        best = fmaxf(best, ranking->scores[i]);
+        *is_open |= own > length;
+    }
+    return ranking->value_cost + ranking_cost(ranking, ranking_free_score(ranking), best);
 }
 
 static float candidate_cost(CandidateList list, const Candidate *candidate) {
     if (candidate->origin == UNSCALED && list.facts & MAY_SCALE)
-        return cue_cost(list, candidate->cues) + COST_UNSCALED;
-    return cue_cost(list, candidate->cues) + (candidate->origin == SIGN_CHANGED ? COST_SIGN
-                                              : candidate->origin == GUESSED ? COST_UNSUPPORTED / 2
-                                                                             : 0);
+        return figure_cost(list, candidate->figure) + COST_UNSCALED;
+    return figure_cost(list, candidate->figure) + (candidate->origin == SIGN_CHANGED ? COST_SIGN
+                                                   : candidate->origin == GUESSED
+                                                       ? COST_UNSUPPORTED / 2
+                                                       : 0);
 }
 
 /* A space ends a number, so that its bounds are checked; at the root nothing may follow it. */
@@ -83,7 +95,7 @@ static float partial_date_cost(CandidateList list, const char *text, size_t leng
                (known[at] == '?' ? is_digit(text[at]) : known[at] == text[at]))
             at++;
         if (at == length || !known[at]) {
-            cost = fminf(cost, cue_cost(list, list.partial->items[i].cues));
+            cost = fminf(cost, figure_cost(list, list.partial->items[i].figure));
             *ended = !known[at];
         }
     }
@@ -119,7 +131,7 @@ static float partial_number_cost(CandidateList list, const char *text, size_t le
         bool has_digits = !*rest || (!*ended && strspn(rest, "0") >= zeros);
         bool has_size = whole >= partial->least_whole || (!*ended && !point && count > 0);
         if (has_digits && has_size && candidate_applies(list, partial))
-            cost = fminf(cost, cue_cost(list, partial->cues));
+            cost = fminf(cost, figure_cost(list, partial->figure));
     }
     return cost;
 }
@@ -178,74 +190,4 @@ Progress track_end(CandidateList list, Matcher *matcher, const char *text, size_
             return (Progress){TRACK_ENDED, &run.items[i], candidate_cost(list, &run.items[i])};
     return allow_partial((Progress){TRACK_LOST, NULL, COST_UNSUPPORTED}, list, matcher, text,
                          length, true);
-}
-
-void copy_add(Copy *copy, const char *bytes, size_t length) {
-    for (size_t i = 0; i < length && !copy->closed && !copy->lost; i++) {
-        char letter = passage_letter(bytes[i]);
-        bool escaped = copy->escaped;
-        copy->escaped = !escaped && bytes[i] == '\\';
-        if (!escaped && bytes[i] == '"') {
-            copy->closed = copy->opened;
-            copy->opened = true;
-        } else if (escaped || !letter) {
-            copy->marks++;
-            copy->marked = copy->count;
-            if (!escaped && !strchr(" ,\\", bytes[i]))
-                copy->sign = bytes[i];
-            copy->in_bracket |= bytes[i] == '(';
-            copy->lost = escaped && bytes[i] == 'u';
-        } else if (copy->count < MAX_PASSAGE) {
-            copy->letters[copy->count++] = letter;
-            copy->last = bytes[i];
-            copy->marks = 0;
-            copy->sign = 0;
-            copy->in_bracket = false;
-        } else {
-            copy->lost = true;
-        }
-    }
-}
-
-static float edge_cost(const Copy *copy, Passage passage) {
-    if (copy->closed)
-        return START_COSTS[passage.before] + END_COSTS[passage.after];
-    return START_COSTS[passage.before] +
-           (copy->in_bracket && passage.after == GAP_ASIDE ? COST_ASIDE : 0);
-}
-
-static bool has_stray_mark(const Copy *copy, Passage passage, const char *text) {
-    enum { REACH = 16 };
-    const char *gap = text + passage.span.end;
-    size_t at = 0;
-    while (at < REACH && gap[at] && gap[at] != copy->sign && !passage_letter(gap[at]))
-        at++;
-    return passage.gaps[copy->marked] == GAP_NONE || (copy->sign && gap[at] != copy->sign);
-}
-
-float copy_cost(const Copy *copy, const Analysis *analysis, CandidateList phrases) {
-    /* Punctuation is the model's own affair, but it must not be a way to put off the choice. */
-    enum { FREE_MARKS = 6 };
-    if (copy->lost || copy->count == 0)
-        return copy->closed ? cue_cost(phrases, 0) : 0;
-    if (copy->marks > FREE_MARKS && !copy->closed)
-        return COST_UNSUPPORTED;
-    Passage passage = passages_find(&analysis->passages, copy->letters, copy->count,
-                                    copy->closed || copy->marks > 0);
-    bool found = passage.before != GAP_NONE;
-    float cost = found ? fminf(edge_cost(copy, passage) + cue_cost(phrases, 0), MAX_EDGE_COST)
-                       : COST_UNSUPPORTED;
-    CandidateList run = candidates_starting(phrases, copy->letters, copy->count);
-    for (size_t i = 0; i < run.count && i < MAX_TRIED && phrases.role && cost > 0; i++) {
-        const Candidate *phrase = &run.items[i];
-        bool whole = phrase->spelling[copy->count] == '\0';
-        if (phrase->cues & phrases.role && (whole || !copy->closed))
-            cost = fminf(cost, cue_cost(phrases, phrase->cues) +
-                                   (whole && copy->in_bracket && !copy->closed ? COST_ASIDE : 0));
-    }
-    if (!found)
-        return cost;
-    cost += analysis->text[passage.span.end - 1] != copy->last ? COST_CASE : 0;
-    cost += has_stray_mark(copy, passage, analysis->text) ? COST_STRAY : 0;
-    return fminf(cost, MAX_EDGE_COST + COST_CASE);
 }

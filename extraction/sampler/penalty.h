@@ -40,20 +40,10 @@ bool matcher_takes(Matcher *matcher, const char *value, size_t length, const cha
 /* Of null, in a field that the document could fill from this list. */
 float null_penalty(CandidateList list);
 
-/* A string that should be copied, from its opening quote on. Starts as {0}. */
-typedef struct {
-    char letters[MAX_PASSAGE];
-    size_t count;
-    char last;     /* the last letter, in the model's case */
-    size_t marks;  /* bytes since the last letter */
-    size_t marked; /* letters before the latest such byte */
-    char sign; /* the latest of them since the last letter, but for spaces, commas and escapes */
-    bool escaped, opened, closed;
-    bool in_bracket; /* one has opened since the last letter */
-    bool lost;       /* too long to follow, or with \u escapes */
-} Copy;
-
-void copy_add(Copy *copy, const char *bytes, size_t length);
-float copy_cost(const Copy *copy, const Analysis *analysis, CandidateList phrases);
+/* Of any other value. */
+float value_penalty(CandidateList list);
+/* Of a text that starts as an enum's or a boolean's value does, or goes on past it. `*is_open` says
+ * whether some value is longer. */
+float option_penalty(const Ranking *ranking, const char *text, size_t length, bool *is_open);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef EXTRACTION_SPLIT_FIGURES_H
 #define EXTRACTION_SPLIT_FIGURES_H
 
-#include "extraction/candidates/cues/grid.h"
+#include "extraction/candidates/grid.h"
 
 /* As "12.50", "1.200,00€" and "16,500" are. */
 bool figure_is_amount(const Grid *grid, TextSpan word);

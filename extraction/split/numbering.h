@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_SPLIT_NUMBERING_H
 #define EXTRACTION_SPLIT_NUMBERING_H
 
-#include "extraction/candidates/cues/grid.h"
+#include "extraction/candidates/grid.h"
 
 /* "Page 2 of 3" is {2, 3}, and "Page 2" is {2, 0}. Without a number, {0, 0}. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* Reads the label before or above each figure. It asks more than find_document_numbers does, since
+/* Reads the label before or above each figure. It asks more than a profile's role does, since
  * no model stands between a mistake here and the result. */
 #include "extraction/split/own_number.h"
 

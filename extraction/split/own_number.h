@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_SPLIT_OWN_NUMBER_H
 #define EXTRACTION_SPLIT_OWN_NUMBER_H
 
-#include "extraction/candidates/cues/grid.h"
+#include "extraction/candidates/grid.h"
 
 /* All zero if there is none. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "extraction/candidates/cues/grid.h"
+#include "extraction/candidates/grid.h"
 
 #define BILL_STEMS                                                                                 \
     " invoice | inv |rechnung | rechnungsn| rechnungs n| facture | factura | factuur | factuurn|"  \

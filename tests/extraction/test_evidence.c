@@ -120,7 +120,7 @@ static const Case CASES[] = {
      .last_confidence = 0.6},
     {"a label for the rival counts against a sure model",
      ONE("total", NUMBER),
-     "Total 7.00\nCash 8.00",
+     "Subtotal 6.00\nTax 1.00\nTotal 7.00\nCash 8.00\nChange 1.00",
      {SAYS("total", "8.00", 0.95), SAYS("total", "7.00", 0.05)},
      GIVES("total", "8.00"),
      .last_confidence = 0.045},

@@ -111,7 +111,7 @@ static const Case CASES[] = {
     SURE_OF("nor where the schema says so", "total", NUMBER ",\"title\":\"USD millions\"",
             "$2.5 million", "2.5", "2.5"),
     LEANS_TO("the model may convert to the field's scale", "total", NUMBER ABOUT("In millions"),
-             "$2.5 billion and $7.00", "2500", "7.00",
+             "Fee $7.00\nTotal $2.5 billion", "2500", "7.00",
              GIVES("total", "2500") " /total not_in_document"),
     SURE_OF("a heading scales a figure", "revenue", NUMBER ABOUT("In dollars, not thousands"),
             "(in thousands)\nRevenue   48,215", "48215", "48215000"),

@@ -8,8 +8,8 @@ enum { FIT_OF_LABEL = 2 };
 
 /* What a field's label would say. */
 typedef struct {
-    Role role;
-    Words words; /* the telling ones of its name */
+    const char *role; /* one of those that a label shows, or NULL */
+    Words words;      /* the telling ones of its name */
     bool is_rate;
 } FieldName;
 

@@ -1,4 +1,4 @@
-/* Runs the finders and the cues over blocks of whole lines. A block is long enough to show the
+/* Runs the finders over blocks of whole lines. A block is long enough to show the
  * document's decimal mark and order of dates. */
 #include "extraction/checks/repair/mentions.h"
 
@@ -57,11 +57,8 @@ static void cut_blocks(Mentions *mentions) {
     mentions->blocks[count].start = mentions->input.length;
 }
 
-static MentionList list_mentions(Mentions *mentions, const TextBlock *block, ValueList values,
-                                 void (*find_cues)(const Grid *, ValueList, unsigned *)) {
+static MentionList list_mentions(Mentions *mentions, const TextBlock *block, ValueList values) {
     Mention *items = work_alloc(mentions->limit, values.count + 1, sizeof *items);
-    unsigned *cues = work_alloc(mentions->limit, values.count + 1, sizeof *cues);
-    find_cues(&block->grid, values, cues);
     for (size_t i = values.count; i-- > 0;) {
         TextSpan span = values.items[i].span;
         span.start += block->start + analysis_shift(&block->analysis, span.start).bytes;
@@ -69,7 +66,7 @@ static MentionList list_mentions(Mentions *mentions, const TextBlock *block, Val
         size_t line = mentions_position(mentions, span.start).line;
         const Mention *next = &items[i + 1];
         size_t column = next->line == line ? next->column + !next->value->doubtful : 0;
-        items[i] = (Mention){&values.items[i], &block->grid, span, line, column, cues[i]};
+        items[i] = (Mention){&values.items[i], &block->grid, span, line, column};
     }
     return (MentionList){items, values.count};
 }
@@ -83,8 +80,8 @@ static void analyse(Mentions *mentions, TextBlock *block) {
                      &analysis->values, &error) ||
         !grid_cut(analysis->text, analysis->length, &block->cells, &block->grid))
         work_stop(mentions->limit, WORK_NO_MEMORY);
-    block->numbers = list_mentions(mentions, block, analysis->values.numbers, cues_of_amounts);
-    block->dates = list_mentions(mentions, block, analysis->values.dates, cues_of_dates);
+    block->numbers = list_mentions(mentions, block, analysis->values.numbers);
+    block->dates = list_mentions(mentions, block, analysis->values.dates);
     block->is_analysed = true;
 }
 

@@ -3,9 +3,10 @@
 #ifndef EXTRACTION_CHECKS_REPAIR_MENTIONS_H
 #define EXTRACTION_CHECKS_REPAIR_MENTIONS_H
 
-#include "extraction/candidates/cues/cues.h"
+#include "extraction/candidates/grid.h"
 #include "extraction/checks/input.h"
 #include "extraction/extract.h"
+#include "extraction/values/values.h"
 #include "grammar/work_limit.h"
 
 typedef struct {
@@ -14,7 +15,6 @@ typedef struct {
     TextSpan span; /* in the document */
     size_t line;
     size_t column; /* how many of its kind follow on its line */
-    unsigned cues;
 } Mention;
 
 /* In the order of the text. */

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "base/ascii.h"
-#include "extraction/candidates/cues/cues.h"
-
 enum {
     MAX_SPELLED_BYTES = 64, /* of a string that is read as a date or an amount */
     MIN_TELLING_LETTERS = 5,
@@ -196,19 +194,19 @@ static bool is_near_miss(const char *a, const char *b) {
 /* Whether the reading's label on the pages, or its shape, is that of the statement. */
 static bool stands_for(const Comparison *comparison, const Fact *reading, const Statement *stated) {
     const Fact *printed = facts_find(&comparison->printed.facts, reading);
-    size_t cues = printed ? printed->tag : 0;
+    size_t roles = printed ? printed->tag : 0;
     const char *ours = reading->text, *theirs = stated->fact.text;
     switch (stated->term) {
     case TERM_GROSS:
-        return cues & (CUE_LARGEST | CUE_SUM);
+        return roles & PRINTED_TOTAL;
     case TERM_TAX:
-        return cues & CUE_TAX && stated->fact.number != 0;
+        return roles & PRINTED_TAX && stated->fact.number != 0;
     case TERM_ISSUE_DATE:
-        return cues & (CUE_ISSUED | CUE_FIRST_DATE);
+        return roles & PRINTED_DATE;
     case TERM_DUE_DATE:
-        return cues & CUE_DUE;
+        return roles & PRINTED_DUE_DATE;
     case TERM_NUMBER:
-        return cues & CUE_FIRST_NUMBER || is_near_miss(ours, theirs);
+        return roles & PRINTED_NUMBER || is_near_miss(ours, theirs);
     case TERM_IBAN:
         return is_iban(ours) && strspn(ours, "abcdefghijklmnopqrstuvwxyz") == 2;
     case TERM_SELLER_VAT:

@@ -4,8 +4,16 @@
 
 #include "extraction/evidence/invoice/facts.h"
 
+enum {
+    PRINTED_TOTAL = 1 << 0,
+    PRINTED_TAX = 1 << 1,
+    PRINTED_DATE = 1 << 2,
+    PRINTED_DUE_DATE = 1 << 3,
+    PRINTED_NUMBER = 1 << 4,
+};
+
 typedef struct {
-    Buffer facts;        /* dates, numbers and invoice numbers, tagged with their CUE_ bits */
+    Buffer facts;        /* dates, numbers and invoice numbers, tagged with their PRINTED_ bits */
     const char *letters; /* of the whole text, as in a Fact */
 } Printed;
 

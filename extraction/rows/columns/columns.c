@@ -225,7 +225,7 @@ static void expect_named(const AlignedRow *row, const ItemField *field, const Co
     if (cell->state != CELL_PRESENT)
         return;
     Slot slot = {field->key, "", field->description, field->format, field->types, .depth = 2};
-    FieldKind kind = field_kind(&slot, ROLE_NONE, '"');
+    FieldKind kind = field_kind(&slot, VALUE_ANY, '"');
     ColumnSource source = {.kind = cell->is_number ? SOURCE_NUMBER : SOURCE_DATE,
                            .reading = SIZE_MAX,
                            .is_exact = named.is_exact && cell->is_number};

@@ -21,6 +21,27 @@
 #define PARTIES                                                                                    \
     "Bill to:\nBirch Trading Ltd\n\nOak Supplies Ltd\n12 Mill Lane\nLeeds LS1 4AP\nTel 0113"
 
+#define ROLE(name) ",\"x-role\":\"" name "\""
+#define NOTICE                                                                                     \
+    "From: Ada Voss\nSent: 2 May 2025 09:12\n\nSpeaker: Dr. Ines Okoro (Leeds)\n"                  \
+    "Time: 15:30 - 17:00\nPlace: Larch Hall 210\n\nCoffee at 15:15. Host: Tom Reed"
+#define CONTRACT                                                                                   \
+    "This Agreement is made as of 3 March 2024 between Oak Ltd, a Delaware corporation, and Elm "  \
+    "Inc.\nIt expires on 9 June 2026. It is governed by the laws of the State of Ohio."
+#define FOOD "\"enum\":[\"Thai\",\"Greek\",null]" ABOUT("Null if not stated")
+#define MOOD "\"enum\":[\"positive\",\"negative\",null]"
+#define BOOLEAN "\"type\":\"boolean\""
+#define BOXES "[ ] Gift wrap\n[x] Insurance"
+/* Where the model is sure enough to have its way with a role, the document still wins. */
+#define OVERRULES(name, key, rule, document, from, to)                                             \
+    {name,                                                                                         \
+     ONE(key, rule),                                                                               \
+     document,                                                                                     \
+     {SAYS(key, from, 0.92), SAYS(key, to, 0.08)},                                                 \
+     .expected = GIVES(key, to) " /" key " overruled"},                                            \
+        SAYING(name ", sure", key, rule, document, from, to, 0.995, from, false),                  \
+        SAYING(name ", plain", key, rule, document, from, to, 0.7, from, true)
+
 static const Case CASES[] = {
     LEADS("a total is not the cash", "total", NUMBER, TILL, "50.00", "48.00"),
     LEADS("nor the subtotal", "grandTotal", NUMBER, TILL, "40.00", "48.00"),
@@ -44,6 +65,44 @@ static const Case CASES[] = {
           Q("Oak Supplies Ltd")),
     LEADS("an address goes on to its postcode", "address", STRING, PARTIES, Q("12 Mill Lane"),
           Q("12 Mill Lane, Leeds LS1 4AP")),
+
+    LEADS("a role may be named", "x", NUMBER ROLE("total"), TILL, "50.00", "48.00"),
+    LEAVES("or refused", "total", NUMBER ROLE("none"), TILL, "50.00", "48.00"),
+    LEADS("it makes a free string a copy", "x", STRING ROLE("customer"), PARTIES,
+          Q("Oak Supplies Ltd"), Q("Birch Trading Ltd")),
+    LEADS("it reaches items", "sums", LIST(NUMBER) ROLE("tax"), TILL, "[50.00]", "[8.00]"),
+    LEADS("a nested name has its parent's", "vendor", ITEM("\"name\":{" STRING "}", Q("name")),
+          PARTIES, "{\"name\":\"Birch Trading Ltd\"}", "{\"name\":\"Oak Supplies Ltd\"}"),
+    LEADS("a speaker is not the host", "speaker", STRING, NOTICE, Q("Tom Reed"),
+          Q("Dr. Ines Okoro")),
+    LEADS("a start is one time", "start_time", STRING, NOTICE, Q("15:30 - 17:00"), Q("15:30")),
+    LEADS("a contract does not start when it ends", "effective_date", DATE, CONTRACT,
+          Q("2026-06-09"), Q("2024-03-03")),
+    LEADS("nor is its law a party's", "jurisdiction", STRING, CONTRACT, Q("Delaware"), Q("Ohio")),
+    LEADS("a label may be the field's name", "glucose", NUMBER, "Sodium 141\nGlucose 92\nUrea 30",
+          "141", "92"),
+    LEADS("that of a text too", "carrier", STRING PRINTED, "Driver: Ada Voss\nCarrier: Swift Haul",
+          Q("Ada Voss"), Q("Swift Haul")),
+    OVERRULES("an option that is not mentioned is null", "food", FOOD, "A pub by the river.",
+              Q("Thai"), "null"),
+    {"so is one that the model guesses, though it is sure to write one",
+     ONE("food", FOOD),
+     "A pub.",
+     {SAYS("food", Q("Thai"), 0.6), SAYS("food", Q("Greek"), 0.4)},
+     .expected = GIVES("food", "null")},
+    LEAVES("one that is mentioned stays", "food", FOOD, "It serves Thai food.", Q("Thai"), "null"),
+    LEADS("a currency is mentioned by its sign", "unit", "\"enum\":[\"USD\",\"EUR\"]",
+          "Total 5,00 €", Q("USD"), Q("EUR")),
+    {"an empty box is false",
+     ONE("gift_wrap", BOOLEAN),
+     BOXES,
+     {{"{\"gift_wrap\":\ntrue}", 0.97}, {"{\"gift_wrap\":\nfalse}", 0.03}},
+     .expected = GIVES("gift_wrap", "false") " /gift_wrap overruled"},
+    OVERRULES("a ticked one is true", "insurance", BOOLEAN, BOXES, "false", "true"),
+    LEAVES("a judgement is not null for lack of its word", "verdict", MOOD, "I loved it.",
+           Q("positive"), "null"),
+    LEAVES("whatever its description says", "sentiment", MOOD ABOUT("Null if not stated"),
+           "I loved it.", Q("positive"), "null"),
 
     LEAVES("a line's total has no role", "line_total", NUMBER, TILL, "40.00", "48.00"),
     LEAVES("nor has a total before tax", "total", NUMBER ABOUT("Before tax"), TILL, "40.00",

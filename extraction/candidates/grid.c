@@ -1,5 +1,5 @@
 /* Cuts a text into cells, and reads the words around a place. */
-#include "extraction/candidates/cues/grid.h"
+#include "extraction/candidates/grid.h"
 
 #include <string.h>
 
