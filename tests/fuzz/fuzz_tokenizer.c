@@ -1,5 +1,6 @@
 /* Fuzzes the tokenizer: whatever the bytes, the tokens must spell them.
  * The first byte chooses the pre-tokenizer. Run from the root of the checkout. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unicode/unorm2.h>
@@ -7,13 +8,31 @@
 
 #include "engine/files/source.h"
 #include "engine/text/tokenizer.h"
+#include "engine/text/tokenizer_tables.h"
 
 /* Below the length at which a run of marks is cut, yet long enough to be normalised in chunks. */
-enum { MAX_TEXT = 1000, ROOM = 4 * MAX_TEXT, KINDS = 3, SMOLLM = 0 };
+enum { MAX_TEXT = 1000, ROOM = 4 * MAX_TEXT, KINDS = 4, SMOLLM = 0, PIECES = 3 };
 
 static void require(bool holds) {
     if (!holds)
         abort();
+}
+
+/* SentencePiece's kind: the bytes, and a few tokens that are merged by score or are white space. */
+static bool build_pieces(Buffer *tables, Error *error) {
+    static const char *const WORDS[] = {"\u2581",  "a",  "\u00E9", "\u2581a",      "aa",
+                                        "a\u00E9", "\n", "\n\n",   "\u2581\u2581", "<s>"};
+    enum { SIZE = 256 + sizeof WORDS / sizeof *WORDS, FIRST_ADDED = SIZE - 4 };
+    char names[256][sizeof "<0x00>"];
+    VocabularyToken tokens[SIZE];
+    for (unsigned i = 0; i < SIZE; i++) {
+        if (i < 256)
+            snprintf(names[i], sizeof names[i], "<0x%02X>", i);
+        const char *name = i < 256 ? names[i] : WORDS[i - 256];
+        tokens[i] = (VocabularyToken){{name, strlen(name)}, i >= FIRST_ADDED, .score = -(float)i};
+    }
+    Vocabulary vocabulary = {tokens, SIZE, .by_score = true, .split = SPLIT_SENTENCEPIECE};
+    return tokenizer_build(&vocabulary, tables, error);
 }
 
 static Tokenizer *tokenizer_of(size_t kind) {
@@ -24,8 +43,9 @@ static Tokenizer *tokenizer_of(size_t kind) {
     static Tokenizer *tokenizers[KINDS];
     if (!tokenizers[kind]) {
         Error error;
-        Source *source = source_open(paths[kind], &error);
-        require(source && source_tokenizer(source, &tables[kind], &error));
+        Source *source = kind == PIECES ? NULL : source_open(paths[kind], &error);
+        require(kind == PIECES ? build_pieces(&tables[kind], &error)
+                               : source && source_tokenizer(source, &tables[kind], &error));
         source_close(source);
         tokenizers[kind] = tokenizer_open(tables[kind].data, tables[kind].length, &error);
     }
@@ -66,14 +86,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(tokenizer_encode_exact(tokenizer, text, length, &tokens, &error));
     require_spelling(tokenizer, &tokens, text, length);
 
+    bool is_kept = kind == SMOLLM || kind == PIECES;
     char normal[ROOM];
     int32_t normal_length = 0;
     bool valid = normalize_whole(text, length, normal, &normal_length);
     buffer_truncate(&tokens, 0);
     require(tokenizer_encode(tokenizer, text, length, &tokens, &error) == valid);
     if (valid)
-        require_spelling(tokenizer, &tokens, kind == SMOLLM ? text : normal,
-                         kind == SMOLLM ? length : (size_t)normal_length);
+        require_spelling(tokenizer, &tokens, is_kept ? text : normal,
+                         is_kept ? length : (size_t)normal_length);
     buffer_free(&tokens);
 
     size_t count = 0;

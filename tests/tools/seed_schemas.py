@@ -31,9 +31,17 @@ ITEMS = """{"date": "2025-03-01", "description": "1 Tea", "quantity": 1, "amount
 {"date": "2025-03-02", "description": "Jam", "quantity": 2, "amount": 4.00}
 {}
 """
+TEMPLATE = """{%- macro show(c, end='\\n') %}{{ c | trim if c is string else c[-1].text }}{{ end }}
+{% endmacro %}{% set ns = namespace(n=n // 2) %}{# a note #}
+{% for m in messages[::-1] if m.role in ('user', 'system') %}{% set ns.n = ns.n + loop.index %}
+  {{ m['role'].upper() ~ show(m.content) }}{% else %}{{ raise_exception('none') }}{% endfor -%}
+{{ messages | selectattr('role', 'eq', 'user') | map(attribute='content') | list | tojson }}
+{{ strftime_now('%d %b').split()[0].replace('0', '') * 2 }}{{ {'a': range(3) | last}.get('a') }}"""
 
 
 def main(corpus: Path) -> None:
+    (corpus / "jinja").mkdir(parents=True, exist_ok=True)
+    (corpus / "jinja" / "seed").write_text(TEMPLATE)
     (corpus / "rows").mkdir(parents=True, exist_ok=True)
     for number, table in enumerate(TABLES):
         (corpus / "rows" / str(number)).write_bytes((table + ITEMS).encode())

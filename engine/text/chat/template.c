@@ -234,7 +234,7 @@ static bool parse(ChatTemplate *chat, Error *error) {
     if (!(chat->jinja = jinja_parse(&chat->arena, source.bytes, source.length, error)))
         return lacks_memory(error) ? false : fail(error, CANNOT_FOLLOW, error->message);
     for (size_t i = 0; i < sizeof UNKNOWN / sizeof *UNKNOWN; i++)
-        if (jinja_takes(chat->jinja, UNKNOWN[i])) {
+        if (jinja_takes(chat->jinja, UNKNOWN[i]) && !jinja_assigns(chat->jinja, UNKNOWN[i])) {
             error_set(error, "the variable %s is not supported", UNKNOWN[i]);
             return fail(error, CANNOT_FOLLOW, error->message);
         }

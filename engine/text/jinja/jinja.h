@@ -14,8 +14,9 @@ typedef struct Jinja Jinja;
 /* The result lives in the arena. An error gives NULL and reads "line 3: ...". */
 const Jinja *jinja_parse(Arena *arena, const char *source, size_t length, Error *error);
 
-/* Whether the template reads this variable and nowhere gives it a value. */
+/* Whether the template reads this variable before it gives it a value. */
 bool jinja_takes(const Jinja *template, const char *name);
+bool jinja_assigns(const Jinja *template, const char *name);
 
 /* Appends the output. `variables` is an object whose numbers are integers. strftime_now always
  * gives the start of 1 January 2026, so that the output depends on the variables alone. */

@@ -392,7 +392,11 @@ static Node *capture(Parser *p, bool starts_with_filter, const char *end) {
 
 static Node *set_statement(Parser *p) {
     Node *made = node(p, JINJA_SET, tuple(p, target));
+    Node *name = p->template->last_name; /* counts as used after the names in its value */
+    p->template->last_name = name->earlier;
     made->b = accept(p, "=") ? tuple(p, expression) : capture(p, false, "endset");
+    name->earlier = p->template->last_name;
+    p->template->last_name = name;
     return made;
 }
 
@@ -471,13 +475,16 @@ const Jinja *jinja_parse(Arena *arena, const char *source, size_t length, Error 
 }
 
 bool jinja_takes(const Jinja *template, const char *name) {
-    bool is_read = false;
-    for (const Node *use = template->last_name; use; use = use->earlier) {
-        if (strcmp(use->text, name) != 0)
-            continue;
-        if (use->is_assigned)
-            return false;
-        is_read = true;
-    }
-    return is_read;
+    bool is_read_first = false;
+    for (const Node *use = template->last_name; use; use = use->earlier)
+        if (strcmp(use->text, name) == 0)
+            is_read_first = !use->is_assigned;
+    return is_read_first;
+}
+
+bool jinja_assigns(const Jinja *template, const char *name) {
+    for (const Node *use = template->last_name; use; use = use->earlier)
+        if (use->is_assigned && strcmp(use->text, name) == 0)
+            return true;
+    return false;
 }

@@ -6,6 +6,7 @@ import jsonschema
 import openai
 import pydantic
 import pytest
+from fixture_models import Gguf
 from served import FIXTURES, MODEL, SCHEMA, Server
 
 FORMAT = {"type": "json_schema", "json_schema": {"name": "note", "schema": SCHEMA}}
@@ -148,3 +149,11 @@ def test_a_timeout_is_an_error_also_in_a_stream(program):
 def test_other_constraints_are_refused(server, key):
     reply = server.ask("/v1/chat/completions", {"messages": HELLO, key: "a"})
     assert reply.status == 400 and key in reply.text
+
+
+def test_a_template_that_leaves_no_prefix(program, tmp_path):
+    model = Gguf("qwen3")
+    model.keys["tokenizer.chat_template"] = "{% for m in messages %}{{ m.content }}.{% endfor %}"
+    with Server(program, model=model.save(tmp_path / "m.gguf")) as server:
+        _, _, usage = complete(server, [{"role": "user", "content": "#"}], max_tokens=2)
+    assert usage.prompt_tokens == 2

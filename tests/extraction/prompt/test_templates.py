@@ -42,6 +42,7 @@ SWITCH = (
     + "{{ '' if on else '<think></think>' }}"
 )
 NUEXTRACT = (
+    "{% set template = template | default('') %}"
     "<turn>{{ template }}|{{ instructions }}|{% for e in examples %}{{ e.input }}>{{ e.output }}|"
     "{% endfor %}" + EACH + "{{ m.content }}{% endfor %}<end>"
 )
