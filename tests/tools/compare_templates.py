@@ -30,7 +30,7 @@ DOCUMENTS = [
 ]
 EXCHANGE = [("user", "one"), ("assistant", '{"a": 1}'), ("user", "two")]
 # The system's text, and the messages.
-CASES: list[tuple[str, list[tuple[str, Any]]]] = [
+CASES: list[Any] = [
     *[(SYSTEM, [("user", text)]) for text in DOCUMENTS],
     ("", [("user", DOCUMENTS[0])]),
     (SYSTEM, EXCHANGE),
