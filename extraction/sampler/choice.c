@@ -170,11 +170,13 @@ static Option find_best(const Sampler *sampler, const Logits *logits, Search sea
 }
 
 /* A model that sees the page may read it better than OCR did. The costs that only choose among the
- * page's values are smaller, and still hold. */
+ * page's values are smaller, and still hold. A number must be likely as a whole, since a model
+ * that runs into zeros is sure of each. */
 static bool trusts_its_reading(const Sampler *sampler, float cost, Odds odds, Odds so_far) {
     const Analysis *analysis = sampler->answer.analysis;
     return analysis && analysis->is_seen_scan && cost > COST_UNSUPPORTED / 2 &&
-           (odds.share >= SURE || so_far.share * odds.share >= LIKELY);
+           (so_far.share * odds.share >= LIKELY ||
+            (odds.share >= SURE && !answer_is_in_number(&sampler->answer)));
 }
 
 Choice choose(const Sampler *sampler, const Logits *logits) {
