@@ -41,7 +41,7 @@ static void fill_images(Entry *entry, ExtractImageSource source) {
     view->images = entry->images;
     view->image_count = entry->document.images.length / sizeof *images;
     source.name = view->name;
-    for (size_t i = 0; i < view->image_count; i++) {
+    for (size_t i = 0; entry->images && i < view->image_count; i++) {
         const Page *page = &view->pages[images[i].page - 1];
         source.page = images[i].page;
         source.digest = images[i].digest;

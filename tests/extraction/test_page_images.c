@@ -261,6 +261,30 @@ static void a_long_table_on_scans_is_read_a_page_at_a_time(void **state) {
     buffer_free(&text);
 }
 
+#define INVOICE(number)                                                                            \
+    "Acme Ltd\nInvoice number: " number "\nDate: 2025-03-04\nPage 1 of 1\nTotal 7.00\n"
+
+static void each_part_of_a_scan_has_its_own_images(void **state) {
+    (void)state;
+    const char *text = INVOICE("1041") "\f\f" INVOICE("1042");
+    uint32_t page = (uint32_t)strlen(INVOICE("1041"));
+    ExtractImage pages[] = {{0, page, .width = 1},
+                            {page + 1, page + 1, .width = 2},
+                            {page + 2, 2 * page + 2, .width = 3}};
+    ExtractError error;
+    ExtractSplit *split = extract_split(
+        &(ExtractDocument){.text = text, .length = strlen(text), .images = pages, .image_count = 3},
+        &error);
+    assert_int_equal(split->count, 2);
+    const ExtractDocument *second = &split->parts[1].document;
+    assert_int_equal(split->parts[0].document.image_count, 2);
+    assert_int_equal(second->image_count, 1);
+    assert_int_equal(second->images->width, 3);
+    assert_int_equal(second->images->start, 0);
+    assert_int_equal(second->images->end, page);
+    extract_split_free(split);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_window_has_its_own_pages),
@@ -270,6 +294,7 @@ int main(void) {
         cmocka_unit_test(rows_that_ocr_has_lost_or_misread_are_kept),
         cmocka_unit_test(equal_rows_on_pages_without_text_are_all_kept),
         cmocka_unit_test(a_long_table_on_scans_is_read_a_page_at_a_time),
+        cmocka_unit_test(each_part_of_a_scan_has_its_own_images),
     };
     return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
 }
