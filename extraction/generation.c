@@ -20,6 +20,8 @@ static SequenceStatus report(Generation *generation, AnswerStatus status, Error 
 const Grammar *generation_grammar(const Generation *generation) {
     const JobConfig *config = generation->config;
     const Window *window = generation->window;
+    if (window->member)
+        return window->member->alone;
     if (window->kind == WINDOW_ROWS)
         return config->tables[window->table]->alone;
     if (window->kind == WINDOW_SAMPLE && config->table_count == 1)
@@ -85,7 +87,7 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
     if (!analysis_run(analysis, config->reader, config->has_locale, error))
         return SEQUENCE_FAILED;
     if (!sampler_open(&generation->sampler, generation_grammar(generation), config->tokenizer) ||
-        (config->table_count > 0 && !open_tables(generation))) {
+        (config->table_count > 0 && !generation->window->member && !open_tables(generation))) {
         (void)fail_memory(error);
         return SEQUENCE_FAILED;
     }

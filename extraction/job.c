@@ -160,6 +160,7 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
         .plain = known.plain,
         .profile = known.profile,
         .no_draft = known.no_draft,
+        .takes_second_looks = !known.plain && queue_repeats_cheaply(model),
         .min_confidence = known.min_confidence,
         .timeout_seconds = known.timeout_seconds,
     };
@@ -264,10 +265,7 @@ bool extract_request_is_waiting(const ExtractRequest *request) {
 
 const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length) {
     (void)job;
-    if (!request_copy_answer(request))
-        return NULL;
-    *length = request->json.length;
-    return *length > 0 ? request->json.data : "";
+    return request_answer(request, length);
 }
 
 const ExtractResult *extract_request_result(const ExtractRequest *request) {

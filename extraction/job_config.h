@@ -25,6 +25,7 @@ typedef struct {
     const ExtractProfile *profile; /* job_config_read_schema puts the built-in one for NULL */
     struct Checks *checks;         /* or NULL */
     bool has_locale, plain, no_draft;
+    bool takes_second_looks;
     bool own_scale; /* as in an Analysis */
     bool asks_for_cents;
     double min_confidence, timeout_seconds;

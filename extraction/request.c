@@ -58,6 +58,17 @@ static bool can_split(const Request *request, const Window *window) {
 static bool finish(Generation *generation, Error *error);
 static void interrupt(Generation *generation, Interruption why);
 
+static void submit(Request *request, Generation *generation) {
+    Sequence *sequence = &generation->sequence;
+    sequence->timeout_seconds = request->timeout_seconds;
+    sequence->seconds = request->seconds;
+    sequence->is_continuation = request->has_started || request->running;
+    generation->next = request->running;
+    request->running = generation;
+    request->running_count++;
+    queue_submit(request->config->model, sequence);
+}
+
 /* `options` has the caller's messages, or is NULL. */
 static bool start_window(Request *request, Window *window, const ExtractRequestOptions *options,
                          Error *error) {
@@ -83,13 +94,7 @@ static bool start_window(Request *request, Window *window, const ExtractRequestO
     if (fit == PROMPT_FITS) {
         size_t most = request->max_tokens ? SIZE_MAX : window_answer_limit(window);
         sequence->max_tokens = most < sequence->max_tokens ? most : sequence->max_tokens;
-        sequence->timeout_seconds = request->timeout_seconds;
-        sequence->seconds = request->seconds;
-        sequence->is_continuation = request->has_started || request->running;
-        generation->next = request->running;
-        request->running = generation;
-        request->running_count++;
-        queue_submit(config->model, sequence);
+        submit(request, generation);
         return true;
     }
     generation_free(generation);
@@ -212,6 +217,11 @@ static bool retry(Request *request, const Generation *generation, Error *error) 
 }
 
 static bool take_answer(Request *request, const Generation *generation, Error *error) {
+    if (generation->window->member)
+        return second_look_take(&request->plan, generation, &request->is_changed, error);
+    buffer_truncate(&request->json, 0);
+    if (!generation_copy_answer(generation, &request->json))
+        return fail_memory(error);
     if (generation->lacks_image) {
         request->error = generation->sampler.why;
         refuse(request, request->error.code == EXTRACT_ERROR_TIME_LIMIT ? "timeout" : "unreadable");
@@ -233,20 +243,47 @@ static bool take_answer(Request *request, const Generation *generation, Error *e
     return true;
 }
 
+static bool start_second_looks(Request *request, const Sequence *first, Error *error) {
+    static const GenerationOps OPS = {finish, interrupt};
+    size_t count = second_looks_choose(&request->plan, request->looks);
+    for (Window *look = request->looks; look < request->looks + count; look++) {
+        Generation *generation =
+            generation_new(request->config, &OPS, request, &request->source, look);
+        if (!generation)
+            return fail_memory(error);
+        Sequence *sequence = &generation->sequence;
+        if (!buffer_add(&sequence->prompt, first->prompt.data, first->prompt.length)) {
+            generation_free(generation);
+            return fail_memory(error);
+        }
+        sequence->max_tokens =
+            first->max_tokens < MAX_SECOND_LOOK_TOKENS ? first->max_tokens : MAX_SECOND_LOOK_TOKENS;
+        sequence->repeats_prompt = true;
+        submit(request, generation);
+    }
+    return true;
+}
+
+static bool may_look_again(const Request *request, const Generation *generation) {
+    const Plan *plan = &request->plan;
+    return request->config->takes_second_looks && !plan->is_fixed &&
+           generation->window == plan->first && plan->first == plan->last &&
+           plan->first->kind == WINDOW_WHOLE && plan->first->image_count == 0;
+}
+
 /* After a failure the queue interrupts the sequence, so its generation stays until the end. */
 static bool finish(Generation *generation, Error *error) {
     Request *request = generation->owner;
     request->seconds = generation->sequence.seconds;
     request->has_started = true;
-    buffer_truncate(&request->json, 0);
-    if (!generation_copy_answer(generation, &request->json))
-        return fail_memory(error);
     if (!take_answer(request, generation, error))
         return false;
     if (request->done)
         return true;
     request->running_count--;
     bool ok = start_windows(request, error);
+    if (ok && !request->done && may_look_again(request, generation))
+        ok = start_second_looks(request, &generation->sequence, error);
     if (ok && !request->done && request->running_count == 0)
         ok = take_result(request, error);
     if (ok && !request->done)
@@ -357,16 +394,27 @@ double request_progress(const Request *request) {
     return request->done ? 1 : total > 0 ? (double)plan->bytes_done / (double)total : 0;
 }
 
-bool request_copy_answer(Request *request) {
+static const char *text_so_far(const Request *request, size_t *length) {
+    *length = request->json.length;
+    return *length > 0 ? request->json.data : "";
+}
+
+const char *request_answer(Request *request, size_t *length) {
+    *length = 0;
     if (request->done)
-        return true;
+        return text_so_far(request, length);
     const JobConfig *config = request->config;
     const Generation *generation = request->running;
-    bool will_stand = request->plan.is_fixed || (generation->window->kind == WINDOW_WHOLE &&
-                                                 config->parts.list_count == 0 && !config->checks);
+    bool will_stand =
+        request->plan.is_fixed ||
+        (generation->window->kind == WINDOW_WHOLE && config->parts.list_count == 0 &&
+         !config->checks && !(config->takes_second_looks && config->parts.member_count > 0));
+    if (!will_stand)
+        return generation->sequence.sampled > 0 || request->has_started ? "" : NULL;
     buffer_truncate(&request->json, 0);
-    return (generation->sequence.sampled > 0 || request->has_started) &&
-           (!will_stand || generation_copy_answer(generation, &request->json));
+    bool is_copied = (generation->sequence.sampled > 0 || request->has_started) &&
+                     generation_copy_answer(generation, &request->json);
+    return is_copied ? text_so_far(request, length) : NULL;
 }
 
 void request_free(Request *request) {

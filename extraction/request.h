@@ -6,7 +6,7 @@
 #include "extraction/evidence/file_evidence.h"
 #include "extraction/extract.h"
 #include "extraction/generation.h"
-#include "extraction/windows/plan.h"
+#include "extraction/second_look.h"
 
 typedef struct ExtractRequest {
     struct ExtractRequest *next;
@@ -18,6 +18,7 @@ typedef struct ExtractRequest {
     Analysis source; /* the document's text and conventions, and nothing that is found in it */
     Plan plan;
     Generation *running; /* a list */
+    Window looks[MAX_SECOND_LOOKS];
     FileEvidence file;
     CheckInput for_checks;
 
@@ -41,9 +42,9 @@ bool request_is_waiting(const Request *request);
 size_t request_image_count(const Request *request);
 /* From 0 to 1, by the bytes whose windows have been answered. */
 double request_progress(const Request *request);
-/* Brings `json` up to what has been written and will stand. False if the model has yet to read the
- * prompt, or without memory. */
-bool request_copy_answer(Request *request);
+/* What has been written and will stand. NULL if the model has yet to read the prompt, or without
+ * memory. */
+const char *request_answer(Request *request, size_t *length);
 /* These end a request that is not done: because its job has failed, or at its owner's wish. */
 void request_abandon(Request *request);
 void request_stop(Request *request);

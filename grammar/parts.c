@@ -188,6 +188,34 @@ static const Node *loosen(Copier *copier, const Node *node, size_t depth, bool i
     return node_of(copier, node, rules, count);
 }
 
+static bool is_open_scalar(const Node *node) {
+    bool is_open = false;
+    for (size_t i = 0; i < node->rules.count; i++)
+        is_open |= node->rules.items[i]->kind != RULE_LITERALS;
+    return is_open && !(types_of(node) & (TYPE_ARRAY | TYPE_OBJECT));
+}
+
+static void list_members(Copier *copier, const Node *root, GrammarParts *parts) {
+    const Rule *rule = root->rules.count == 1 ? root->rules.items[0] : NULL;
+    size_t count = rule && rule->kind == RULE_OBJECT ? rule->object.properties.count : 0;
+    count = count <= MAX_COPIED_PROPERTIES ? count : 0;
+    GrammarMember *members = arena_alloc(copier->arena, count + 1, sizeof *members);
+    copier->failed |= !members;
+    parts->members = members;
+    parts->member_count = 0;
+    for (size_t i = 0; i < count && !copier->failed; i++) {
+        const PropertyRule *property = &rule->object.properties.items[i];
+        if (!is_open_scalar(property->value) || strlen(property->key) != property->key_length)
+            continue;
+        Buffer pointer = {0};
+        copier->failed |= !json_write_pointer_step(&pointer, property->key, property->key_length);
+        members[parts->member_count++] = (GrammarMember){
+            property->key, copier->failed ? NULL : copy(copier, pointer.data, pointer.length),
+            grammar_of(copier, wrap(copier, rule, i, property->value))};
+        buffer_free(&pointer);
+    }
+}
+
 bool grammar_parts(const Grammar *grammar, Arena *arena, GrammarParts *parts) {
     Copier copier = {grammar, arena, .nodes_left = MAX_COPIED_NODES};
     Literal word = {"null", strlen("null"), hash_scalar(&(Json){.type = JSON_NULL}), 0};
@@ -200,6 +228,7 @@ bool grammar_parts(const Grammar *grammar, Arena *arena, GrammarParts *parts) {
     parts->lists =
         copier.lists.failed ? NULL : copy(&copier, copier.lists.data, copier.lists.length);
     buffer_free(&copier.lists);
+    list_members(&copier, grammar->root, parts);
     return parts->lists && !copier.failed;
 }
 

@@ -24,11 +24,19 @@ typedef struct {
     const Grammar *alone; /* for an answer that has this list, of any length, and nothing else */
 } GrammarList;
 
+/* A member of the root that may be a number or a string, other than a listed one. */
+typedef struct {
+    const char *key, *pointer;
+    const Grammar *alone; /* for an answer that has this member and nothing else */
+} GrammarMember;
+
 typedef struct {
     /* Lists may be empty, and a required value that is within no list may be null. */
     const Grammar *partial;
     const GrammarList *lists;
     size_t list_count;
+    const GrammarMember *members;
+    size_t member_count;
 } GrammarParts;
 
 /* The result lives in the arena and refers to `grammar`. Its grammars serve matchers only, and are

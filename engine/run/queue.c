@@ -97,7 +97,16 @@ bool queue_has_room(const Model *model, const SequenceGroup *group) {
 }
 
 void queue_submit(Model *model, Sequence *sequence) {
-    waiting_insert(&model->queue->waiting, sequence, NULL);
+    Queue *queue = model->queue;
+    waiting_insert(&queue->waiting, sequence, NULL);
+    for (size_t i = 0; sequence->repeats_prompt && i < queue->device_count; i++) {
+        Running *running = &queue->schedulers[i].running;
+        BatchSlot *slot = running->finishing;
+        if (slot && slot->sequence)
+            sequence_follow(sequence, slot->sequence);
+        else if (slot && slot->state.checkpoint > 0)
+            running_hand_over(running, slot, sequence);
+    }
 }
 
 void queue_withdraw(Model *model, Sequence *sequence) {

@@ -12,6 +12,12 @@ void queue_close_group(Model *model, SequenceGroup *group);
 /* Whether another sequence of the group could start soon. */
 bool queue_has_room(const Model *model, const SequenceGroup *group);
 
+/* Whether every sequence keeps its state after the prompt, for `repeats_prompt`. With recurrent
+ * layers that would take a copy, which only a sequence with a follower makes. */
+static inline bool queue_repeats_cheaply(const Model *model) {
+    return model->slot_bytes == 0;
+}
+
 void queue_submit(Model *model, Sequence *sequence);
 /* Takes the sequence out, if it is waiting or running, without a callback. */
 void queue_withdraw(Model *model, Sequence *sequence);

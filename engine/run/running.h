@@ -28,8 +28,9 @@ typedef struct {
     size_t device, device_count;
     BatchSlot *slots; /* [slot_count]: the first `active` are in use, oldest first */
     size_t slot_count, active;
-    size_t capacity; /* the largest batch of any group */
-    size_t outputs;  /* rows of logits that the activations have */
+    BatchSlot *finishing; /* during a call of `finish`: the slot that its sequence had */
+    size_t capacity;      /* the largest batch of any group */
+    size_t outputs;       /* rows of logits that the activations have */
 } Running;
 
 /* Follows the opening or closing of a group. False without memory. */

@@ -68,7 +68,10 @@ static bool finish_if_done(Scheduler *scheduler, BatchSlot *slot, Error *error) 
     running_remove(&scheduler->running, slot);
     if (follower)
         running_hand_over(&scheduler->running, slot, follower);
-    if (!sequence->ops->finish(sequence, error)) {
+    scheduler->running.finishing = slot;
+    bool is_finished = sequence->ops->finish(sequence, error);
+    scheduler->running.finishing = NULL;
+    if (!is_finished) {
         sequence->ops->interrupt(sequence, INTERRUPTED_BY_FAILURE);
         return false;
     }
@@ -104,9 +107,13 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
     Sequence *sequence = slot->sequence;
     size_t prompt_left = count_tokens(&sequence->prompt) - slot->prompt_fed;
     size_t left = prompt_left + count_tokens(sequence->answer) - slot->answer_fed;
-    /* A follower goes on from before the prompt's last token, so a step has to end there. */
-    bool pauses = sequence->follower && prompt_left > 1;
-    if (sequence->follower && prompt_left == 1 && slot->state.checkpoint < slot->state.position &&
+    /* A follower goes on from before the prompt's last token. To copy a recurrent slot as it is
+     * there, a step has to end there. */
+    bool copies_slot = sequence->follower && batch->model->slot_bytes > 0;
+    bool pauses = copies_slot && prompt_left > 1;
+    if (batch->model->slot_bytes == 0 && prompt_left > 0)
+        slot->state.checkpoint = slot->state.position + prompt_left - 1;
+    if (copies_slot && prompt_left == 1 && slot->state.checkpoint < slot->state.position &&
         !state_checkpoint(&batch->pool, &slot->state))
         return false;
     size_t count = batch_fit(batch, pauses ? prompt_left - 1 : left);

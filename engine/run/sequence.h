@@ -62,6 +62,9 @@ struct Sequence {
     double timeout_seconds; /* of the steps that it is part of; 0 is no limit */
     double seconds;         /* of those steps so far */
     bool is_continuation;   /* of an earlier sequence's document, so it counts as no new one */
+    /* It is submitted within the `finish` of a sequence with the same group and prompt, and goes on
+     * from what was computed for that, if it was kept. */
+    bool repeats_prompt;
 
     Sequence *leader, *follower; /* see sequence_follow */
     size_t sampled;              /* calls of `choose` that appended tokens */
@@ -72,6 +75,8 @@ struct Sequence {
 /* For two sequences of one group, with equal prompts, that have been submitted and not started. The
  * follower waits for the leader, then takes over its place and what it computed for the prompt. */
 static inline void sequence_follow(Sequence *follower, Sequence *leader) {
+    while (leader->follower)
+        leader = leader->follower;
     follower->leader = leader;
     leader->follower = follower;
 }

@@ -21,6 +21,7 @@ typedef enum {
     SIGNAL_ILLEGIBLE,     /* to OCR */
     SIGNAL_CHECK,         /* from -1 if one fails to 1 if an equation holds */
     SIGNAL_E_INVOICE,     /* -1 if it differs, 1 if it agrees */
+    SIGNAL_SECOND_LOOK,   /* likewise */
     SIGNALS,
 } Signal;
 

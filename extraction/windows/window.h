@@ -45,7 +45,8 @@ typedef struct Window {
     size_t failures; /* unfinished answers, of it and of the windows that it was split from */
     const WindowImage *images; /* [image_count], of whole pages within its spans */
     size_t image_count;
-    bool hides_text; /* the model is not shown the text of those pages */
+    bool hides_text;             /* the model is not shown the text of those pages */
+    const GrammarMember *member; /* that a second look asks for alone; otherwise NULL */
 
     const Json *value;    /* NULL until it is answered */
     ExtractLeaf **leaves; /* with their bytes in the document's text, and no other position */

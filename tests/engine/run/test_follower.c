@@ -4,9 +4,14 @@
 
 enum { CHAIN = 3, SEQUENCES = 2 * CHAIN, PREFIX = 37, PROMPT = 70, ANSWER = 6 };
 
-typedef struct {
+static Model *model;
+
+typedef enum { ALONE, FOLLOWING, REPEATING } Mode;
+
+typedef struct Answerer {
     Sequence sequence;
-    size_t rank; /* of the tokens that it chooses */
+    size_t rank;              /* of the tokens that it chooses */
+    struct Answerer *repeats; /* that its end submits, up to the next of rank 0 */
     Buffer tokens;
     float sums[ANSWER];
 } Answerer;
@@ -26,7 +31,9 @@ static SequenceStatus choose(Sequence *sequence, const Logits *logits, Error *er
 }
 
 static bool finish(Sequence *sequence, Error *error) {
-    (void)sequence, (void)error;
+    (void)error;
+    for (Answerer *repeat = ((Answerer *)sequence)->repeats; repeat && repeat->rank > 0; repeat++)
+        queue_submit(model, &repeat->sequence);
     return true;
 }
 
@@ -37,7 +44,7 @@ static void add_tokens(Buffer *tokens, size_t count, size_t variant) {
 
 /* Two prompts with CHAIN sequences each. `withdrawn` leaves after the prompts' first step. Returns
  * the prompt tokens that were computed after the prefix. */
-static size_t run(Model *model, bool is_chained, size_t withdrawn, Answerer answerers[SEQUENCES]) {
+static size_t run(Mode mode, size_t withdrawn, Answerer answerers[SEQUENCES + 1]) {
     static const SequenceOps OPS = {.start = start, .choose = choose, .finish = finish};
     Error error;
     SequenceGroup group = {.batch = 2, .no_prefix_cache = true};
@@ -47,8 +54,11 @@ static size_t run(Model *model, bool is_chained, size_t withdrawn, Answerer answ
         answerers[i] = (Answerer){{&OPS, &group, .max_tokens = ANSWER}, .rank = i % CHAIN};
         Sequence *sequence = &answerers[i].sequence;
         add_tokens(&sequence->prompt, PROMPT, 1 + i / CHAIN);
-        queue_submit(model, sequence);
-        if (is_chained && i % CHAIN > 0)
+        sequence->repeats_prompt = mode == REPEATING && i % CHAIN > 0;
+        answerers[i].repeats = mode == REPEATING && i % CHAIN == 0 ? &answerers[i + 1] : NULL;
+        if (!sequence->repeats_prompt)
+            queue_submit(model, sequence);
+        if (mode == FOLLOWING && i % CHAIN > 0)
             sequence_follow(sequence, &answerers[i - 1].sequence);
     }
     for (size_t step = 0; group.waiting + group.running > 0; step++) {
@@ -67,20 +77,25 @@ static size_t run(Model *model, bool is_chained, size_t withdrawn, Answerer answ
 
 static void a_prompt_is_read_once(void **path) {
     Error error;
-    Model *model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
+    model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
     assert_non_null(model);
-    Answerer alone[SEQUENCES], chained[SEQUENCES];
-    assert_int_equal(run(model, false, SEQUENCES, alone), SEQUENCES * PROMPT);
+    Answerer alone[SEQUENCES + 1] = {0}, chained[SEQUENCES + 1] = {0};
+    assert_int_equal(run(ALONE, SEQUENCES, alone), SEQUENCES * PROMPT);
     assert_memory_not_equal(alone[0].sums, alone[1].sums, sizeof alone->sums);
     const size_t cases[] = {SEQUENCES, 0, 1};
     for (const size_t *withdrawn = cases; withdrawn < cases + 3; withdrawn++) {
-        size_t computed = run(model, true, *withdrawn, chained);
+        size_t computed = run(FOLLOWING, *withdrawn, chained);
         if (*withdrawn == SEQUENCES)
             assert_int_equal(computed, 2 * (PROMPT + CHAIN - 1));
         for (size_t i = 0; i < SEQUENCES; i++)
             if (i != *withdrawn)
                 assert_memory_equal(alone[i].sums, chained[i].sums, sizeof alone->sums);
     }
+    size_t computed = run(REPEATING, SEQUENCES, chained);
+    assert_int_equal(computed,
+                     queue_repeats_cheaply(model) ? 2 * (PROMPT + CHAIN - 1) : SEQUENCES * PROMPT);
+    for (size_t i = 0; i < SEQUENCES; i++)
+        assert_memory_equal(alone[i].sums, chained[i].sums, sizeof alone->sums);
     extract_model_close(model);
 }
 
