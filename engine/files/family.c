@@ -3,32 +3,13 @@
 
 #include <string.h>
 
-#define DEFAULTS(...)                                                                              \
-    .defaults = (const Default[]) {                                                                \
-        __VA_ARGS__, {                                                                             \
-            NULL, 0                                                                                \
-        }                                                                                          \
-    }
-#define TIED                                                                                       \
-    { "tie_word_embeddings", 1 }
+#include "base/os/path.h"
 
 #define QWEN35                                                                                     \
     .hybrid = true, .qk_norm = true, .partial_rope = true, .norms_lack_one = true,                 \
-    .rope_sections = {11, 11, 10}, DEFAULTS({"partial_rotary_factor", 0.25})
-#define QWEN3_VL                                                                                   \
-    .qk_norm = true, .rope_sections = {24, 20, 20}, DEFAULTS({"rope_theta", 5e5}, {"head_dim", 128})
-#define QWEN2_VL .qkv_bias = true, DEFAULTS({"rope_theta", 1e6}, {"rms_norm_eps", 1e-5})
-#define MISTRAL                                                                                    \
-    .windows = WINDOWS_OPTIONAL, DEFAULTS({"num_key_value_heads", 8}, {"sliding_window", 4096})
+    .rope_sections = {11, 11, 10}
+#define QWEN3_VL .qk_norm = true, .rope_sections = {24, 20, 20}
 #define GEMMA .windows = WINDOWS_INTERLEAVED, .qk_norm = true, .gelu = true, .post_norms = true
-#define GEMMA_DEFAULTS                                                                             \
-    TIED, {"num_attention_heads", 8}, {"num_key_value_heads", 4}, {                                \
-        "head_dim", 256                                                                            \
-    }
-#define GEMMA4_DEFAULTS                                                                            \
-    GEMMA_DEFAULTS, {"rope_theta", REQUIRED}, {                                                    \
-        "sliding_window", REQUIRED                                                                 \
-    }
 
 static const Family FAMILIES[] = {
     {"qwen35", "qwen3_5", QWEN35},
@@ -38,26 +19,53 @@ static const Family FAMILIES[] = {
     {"qwen3vl", "qwen3_vl", QWEN3_VL},
     {"qwen3vlmoe", "qwen3_vl_moe", QWEN3_VL, .routed = true},
     {"qwen2", "qwen2", .qkv_bias = true},
-    {"qwen2vl", "qwen2_vl", QWEN2_VL},
-    {"qwen2vl", "qwen2_5_vl", QWEN2_VL},
+    {"qwen2vl", "qwen2_vl", .qkv_bias = true},
+    {"qwen2vl", "qwen2_5_vl", .qkv_bias = true},
     {"llama", "llama", .permuted_in_gguf = true},
-    {"llama", "mistral", MISTRAL},
-    {"llama", "ministral", MISTRAL},
+    {"llama", "mistral", .windows = WINDOWS_OPTIONAL},
+    {"llama", "ministral", .windows = WINDOWS_OPTIONAL},
     {"mistral3", "ministral3", .windows = WINDOWS_OPTIONAL, .permuted_in_gguf = true,
-     .growing_scores = true,
-     DEFAULTS({"num_key_value_heads", 8}, {"head_dim", 128}, {"rms_norm_eps", 1e-5})},
-    {"smollm3", "smollm3", .no_rope_period = 4, .permuted_in_gguf = true,
-     DEFAULTS(TIED, {"num_key_value_heads", 4}, {"rope_theta", 2e6})},
+     .growing_scores = true},
+    {"smollm3", "smollm3", .no_rope_period = 4, .permuted_in_gguf = true},
     {"granite", "granite", .multipliers = true, .permuted_in_gguf = true},
     {"granite", "granitemoehybrid", .multipliers = true, .fused_ffn = true, .shared_mlp = true},
-    {"phi3", "phi3", .windows = WINDOWS_OPTIONAL, .partial_rope = true, .fused_ffn = true,
-     DEFAULTS({"rms_norm_eps", 1e-5}, {"original_max_position_embeddings", 4096})},
-    {"gemma3", "gemma3", GEMMA, .norms_lack_one = true,
-     DEFAULTS(GEMMA_DEFAULTS, {"vocab_size", 262208}, {"max_position_embeddings", 131072},
-              {"query_pre_attn_scalar", 256}, {"sliding_window", 4096}, {"rope_theta", 1e6})},
-    {"gemma4", "gemma4", GEMMA, .varied_layers = true,
-     DEFAULTS(GEMMA4_DEFAULTS, {"hidden_size_per_layer_input", 256})},
-    {"gemma4", "gemma4_unified", GEMMA, .varied_layers = true, DEFAULTS(GEMMA4_DEFAULTS)},
+    {"phi3", "phi3", .windows = WINDOWS_OPTIONAL, .partial_rope = true, .fused_ffn = true},
+    {"gemma3", "gemma3", GEMMA, .norms_lack_one = true},
+    {"gemma4", "gemma4", GEMMA, .varied_layers = true},
+    {"gemma4", "gemma4_unified", GEMMA, .varied_layers = true},
+};
+
+/* What transformers takes for a key that config.json lacks, where families differ. */
+static const struct {
+    const char *model_types, *key;
+    double value;
+} DEFAULTS[] = {
+    {"qwen3_5*", "partial_rotary_factor", 0.25},
+    {"qwen3_vl*", "rope_theta", 5e5},
+    {"qwen3_vl*", "head_dim", 128},
+    {"qwen2*_vl", "rope_theta", 1e6},
+    {"qwen2*_vl", "rms_norm_eps", 1e-5},
+    {"m*stral*", "num_key_value_heads", 8},
+    {"m*stral", "sliding_window", 4096},
+    {"ministral3", "head_dim", 128},
+    {"ministral3", "rms_norm_eps", 1e-5},
+    {"smollm3", "tie_word_embeddings", 1},
+    {"smollm3", "num_key_value_heads", 4},
+    {"smollm3", "rope_theta", 2e6},
+    {"phi3", "rms_norm_eps", 1e-5},
+    {"phi3", "original_max_position_embeddings", 4096},
+    {"gemma*", "tie_word_embeddings", 1},
+    {"gemma*", "num_attention_heads", 8},
+    {"gemma*", "num_key_value_heads", 4},
+    {"gemma*", "head_dim", 256},
+    {"gemma3", "vocab_size", 262208},
+    {"gemma3", "max_position_embeddings", 131072},
+    {"gemma3", "query_pre_attn_scalar", 256},
+    {"gemma3", "sliding_window", 4096},
+    {"gemma3", "rope_theta", 1e6},
+    {"gemma4*", "rope_theta", REQUIRED},
+    {"gemma4*", "sliding_window", REQUIRED},
+    {"gemma4", "hidden_size_per_layer_input", 256},
 };
 
 static bool is_named(const Family *family, const char *name) {
@@ -80,8 +88,9 @@ const Family *family_find(const char *name, Error *error) {
 }
 
 double family_default(const Family *family, const char *key, double otherwise) {
-    for (const Default *entry = family->defaults; entry && entry->key; entry++)
-        if (strcmp(entry->key, key) == 0)
-            return entry->value;
+    for (size_t i = 0; i < sizeof DEFAULTS / sizeof *DEFAULTS; i++)
+        if (strcmp(DEFAULTS[i].key, key) == 0 &&
+            wildcard_matches(DEFAULTS[i].model_types, family->model_type, false))
+            return DEFAULTS[i].value;
     return otherwise;
 }

@@ -22,16 +22,9 @@ typedef enum {
 
 enum { SLIDING_PERIOD = 6 };
 
-/* What transformers takes for a key that config.json lacks. */
 typedef struct {
-    const char *key;
-    double value;
-} Default;
-
-typedef struct {
-    const char *name;        /* in GGUF, where the first row of that name counts */
-    const char *model_type;  /* in config.json, where "_text" may follow it */
-    const Default *defaults; /* up to one without a key; may be NULL */
+    const char *name;       /* in GGUF, where the first row of that name counts */
+    const char *model_type; /* in config.json, where "_text" may follow it */
     Windows windows;
     uint32_t no_rope_period;   /* every so many layers, one has no RoPE */
     uint32_t rope_sections[3]; /* the default, where images have positions on three axes */
@@ -51,6 +44,7 @@ typedef struct {
 
 /* By either name. NULL, naming it, for another one. */
 const Family *family_find(const char *name, Error *error);
+/* For a key that config.json lacks. */
 double family_default(const Family *family, const char *key, double otherwise);
 
 #endif

@@ -28,11 +28,8 @@ def error(tmp_path):
 
 
 def changed_checkpoint(name, settings, tmp_path):
-    """A setting of ... is removed."""
     model = Checkpoint(name, tmp_path / "m")
-    model.text_config.update(settings)
-    for key in [key for key, value in settings.items() if value is ...]:
-        del model.text_config[key]
+    model.change(settings)
     return model.save()
 
 

@@ -1,7 +1,7 @@
-"""Compares the engine's logits with those of transformers in float32, on a real model and text.
+"""Compares the engine's logits with those of transformers, on a real model and text.
 
     compare_logits.py CHECKPOINT TEXT ... [--model GGUF] [--kernels NAME] [--tokens N] [--floats]
-                      [--kv-cache TYPE]
+                      [--kv-cache TYPE] [--dtype TYPE]
 
 Needs torch, transformers, and `make build/tests/engine/logits`.
 """
@@ -29,18 +29,19 @@ def main() -> None:
     parser.add_argument("--kv-cache", action="append", help="f16 or q8; may be repeated")
     parser.add_argument("--tokens", type=int, default=512, help="the most to take of each text")
     parser.add_argument("--floats", action="store_true", help="do not quantise float weights")
+    parser.add_argument("--dtype", default="float32", help="of transformers' weights")
     arguments = parser.parse_args()
     options = ["--floats"] if arguments.floats else []
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.checkpoint)
     oracle = transformers.AutoModelForCausalLM.from_pretrained(
-        arguments.checkpoint, dtype=torch.float32
+        arguments.checkpoint, dtype=arguments.dtype
     )
     runs = []
     for path in arguments.texts:
         ids = tokenizer.encode(path.read_text(), add_special_tokens=False)[: arguments.tokens]
         with torch.no_grad():
-            runs.append((np.array(ids), oracle(torch.tensor([ids])).logits[0].numpy()))
+            runs.append((np.array(ids), oracle(torch.tensor([ids])).logits[0].float().numpy()))
     del oracle
 
     total = sum(len(tokens) for tokens, _ in runs)

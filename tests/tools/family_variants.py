@@ -16,6 +16,15 @@ REPEATS = 5
 ROWS = slice(4, None, 23)
 PLAIN_ROPE = {"rope_type": "default", "rope_theta": 50.0}
 YARN = PLAIN_ROPE | {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 300}
+LEFT_OUT_BY_GEMMA3 = (
+    "query_pre_attn_scalar",
+    "rope_parameters",
+    "layer_types",
+    "max_position_embeddings",
+    "rms_norm_eps",
+    "tie_word_embeddings",
+    "hidden_activation",
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Variant:
 
     def save(self, folder: Path) -> Path:
         model = Checkpoint(self.fixture, folder)
-        model.text_config.update(self.settings)
+        model.change(self.settings)
         dropped = re.compile(self.dropped_tensors)
         model.tensors = {name: v for name, v in model.tensors.items() if not dropped.search(name)}
         return model.save()
@@ -56,7 +65,7 @@ VARIANTS = {
     "phi4": Variant("phi3", {"rope_parameters": PLAIN_ROPE, "sliding_window": 33}),
     "short-rope": Variant("phi3", {"original_max_position_embeddings": 8192}),
     "granite-without-rope": Variant("granite4", {"position_embedding_type": "nope"}),
-    "gemma3-scores": Variant("gemma3", {"query_pre_attn_scalar": 17}),
+    "gemma3-defaults": Variant("gemma3", dict.fromkeys(LEFT_OUT_BY_GEMMA3, ...)),
     "gemma4-dense": Variant(
         "gemma4moe",
         {"model_type": "gemma4_unified_text", "enable_moe_block": False},

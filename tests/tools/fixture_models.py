@@ -95,6 +95,12 @@ class Checkpoint:
         for shard in original.glob("*.safetensors"):
             self.tensors |= read_bf16_tensors(shard)
 
+    def change(self, settings: dict[str, Any]) -> None:
+        """Of the text model. A setting of ... is removed."""
+        self.text_config.update(settings)
+        for key in [key for key, value in settings.items() if value is ...]:
+            del self.text_config[key]
+
     def save(self, gap: int = 0) -> Path:
         """`gap` bytes of a vision tensor, a hole in the file, come before the other tensors."""
         (self.folder / "config.json").write_text(json.dumps(self.config))

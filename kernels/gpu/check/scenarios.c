@@ -221,6 +221,15 @@ static Attention attention_layer(Harness *h, const NamedAttention *variant) {
     return layer;
 }
 
+/* Fills them with NaN, which shows in the result even under a weight of zero. */
+static void spoil_pages(Harness *h, const Attention *layer, uint8_t *const *pages, size_t count) {
+    uint8_t ones[2 * PAGE_TOKENS * SLAB * sizeof(Half)];
+    memset(ones, 0xFF, sizeof ones);
+    for (size_t i = 0; !h->failed && i < count; i++)
+        for (size_t at = 0; at + sizeof ones <= attention_page_bytes(layer); at += sizeof ones)
+            h->b->ops->write(h->b, pages[i] + layer->page_offset + at, ones, sizeof ones);
+}
+
 /* One sequence gets a context longer than a span. Then it takes `rows` beside a new sequence. For
  * a few rows the context repeats some of its pages, and so is long enough for many splits. A layer
  * with a window is followed by one that shares its pages. */
@@ -256,6 +265,8 @@ static void attend(Harness *h, const NamedAttention *variant, uint32_t rows) {
         ops->rope_store(h->b, &layer, q, k, v, angles);
         if (i == 1)
             ops->attend(h->b, &layer, out, q);
+        else if (layer.window)
+            spoil_pages(h, &layer, pages, (PAST + 1 - layer.window) / PAGE_TOKENS);
     }
     keep_product(h, &matrix, out);
     if (!layer.window)
