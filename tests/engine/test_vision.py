@@ -21,7 +21,7 @@ from vision_models import (
     run_images,
 )
 
-FLOAT_TOLERANCE = 0.02
+FLOAT_TOLERANCE = 0.01
 KL_TOLERANCE = 0.01
 
 

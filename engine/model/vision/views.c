@@ -8,8 +8,8 @@
 
 enum { MAX_FITTED_SIDE = 4096 };
 
-static uint32_t round_up(uint32_t value, uint32_t step) {
-    return value > step ? (value + step - 1) / step * step : step;
+static uint32_t tiles_for(uint32_t pixels, uint32_t tile) {
+    return (uint32_t)fmax(ceil((double)pixels / tile), 1);
 }
 
 /* With the longer side at `longest`, and the other rounded down. */
@@ -27,9 +27,9 @@ static ViewPlan plan_tiles(const TowerShape *shape, Extent image, uint32_t longe
     if (shape->splits) {
         Extent fitted = plan.fitted;
         Extent whole = scaled(
-            fitted, round_up(fitted.width > fitted.height ? fitted.width : fitted.height, tile));
-        plan.tiles =
-            (Extent){round_up(whole.width, tile) / tile, round_up(whole.height, tile) / tile};
+            fitted,
+            tile * tiles_for(fitted.width > fitted.height ? fitted.width : fitted.height, tile));
+        plan.tiles = (Extent){tiles_for(whole.width, tile), tiles_for(whole.height, tile)};
     }
     size_t tiles = (size_t)plan.tiles.width * plan.tiles.height;
     plan.views = tiles + (tiles > 1);
@@ -49,7 +49,7 @@ static ViewPlan plan_idefics3(const TowerShape *shape, Extent image, size_t max_
         shape->longest_edge < MAX_FITTED_SIDE ? shape->longest_edge : MAX_FITTED_SIDE;
     ViewPlan plan = plan_tiles(shape, image, longest);
     while (max_tokens > 0 && most_tokens(plan) > max_tokens && plan.views > 1 && longest > tile) {
-        longest = round_up(longest, tile) - tile;
+        longest = (tiles_for(longest, tile) - 1) * tile;
         plan = plan_tiles(shape, image, longest);
     }
     return plan;
