@@ -49,8 +49,8 @@ typedef struct {
     Copy copy;
     size_t value_start; /* in `text` */
     char decimal_mark;  /* that an earlier number took where the document leaves it open, or 0 */
-    /* Within an identifier that may yet get its prefix: where its letters start in `text`, and the
-     * matcher before its quote. Otherwise the start is 0. */
+    /* Within a string that may yet get its prefix, or give way to null: where its letters start in
+     * `text`, and the matcher before its quote. Otherwise the start is 0. */
     size_t identifier_start;
     Matcher *before_identifier;
     Odds next_odds; /* of tokens that lead up to the next value */

@@ -105,11 +105,12 @@ size_t option_mentions(const FeatureSink *sink, ValueList currencies, size_t opt
     return found.count;
 }
 
-typedef enum { BOX_NONE, BOX_EMPTY, BOX_TICKED } Box;
+/* A choice is a question with a box for each answer. */
+typedef enum { BOX_NONE, BOX_EMPTY, BOX_TICKED, BOX_CHOICE } Box;
 
 static Box box_at(const char *text) {
-    static const char *const BOXES[] = {"[ ]", "( )", "[]",  "☐",   "□", "○", "[x]",
-                                        "[X]", "(x)", "(X)", "[✓]", "☒", "☑", "◉"};
+    static const char *const BOXES[] = {"[ ]", "( )", "[]",  "☐", "□", "○", "[x]",
+                                        "[X]", "(x)", "(X)", "☒", "☑", "◉"};
     enum { EMPTY_BOXES = 6 };
     for (size_t i = 0; i < sizeof BOXES / sizeof *BOXES; i++)
         if (strncmp(text, BOXES[i], strlen(BOXES[i])) == 0)
@@ -117,33 +118,45 @@ static Box box_at(const char *text) {
     return BOX_NONE;
 }
 
-/* The nearest on the line before the words, or else the only one after them. */
-static Box box_of(const char *text, size_t start, size_t end) {
-    enum { MAX_BYTES = 80 };
-    for (size_t at = start; at > 0 && start - at < MAX_BYTES && text[at - 1] != '\n'; at--)
-        if (box_at(text + at - 1))
-            return box_at(text + at - 1);
-    for (size_t at = end; text[at] && at - end < MAX_BYTES && text[at] != '\n'; at++)
-        if (box_at(text + at)) {
-            const char *rest = text + at + strcspn(text + at, " ") + (text[at + 1] == ' ') * 2;
-            rest += strspn(rest, " ");
-            return (unsigned char)*rest < ' ' ? box_at(text + at) : BOX_NONE;
-        }
-    return BOX_NONE;
+/* The nearest box on the line before the words, unless the line's boxes follow their labels, as
+ * they do if it ends in one. `*ticked` gets the end of a ticked box that leads a later label. */
+static Box box_of(const char *text, size_t start, size_t end, size_t *ticked) {
+    enum { MAX_BYTES = 80, BOX_BYTES = 3 };
+    Box before = BOX_NONE, after = BOX_NONE;
+    for (size_t at = start; !before && at > 0 && start - at < MAX_BYTES && text[at - 1] != '\n';
+         at--)
+        before = box_at(text + at - 1);
+    for (size_t at = end; text[at] && at - end < MAX_BYTES && text[at] != '\n'; at++) {
+        Box box = box_at(text + at);
+        if (!box)
+            continue;
+        const char *rest = text + at + (text[at + 1] == ']' ? 2 : BOX_BYTES);
+        after = after ? after : box;
+        *ticked = box == BOX_TICKED ? (size_t)(rest - text) : *ticked;
+        if ((unsigned char)rest[strspn(rest, " ")] < ' ')
+            return after;
+    }
+    return before ? before : after ? BOX_CHOICE : BOX_NONE;
 }
 
 static bool ends_clause(WordGap gap) {
     return gap.size >= BREAK_LINE || (gap.size && gap.mark && strchr(".,;", gap.mark));
 }
 
-static void context_features(FeatureSink *sink, Atom value, WordRange own) {
+/* Unless `is_sound`, the mention is too slight for the words around it to say anything. */
+static void context_features(FeatureSink *sink, Atom value, WordRange own, bool is_sound) {
     const WordList *list = sink->list;
     const TextWord *words = list->words;
-    Box box = box_of(list->text, words[own.first].start, words[own.end - 1].end);
-    if (box) {
+    size_t ticked = 0;
+    Box box = box_of(list->text, words[own.first].start, words[own.end - 1].end, &ticked);
+    if (box == BOX_CHOICE && ticked > 0) {
+        ClassSet answer = words[word_list_find(list, ticked)].classes;
+        EMIT_CLASSES(sink, answer & sink->field->answer_classes, value, ATOM("answer"));
+    } else if (box == BOX_EMPTY || box == BOX_TICKED) {
         EMIT(sink, value, ATOM("box"), box == BOX_TICKED ? ATOM("ticked") : ATOM("empty"));
-        return;
     }
+    if (box || !is_sound)
+        return;
     ClassSet before = 0, after = 0;
     for (size_t i = own.first; i > 0 && own.first - i < REACH && !ends_clause(words[i].gap); i--)
         before |= classes_at(sink, i - 1);
@@ -175,7 +188,10 @@ void option_features(FeatureSink *sink, size_t option, OptionMention mention) {
         EMIT(sink, ATOM("option"), atom_of(text, strcspn(text, " ")),
              atom_of(match, strlen(match)));
     if (mention.words.first < mention.words.end)
-        context_features(sink, value, mention.words);
+        context_features(sink, value, mention.words,
+                         !is_boolean(text) ||
+                             mention.match >=
+                                 (sink->field->is_stated ? MATCH_STEMS : MATCH_EXACTLY));
     else if (mention.match == MATCH_EXACTLY)
         EMIT(sink, ATOM("currency"));
 }
