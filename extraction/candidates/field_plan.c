@@ -22,7 +22,9 @@ static void fold(const char *text, char folded[MAX_TEXT_BYTES]) {
         if (passage_letter(*at))
             folded[used++] = passage_letter(*at);
     }
-    strcpy(folded + used, folded[used - 1] == ' ' ? "" : " ");
+    if (folded[used - 1] != ' ')
+        folded[used++] = ' ';
+    folded[used] = '\0';
 }
 
 static ClassSet classes_of(const WordClasses *classes, const char *text) {

@@ -134,7 +134,7 @@ static bool read_profile(ExtractProfile *profile, const char *json, size_t lengt
     profile->json = json_read_within(&profile->arena, json, length, MAX_PROFILE_VALUES, error);
     const Json *version = json_get(profile->json, "version");
     double number = version && version->type == JSON_NUMBER ? number_read(version->text) : 0;
-    if (number > PROFILE_VERSION)
+    if (version && number > PROFILE_VERSION)
         return fail(error,
                     "the profile has version %.20s, and this program reads version %d; upgrade the "
                     "program, or learn the profile again",

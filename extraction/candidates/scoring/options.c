@@ -182,8 +182,10 @@ void option_features(FeatureSink *sink, size_t option, OptionMention mention) {
     const char *text = sink->field->slot->options[option], *match = MATCHES[mention.match];
     Atom mode = sink->field->is_stated ? ATOM("stated") : ATOM("judged");
     Atom value = is_boolean(text) ? atom_of(text, strlen(text)) : mode;
-    EMIT(sink, ATOM("match"), mode, is_boolean(text) ? value : ATOM("option"),
-         atom_of(match, strlen(match)));
+    /* That a judged boolean is mentioned says nothing, but of a user's own field. */
+    if (sink->has_words || sink->field->is_stated || !is_boolean(text))
+        EMIT(sink, ATOM("match"), mode, is_boolean(text) ? value : ATOM("option"),
+             atom_of(match, strlen(match)));
     if (sink->has_words && !is_boolean(text))
         EMIT(sink, ATOM("option"), atom_of(text, strcspn(text, " ")),
              atom_of(match, strlen(match)));
