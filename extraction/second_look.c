@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "extraction/evidence/evidence.h"
-#include "extraction/evidence/signals.h"
+#include "extraction/profile/signals.h"
 
 enum { MAX_VALUE_BYTES = 32 };
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "extraction/evidence/signals.h"
+#include "extraction/profile/signals.h"
 
 static const double EQUATION_SUPPORT = 10, INEQUALITY_SUPPORT = 1.5;
 static const double CHANGED_CONFIDENCE = 0.4; /* before the support of its check */

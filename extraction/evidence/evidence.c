@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "extraction/evidence/grounding.h"
-#include "extraction/evidence/signals.h"
+#include "extraction/profile/signals.h"
 
 enum { MAX_WARNINGS = 4, MAX_TAKEN = 64 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "extraction/evidence/invoice/cross_check.h"
-#include "extraction/evidence/signals.h"
+#include "extraction/profile/signals.h"
 
 bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error) {
     if (!document)

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "extraction/evidence/signals.h"
 #include "extraction/evidence/warnings.h"
+#include "extraction/profile/signals.h"
 
 static void complete_signals(ExtractLeaf *leaf) {
     leaf->signals[SIGNAL_CONFIDENCE] = odds_signal(leaf->confidence);

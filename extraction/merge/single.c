@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "extraction/candidates/label.h"
-#include "extraction/evidence/signals.h"
 #include "extraction/merge/merger.h"
+#include "extraction/profile/signals.h"
 
 /* A window that lacks a value is as likely to give false, or a text from nowhere, as null. A
  * document's first page says most about the whole. */

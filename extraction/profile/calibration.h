@@ -4,7 +4,7 @@
 #define EXTRACTION_PROFILE_CALIBRATION_H
 
 #include "base/json.h"
-#include "extraction/evidence/signals.h"
+#include "extraction/profile/signals.h"
 
 enum { MAX_CALIBRATION_WEIGHT = 100, MAX_CALIBRATED_FIELDS = 1024, MAX_FIELD_NAME = 512 };
 

@@ -1,7 +1,7 @@
 /* What a leaf's confidence is calibrated from: the meaning of ExtractLeaf.signals. Each is 0 where
  * it says nothing, and seldom beyond 2. */
-#ifndef EXTRACTION_EVIDENCE_SIGNALS_H
-#define EXTRACTION_EVIDENCE_SIGNALS_H
+#ifndef EXTRACTION_PROFILE_SIGNALS_H
+#define EXTRACTION_PROFILE_SIGNALS_H
 
 #include <math.h>
 
