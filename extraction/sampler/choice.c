@@ -170,13 +170,17 @@ static Option find_best(const Sampler *sampler, const Logits *logits, Search sea
 }
 
 /* A model that sees the page may read it better than OCR did. The costs that only choose among the
- * page's values are smaller, and still hold. A number must be likely as a whole, since a model
- * that runs into zeros is sure of each. */
+ * page's values are smaller, and still hold. A long text is seldom likely as a whole, so there a
+ * sure token is enough. After a guess at a value's start it is not. */
 static bool trusts_its_reading(const Sampler *sampler, float cost, Odds odds, Odds so_far) {
-    const Analysis *analysis = sampler->answer.analysis;
-    return analysis && analysis->is_seen_scan && cost > COST_UNSUPPORTED / 2 &&
-           (so_far.share * odds.share >= LIKELY ||
-            (odds.share >= SURE && !answer_is_in_number(&sampler->answer)));
+    enum { LONG_COPY_LETTERS = 12 };
+    const float two_to_one = 2.0F / 3;
+    const Answer *answer = &sampler->answer;
+    if (!answer->analysis || !answer->analysis->is_seen_scan || cost <= COST_UNSUPPORTED / 2)
+        return false;
+    bool is_long = answer->following == FIELD_COPY && answer->copy.count >= LONG_COPY_LETTERS;
+    return (odds.share >= two_to_one && so_far.share * odds.share >= LIKELY) ||
+           (odds.share >= SURE && is_long);
 }
 
 Choice choose(const Sampler *sampler, const Logits *logits) {

@@ -178,12 +178,32 @@ static void a_likely_reading_of_the_image_stands_against_ocr(void **state) {
     (void)state;
     const char *schema = ONE("total", NUMBER), *text = "Total 78.50\n";
     const Script likely[] = {SAYS("total", "73.50", 0.7), SAYS("total", "78.50", 0.3), {0}};
-    const Script guessed[] = {
-        SAYS("total", "73.50", 0.4), SAYS("total", "76.50", 0.3), SAYS("total", "78.50", 0.3), {0}};
+    const Script guessed[] = {SAYS("total", "73.50", 0.55), SAYS("total", "78.50", 0.45), {0}};
     answer(schema, text, EXTRACT_PAGES_TEXT, likely, GIVES("total", "78.50"));
     answer(schema, text, EXTRACT_PAGES_SCANS, likely,
            GIVES("total", "73.50") " /total not_in_document");
     answer(schema, text, EXTRACT_PAGES_SCANS, guessed, GIVES("total", "78.50"));
+}
+
+static void a_sure_letter_stands_in_a_long_text_and_not_after_a_guess(void **state) {
+    (void)state;
+    const char *schema = ONE("place", STRING PRINTED),
+               *text = "Mill Road 7\nOld Mi11 Lane\nHarbour Street, Kuala Lunpur\n";
+    const Script late[] = {SAYS("place", "\"Harbour Street, Kuala Lumpur\"", 0.39),
+                           SAYS("place", "\"Harbour Street, Kuala Lunpur\"", 0.01),
+                           SAYS("place", "\"Mill Road 7\"", 0.3),
+                           SAYS("place", "\"Old Mi11 Lane\"", 0.3),
+                           {0}};
+    const Script early[] = {SAYS("place", "\"Old Mill Lane\"", 0.39),
+                            SAYS("place", "\"Old Mi11 Lane\"", 0.01),
+                            SAYS("place", "\"Mill Road 7\"", 0.3),
+                            SAYS("place", "\"Harbour Street\"", 0.3),
+                            {0}};
+    answer(schema, text, EXTRACT_PAGES_TEXT, late,
+           GIVES("place", "\"Harbour Street, Kuala Lunpur\""));
+    answer(schema, text, EXTRACT_PAGES_SCANS, late,
+           GIVES("place", "\"Harbour Street, Kuala Lumpur\"") " /place not_in_document");
+    answer(schema, text, EXTRACT_PAGES_SCANS, early, GIVES("place", "\"Old Mi11 Lane\""));
 }
 
 #define TABLE                                                                                      \
@@ -291,6 +311,7 @@ int main(void) {
         cmocka_unit_test(a_thousand_pages_are_drawn_a_few_at_a_time),
         cmocka_unit_test(a_page_that_cannot_be_drawn_fails_its_document),
         cmocka_unit_test(a_likely_reading_of_the_image_stands_against_ocr),
+        cmocka_unit_test(a_sure_letter_stands_in_a_long_text_and_not_after_a_guess),
         cmocka_unit_test(rows_that_ocr_has_lost_or_misread_are_kept),
         cmocka_unit_test(equal_rows_on_pages_without_text_are_all_kept),
         cmocka_unit_test(a_long_table_on_scans_is_read_a_page_at_a_time),
