@@ -2,8 +2,8 @@
 #include "extraction/window_answer.h"
 
 #include "extraction/evidence/evidence.h"
+#include "extraction/evidence/strays.h"
 #include "extraction/number_repair.h"
-#include "extraction/rows/strays.h"
 #include "extraction/rows/tidy.h"
 #include "extraction/windows/cuts.h"
 

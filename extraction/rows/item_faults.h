@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_ROWS_ITEM_FAULTS_H
 #define EXTRACTION_ROWS_ITEM_FAULTS_H
 
-#include "extraction/rows/table.h"
+#include "extraction/rows/table_state.h"
 
 LineKind line_kind_at(const Analysis *analysis, size_t offset);
 

@@ -1,6 +1,6 @@
 /* A value may come from a heading, or from the row above where its own prints none. So a stray is
  * one that stands in another row, and is not what the item before has. */
-#include "extraction/rows/strays.h"
+#include "extraction/evidence/strays.h"
 
 #include <stdlib.h>
 #include <string.h>
