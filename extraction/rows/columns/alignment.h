@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_ROWS_COLUMNS_ALIGNMENT_H
 #define EXTRACTION_ROWS_COLUMNS_ALIGNMENT_H
 
-#include "extraction/rows/lexemes.h"
+#include "extraction/rows/cells/named_cell.h"
 
 enum { MAX_ROW_LEXEMES = 400, UNALIGNED = -1 };
 
@@ -18,8 +18,6 @@ typedef struct {
 } Alignment;
 
 void align_rows(const RowLexemes *example, const RowLexemes *row, Alignment *alignment);
-
-typedef enum { CELL_UNKNOWN, CELL_ABSENT, CELL_PRESENT } CellState;
 
 /* The example's cell is its lexemes from `first` up to `end`. Sets `span` if the row has it. */
 CellState align_cell(const RowLexemes *example, const RowLexemes *row, const Alignment *alignment,

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "extraction/rows/columns/chunks.h"
+#include "extraction/rows/cells/chunks.h"
 #include "extraction/rows/items/vocabulary.h"
 
 typedef struct {

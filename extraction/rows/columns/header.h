@@ -3,23 +3,6 @@
 #define EXTRACTION_ROWS_COLUMNS_HEADER_H
 
 #include "extraction/rows/columns/alignment.h"
-#include "extraction/rows/columns/names.h"
-#include "extraction/rows/occurrences.h"
-
-/* Those that are followed. */
-static inline size_t count_fields(const GrammarList *list) {
-    return list->field_count < MAX_COLUMNS ? list->field_count : MAX_COLUMNS;
-}
-
-/* What a header or a label says of where a field stands in a row. */
-typedef struct {
-    CellState state;
-    TextSpan span;
-    NameMatch match;
-    int direction;    /* of money, where an amount has one column for each */
-    bool is_as_asked; /* with or without tax, as the field's description has it */
-    bool is_exact;    /* arithmetic shows that the number has no digits outside the span */
-} NamedCell;
 
 /* Appends the offset of each line that is the header which names most fields, as a size_t. */
 void headers_find(const GrammarList *list, const char *text, size_t length, Buffer *headers);

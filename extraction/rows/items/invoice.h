@@ -3,7 +3,7 @@
 #ifndef EXTRACTION_ROWS_ITEMS_INVOICE_H
 #define EXTRACTION_ROWS_ITEMS_INVOICE_H
 
-#include "extraction/rows/columns/header.h"
+#include "extraction/rows/cells/named_cell.h"
 
 /* Appends the Rows from `body` on, in linear time, and the offset of each header as a
  * size_t. Returns whether their amounts add up to a printed sum. */

@@ -3,7 +3,7 @@
 #ifndef EXTRACTION_ROWS_ITEMS_INVOICE_HEADER_H
 #define EXTRACTION_ROWS_ITEMS_INVOICE_HEADER_H
 
-#include "extraction/rows/columns/chunks.h"
+#include "extraction/rows/cells/chunks.h"
 #include "extraction/rows/items/vocabulary.h"
 
 enum { MAX_NAME_BYTES = 96 };

@@ -3,7 +3,7 @@
 #ifndef EXTRACTION_ROWS_ITEMS_RECEIPT_H
 #define EXTRACTION_ROWS_ITEMS_RECEIPT_H
 
-#include "extraction/rows/columns/header.h"
+#include "extraction/rows/cells/named_cell.h"
 
 /* Appends the Rows that add up to a total, or else those just above the first total that have a
  * quantity. With `takes_all`, every line from `body` on that reads as an item. Returns whether they

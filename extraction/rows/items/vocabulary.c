@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unicode/uchar.h>
 
-#include "extraction/rows/columns/header.h"
+#include "extraction/rows/cells/named_cell.h"
 #include "extraction/values/pieces.h"
 
 static const char TEXTS[] = "descri|beschreib|bezeichn|désignation|designa|libellé|omschrijving|"

@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_ROWS_ITEMS_VOCABULARY_H
 #define EXTRACTION_ROWS_ITEMS_VOCABULARY_H
 
-#include "extraction/rows/columns/names.h"
+#include "extraction/rows/cells/names.h"
 
 typedef enum { PART_TEXT, PART_QUANTITY, PART_PRICE, PART_AMOUNT, NO_PART } Part;
 

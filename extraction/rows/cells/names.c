@@ -1,5 +1,5 @@
 /* A name is a set of words, of which synonyms count as one. */
-#include "extraction/rows/columns/names.h"
+#include "extraction/rows/cells/names.h"
 
 #include <ctype.h>
 #include <string.h>

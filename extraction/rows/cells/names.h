@@ -1,6 +1,6 @@
 /* Compares a field's name with the words of a header or a label. */
-#ifndef EXTRACTION_ROWS_COLUMNS_NAMES_H
-#define EXTRACTION_ROWS_COLUMNS_NAMES_H
+#ifndef EXTRACTION_ROWS_CELLS_NAMES_H
+#define EXTRACTION_ROWS_CELLS_NAMES_H
 
 #include "extraction/rows/lexemes.h"
 #include "grammar/parts.h"

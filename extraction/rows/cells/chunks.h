@@ -1,6 +1,6 @@
 /* Cuts a line into the runs of text that may be its cells. */
-#ifndef EXTRACTION_ROWS_COLUMNS_CHUNKS_H
-#define EXTRACTION_ROWS_COLUMNS_CHUNKS_H
+#ifndef EXTRACTION_ROWS_CELLS_CHUNKS_H
+#define EXTRACTION_ROWS_CELLS_CHUNKS_H
 
 #include "extraction/rows/lexemes.h"
 

@@ -1,5 +1,5 @@
 /* Parts a line at delimiters, at wide gaps, or at every space. */
-#include "extraction/rows/columns/chunks.h"
+#include "extraction/rows/cells/chunks.h"
 
 void chunks_cut(const LineLexemes *line, Parting parting, Chunks *chunks) {
     *chunks = (Chunks){.count = 1};
