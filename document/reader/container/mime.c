@@ -4,8 +4,8 @@
 #include <gmime/gmime.h>
 #include <string.h>
 
-#include "document/reader/container/enclosure.h"
 #include "document/reader/container/signed_data.h"
+#include "document/reader/enclosure.h"
 #include "document/reader/formats.h"
 #include "document/reader/markup/charset.h"
 #include "document/reader/reader.h"

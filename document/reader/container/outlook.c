@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "document/reader/container/enclosure.h"
 #include "document/reader/container/mime.h"
+#include "document/reader/enclosure.h"
 #include "document/reader/formats.h"
 #include "document/reader/reader.h"
 #include "document/text.h"

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "document/reader/container/enclosure.h"
+#include "document/reader/enclosure.h"
 
 enum { FULL_LINE_BYTES = 45 };
 

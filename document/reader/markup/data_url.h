@@ -2,7 +2,7 @@
 #ifndef DOCUMENT_READER_MARKUP_DATA_URL_H
 #define DOCUMENT_READER_MARKUP_DATA_URL_H
 
-#include "document/reader/container/enclosure.h"
+#include "document/reader/enclosure.h"
 #include "document/reader/markup/tree.h"
 
 /* An array for data_urls_collect. */

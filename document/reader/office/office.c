@@ -1,8 +1,8 @@
 /* Tells Office and OpenDocument files from other zips, and hands each kind to its reader. */
 #include <string.h>
 
-#include "document/reader/container/enclosure.h"
 #include "document/reader/container/zip_file.h"
+#include "document/reader/enclosure.h"
 #include "document/reader/formats.h"
 #include "document/reader/office/docx.h"
 #include "document/reader/office/opendocument.h"

@@ -1,5 +1,5 @@
 /* Tells enclosed documents from logos, signatures and contact cards. */
-#include "document/reader/container/enclosure.h"
+#include "document/reader/enclosure.h"
 
 #include <allheaders.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
-/* Decides which files in a mail or an Office file are documents, and reads those. */
-#ifndef DOCUMENT_READER_CONTAINER_ENCLOSURE_H
-#define DOCUMENT_READER_CONTAINER_ENCLOSURE_H
+/* Decides which files in a mail, a page or an Office file are documents, and reads those. */
+#ifndef DOCUMENT_READER_ENCLOSURE_H
+#define DOCUMENT_READER_ENCLOSURE_H
 
 #include "document/reader/reader.h"
 
