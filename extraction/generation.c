@@ -53,6 +53,7 @@ static bool open_tables(Generation *generation) {
             .has_no_rows = is_known && window->kind == WINDOW_TEXT,
             .is_selective = config->selects_rows || text_selects_rows(list->description),
             .keeps_totals = config->wants_totals || text_wants_totals(list->description),
+            .may_trim = config->has_guidance || text_wish(list->description) != WANTS_CELL,
         };
         if (tables[i].has_only_rows)
             models[i] = *window->model;

@@ -93,6 +93,7 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
                     STEP_ROWS);
     job->instructions =
         arena_printf(&config->arena, "%s", options->instructions ? options->instructions : "");
+    config->has_guidance = options->example_count > 0;
     if (!job->instructions || !job_config_read_schema(config, job->instructions))
         return fail_memory(error);
     config->reader = value_reader_open(options->locale, error);

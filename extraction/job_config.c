@@ -16,6 +16,7 @@ bool job_config_read_schema(JobConfig *config, const char *instructions) {
                              text_asks_for_cents(instructions);
     config->own_scale = text_asks_for_scale(grammar_prompt_text(config->grammar)) ||
                         text_asks_for_scale(instructions);
+    config->has_guidance |= *instructions != '\0';
     config->selects_rows = text_selects_rows(instructions);
     config->wants_totals = text_wants_totals(instructions);
     config->plans = (FieldPlans){.profile = config->profile};

@@ -40,6 +40,7 @@ typedef struct {
     const GrammarList *tables[MAX_TABLES]; /* the lists of objects */
     size_t table_count;
     bool selects_rows, wants_totals; /* by its instructions */
+    bool has_guidance;               /* instructions or examples */
     bool compares_rows;              /* by them or by a table's description */
     size_t windows_at_once;          /* of one document */
 } JobConfig;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "extraction/profile/number.h"
-#include "extraction/profile/profile.h"
 
 const char *const SIGNAL_NAMES[SIGNALS] = {
     [SIGNAL_CONFIDENCE] = "confidence",
@@ -88,8 +87,7 @@ bool leaf_field_name(const ExtractLeaf *leaf, char name[MAX_FIELD_NAME]) {
     return true;
 }
 
-double extract_profile_confidence(const ExtractProfile *profile, const ExtractLeaf *leaf) {
-    const Calibration *calibration = &profile->calibration;
+double calibration_apply(const Calibration *calibration, const ExtractLeaf *leaf) {
     if (!calibration->model)
         return leaf->confidence;
     char name[MAX_FIELD_NAME];
@@ -99,9 +97,4 @@ double extract_profile_confidence(const ExtractProfile *profile, const ExtractLe
     for (size_t i = 0; i < SIGNALS; i++)
         log_odds += calibration->weights[i] * leaf->signals[i];
     return logistic(log_odds);
-}
-
-const char *extract_profile_model(const ExtractProfile *profile, uint64_t *fingerprint) {
-    *fingerprint = profile->calibration.fingerprint;
-    return profile->calibration.model;
 }

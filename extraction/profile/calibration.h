@@ -21,6 +21,9 @@ extern const char *const SIGNAL_NAMES[SIGNALS];
 /* `json` may be NULL, and outlives the result. */
 bool calibration_read(const Json *json, Calibration *calibration, Error *error);
 
+/* The probability that the leaf is right. */
+double calibration_apply(const Calibration *calibration, const ExtractLeaf *leaf);
+
 /* Writes the leaf's pointer with a star for each index. False if that is too long. */
 bool leaf_field_name(const ExtractLeaf *leaf, char name[MAX_FIELD_NAME]);
 

@@ -238,3 +238,12 @@ bool profile_suits(const ExtractProfile *profile, const Grammar *grammar, Error 
                 "of them; use the schema that it was learned with, or learn it again",
                 example);
 }
+
+double extract_profile_confidence(const ExtractProfile *profile, const ExtractLeaf *leaf) {
+    return calibration_apply(&profile->calibration, leaf);
+}
+
+const char *extract_profile_model(const ExtractProfile *profile, uint64_t *fingerprint) {
+    *fingerprint = profile->calibration.fingerprint;
+    return profile->calibration.model;
+}

@@ -139,6 +139,7 @@ static void learn_from_names(Table *table) {
 
 bool table_start(Table *table) {
     table->anchor = NO_PLACE;
+    table->model->columns.may_trim = table->may_trim;
     for (size_t i = 0; i < table->list->field_count; i++)
         table->model->pattern.has_lists |= (table->list->fields[i].types & TYPE_ARRAY) != 0;
     if (!buffer_reserve(&table->rows, 0) || !buffer_reserve(&table->items, 0))

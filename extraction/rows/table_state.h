@@ -47,6 +47,7 @@ typedef struct {
     bool has_no_rows;   /* they have been taken out of it */
     bool is_selective;  /* the schema or the instructions ask for only some rows */
     bool keeps_totals;
+    bool may_trim; /* something outside its fields may ask for parts of cells */
 
     Buffer headers;         /* size_t: the starts of their lines */
     Buffer rows;            /* Row */

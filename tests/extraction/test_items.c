@@ -27,6 +27,19 @@
 #define TWO_DEBITS ENTRY("1.3.25", "Tea", -3.50) ", " ENTRY("2.3.25", "Jam", -2.25) ", "
 
 static const Case CASES[] = {
+    {"a text under its field's name is not cut without a reason",
+     VALUED,
+     "Name Value\nCafe 21 3.50\nJam 2.25\n",
+     {SAYS("items", "[" PAIR("Cafe", 3.50) ", " PAIR("Jam", 2.25) "]", 0.9999),
+      SAYS("items", "[" PAIR("Cafe 21", 3.50) ", " PAIR("Jam", 2.25) "]", 0.0001)},
+     .expected = GIVES("items", "[" PAIRED("Cafe 21", 3.50) "," PAIRED("Jam", 2.25) "]")},
+    {"but a field's description may be one",
+     ONE("items", LIST(ITEM("\"name\":{" STRING ABOUT("The shop") "},\"value\":{" NUMBER "}",
+                            "\"name\",\"value\""))),
+     "Name Value\nCafe 21 3.50\nJam 2.25\n",
+     {SAYS("items", "[" PAIR("Cafe", 3.50) ", " PAIR("Jam", 2.25) "]", 0.9999),
+      SAYS("items", "[" PAIR("Cafe 21", 3.50) ", " PAIR("Jam", 2.25) "]", 0.0001)},
+     .expected = GIVES("items", "[" PAIRED("Cafe", 3.50) "," PAIRED("Jam", 2.25) "]")},
     {"a cell from another row warns",
      DATED,
      "Day     Name   Value\n1.3.25  Tea     3.50\n2.3.25  Jam     2.25\n3.3.25  Oil     7.10\n",

@@ -139,16 +139,16 @@ bool text_mentions(const char *text, const char *const *stems) {
     return *stems;
 }
 
-FieldWish field_wish(const ItemField *field) {
+FieldWish text_wish(const char *description) {
     static const char *const PARTS[] = {"without", "only",    "exclud", "short",
                                         "clean",   "part of", NULL};
     static const char *const CHANGES[] = {
         "includ",   "before",  "after",   "convert", "calculat", "comput",  "normali",
         "translat", "summar",  "english", "cents",   "thousand", "million", "fraction",
         "percent",  "abbrevi", "code",    "case",    "format",   "YY",      NULL};
-    if (strcasestr(field->description, "as printed"))
-        return strcasestr(field->description, PARTS[0]) ? WANTS_PART : WANTS_CELL;
-    return text_mentions(field->description, CHANGES) ? WANTS_OTHER
-           : text_mentions(field->description, PARTS) ? WANTS_PART
-                                                      : WANTS_CELL;
+    if (strcasestr(description, "as printed"))
+        return strcasestr(description, PARTS[0]) ? WANTS_PART : WANTS_CELL;
+    return text_mentions(description, CHANGES) ? WANTS_OTHER
+           : text_mentions(description, PARTS) ? WANTS_PART
+                                               : WANTS_CELL;
 }

@@ -28,6 +28,6 @@ bool text_mentions(const char *text, const char *const *stems);
 typedef enum { WANTS_CELL, WANTS_PART, WANTS_OTHER } FieldWish;
 
 /* Whether its description asks for a cell as it stands, for some of it, or for something else. */
-FieldWish field_wish(const ItemField *field);
+FieldWish text_wish(const char *description);
 
 #endif

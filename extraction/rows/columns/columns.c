@@ -37,6 +37,7 @@ typedef struct {
     bool is_aligned[MAX_EXAMPLES];
     NamedCell named[MAX_COLUMNS];
     bool is_labelled[MAX_COLUMNS];
+    bool is_all_named; /* so no field needs words from another's cell */
 } AlignedRow;
 
 /* A number may stand a line below the other cells of its row. */
@@ -71,6 +72,9 @@ static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarL
         invoice_cells(list, analysis, header, row, aligned->named);
     else if (header != NO_PLACE)
         name_by_header(list, analysis, header, row, aligned->named);
+    aligned->is_all_named = columns->source == ROWS_BY_PATTERN;
+    for (size_t i = 0; i < count_fields(list); i++)
+        aligned->is_all_named &= aligned->named[i].match != NAME_OTHER;
     for (size_t i = 0; i < count_fields(list); i++) {
         NamedCell *named = &aligned->named[i];
         if (named->match != NAME_OTHER)
@@ -205,16 +209,25 @@ static CellState trim_cell(const char *text, TextSpan *span) {
     return is_blank ? CELL_ABSENT : CELL_PRESENT;
 }
 
+/* Whether nothing gives the model a reason to write anything but the whole cell. */
+static bool is_verbatim(const AlignedRow *row, const ItemField *field, NamedCell named) {
+    return row->is_all_named && !row->columns->may_trim && named.match == NAME_SAME &&
+           named.state == CELL_PRESENT &&
+           (!*field->description || strcasestr(field->description, "as printed"));
+}
+
 static void expect_named(const AlignedRow *row, const ItemField *field, const Column *column,
                          NamedCell named, ExpectedCell *cell) {
     const Analysis *analysis = row->analysis;
-    FieldWish wish = named.is_as_asked ? WANTS_CELL : field_wish(field);
+    FieldWish wish = named.is_as_asked ? WANTS_CELL : text_wish(field->description);
+    wish = column->named_parts >= 2 ? WANTS_PART : wish;
     bool is_text = named.state != CELL_PRESENT || is_free_text(analysis, named.span);
     bool may_be_part = wish == WANTS_PART && is_text && named.state == CELL_PRESENT;
-    float own = wish == WANTS_CELL && named.match == NAME_SAME ? COST_NAMED
-                : wish == WANTS_CELL || may_be_part            ? COST_CONFIRMED
-                : is_text                                      ? 0
-                                                               : COST_SEEN;
+    float own = wish == WANTS_CELL && is_text && is_verbatim(row, field, named) ? COST_VERBATIM
+                : wish == WANTS_CELL && named.match == NAME_SAME                ? COST_NAMED
+                : wish == WANTS_CELL || may_be_part                             ? COST_CONFIRMED
+                : is_text                                                       ? 0
+                                                                                : COST_SEEN;
     float earned = cost_after(column->named_hits);
     *cell =
         (ExpectedCell){named.state, own > earned ? own : earned,
@@ -265,9 +278,12 @@ static bool score_named(const AlignedRow *row, const ItemField *field, Column *c
     if (cell.state == CELL_UNKNOWN)
         return false;
     bool agrees = cell_agrees(&cell, member);
+    bool is_part = !agrees && cell.state == CELL_PRESENT && member->type == JSON_STRING &&
+                   member->length > 0 && strstr(cell.value, member->text);
     column->named_hits += agrees;
+    column->named_parts += was_led && is_part;
     column->named_misses +=
-        was_led && !agrees && (cell.state == CELL_PRESENT || field->types & TYPE_NULL);
+        was_led && !agrees && !is_part && (cell.state == CELL_PRESENT || field->types & TYPE_NULL);
     if (agrees && cell.is_number && cell.state == CELL_PRESENT) {
         column->signs_changed += (*cell.value == '-') != (*member->text == '-');
         column->minuses_kept += *cell.value == '-' && *member->text == '-';

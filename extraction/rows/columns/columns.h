@@ -25,6 +25,7 @@ typedef struct {
     ColumnSource sources[MAX_SOURCES];
     size_t count;
     size_t named_hits, named_misses, labelled_hits;
+    size_t named_parts;                 /* texts that were only some words of the named cell */
     size_t signs_changed, minuses_kept; /* by the model, of those that were expected */
 } Column;
 
@@ -36,6 +37,7 @@ typedef struct {
     RowLexemes examples[MAX_EXAMPLES];
     size_t example_count;
     RowSource source;
+    bool may_trim; /* as in Table */
     Column columns[MAX_COLUMNS];
 } Columns;
 

@@ -7,7 +7,8 @@
 enum { MAX_CELL_BYTES = 192 };
 
 /* By how far the model must prefer another value, in logits, to have its own way. */
-static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7, COST_PROVEN = 9;
+static const float COST_SEEN = 3, COST_CONFIRMED = 5, COST_NAMED = 7, COST_PROVEN = 9,
+                   COST_VERBATIM = 14;
 
 /* What a row is expected to give for a field. */
 typedef struct {
