@@ -343,7 +343,7 @@ static bool take_back_guess(Answer *answer, const char *after, size_t after_leng
     *odds = (Odds){.probability = 1 - odds->share,
                    .share = 1 - odds->share,
                    .backing = backing,
-                   .is_overruled = odds->share >= FAIRLY_SURE};
+                   .is_overruled = true};
     last_field(answer)->doubt = NULL;
     last_field(answer)->is_tracked = true;
     matcher_copy(answer->matcher, answer->before_identifier);
@@ -362,7 +362,7 @@ static void revise_string(Answer *answer, const char *after, size_t after_length
 }
 
 size_t answer_settled_length(const Answer *answer) {
-    return answer->identifier_start ? answer->identifier_start : answer->text.length;
+    return answer->identifier_start ? answer->identifier_start - 1 : answer->text.length;
 }
 
 static void add_bytes(Answer *answer, const char *bytes, size_t length) {

@@ -83,7 +83,7 @@ float answer_sure_share(const Answer *answer);
  * `text` [MAX_CELL_TEXT] gets the member's bytes. Otherwise NULL. */
 const ExpectedCell *answer_cell(const Answer *answer, char *text, size_t *length);
 
-/* How much of the text will not change any more. */
+/* How much of the text will not change any more. A string that may be revised is left out whole. */
 size_t answer_settled_length(const Answer *answer);
 
 /* Whether the latest value is one that the schema lists. */
