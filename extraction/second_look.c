@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "extraction/evidence/evidence.h"
+#include "extraction/evidence/warnings.h"
 #include "extraction/profile/signals.h"
+#include "extraction/sampler/penalty.h"
 
 enum { MAX_VALUE_BYTES = 32 };
 
@@ -60,16 +62,27 @@ static bool replace_value(const Plan *plan, Json *value, const Json *other, Erro
     return false;
 }
 
+/* A value that the model computed or reworded has little confidence, however sure the model was. So
+ * one that it was sure of gives way only to one that it is surer of. */
+static bool is_better(const ExtractLeaf *second, const ExtractLeaf *first) {
+    float odds = first->signals[SIGNAL_MODEL_ODDS];
+    return second->found && second->confidence > first->confidence &&
+           (odds < odds_signal(SURE) || second->signals[SIGNAL_MODEL_ODDS] > odds);
+}
+
 static bool compare_looks(Plan *plan, const GrammarMember *member, const Json *other,
                           const ExtractLeaf *second, bool *is_changed, Error *error) {
     Json *value = (Json *)json_get(plan->first->value, member->key);
     ExtractLeaf *leaf = leaf_at(plan->first, member->pointer);
     bool agrees = json_compare(value, other) == 0;
     Error why = {0};
-    if (!agrees && second->found && second->confidence > leaf->confidence &&
+    if (!agrees && other->count == 0 && is_better(second, leaf) &&
         replace_value(plan, value, other, &why)) {
+        bool is_overruled = leaf->signals[SIGNAL_MODEL_ODDS] >= odds_signal(FAIRLY_SURE);
         *leaf = *second;
         *is_changed = true;
+        if (is_overruled && !leaf_warn(leaf, "overruled", &plan->arena))
+            return fail_memory(error);
     }
     leaf->signals[SIGNAL_SECOND_LOOK] = agrees ? 1 : -1;
     return why.code != EXTRACT_ERROR_OUT_OF_MEMORY || fail_memory(error);

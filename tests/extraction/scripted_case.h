@@ -15,7 +15,7 @@ typedef struct {
     const char *places;    /* each leaf's line and column from 1, if they matter */
     const char *last_span; /* the text behind the last leaf, if it matters */
     double last_confidence;
-    Script second_looks[MAX_SECOND_LOOKS]; /* with none, no second look is taken */
+    Script second_looks[MAX_SECOND_LOOKS][3]; /* with none, no second look is taken */
 } Case;
 
 #define ONE(key, rule)                                                                             \
@@ -87,7 +87,7 @@ static inline void run_case(void **state) {
         .reader = value_reader_open(test->locale, &error),
         .has_locale = test->locale != NULL,
         .windows_at_once = 1,
-        .takes_second_looks = test->second_looks[0].text != NULL,
+        .takes_second_looks = test->second_looks[0][0].text != NULL,
     };
     assert_true(job_config_read_schema(&config, NULL));
     assert_true(checks_compile(grammar, NULL, 0, &config.checks, &error));
@@ -98,7 +98,7 @@ static inline void run_case(void **state) {
     for (size_t i = 0; i < MAX_SECOND_LOOKS && queued_count > 0; i++) {
         size_t length;
         assert_string_equal(request_answer(request, &length), "");
-        answer_with(start_queued(false), (Script[4]){test->second_looks[i]});
+        answer_with(start_queued(false), test->second_looks[i]);
     }
     assert_true(request->done);
     check_result(test, &request->result);
