@@ -1,5 +1,7 @@
 /* Fits a profile's fields to documents with their right answers. */
 #include <string.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "extraction/candidates/analysis.h"
 #include "extraction/fitting/training.h"
@@ -11,7 +13,20 @@ enum {
     TRUSTED_SAMPLES = 10, /* from which on the weights may overrule a model that is sure */
 };
 
-static const Training TRAINING = {.variance = 0.4, .least = 0.02, .rounds = 3, .has_words = true};
+/* A profile holds no digits of the documents. Words with ASCII ones make no features. */
+static bool has_no_wide_digit(const Atom *atoms, size_t count) {
+    const Atom *word = &atoms[count - 1];
+    for (int32_t at = 0, length = (int32_t)word->length; at < length;) {
+        UChar32 code;
+        U8_NEXT(word->text, at, length, code);
+        if (code > 0x7F && u_isdigit(code))
+            return false;
+    }
+    return true;
+}
+
+static const Training TRAINING = {
+    .variance = 0.4, .least = 0.02, .rounds = 3, .has_words = true, .keeps = has_no_wide_digit};
 
 typedef struct {
     Analysis analysis;

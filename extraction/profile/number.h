@@ -15,8 +15,8 @@ static inline double number_read(const char *text) {
         digits = *text == '.' ? digits : digits * 10 + (*text - '0');
         decimals += decimals >= 0 || *text == '.';
     }
-    long exponent = (*text ? strtol(text + 1, NULL, 10) : 0) - (decimals > 0 ? decimals : 0);
-    return sign * digits / pow(10, (double)-exponent);
+    double exponent = *text ? (double)strtol(text + 1, NULL, 10) : 0;
+    return sign * digits / pow(10, (double)(decimals > 0 ? decimals : 0) - exponent);
 }
 
 /* With two decimals. */
