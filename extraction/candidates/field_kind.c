@@ -17,6 +17,9 @@ static const char *const COUNT_NAMES[] = {
     "pages", "hours",   "days",       "weight", "id",    "code",     "year", NULL};
 static const char *const CURRENCY_NAMES[] = {"currency", "ccy", "devise", "moneda", NULL};
 static const char *const SYMBOL_NAMES[] = {"symbol", "sign", "name", NULL};
+static const char *const WHOLE_NAMES[] = {"name",  "names", "full", "amount", "total",
+                                          "gross", "date",  "time", "number", "no",
+                                          "nr",    "num",   "id",   NULL};
 static const char *const AS_PRINTED[] = {
     "as printed", "as written", "as it appears", "as shown", "as first written", "verbatim", NULL};
 static const char *const AS_NAME[] = {"name of", "names of", "'s name", NULL};
@@ -177,8 +180,10 @@ static bool spells_out_a_format(const Slot *slot) {
     return false;
 }
 
+/* The "name" of a vendor stands for the vendor, but the "company" of an address is a part of it. */
 static bool has_name(const NameRule *rule, const char *name, const Slot *slot) {
     return name_has(name, rule->heads) && name_has_only(name, rule->heads, rule->extras) &&
+           (name_has(slot->key, rule->heads) || name_has(slot->key, WHOLE_NAMES)) &&
            (!*rule->needs || name_has(name, rule->needs) ||
             name_has(slot->description, rule->needs));
 }

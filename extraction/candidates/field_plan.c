@@ -87,6 +87,10 @@ static void plan_field(const FieldPlans *plans, const char *about, FieldPlan *fi
     /* The schema has changed since. */
     if (field->learned && strcmp(field->learned->kind, value_type_name(field->value_type)) != 0)
         field->learned = NULL;
+    /* The "no" of "no smoking" does not deny a boolean of that name. */
+    if (field->value_type == VALUE_OPTION && !slot->is_enum &&
+        classes_of(classes, slot->key) & word_class(classes, "negation"))
+        is_open = false;
     /* An item's labels are its row's affair. */
     bool is_cell = field->slot->is_repeated && !field->role && !field->learned;
     if (is_open && (!is_cell || field->value_type == VALUE_TEXT))

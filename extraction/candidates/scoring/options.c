@@ -139,6 +139,29 @@ static Box box_of(const char *text, size_t start, size_t end, size_t *ticked) {
     return before ? before : after ? BOX_CHOICE : BOX_NONE;
 }
 
+static bool has_box(const char *text, size_t start, size_t end) {
+    while (start < end && !box_at(text + start))
+        start++;
+    return start < end;
+}
+
+/* Whether a word and the one before it are on one line, with no box between or in the earlier. */
+static bool shares_label(const WordList *list, size_t word) {
+    const TextWord *own = &list->words[word];
+    return own->gap.size < BREAK_LINE && !has_box(list->text, own[-1].start, own->start);
+}
+
+/* As in "[x] I want no insurance" and "Insurance: No [x]". */
+static bool label_denies(const FeatureSink *sink, WordRange own) {
+    const WordList *list = sink->list;
+    ClassSet classes = 0;
+    for (size_t i = own.first; own.first - i < REACH && shares_label(list, i); i--)
+        classes |= list->words[i - 1].classes;
+    for (size_t i = own.end; i < own.end + REACH && shares_label(list, i); i++)
+        classes |= list->words[i].classes;
+    return classes & word_class(list->classes, "negation");
+}
+
 static bool ends_clause(WordGap gap) {
     return gap.size >= BREAK_LINE || (gap.size && gap.mark && strchr(".,;", gap.mark));
 }
@@ -152,7 +175,7 @@ static void context_features(FeatureSink *sink, Atom value, WordRange own, bool 
     if (box == BOX_CHOICE && ticked > 0) {
         ClassSet answer = words[word_list_find(list, ticked)].classes;
         EMIT_CLASSES(sink, answer & sink->field->answer_classes, value, ATOM("answer"));
-    } else if (box == BOX_EMPTY || box == BOX_TICKED) {
+    } else if ((box == BOX_EMPTY || box == BOX_TICKED) && !label_denies(sink, own)) {
         EMIT(sink, value, ATOM("box"), box == BOX_TICKED ? ATOM("ticked") : ATOM("empty"));
     }
     if (box || !is_sound)
@@ -196,4 +219,21 @@ void option_features(FeatureSink *sink, size_t option, OptionMention mention) {
                                  (sink->field->is_stated ? MATCH_STEMS : MATCH_EXACTLY));
     else if (mention.match == MATCH_EXACTLY)
         EMIT(sink, ATOM("currency"));
+}
+
+bool options_share_script(const FeatureSink *sink) {
+    const SchemaSlot *slot = sink->field->slot;
+    const WordList *list = sink->list;
+    size_t latin = 0, other = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        other += list->words[i].shape == SHAPE_WIDE;
+        latin += list->words[i].shape != SHAPE_WIDE && list->words[i].shape < SHAPE_CODE;
+    }
+    const char *name = is_boolean(slot->options[0]) ? slot->slot.key : slot->options[0];
+    bool is_latin = false, is_other = false;
+    for (; *name; name++) {
+        is_latin |= (*name | ' ') >= 'a' && (*name | ' ') <= 'z';
+        is_other |= (unsigned char)*name > 0x7F;
+    }
+    return is_latin ? latin >= other : !is_other || other >= latin;
 }

@@ -18,5 +18,7 @@ typedef struct {
 size_t option_mentions(const FeatureSink *sink, ValueList currencies, size_t option,
                        OptionMention mentions[MAX_MENTIONS]);
 void option_features(FeatureSink *sink, size_t option, OptionMention mention);
+/* Whether most of the text is in the script, Latin or not, of the words that are looked for. */
+bool options_share_script(const FeatureSink *sink);
 
 #endif

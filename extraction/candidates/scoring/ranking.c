@@ -93,6 +93,8 @@ void ranking_fill(Ranking *ranking, const Scored *scored, FeatureSink *sink) {
     bool knows_null = field->role || field->learned || is_option;
     ranking->null_cost = !knows_null ? COST_NULL : clamp(lead, 0, field->max_cost);
     ranking->value_cost = is_nullable && knows_null ? clamp(-lead, 0, field->max_null_lead) : 0;
+    if (is_option && ranking->value_cost > 0 && !field->learned && !options_share_script(sink))
+        ranking->value_cost = 0;
     if (is_text && ranking->value_cost == 0)
         ranking->null_cost = fmaxf(ranking->null_cost, fminf(COST_NULL, field->max_cost));
 }

@@ -28,6 +28,9 @@
 #define CONTRACT                                                                                   \
     "This Agreement is made as of 3 March 2024 between Oak Ltd, a Delaware corporation, and Elm "  \
     "Inc.\nIt expires on 9 June 2026. It is governed by the laws of the State of Ohio."
+#define LAB                                                                                        \
+    "Oak Labs Ltd\n12 Mill Lane\nLeeds LS1 4AP\nTel 0113\n\nPatient: Ada Voss\n7 Elm Road\nYork "  \
+    "YO1 7HH"
 #define FOOD "\"enum\":[\"Thai\",\"Greek\",null]" ABOUT("Null if not stated")
 #define MOOD "\"enum\":[\"positive\",\"negative\",null]"
 #define BOOLEAN "\"type\":\"boolean\""
@@ -73,6 +76,8 @@ static const Case CASES[] = {
     LEADS("it reaches items", "sums", LIST(NUMBER) ROLE("tax"), TILL, "[50.00]", "[8.00]"),
     LEADS("a nested name has its parent's", "vendor", ITEM("\"name\":{" STRING "}", Q("name")),
           PARTIES, "{\"name\":\"Birch Trading Ltd\"}", "{\"name\":\"Oak Supplies Ltd\"}"),
+    LEADS("so has an address", "vendor", ITEM("\"address\":{" STRING "}", Q("address")), PARTIES,
+          "{\"address\":\"12 Mill Lane\"}", "{\"address\":\"12 Mill Lane, Leeds LS1 4AP\"}"),
     LEADS("a speaker is not the host", "speaker", STRING, NOTICE, Q("Tom Reed"),
           Q("Dr. Ines Okoro")),
     LEADS("a start is one time", "start_time", STRING, NOTICE, Q("15:30 - 17:00"), Q("15:30")),
@@ -89,7 +94,12 @@ static const Case CASES[] = {
      ONE("food", FOOD),
      "A pub.",
      {SAYS("food", Q("Thai"), 0.6), SAYS("food", Q("Greek"), 0.4)},
-     .expected = GIVES("food", "null")},
+     .expected = GIVES("food", "null") " /food overruled"},
+    SAYING("a text in another script mentions no option", "food", FOOD,
+           "Ресторан тайской кухни у реки, Wi-Fi.", Q("Thai"), Q("Greek"), 0.95, Q("Thai"), false),
+    OVERRULES("unless the options are in that script", "food",
+              "\"enum\":[\"寿司\",\"天丼\",null]" ABOUT("Null if not stated"), "川のそばの店です。",
+              Q("寿司"), "null"),
     LEAVES("one that is mentioned stays", "food", FOOD, "It serves Thai food.", Q("Thai"), "null"),
     LEADS("a currency is mentioned by its sign", "unit", "\"enum\":[\"USD\",\"EUR\"]",
           "Total 5,00 €", Q("USD"), Q("EUR")),
@@ -105,6 +115,17 @@ static const Case CASES[] = {
               "true"),
     LEAVES("and an empty one answers nothing", "insurance", BOOLEAN, "Insurance: [ ] Yes [x] No",
            "false", "true"),
+    LEAVES("a box that denies is no tick", "insurance", BOOLEAN, "[x] I do not want insurance",
+           "false", "true"),
+    LEAVES("nor after its answer", "insurance", BOOLEAN, "Insurance: No [x]  Yes [ ]", "false",
+           "true"),
+    LEAVES("and no denial when empty", "insurance", BOOLEAN, "Insurance: No [ ]  Yes [x]", "true",
+           "false"),
+    LEAVES("a name may deny too", "non_refundable", BOOLEAN, "This fare is non-refundable.", "true",
+           "false"),
+    LEAVES("also at its end", "signature_not_needed", BOOLEAN, "Signature: no", "true", "false"),
+    LEAVES("and so may an option", "status", "\"enum\":[\"paid\",\"not paid\"]",
+           "Status: [x] not paid  [ ] paid", Q("not paid"), Q("paid")),
     LEAVES("a part of a name says nothing", "has_personal_data", BOOLEAN,
            "Ada, born 1990. No data lost.", "true", "false"),
     LEAVES("a judgement is not null for lack of its word", "verdict", MOOD, "I loved it.",
@@ -120,6 +141,13 @@ static const Case CASES[] = {
            Q("2025-03-02"), Q("2025-01-31")),
     LEAVES("nor a company that may be any", "company", STRING, PARTIES, Q("Birch Trading Ltd"),
            Q("Oak Supplies Ltd")),
+    LEAVES("nor the address of someone else", "patient",
+           ITEM("\"address\":{" STRING "}", Q("address")), LAB,
+           "{\"address\":\"7 Elm Road, York YO1 7HH\"}",
+           "{\"address\":\"12 Mill Lane, Leeds LS1 4AP\"}"),
+    LEAVES("nor a part of an address", "address", ITEM("\"company\":{" STRING "}", Q("company")),
+           PARTIES, "{\"company\":\"Oak Supplies Ltd\"}",
+           "{\"company\":\"12 Mill Lane, Leeds LS1 4AP\"}"),
     LEAVES("a tax that nothing points to stays null", "tax", OR_NULL("number"), "Total 48.00",
            "null", "48.00"),
     LEAVES("an item's total is its own", "items",
