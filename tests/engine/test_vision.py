@@ -193,6 +193,32 @@ def test_the_mmproj_that_fits_and_has_the_likest_name_is_taken(run, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("file", "inner_name", "is_taken"),
+    [
+        ("mmproj-F16.gguf", "Qwen3.5-2B", False),
+        ("mmproj-Qwen3.5-2B-BF16.gguf", "Qwen3.5-2B", False),
+        ("mmproj-Qwen3.6-35B-A3B-Q8_0.gguf", "Qwen3.6-35B-A3B", False),
+        ("mmproj-F16.gguf", "Qwen_Qwen3.5 35B A3B", True),
+        ("mmproj-F16.gguf", None, True),
+        ("Qwen3.5-35B-A3B.mmproj-Q8_0.gguf", "Checkpoint 900", True),
+        ("mmproj-Qwen3.5-35B-A3B-Q4_K_M.gguf", "Qwen3.5-2B", True),
+    ],
+)
+def test_the_mmproj_of_another_model_of_that_width_is_left(file, inner_name, is_taken, tmp_path):
+    model, mmproj = Gguf("vision/qwen35"), Gguf("vision/qwen35", "mmproj.gguf")
+    model.keys["general.name"] = "Qwen3.5-35B-A3B"
+    del mmproj.keys["general.name"]
+    mmproj.keys |= {"general.name": inner_name} if inner_name else {}
+    mmproj.save(tmp_path / file)
+    path = model.save(tmp_path / "Qwen3.5-35B-A3B-Q4_K_M.gguf")
+    if is_taken:
+        assert "a tower" in run_images(path, ["9:9:0"], [], tmp_path, copies=0).report
+    else:
+        with pytest.raises(RuntimeError, match=f'no tower\n.*made for "{inner_name}"'):
+            run_images(path, ["9:9:0"], [], tmp_path, copies=0)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda m: m.keys.update({"clip.projector_type": "gemma3"}), '"gemma3" is not supported'),
@@ -216,7 +242,7 @@ def test_mmproj_files_that_are_refused(change, message, tmp_path):
 
 
 def test_models_without_a_tower_say_why(tmp_path):
-    shutil.copy(VISION / "smolvlm/mmproj.gguf", tmp_path)
+    shutil.copy(VISION / "smolvlm/mmproj.gguf", tmp_path / "mmproj-model.gguf")
     changed = Checkpoint("vision/qwen3vl", tmp_path / "changed")
     changed.config["vision_config"]["hidden_act"] = "relu"
     for model, message in [

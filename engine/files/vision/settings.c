@@ -206,6 +206,7 @@ bool tower_read_mmproj(StoredTower *tower, const char *path, Error *error) {
     if (gguf_number(&keys, "clip.use_gelu", 0) != 1)
         return fail(error, "the vision tower's activation is not GELU");
     tower->shape.kind = spelling_is(kind, "idefics3") ? TOWER_IDEFICS3 : TOWER_QWEN3;
+    tower->model_name = gguf_text(&keys, "general.name");
     read_keys(&tower->shape, &keys);
     return store_sort(store, error);
 }

@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/os/path.h"
+#include "engine/files/gguf/container.h"
 
 static bool check(StoredTower *tower, const char *path, const ModelShape *model, Error *error) {
     tower->path = arena_copy(&tower->store.arena, path, strlen(path));
@@ -14,24 +15,67 @@ static bool check(StoredTower *tower, const char *path, const ModelShape *model,
            tower_check_tensors(tower, error);
 }
 
-static const char *next_letter(const char *name) {
-    static const char mark[] = "mmproj";
-    for (;;) {
-        if (strncasecmp(name, mark, strlen(mark)) == 0)
-            name += strlen(mark);
-        else if (*name && !isalnum((unsigned char)*name))
-            name++;
-        else
-            return name;
+/* A name's letters and digits, in lower case. */
+typedef struct {
+    char text[256];
+} PlainName;
+
+/* Leaves out the words that say nothing about which model it is. */
+static PlainName plain_name(const char *name, size_t length) {
+    static const char *const FILLERS[] = {"mmproj", "gguf", "bf16", "f16", "f32", "q8_0"};
+    PlainName plain = {0};
+    for (size_t at = 0, kept = 0; at < length && kept + 1 < sizeof plain.text;) {
+        size_t skipped = 0;
+        bool starts_word = at == 0 || !isalnum((unsigned char)name[at - 1]);
+        for (size_t i = 0; starts_word && i < sizeof FILLERS / sizeof *FILLERS; i++) {
+            size_t size = strlen(FILLERS[i]);
+            if (size <= length - at && strncasecmp(name + at, FILLERS[i], size) == 0)
+                skipped = size;
+        }
+        if (skipped == 0 && isalnum((unsigned char)name[at]))
+            plain.text[kept++] = (char)tolower((unsigned char)name[at]);
+        at += skipped > 0 ? skipped : 1;
     }
+    return plain;
 }
 
-/* The letters and digits that both names start with, apart from "mmproj". */
+static PlainName plain_file_name(const char *path) {
+    const char *name = path_file_name(path);
+    return plain_name(name, strlen(name));
+}
+
+/* How many characters both names start with. */
 static size_t likeness(const char *a, const char *b) {
+    PlainName first = plain_file_name(a), second = plain_file_name(b);
     size_t count = 0;
-    for (; *(a = next_letter(a)) && strncasecmp(a, b = next_letter(b), 1) == 0; a++, b++)
+    while (first.text[count] && first.text[count] == second.text[count])
         count++;
     return count;
+}
+
+/* Models of one width can have different towers, as Qwen3.5-2B and 35B-A3B do. So the file must be
+ * named after the model's, or else the names inside both must not disagree. */
+static bool check_owner(const StoredTower *tower, const char *model_path, Error *error) {
+    PlainName file = plain_file_name(tower->path), model_file = plain_file_name(model_path);
+    if (*file.text && strstr(model_file.text, file.text))
+        return true;
+    Store store = {0};
+    MappedFile mapped;
+    GgufKeys keys;
+    bool is_own = store_map(&store, model_path, &mapped, error) &&
+                  gguf_parse(&store, &mapped, &store.arena, &keys, error);
+    if (is_own) {
+        Spelling name = gguf_text(&keys, "general.name");
+        PlainName model = plain_name(name.bytes, name.length);
+        PlainName owner = plain_name(tower->model_name.bytes, tower->model_name.length);
+        is_own = strstr(model.text, owner.text) || strstr(owner.text, model.text) ||
+                 fail(error,
+                      "it was made for \"%.*s\", and the model is \"%.*s\"; get the model's own, "
+                      "or if this is it, rename it to mmproj-%s",
+                      SHOWN(tower->model_name), SHOWN(name), path_file_name(model_path));
+    }
+    store_free(&store);
+    return is_own;
 }
 
 /* The first of the mmproj files whose names are most like the model's. NULL if none is left. */
@@ -62,7 +106,8 @@ static bool open_beside(StoredTower *tower, Arena *arena, const char *path, cons
         Error cause;
         if (!file)
             return fail_memory(error);
-        if (tower_read_mmproj(tower, file, &cause) && check(tower, file, model, &cause))
+        if (tower_read_mmproj(tower, file, &cause) && check(tower, file, model, &cause) &&
+            check_owner(tower, path, &cause))
             return true;
         tower_close(tower);
         if (tried == 0 || cause.code == EXTRACT_ERROR_OUT_OF_MEMORY)

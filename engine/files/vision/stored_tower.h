@@ -5,6 +5,7 @@
 #include "engine/files/locate.h"
 #include "engine/files/types/matrix.h"
 #include "engine/files/vision/tower_shape.h"
+#include "engine/text/vocabulary.h"
 
 /* Starts as {0}. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     TowerShape shape;
     const char *path; /* the checkpoint's folder, or the mmproj file */
     bool is_gguf;
+    Spelling model_name; /* that an mmproj file states, if any */
 } StoredTower;
 
 /* Finds and checks the tower of the model at `path`, without reading its weights. The error says
