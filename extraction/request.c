@@ -314,9 +314,17 @@ static void interrupt(Generation *generation, Interruption why) {
     refuse(request, "timeout");
 }
 
+/* The images are shown unasked, and the document may well fit without them. */
+static bool offer_text(Error *error) {
+    if (error->code == EXTRACT_ERROR_MEMORY_LIMIT || error->code == EXTRACT_ERROR_DEVICE)
+        error_set_as(error, error->code, "%s, or give the pages as text", error->message);
+    return false;
+}
+
 static bool refuse_images(Request *request, Error *error) {
     if (request->error.code == EXTRACT_ERROR_OUT_OF_MEMORY)
         return fail_memory(error);
+    offer_text(&request->error);
     refuse(request, "too_long");
     return true;
 }
@@ -336,7 +344,7 @@ static bool prepare(Request *request, const ExtractRequestOptions *options, Erro
     request->plan = (Plan){config, source->text, source->length, .is_fixed = is_fixed};
     if (options->document && options->document->image_count > 0) {
         if (!image_load_tower(config->model, error))
-            return false;
+            return offer_text(error);
         if (!images_plan(&request->plan, options->document, source, &request->error))
             return refuse_images(request, error);
     }

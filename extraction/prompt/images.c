@@ -105,7 +105,9 @@ bool images_prompt(const JobConfig *config, const ExtractRequestOptions *options
     }
     ok = ok && prompt_conversation(config->prompt, turns, count, limit, tokens, error);
     arena_free(&arena);
-    return ok;
+    return ok || (error->code != EXTRACT_ERROR_OUT_OF_MEMORY &&
+                  fail_as(error, error->code, "with images, %s, or give the pages as text",
+                          error->message));
 }
 
 bool images_expand(const JobConfig *config, const Window *window, Sequence *sequence,

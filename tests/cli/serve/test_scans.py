@@ -13,6 +13,7 @@ import subprocess
 
 import openai
 import pytest
+from fixture_models import Gguf
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from served import FIXTURES, MODEL, SCHEMA, Server
 
@@ -103,6 +104,22 @@ def test_without_a_tower_a_photo_has_no_text_and_images_are_an_error(extract, se
     for source in [[], ["--server", server.url]]:
         done = extract("--pages=both", *source, model=MODEL, status=3, a=saved(PHOTO))
         assert b"cannot read images" in done.stderr and not done.records
+
+
+def test_an_image_that_does_not_fit_the_memory_names_the_way_out(extract):
+    model, page = FIXTURES / "vision/qwen3vl/model.gguf", saved(Image.new("L", (1500, 2000)))
+    (record,) = extract(*NO_OCR, "--memory=70M", model=model, status=1, a=page).records
+    assert record["error"]["message"].endswith("raise --memory, or give --pages text")
+
+
+def test_a_template_for_text_alone_names_the_way_out(extract, tmp_path):
+    model = Gguf("vision/qwen35")
+    model.keys["tokenizer.chat_template"] = (
+        "{% for m in messages %}{{ m.content + '.' }}{% endfor %}"
+    )
+    shutil.copy(SEEING.with_name("mmproj.gguf"), tmp_path)
+    done = extract(*NO_OCR, model=model.save(tmp_path / "m.gguf"), status=3, a=saved(PHOTO))
+    assert re.search(b"with images, .* or give the pages as text", done.stderr)
 
 
 def test_a_server_gives_the_same_records(extract, seeing):
