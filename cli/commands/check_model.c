@@ -42,6 +42,37 @@ static const Sample SAMPLES[] = {
      "\nTotal: 742.10"},
 };
 
+/* Drawn on a page, of which the model gets only the image. */
+static const Sample PAGE = {"image",
+                            "(Invoice number: 6284) ' (Customer: John Baker) ' (City: Paris) ' "
+                            "(Total: 75.30) '",
+                            .values = {"6284", "John Baker", "Paris", "75.30"}};
+
+static void write_pdf(const Sample *sample, Buffer *pdf) {
+    Buffer drawing = {0}, stream = {0};
+    buffer_printf(&drawing, "BT /F 14 Tf 22 TL 14 110 Td %s ET", sample->text);
+    buffer_printf(&stream, "<</Length %zu>>\nstream\n%s\nendstream", drawing.length,
+                  must_data(&drawing));
+    const char *const objects[] = {
+        "<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 180 120]/Contents 4 0 R"
+        "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
+        must_data(&stream)};
+    size_t starts[COUNT_OF(objects)];
+    buffer_add_text(pdf, "%PDF-1.4\n");
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        starts[i] = pdf->length;
+        buffer_printf(pdf, "%zu 0 obj\n%s\nendobj\n", i + 1, objects[i]);
+    }
+    size_t table = pdf->length, size = COUNT_OF(objects) + 1;
+    buffer_printf(pdf, "xref\n0 %zu\n0000000000 65535 f \n", size);
+    for (size_t i = 0; i < COUNT_OF(objects); i++)
+        buffer_printf(pdf, "%010zu 00000 n \n", starts[i]);
+    buffer_printf(pdf, "trailer\n<</Size %zu/Root 1 0 R>>\nstartxref\n%zu\n%%%%EOF\n", size, table);
+    buffer_free(&drawing);
+    buffer_free(&stream);
+}
+
 static void write_document(const Sample *sample, Buffer *text) {
     static const char *const GOODS[] = {"paper", "chairs", "lamps", "cables", "paint"};
     static const char *const WAYS[] = {"rail", "road", "sea"};
@@ -76,17 +107,68 @@ static size_t judge(const Sample *sample, const ExtractResult *result, Buffer *o
     return right;
 }
 
-static const ExtractResult *answer(ExtractJob *job, const Sample *sample, Error *error) {
-    Buffer text = {0};
-    write_document(sample, &text);
-    bool is_running = extract_job_add(job, must_data(&text), text.length, error);
-    buffer_free(&text);
+typedef struct {
+    size_t right, total;
+    bool has_bad_document;
+} Tally;
+
+static Status answer(ExtractJob *job, const Sample *sample, const ExtractDocument *document,
+                     Tally *tally) {
+    Error error;
+    bool is_running = extract_job_add_document(job, document, &error);
     progress_show("reading the document \"%s\"", sample->name);
     const ExtractResult *result = NULL;
     while (is_running && !(result = extract_job_take(job)))
-        is_running = extract_job_step(job, error);
+        is_running = extract_job_step(job, &error);
     progress_clear();
-    return result;
+    if (!result)
+        return stop(STATUS_SYSTEM, &error);
+    Buffer out = {0};
+    size_t right = judge(sample, result, &out);
+    tally->has_bad_document |= 2 * right < COUNT_OF(KEYS);
+    tally->right += right;
+    tally->total += COUNT_OF(KEYS);
+    return output_print(&out);
+}
+
+static Status leave_out(const Sample *sample, const char *reason) {
+    Buffer out = {0};
+    buffer_printf(&out, "%-8s left out: %s\n", sample->name, reason);
+    return output_print(&out);
+}
+
+static Status run_text(ExtractJob *job, const Sample *sample, size_t context, Tally *tally) {
+    if (sample->ending && context < LONG_CONTEXT_TOKENS)
+        return leave_out(sample, "the context is too short");
+    Buffer text = {0};
+    write_document(sample, &text);
+    ExtractDocument document = {.text = must_data(&text), .length = text.length};
+    Status status = answer(job, sample, &document, tally);
+    buffer_free(&text);
+    return status;
+}
+
+static Status run_page(const Session *session, ExtractJobOptions options, Tally *tally) {
+    Error error;
+    options.pages = EXTRACT_PAGES_IMAGE;
+    ExtractJob *job = extract_job_open(session->model, session->schema, &options, &error);
+    if (!job)
+        return session_model_info(session)->has_tower ? stop(STATUS_SYSTEM, &error)
+                                                      : leave_out(&PAGE, error.message);
+    Buffer pdf = {0};
+    write_pdf(&PAGE, &pdf);
+    ExtractReader *reader = must(extract_reader_open(&error));
+    ExtractReadOptions reading = {.no_ocr = true, .pages = options.pages};
+    ExtractFile *file =
+        must(extract_reader_read(reader, must_data(&pdf), pdf.length, &reading, &error));
+    const ExtractDocument *page = file->documents[0];
+    Status status =
+        page->error_code ? stop(STATUS_SYSTEM, page->error) : answer(job, &PAGE, page, tally);
+    extract_job_close(job);
+    extract_file_free(file);
+    extract_reader_close(reader);
+    buffer_free(&pdf);
+    return status;
 }
 
 static void write_speeds(const ExtractStats *stats, Buffer *out) {
@@ -98,31 +180,25 @@ static void write_speeds(const ExtractStats *stats, Buffer *out) {
 }
 
 /* Sane is three quarters of the values, and half of each document's. */
-static Status run_samples(ExtractJob *job, size_t context) {
-    size_t right = 0, total = 0;
-    bool is_sane = true;
+static Status run_samples(const Session *session, ExtractJob *job, ExtractJobOptions options) {
+    size_t context = options.context_tokens ? options.context_tokens
+                                            : session_model_info(session)->context_tokens;
+    Tally tally = {0};
+    Status status = STATUS_OK;
+    for (size_t i = 0; status == STATUS_OK && i < COUNT_OF(SAMPLES); i++)
+        status = run_text(job, &SAMPLES[i], context, &tally);
     Buffer out = {0};
-    for (const Sample *sample = SAMPLES; sample < SAMPLES + COUNT_OF(SAMPLES); sample++) {
-        Error error;
-        if (sample->ending && context < LONG_CONTEXT_TOKENS) {
-            buffer_printf(&out, "%-8s left out: the context is too short\n", sample->name);
-        } else {
-            const ExtractResult *result = answer(job, sample, &error);
-            if (!result)
-                return stop(STATUS_SYSTEM, &error);
-            size_t found = judge(sample, result, &out);
-            is_sane &= 2 * found >= COUNT_OF(KEYS);
-            right += found;
-            total += COUNT_OF(KEYS);
-        }
-        if (output_print(&out) != STATUS_OK)
-            return STATUS_SYSTEM;
-    }
-    is_sane &= 4 * right >= 3 * total;
     write_speeds(extract_job_stats(job), &out);
-    buffer_printf(&out, "%s: %zu of %zu values are right\n", is_sane ? "sane" : "NOT SANE", right,
-                  total);
-    Status status = output_print(&out);
+    if (status == STATUS_OK)
+        status = run_page(session, options, &tally);
+    if (status != STATUS_OK) {
+        buffer_free(&out);
+        return status;
+    }
+    bool is_sane = !tally.has_bad_document && 4 * tally.right >= 3 * tally.total;
+    buffer_printf(&out, "%s: %zu of %zu values are right\n", is_sane ? "sane" : "NOT SANE",
+                  tally.right, tally.total);
+    status = output_print(&out);
     if (status != STATUS_OK || is_sane)
         return status;
     note(
@@ -175,9 +251,7 @@ static Status check(Session *session) {
     ExtractJob *job = session->schema
                           ? extract_job_open(session->model, session->schema, &options, &error)
                           : NULL;
-    size_t context = options.context_tokens ? options.context_tokens
-                                            : session_model_info(session)->context_tokens;
-    status = job ? run_samples(job, context) : stop(STATUS_SYSTEM, &error);
+    status = job ? run_samples(session, job, options) : stop(STATUS_SYSTEM, &error);
     extract_job_close(job);
     return status;
 }

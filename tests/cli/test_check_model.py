@@ -17,6 +17,13 @@ def test_random_weights_are_not_sane(program):
     assert run.returncode == 1 and "send this report" in run.stderr
     assert re.search(r"fingerprint \w{16}\nfamily   qwen3, .*\ndevice   cpu, kernels", run.stdout)
     assert run.stdout.endswith("NOT SANE: 0 of 16 values are right\n")
+    assert re.search("image    left out: .* no mmproj file", run.stdout)
+
+
+def test_a_tower_is_shown_a_page(program):
+    run = check(program, FIXTURES / "vision/smolvlm/model.gguf", "--ctx-size", "1024")
+    assert re.search(r"\nimage    0 of 4 right, [1-9]", run.stdout), run.stdout
+    assert run.returncode == 1 and run.stdout.endswith("0 of 16 values are right\n")
 
 
 def test_a_refusal_comes_with_the_heading(program, tmp_path):
