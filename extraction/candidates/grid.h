@@ -1,7 +1,7 @@
 /* A document as cells: the parts of its lines between wide gaps. No call looks far, so going over
  * all of them takes linear time. */
-#ifndef EXTRACTION_CANDIDATES_CUES_GRID_H
-#define EXTRACTION_CANDIDATES_CUES_GRID_H
+#ifndef EXTRACTION_CANDIDATES_GRID_H
+#define EXTRACTION_CANDIDATES_GRID_H
 
 #include <stdint.h>
 

@@ -179,11 +179,13 @@ size_t word_list_find(const WordList *list, size_t offset) {
 }
 
 static void mark_values(const WordList *list, TextWord *words, ValueList values, ClassSet class) {
-    for (const Value *value = values.items; value < values.items + values.count; value++)
+    for (size_t index = 0; index < values.count; index++) {
+        const Value *value = &values.items[index];
         if (!value->doubtful && (class == CLASS_DAY || value->money))
             for (size_t i = word_list_find(list, value->span.start);
                  words[i].start < value->span.end; i++)
                 words[i].classes = (words[i].classes | class) & ~CLASS_POSTCODE;
+    }
 }
 
 /* Cells without words, such as ruled lines, are passed over. */
