@@ -289,7 +289,7 @@ ExtractRequest *extract_request_add(ExtractJob *job, const ExtractRequestOptions
 bool extract_request_is_waiting(const ExtractRequest *request);
 /* What has been written so far, or NULL before the model has read the prompt. It only grows, may
  * end inside a character, and lives until the next call on the job. Prose need not be UTF-8.
- * Without messages it stays empty until the end if anything may yet change it, such as a check. */
+ * Without messages it holds back what may yet change, and so all of it if there is a check. */
 const char *extract_request_answer(ExtractJob *job, ExtractRequest *request, size_t *length);
 /* NULL until the request is done. */
 const ExtractResult *extract_request_result(const ExtractRequest *request);

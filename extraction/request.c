@@ -407,6 +407,18 @@ static const char *text_so_far(const Request *request, size_t *length) {
     return *length > 0 ? request->json.data : "";
 }
 
+static size_t length_before_number(const Buffer *json) {
+    size_t at = 0;
+    for (bool in_string = false; at < json->length; at++) {
+        char byte = json->data[at];
+        if (!in_string && strchr("-0123456789", byte))
+            return at;
+        in_string ^= byte == '"';
+        at += byte == '\\';
+    }
+    return json->length;
+}
+
 const char *request_answer(Request *request, size_t *length) {
     *length = 0;
     if (request->done)
@@ -422,6 +434,9 @@ const char *request_answer(Request *request, size_t *length) {
     buffer_truncate(&request->json, 0);
     bool is_copied = (generation->sequence.sampled > 0 || request->has_started) &&
                      generation_copy_answer(generation, &request->json);
+    /* A number may yet be repaired. */
+    if (is_copied && !request->plan.is_fixed && !config->plain)
+        buffer_truncate(&request->json, length_before_number(&request->json));
     return is_copied ? text_so_far(request, length) : NULL;
 }
 

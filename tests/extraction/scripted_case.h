@@ -72,6 +72,15 @@ static inline void check_result(const Case *test, const ExtractResult *result) {
     buffer_free(&summary);
 }
 
+/* Checks that the answer starts with what a client has been sent of it, and sends the rest. */
+static inline void send_answer(Request *request, Buffer *sent) {
+    size_t length;
+    const char *answer = request_answer(request, &length);
+    assert_true(length >= sent->length);
+    assert_memory_equal(answer, sent->data, sent->length);
+    buffer_add(sent, answer + sent->length, length - sent->length);
+}
+
 static inline void run_case(void **state) {
     const Case *test = *state;
     Error error;
@@ -94,13 +103,22 @@ static inline void run_case(void **state) {
     Request *request = request_start(
         &config, &(ExtractRequestOptions){.text = test->document, .length = strlen(test->document)},
         &error);
-    answer_with(start_queued(false), test->scripts);
+    Buffer sent = {0};
+    Generation *generation = start_queued(false);
+    request->has_started = true;
+    while (generation->status == ANSWER_OPEN) {
+        generation->status = step_with_scripts(&generation->sampler, test->scripts);
+        send_answer(request, &sent);
+    }
+    answer_with(generation, test->scripts);
     for (size_t i = 0; i < MAX_SECOND_LOOKS && queued_count > 0; i++) {
         size_t length;
         assert_string_equal(request_answer(request, &length), "");
         answer_with(start_queued(false), test->second_looks[i]);
     }
     assert_true(request->done);
+    send_answer(request, &sent);
+    buffer_free(&sent);
     check_result(test, &request->result);
     request_free(request);
     value_reader_close(config.reader);

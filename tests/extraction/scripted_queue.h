@@ -36,20 +36,10 @@ static inline Generation *start_queued(bool is_newest) {
     return (Generation *)sequence;
 }
 
-/* Also checks that the text which a client may have been sent only grows. */
 static inline void answer_with(Generation *generation, const Script *scripts) {
     Error error;
-    const Answer *answer = &generation->sampler.answer;
-    Buffer sent = {0};
-    while (generation->status == ANSWER_OPEN) {
+    while (generation->status == ANSWER_OPEN)
         generation->status = step_with_scripts(&generation->sampler, scripts);
-        size_t length = answer_settled_length(answer);
-        assert_true(length >= sent.length);
-        assert_memory_equal(answer->text.data, sent.data, sent.length);
-        if (length > sent.length)
-            buffer_add(&sent, answer->text.data + sent.length, length - sent.length);
-    }
-    buffer_free(&sent);
     assert_true(generation->sequence.ops->finish(&generation->sequence, &error));
 }
 
