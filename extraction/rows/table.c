@@ -108,6 +108,12 @@ static void expect_next_row(Table *table) {
     if (next == count)
         return;
     predict(table, rows[next], table->expected);
+    for (size_t i = 0; table->adds_up && !table->may_trim && i < MAX_COLUMNS; i++) {
+        ExpectedCell *cell = &table->expected[i];
+        if (cell->state == CELL_PRESENT &&
+            cell->cost >= (cell->is_number ? COST_NAMED : COST_CONFIRMED))
+            cell->cost = fmaxf(cell->cost, cell->is_number ? COST_VERBATIM : COST_PROVEN);
+    }
     bool is_in_doubt = !follows_rows(table) || table->first_open < next ||
                        (next > 0 && table->model->pattern.lines_below < 2 && !table->adds_up &&
                         has_stray_amount(table->analysis->text, (TextSpan){rows[next - 1].core_end,

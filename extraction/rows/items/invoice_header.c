@@ -178,7 +178,8 @@ static void choose_column(InvoiceHeader *header, Part part, const ItemField *fie
         best->part = part, best->has_rival = has_rival;
 }
 
-/* Where no column is called an amount, the last price is one. */
+/* Where no column is called an amount, the last price is one, unless the quantity and other columns
+ * follow it. */
 static void take_last_price(InvoiceHeader *header) {
     InvoiceColumn *last = NULL;
     for (InvoiceColumn *column = header->columns; column < header->columns + header->count;
@@ -186,6 +187,14 @@ static void take_last_price(InvoiceHeader *header) {
         if (name_of(column).part == PART_PRICE && (!last || column->left > last->left))
             last = column;
     if (!last)
+        return;
+    bool has_quantity = false, has_unknown = false;
+    for (const InvoiceColumn *column = header->columns; column < header->columns + header->count;
+         column++) {
+        has_quantity |= column->left > last->left && name_of(column).part == PART_QUANTITY;
+        has_unknown |= column->left > last->left && name_of(column).part == NO_PART;
+    }
+    if (has_quantity && has_unknown)
         return;
     last->part = PART_AMOUNT;
     last->basis = name_of(last).basis;

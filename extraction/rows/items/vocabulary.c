@@ -17,7 +17,7 @@ static const char QUANTITIES[] =
 static const char PRICES[] = "price|preis| prix | pu | p u |precio|prezzo|prijs|pris |preço| rate |"
                              " each |einzel| cena |unitai|unitar| unit cost ";
 static const char AMOUNTS[] = "amount| amt |betrag|tota|gesamt|summ| g preis |montant|import|"
-                              "bedrag|belop|beløp|beløb|wartość|celkem| ext |extended";
+                              "entgelt|bedrag|belop|beløp|beløb|wartość|celkem| ext |extended";
 static const char CODES[] = " no | nr |numm|number| code | id | ref | sku |#";
 static const char TAXES[] = " tax |taxes | vat | gst | hst | mwst | ust |steuer| tva | iva | btw |"
                             "moms| mva | dph | ptu | ppn | pb |pajak|impuesto|imposta";
