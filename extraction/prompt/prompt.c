@@ -180,22 +180,24 @@ static bool write_probe(const Prompt *p, const ChatPart *parts, size_t count, Bu
 static bool find_prefix(Prompt *p, Error *error) {
     static const ChatPart STARTS[] = {{NULL, 0}, {"Invoice", 7}, {"1", 1}, {"# A", 3}, {"/", 1}};
     enum { COUNT = sizeof STARTS / sizeof *STARTS };
-    Buffer texts[COUNT] = {0};
-    bool found = write_probe(p, &STARTS[1], 1, &texts[0], error);
+    Buffer *first = &p->prefix, other = {0};
+    bool found = write_probe(p, &STARTS[1], 1, first, error);
     if (!found && !lacks_memory(error)) {
         p->place = SYSTEM_IN_FIRST;
-        found = write_probe(p, &STARTS[1], 1, &texts[0], error);
+        found = write_probe(p, &STARTS[1], 1, first, error);
     }
+    ChatBranch branches[COUNT] = {chat_text_branch(first, first)};
+    size_t count = 1, length = 0;
     for (size_t i = 2; found && i < COUNT; i++)
-        found = write_probe(p, &STARTS[i], 1, &texts[i - 1], error);
-    bool takes_images = found && write_probe(p, STARTS, 2, &texts[COUNT - 1], error);
-    found = found && (takes_images || !lacks_memory(error));
-    size_t length = 0;
-    found = found &&
-            chat_text_shared(p->chat.tokenizer, texts, COUNT - !takes_images, &length, error) &&
-            (buffer_add(&p->prefix, texts->data, length) || fail_memory(error));
-    for (size_t i = 0; i < COUNT; i++)
-        buffer_free(&texts[i]);
+        if ((found = write_probe(p, &STARTS[i], 1, &other, error)))
+            branches[count++] = chat_text_branch(first, &other);
+    if (found && write_probe(p, STARTS, 2, &other, error))
+        branches[count++] = chat_text_branch(first, &other);
+    else
+        found = found && !lacks_memory(error);
+    buffer_free(&other);
+    found = found && chat_text_shared(p->chat.tokenizer, first, branches, count, &length, error);
+    buffer_truncate(first, length);
     return found;
 }
 

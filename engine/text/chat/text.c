@@ -1,6 +1,7 @@
 /* A control token is the byte 0xFF and four trail bytes, with six bits of its id in each. */
 #include "engine/text/chat/text.h"
 
+#include <string.h>
 #include <unicode/utf8.h>
 
 #include "engine/text/jinja/jinja.h"
@@ -9,7 +10,6 @@ enum {
     CONTROL_LEAD = 0xFF,
     CONTROL_BYTES = 5,
     MAX_RETREAT_BYTES = 64, /* in search of a cut */
-    CONTEXT_BYTES = 256,    /* that are tokenised on each side of one */
 };
 
 void chat_text_add(ChatText *out, const char *text, size_t length) {
@@ -81,45 +81,59 @@ bool chat_text_encode(Tokenizer *tokenizer, const char *text, size_t length, Tok
 }
 
 /* The start of the character at `at`, or the text's end. */
-static size_t character_start(const Buffer *text, size_t at) {
-    if (at >= text->length)
-        return text->length;
-    while (at > 0 && U8_IS_TRAIL(text->data[at]))
+static size_t character_start(const char *text, size_t length, size_t at) {
+    if (at >= length)
+        return length;
+    while (at > 0 && U8_IS_TRAIL(text[at]))
         at--;
     return at;
 }
 
-static bool test_cut(Tokenizer *tokenizer, const Buffer *text, size_t cut, bool *keeps_tokens,
-                     Error *error) {
-    size_t start = character_start(text, cut > CONTEXT_BYTES ? cut - CONTEXT_BYTES : 0);
-    size_t end = character_start(text, cut + CONTEXT_BYTES);
+static size_t lesser(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+ChatBranch chat_text_branch(const Buffer *text, const Buffer *other) {
+    size_t at = 0, most = lesser(text->length, other->length);
+    while (at < most && text->data[at] == other->data[at])
+        at++;
+    ChatBranch branch = {at, lesser(other->length - at, sizeof branch.rest), {0}};
+    if (branch.length > 0)
+        memcpy(branch.rest, other->data + at, branch.length);
+    return branch;
+}
+
+static bool test_cut(Tokenizer *tokenizer, const Buffer *text, const ChatBranch *branch, size_t cut,
+                     bool *keeps_tokens, Error *error) {
+    char near[2 * CHAT_CONTEXT_BYTES + CONTROL_BYTES];
+    size_t start = character_start(text->data, text->length, cut - lesser(cut, CHAT_CONTEXT_BYTES));
+    size_t length = lesser(branch->at + branch->length - start, sizeof near);
+    size_t shared = lesser(branch->at - start, length);
+    memcpy(mempcpy(near, text->data + start, shared), branch->rest, length - shared);
+    size_t before = cut - start, end = character_start(near, length, before + CHAT_CONTEXT_BYTES);
     Buffer whole = {0}, halves = {0};
-    bool encoded =
-        chat_text_encode(tokenizer, text->data + start, end - start, NULL, &whole, error) &&
-        chat_text_encode(tokenizer, text->data + start, cut - start, NULL, &halves, error) &&
-        chat_text_encode(tokenizer, text->data + cut, end - cut, NULL, &halves, error);
+    bool encoded = chat_text_encode(tokenizer, near, end, NULL, &whole, error) &&
+                   chat_text_encode(tokenizer, near, before, NULL, &halves, error) &&
+                   chat_text_encode(tokenizer, near + before, end - before, NULL, &halves, error);
     *keeps_tokens = bytes_compare(whole.data, whole.length, halves.data, halves.length) == 0;
     buffer_free(&whole);
     buffer_free(&halves);
     return encoded;
 }
 
-bool chat_text_shared(Tokenizer *tokenizer, const Buffer *texts, size_t count, size_t *length,
-                      Error *error) {
-    size_t common = texts->length;
-    for (size_t i = 1; i < count; i++) {
-        size_t at = 0;
-        while (at < common && at < texts[i].length && texts[i].data[at] == texts->data[at])
-            at++;
-        common = at;
-    }
-    *length = character_start(texts, common);
-    for (size_t i = 0; i<count && * length> 0 && common - *length < MAX_RETREAT_BYTES;) {
+bool chat_text_shared(Tokenizer *tokenizer, const Buffer *text, const ChatBranch *branches,
+                      size_t count, size_t *length, Error *error) {
+    size_t common = text->length;
+    for (size_t i = 0; i < count; i++)
+        common = lesser(common, branches[i].at);
+    size_t cut = character_start(text->data, text->length, common);
+    for (size_t i = 0; cut > 0 && i < count && common - cut < MAX_RETREAT_BYTES;) {
         bool keeps_tokens = false;
-        if (!test_cut(tokenizer, &texts[i], *length, &keeps_tokens, error))
+        if (!test_cut(tokenizer, text, &branches[i], cut, &keeps_tokens, error))
             return false;
         i = keeps_tokens ? i + 1 : 0;
-        *length = keeps_tokens ? *length : character_start(texts, *length - 1);
+        cut = keeps_tokens ? cut : character_start(text->data, text->length, cut - 1);
     }
+    *length = cut;
     return true;
 }

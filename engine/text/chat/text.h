@@ -27,9 +27,19 @@ Token chat_text_control(const char *text, size_t length);
 bool chat_text_encode(Tokenizer *tokenizer, const char *text, size_t length, TokenLimit *limit,
                       Buffer *tokens, Error *error);
 
-/* The length of the longest start that the texts share, and after which each can be cut without a
- * change to its tokens. */
-bool chat_text_shared(Tokenizer *tokenizer, const Buffer *texts, size_t count, size_t *length,
-                      Error *error);
+enum { CHAT_CONTEXT_BYTES = 256 }; /* that are tokenised on each side of a cut */
+
+/* Where another text starts to differ from a first, and its next bytes. */
+typedef struct {
+    size_t at, length;
+    char rest[CHAT_CONTEXT_BYTES + 1];
+} ChatBranch;
+
+ChatBranch chat_text_branch(const Buffer *text, const Buffer *other);
+
+/* The length of the longest start that the text's branches share, and after which each can be cut
+ * without a change to its tokens. The text itself counts only if it is among them. */
+bool chat_text_shared(Tokenizer *tokenizer, const Buffer *text, const ChatBranch *branches,
+                      size_t count, size_t *length, Error *error);
 
 #endif
