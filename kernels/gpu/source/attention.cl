@@ -262,9 +262,15 @@ INLINE void attend(private const AttendArguments *a, Room room) {
         find_largest(room, q, start, scores);
         weigh_span(room, scores, sums);
         total = add_weights(room, total);
+#if SG == 8 /* Debian 12's driver does not unroll the loop, and then keeps `sums` in memory */
+        add_values(room, q, start, sub_group() * SG, sums);
+        if (room.strips == 2)
+            add_values(room, q, start, THREADS + sub_group() * SG, sums + room.groups);
+#else
         UNROLL
         for (uint s = 0; s < room.strips; s++)
             add_values(room, q, start, s * THREADS + sub_group() * SG, sums + s * room.groups);
+#endif
     }
     store_split(a, room, q, group_y(), sums, total);
 }
