@@ -116,20 +116,23 @@ def was_tested(run):
 
 @pytest.mark.unsanitized
 def test_auto_takes_the_best_gpu_once_it_has_passed_on_this_driver(machine):
-    machine.set(devices="lnl,bmg")
+    machine.set(devices="lnl,dg2")
     runs = [machine.extract(), machine.extract()]
     machine.set(version=2)
     assert machine.devices()["ze:1"]["self_test"] == "untested"
-    assert [device_of(run) for run in runs] == ["ze:1", "ze:1"]
+    assert all(" on ze:1 (matrix)" in run.stderr for run in runs)
     assert [was_tested(run) for run in runs] == [True, False]
 
 
+@pytest.mark.unsanitized
 def test_a_named_gpu_takes_the_self_test_and_one_that_failed_is_left_alone(machine):
+    """The fault also shows that other tests would notice a barrier that the host left out."""
     machine.set(fault="launch-barriers")
     run = machine.extract("--device", "ze:0", status=3)
     assert "ze:0 failed its self-test at" in run.stderr
     assert not run.records
     machine.set(fault=None)
+    assert machine.devices()["ze:0"]["self_test"] == "failed"
     automatic, named = machine.extract(), machine.extract("--device", "ze", status=3)
     assert "running on the CPU: ze:0 failed its self-test earlier" in automatic.stderr
     assert "ze:0 failed its self-test earlier" in named.stderr
@@ -176,8 +179,8 @@ def test_compiled_kernels_survive_damage_and_a_new_driver(machine):
         assert kept.read_bytes() == good
     machine.set(fault="load")
     assert start() == ["load", "compile"]
-    machine.set(fault=None, version=2)
-    assert [start(), start()] == [["compile"], ["load"]]
+    machine.set(fault="spill", version=2)
+    assert [start(), start()] == [["compile", "recompile"], ["load"]]
 
 
 def test_two_gpus_share_the_documents(machine):

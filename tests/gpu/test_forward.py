@@ -75,19 +75,20 @@ def test_a_job_gives_the_records_of_the_cpu(machine):
     assert_alike(one_by_one.records, on_cpu.records)
 
 
-@pytest.mark.parametrize("chip", ["bmg", "dg2", "mtl"])
 @pytest.mark.unsanitized
-def test_the_self_test_passes(machine, chip):
-    machine.set(devices=chip)
+def test_the_self_test_passes_without_matrix_units(machine):
+    """It takes seconds, so each chip has it once: bmg below, and dg2 in test_devices.py."""
+    machine.set(devices="mtl")
     gpu = machine.devices("--test")["ze:0"]
     assert gpu["self_test"] == "passed"
     assert all(check["passed"] and check["used"] for check in gpu["checks"])
-    assert any("matrix" in check["name"] for check in gpu["checks"]) == (chip != "mtl")
+    assert not any("matrix" in check["name"] for check in gpu["checks"])
     assert machine.devices()["ze:0"]["self_test"] == "passed"
 
 
 def test_the_self_test_runs_every_kernel_of_a_model(machine):
     run = machine.run(program=machine.program.parent / "tests/gpu/self_test")
+    assert "FAILED" not in run.stdout
     unused = re.findall(r"^unused (\w+)", run.stdout, re.MULTILINE)
     assert set(unused) <= {"read_memory", "spin_dot", "spin_matrix"}  # these only measure
 
@@ -113,11 +114,3 @@ def test_a_wait_leaves_the_core_alone(machine):
     events = machine.run(program=machine.program.parent / "tests/gpu/commands").events
     assert "0 sleep" in events
     assert "0 spin" not in events
-
-
-@pytest.mark.unsanitized
-def test_launches_are_in_order_only_by_their_barriers(machine):
-    """The other tests would thus notice a barrier that the host left out."""
-    machine.set(fault="launch-barriers")
-    gpu = machine.devices("--test", status=3)["ze:0"]
-    assert gpu["self_test"] == "failed"

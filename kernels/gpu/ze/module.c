@@ -19,6 +19,9 @@
 static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
     LARGE(attend_plain) LARGE(attend_bytes) LARGE(attend_wide) LARGE(recur_long_keys);
+/* With Debian 12's driver these spill too. Knowing that spares it a second compilation. */
+static const char DEBIAN_12_DRIVER[] = "1.3.24595";
+static const char DEBIAN_12_FLAGS[] = LARGE(several_dot) LARGE(recur);
 
 enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, MAX_FLAG_BYTES = 64 };
 
@@ -136,18 +139,21 @@ ze_kernel_properties_t ze_kernel_properties(ze_module_handle_t module, KernelId 
 /* Which further kernels spill depends on the compiler's release. If any does, the module is
  * compiled again with 256 registers for those too. */
 static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode code) {
-    ze_module_handle_t module = compile_once(d, compiler, code);
-    char flags[sizeof FLAGS_8 + sizeof FLAGS_16 + (size_t)KERNEL_COUNT * MAX_FLAG_BYTES];
-    char *end = stpcpy(flags, compiler->flags);
+    char flags[sizeof FLAGS_8 + sizeof FLAGS_16 + sizeof DEBIAN_12_FLAGS +
+               (size_t)KERNEL_COUNT * MAX_FLAG_BYTES];
+    bool is_debian_12 = strcmp(d->device.driver_version, DEBIAN_12_DRIVER) == 0;
+    char *known = stpcpy(stpcpy(flags, compiler->flags), is_debian_12 ? DEBIAN_12_FLAGS : "");
+    Compiler adapted = *compiler;
+    adapted.flags = flags;
+    ze_module_handle_t module = compile_once(d, &adapted, code);
+    char *end = known;
     for (KernelId id = 0; module && id < KERNEL_COUNT; id++)
         if (ze_kernel_properties(module, id).spillMemSize > 0)
             end += snprintf(end, MAX_FLAG_BYTES, LARGE_FLAG "%s", GPU_KERNEL_NAMES[id]);
-    if (strcmp(flags, compiler->flags) == 0)
+    if (end == known)
         return module;
     ze.ModuleDestroy(module);
-    Compiler again = *compiler;
-    again.flags = flags;
-    return compile_once(d, &again, code);
+    return compile_once(d, &adapted, code);
 }
 
 ze_module_handle_t ze_module_load(Driver *d, ze_context_handle_t context, const ZeDevice *device,

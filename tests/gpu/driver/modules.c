@@ -24,7 +24,8 @@ static ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t
     uint32_t version = driver_version();
     size_t skipped = is_native ? sizeof version : 0;
     const uint8_t *spirv = description->pInputModule + skipped;
-    log_event(device, is_native ? "load" : "compile");
+    bool enlarges = !is_native && strstr(description->pBuildFlags, "-large-grf-kernel embed");
+    log_event(device, is_native ? "load" : enlarges ? "recompile" : "compile");
     if (log)
         *log = &the_log;
     require(memcmp(spirv, &SPIRV_MAGIC, sizeof SPIRV_MAGIC) == 0, "a damaged module");
@@ -94,7 +95,7 @@ static ze_result_t kernel_destroy(ze_kernel_handle_t kernel) {
 }
 
 static ze_result_t kernel_properties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out) {
-    out->spillMemSize = 0;
+    out->spillMemSize = kernel->is_embedding && fault("spill", NULL) ? 64 : 0;
     return OK;
 }
 
