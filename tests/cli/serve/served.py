@@ -63,7 +63,9 @@ class Server:
             self.process.kill()
         self.process.terminate()
         said = self.process.communicate(timeout=60)[1]
-        assert failure or (self.process.returncode, said) == (0, "")
+        # A sanitised reader keeps its stderr, for reports.
+        said = "".join(line for line in said.splitlines(True) if not line.startswith("libpng "))
+        assert failure or (self.process.returncode, said) == (0, ""), said
 
     def send(self, path, body=None, headers=None):
         """Starts a request. A dict goes as JSON."""
