@@ -5,10 +5,10 @@
 #include "extraction/fitting/contest.h"
 
 typedef struct {
-    double variance; /* of the weights before any sample is seen */
-    double least;    /* smaller weights are left out */
-    int rounds;      /* of finding rivals and fitting */
-    bool has_words;  /* features may name the documents' words */
+    double variance;                                /* of the weights before any sample is seen */
+    double least;                                   /* smaller weights are left out */
+    int rounds;                                     /* of finding rivals and fitting */
+    bool has_words;                                 /* features may name the documents' words */
     bool (*keeps)(const Atom *atoms, size_t count); /* which features are fitted; NULL for all */
 } Training;
 

@@ -6,7 +6,17 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-COMMANDS = [[], ["score"], ["eval"], ["learn"], ["check"], ["bench"], ["serve"], ["pull"], ["cache"]]
+COMMANDS = [
+    [],
+    ["score"],
+    ["eval"],
+    ["learn"],
+    ["check"],
+    ["bench"],
+    ["serve"],
+    ["pull"],
+    ["cache"],
+]
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 

@@ -111,8 +111,8 @@ static bool run_copies(Model *model, const Wishes *wishes, const Buffer *tokens,
         buffer_free(&copies[i].logits);
         buffer_free(&copies[i].answer);
     }
-    printf("on %s, %zu prompt tokens, %zu accepted drafts\n", model->info.device, group.stats.prompt_tokens,
-           group.stats.accepted_tokens);
+    printf("on %s, %zu prompt tokens, %zu accepted drafts\n", model->info.device,
+           group.stats.prompt_tokens, group.stats.accepted_tokens);
     queue_close_group(model, &group);
     return ok;
 }

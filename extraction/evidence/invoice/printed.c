@@ -11,7 +11,8 @@ static const char *const ROLES[] = {"total", "tax", "date", "due_date", "documen
 enum { ROLE_COUNT = sizeof ROLES / sizeof *ROLES };
 
 static bool is_first(const Ranking *ranking, float score) {
-    return ranking->null_cost > (ranking->field->value_type == VALUE_TEXT ? COST_NULL : 0) && score > ranking->best - 1;
+    return ranking->null_cost > (ranking->field->value_type == VALUE_TEXT ? COST_NULL : 0) &&
+           score > ranking->best - 1;
 }
 
 static bool add_document_numbers(Printed *printed, const Ranking *ranking, Arena *arena) {
