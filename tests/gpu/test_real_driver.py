@@ -15,7 +15,12 @@ WRAPPER = Path(__file__).parent / "on-real-driver"
 GIB = 1 << 30
 TOKENS = 8
 A770, B580 = ("bookworm", "a770"), ("forky", "b580")
-COMPILING = pytest.mark.parametrize("machine", [A770, B580], ids="-".join, indirect=True)
+COMPILING = pytest.mark.parametrize(
+    "machine",
+    [pytest.param(A770, marks=pytest.mark.unsanitized), B580],
+    ids="-".join,
+    indirect=True,
+)
 
 
 @pytest.fixture

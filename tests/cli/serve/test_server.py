@@ -125,6 +125,7 @@ def test_bodies_are_limited(server):
     assert server.ask("/v1/extract", megabyte * 8).status == 400
 
 
+@pytest.mark.unsanitized
 def test_a_large_request_takes_little_memory(program):
     def peak():
         status = Path(f"/proc/{server.process.pid}/status").read_text()
