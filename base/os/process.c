@@ -41,10 +41,8 @@ static const char *cut_last_part(char *path) {
     return slash + 1;
 }
 
-static bool find_near(const char *file, const char *name, Buffer *path) {
-    char folder[PATH_MAX];
-    if (!realpath(file, folder))
-        return false;
+/* `folder` starts as the path of a file, and is cut. */
+static bool find_near(char *folder, const char *name, Buffer *path) {
     cut_last_part(folder);
     if (find_in(folder, "", name, path))
         return true;
@@ -60,9 +58,11 @@ bool process_find_program(const char *name, Buffer *path) {
     /* In a program, the name is argv[0], which may lead anywhere. */
     bool is_library = dladdr(LIBEXEC, &library) && library.dli_fname &&
                       strcmp(library.dli_fname, program_invocation_name) != 0;
-    return (is_library && find_near(library.dli_fname, name, path)) ||
-           find_near("/proc/self/exe", name, path) || find_in("/usr/local", LIBEXEC, name, path) ||
-           find_in("/usr", LIBEXEC, name, path);
+    char file[PATH_MAX];
+    char own[PATH_MAX] = ""; /* the link names its folder even when the program has been replaced */
+    return (is_library && realpath(library.dli_fname, file) && find_near(file, name, path)) ||
+           (readlink("/proc/self/exe", own, sizeof own - 1) > 0 && find_near(own, name, path)) ||
+           find_in("/usr/local", LIBEXEC, name, path) || find_in("/usr", LIBEXEC, name, path);
 }
 
 /* The functions that return an int return 0 or an errno. */

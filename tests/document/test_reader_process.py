@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shutil
 import signal
 import struct
 import subprocess
@@ -73,6 +74,16 @@ def test_plain_text_needs_no_reader(program, tmp_path):
             [program, "read"], input=file, env=env, capture_output=True, text=True
         )
         assert done.returncode == status and output in done.stdout + done.stderr
+
+
+def test_the_reader_is_found_after_an_upgrade_has_replaced_the_program(program, tmp_path):
+    copy = shutil.copy(program, tmp_path)
+    (tmp_path / "extract-reader").symlink_to(program.with_name("extract-reader"))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([copy, "read"], text=True, **pipes) as process:
+        os.unlink(copy)
+        text, _ = process.communicate(PAGE)
+    assert process.returncode == 0 and text.strip() and "<" not in text
 
 
 def children(process):

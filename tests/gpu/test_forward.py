@@ -14,6 +14,8 @@ SEQUENCES = 3  # of steps.c
 # These launch nothing that others do not, so they run only with ALL_FAMILIES=1.
 ALIKE = {"llama3", "smollm3", "granite", "granite4", "phi3", "qwen2vl", "gemma3"}
 RUN = [name for name in NAMES if name not in ALIKE or os.environ.get("ALL_FAMILIES")]
+# Between them these have every kind of layer.
+SANITIZED = {("bmg", "qwen35moe"), ("bmg", "gemma4"), ("bmg", "gemma4moe"), ("mtl", "qwen35moe")}
 
 
 def step_logits(machine, name, device):
@@ -32,7 +34,14 @@ def step_logits(machine, name, device):
 
 @pytest.mark.parametrize(
     ("chip", "name"),
-    [*(("bmg", name) for name in RUN), ("dg2", "qwen35moe"), ("mtl", "qwen35moe")],
+    [
+        pytest.param(chip, name, marks=() if (chip, name) in SANITIZED else pytest.mark.unsanitized)
+        for chip, name in [
+            *(("bmg", name) for name in RUN),
+            ("dg2", "qwen35moe"),
+            ("mtl", "qwen35moe"),
+        ]
+    ],
 )
 def test_batches_snapshots_and_drafts_give_the_logits_of_the_cpu(machine, chip, name):
     machine.set(devices=chip)
@@ -86,6 +95,7 @@ def test_the_self_test_passes_without_matrix_units(machine):
     assert machine.devices()["ze:0"]["self_test"] == "passed"
 
 
+@pytest.mark.unsanitized
 def test_the_self_test_runs_every_kernel_of_a_model(machine):
     run = machine.run(program=machine.program.parent / "tests/gpu/self_test")
     assert "FAILED" not in run.stdout

@@ -76,6 +76,7 @@ def test_a_card_that_is_newer_than_the_driver(machine):
 
 
 @COMPILING
+@pytest.mark.unsanitized
 def test_every_kernel_keeps_its_values_in_registers(machine):
     kernels = load_kernels(machine)
     width = machine.devices()["ze:0"]["sub_group_width"]
