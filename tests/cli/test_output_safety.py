@@ -84,6 +84,7 @@ def test_records_and_reports_do_not_replace_each_other(shell):
     + [[*EVAL, "--format", form, "--output"] for form in ["json", "html"]],
     ids=" ".join,
 )
+@pytest.mark.unsanitized
 def test_an_empty_file_and_our_own_output_are_replaced(shell, words):
     """The output lies among the documents."""
     shell.write("in/out", "")

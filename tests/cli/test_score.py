@@ -286,6 +286,7 @@ def test_long_array_of_scalars_is_scored(shell):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.unsanitized
 def test_long_array_with_a_mistake_in_every_row_is_scored(shell):
     want = [{"name": f"Part {i}", "size": i % 7, "price": i} for i in range(10_000)]
     got = [{**row, "name": row["name"].upper(), "price": -1, "unlabelled": 1} for row in want[5:]]

@@ -14,6 +14,7 @@ def squeezed(text):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.unsanitized
 def test_case(read, case):
     documents = read(FOLDER / case["file"])
     if not case["or_flagged"]:

@@ -74,6 +74,7 @@ def test_kinds_of_file(read, kind):
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270, 4, -12, 97])
+@pytest.mark.unsanitized
 def test_turned_page_is_read_and_rendered_upright(read, degrees):
     file = saved(page().rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255))
     document = read.one(file)

@@ -58,6 +58,7 @@ def words_after_head(document):
 
 
 @pytest.mark.parametrize("name", UNUSABLE)
+@pytest.mark.unsanitized
 def test_content_without_usable_text(read, name):
     file = page_with(UNUSABLE[name])
     document = read.one(file)

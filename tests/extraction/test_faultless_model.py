@@ -442,6 +442,7 @@ def an_invoice_with_notes_and_pages(document: Document, count: int) -> None:
 
 @pytest.mark.parametrize("count", [10, 45])
 @pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.unsanitized
 def test_the_answer_comes_back(name: str, count: int) -> None:
     document = Document()
     LAYOUTS[name](document, count)

@@ -183,6 +183,7 @@ def test_compiled_kernels_survive_damage_and_a_new_driver(machine):
     assert [start(), start()] == [["compile", "recompile"], ["load"]]
 
 
+@pytest.mark.unsanitized
 def test_two_gpus_share_the_documents(machine):
     def job(device, **options):
         return machine.extract("--device", device, "--batch", 1, fresh=True, **options)

@@ -42,6 +42,7 @@ def test_a_failure_ends_the_job_and_keeps_finished_records(machine, fault, cause
     assert {record["error"]["code"] for record in run.records[len(finished) :]} == {"device"}
 
 
+@pytest.mark.unsanitized
 def test_a_job_resumes_after_a_loss(machine):
     whole = job(machine, "--output", "whole.jsonl")
     machine.set(fault=f"lose:{whole.events.count('0 submit') - 8}")

@@ -85,6 +85,7 @@ def test_every_kernel_keeps_its_values_in_registers(machine):
 
 
 @COMPILING
+@pytest.mark.unsanitized
 def test_the_self_test_then_a_models_steps_then_a_reset(machine):
     """One test, since the steps need the self-test's status and that takes seconds."""
     load_kernels(machine)

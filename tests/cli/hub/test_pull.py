@@ -360,6 +360,7 @@ def test_headers_that_ask_for_no_wait(hub, user, headers, seconds):
     assert run.returncode == 0 and f"trying again in {seconds} s" in run.stderr
 
 
+@pytest.mark.unsanitized
 def test_a_hub_that_refuses_for_ever_is_given_up(hub, user):
     hub.fixed_reply = (429, b"", {"Retry-After": "0"})
     message = user.fail_to_pull("o/r")

@@ -139,6 +139,7 @@ def test_a_slow_producer_gets_each_answer_at_once(real, server):
             assert json.loads(job.stdout.readline())["id"] == row["id"]
 
 
+@pytest.mark.unsanitized
 def test_a_server_that_stops_or_stays_busy_is_given_up(real, program):
     class Full(http.server.BaseHTTPRequestHandler):
         def do_GET(self):

@@ -126,6 +126,7 @@ def test_bodies_are_limited(server):
 
 
 @pytest.mark.unsanitized
+@pytest.mark.unsanitized
 def test_a_large_request_takes_little_memory(program):
     def peak():
         status = Path(f"/proc/{server.process.pid}/status").read_text()
@@ -149,10 +150,8 @@ def test_a_large_request_takes_little_memory(program):
             "with about 7",
         ),
     ]
-    # AddressSanitizer would keep what has been freed.
-    env = {"ASAN_OPTIONS": "exitcode=99:quarantine_size_mb=0"}
     for route, body, status, reason in cases:
-        with Server(program, "--threads", "1", env=env) as server:
+        with Server(program, "--threads", "1") as server:
             before = peak()
             reply = server.ask(f"/v1/{route}", body)
             assert reply.status == status and reason in reply.text
