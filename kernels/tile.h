@@ -21,7 +21,18 @@
  *     2 bits: bit pair q % 4 of plane q / 4 is quad q.
  *     3 bits: as 2, and bit q of plane 2 is the top bit of quad q.
  *
- * With 32 bits a tile is float[columns][32]. The last tile is padded with rows of zeros. */
+ * With 32 bits a tile is float[columns][32]. The last tile is padded with rows of zeros.
+ *
+ * A lattice format is a smaller form of one with 3 or 4 bits and 256 columns. The codes of two
+ * quads or one, but for their top bits, are a point of kernels/lattice.h, and only its index is
+ * stored. Sub-scales are the odd numbers 2n + 1 of a nibble n. A block is
+ *
+ *     Half scale[32]
+ *     uint8 sub_scales[][32]: byte i of each row's run of nibbles, the first lowest
+ *     uint8 index_tops[][32]: likewise for the bits past 8 of each index
+ *     for each slab:
+ *         a plane for every four points: the low bytes of their indices, in the order 0, 2, 1, 3
+ *         a plane whose bit q is the top bit of quad q, unless indices have SIGNED_INDEX_BITS */
 #ifndef KERNELS_TILE_H
 #define KERNELS_TILE_H
 
@@ -30,6 +41,7 @@
 #include <stdint.h>
 
 #include "kernels/half.h"
+#include "kernels/lattice.h"
 
 enum {
     TILE_ROWS = 32,
@@ -50,6 +62,8 @@ typedef struct {
     bool has_levels;
     uint8_t shift; /* 0 without levels */
     uint8_t levels[16];
+    uint8_t index_bits;     /* of a lattice format: 8 or 9, and with 3 bits also 10 or 12; else 0 */
+    bool shares_sub_scales; /* a lattice format with 2 groups stores one for both */
 } TileFormat;
 
 /* One row's share of a block, unpacked. */
@@ -57,6 +71,9 @@ typedef struct {
     Half scale, min;
     int8_t sub_scale[MAX_BLOCK / 16], sub_min[MAX_BLOCK / 16];
     uint8_t codes[MAX_BLOCK];
+    /* A lattice format has these instead of codes. */
+    uint16_t indices[MAX_BLOCK / 4];
+    uint8_t signs[MAX_BLOCK / 8]; /* the codes' top bits, the first lowest */
 } TileBlock;
 
 typedef struct {
@@ -86,6 +103,27 @@ static inline float tile_scale_factor(const TileFormat *format) {
 
 static inline size_t matrix_tiles(const Matrix *matrix) {
     return (matrix->rows + (size_t)TILE_ROWS - 1) / TILE_ROWS;
+}
+
+/* The parts of a lattice format's block. */
+typedef struct {
+    size_t slab_points;
+    size_t scale_groups;                  /* that share a stored sub-scale: 1 or 2 */
+    size_t sub_scales, index_tops, slabs; /* where they start in the block */
+    size_t index_bytes, slab_bytes;       /* of a slab: its indices, and all of it */
+} LatticeLayout;
+
+static inline LatticeLayout lattice_layout(const TileFormat *format) {
+    LatticeLayout layout = {.slab_points = format->bits == 4 ? SLAB / 4 : SLAB / 8,
+                            .scale_groups = format->shares_sub_scales ? 2 : 1,
+                            .sub_scales = TILE_ROWS * sizeof(Half)};
+    size_t nibbles = (size_t)(MAX_BLOCK / SLAB * format->groups) >> format->shares_sub_scales;
+    layout.index_tops = layout.sub_scales + nibbles / 2 * TILE_ROWS;
+    layout.index_bytes = layout.slab_points * TILE_ROWS;
+    layout.slabs = layout.index_tops + (format->index_bits - (size_t)8) * layout.index_bytes;
+    layout.slab_bytes =
+        layout.index_bytes + (format->index_bits == SIGNED_INDEX_BITS ? 0 : PLANE_BYTES);
+    return layout;
 }
 
 size_t tile_block_bytes(const TileFormat *format);

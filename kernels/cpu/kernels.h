@@ -126,6 +126,9 @@ typedef struct {
     void (*quantize_narrow)(QuantSlab *out, size_t stride, const float *in, size_t n);
     void (*multiply_narrow)(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in,
                             size_t rows);
+
+    /* For plain_block (lattice.h), which has one in plain C where this is NULL. */
+    void (*expand_lattice)(uint8_t *out, const TileFormat *format, const uint8_t *block);
 } CpuKernels;
 
 /* The entries of a file that defines each kernel under its field's name. */

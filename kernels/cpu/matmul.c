@@ -5,6 +5,8 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "kernels/cpu/lattice.h"
+
 enum {
     BLOCK_ROWS = 64,     /* their sums stay in the L1 cache, and their inputs in L2 */
     PANEL_ROWS = 256,    /* that share the widening of a panel */
@@ -87,7 +89,10 @@ static void multiply_widened(const Work *work, const RowBlock *block, const Matr
     size_t bytes = tile_bytes(matrix) / panels;
     for (size_t i = 0; i < panels; i++) {
         Panel panel;
-        kernels->widen(&panel, &matrix->format, matrix->tiles + (tile * panels + i) * bytes);
+        ExpandedBlock room;
+        Matrix plain = plain_block(kernels, &matrix->format,
+                                   matrix->tiles + (tile * panels + i) * bytes, &room);
+        kernels->widen(&panel, &plain.format, plain.tiles);
         kernels->multiply_panel(sums, &panel, in + i * block->rows, block->rows);
     }
 }
@@ -108,6 +113,9 @@ static void multiply_tile(const Work *work, const RowBlock *block, const Matrix 
                                  (const void *)(matrix->tiles + tile * tile_bytes(matrix)));
     } else if (block->widens) {
         multiply_widened(work, block, matrix, tile, sums);
+    } else if (matrix->format.index_bits) {
+        multiply_lattice_tile(kernels, sums, matrix, tile, quantized_block(work, block),
+                              block->rows);
     } else if (work->product->narrows) {
         kernels->multiply_narrow(sums, matrix, tile, quantized_block(work, block), block->rows);
     } else {

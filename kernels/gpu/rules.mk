@@ -27,7 +27,8 @@ PTX_FLAGS := -target nvptx64-nvidia-cuda -march=sm_80 --cuda-path=/nonexistent \
     -Xclang -target-feature -Xclang +ptx70 -O3
 $(GPU_CODE)/kernels.ptx: $(GPU_SOURCE) | gpu-compilers
 	@mkdir -p $(@D)
-	$(OPENCL) $(PTX_FLAGS) -Xclang -cl-ext=+cl_khr_fp16 -Wno-pass-failed -emit-llvm -c $< -o $@.bc
+	$(OPENCL) $(PTX_FLAGS) -Wno-pass-failed \
+	    -Xclang -cl-ext=+cl_khr_fp16,+__opencl_c_program_scope_global_variables -emit-llvm -c $< -o $@.bc
 	$(GPU_CLANG) $(PTX_FLAGS) $(WERROR) -S $@.bc -o $@
 	sed -i -E '/\.entry (several_dot|attend_matrix)\(/,/^\)/s/^\)/) .maxnreg 128/' $@
 	@! grep '\.extern \.func' $@

@@ -9,5 +9,6 @@
 #include "kernels/x86/narrow_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
 
-const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS};
+const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS,
+                                   .expand_lattice = expand_lattice_avx512};
 #endif

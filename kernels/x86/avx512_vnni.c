@@ -10,13 +10,15 @@
 #include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
 
-const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS};
+const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS,
+                                        .expand_lattice = expand_lattice_avx512};
 
 const CpuKernels amx_kernels = {
     "amx",
     ROW_KERNELS,
     .multiply_tile = multiply_tile_amx,
     .spin_int8 = spin_amx,
+    .expand_lattice = expand_lattice_avx512,
     .quantize_blocks = quantize_blocks,
     .widen = widen,
     .multiply_panel = multiply_panel_amx,

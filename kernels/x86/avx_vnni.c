@@ -11,5 +11,6 @@
 #include "kernels/x86/panel_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
 
-const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS};
+const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS,
+                                     .expand_lattice = expand_lattice_avx2};
 #endif

@@ -11,6 +11,9 @@
 extern const CpuKernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels,
     amx_kernels;
 
+void expand_lattice_avx2(uint8_t *out, const TileFormat *format, const uint8_t *in);
+void expand_lattice_avx512(uint8_t *out, const TileFormat *format, const uint8_t *in);
+
 /* Every CPU with AVX2 and FMA has F16C too. */
 static inline bool x86_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

@@ -1,11 +1,12 @@
 /* Decodes weights for the Python tests:
  *
- *     decode TYPE_ID < BLOCKS > FLOATS
+ *     decode TYPE_ID < BLOCKS > FLOATS 2> BYTES
  *     decode /PATH/OF/MODEL > FLOATS 2> BITS
  *
  * The first reads a matrix of 64 x 1024. Writes its floats as weight_type_decode gives them and,
- * for a quantised type, again as they come back from tiles. Exits with 77 for a type that we lack.
- * The second writes the matrices of a model's first layer, as they come back from tiles. */
+ * for a quantised type, again as they come back from tiles, and the size of those. Exits with 77
+ * for a type that we lack. The second writes the matrices of a model's first layer, as they come
+ * back from tiles. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ static void decode_through_tiles(const WeightType *type) {
     Matrix matrix = {.tiles = tiles, .rows = ROWS, .columns = COLUMNS, .format = type->format};
     for (size_t row = 0; row < ROWS; row++)
         matrix_row(&matrix, row, values + row * COLUMNS);
+    fprintf(stderr, "%zu\n", (size_t)(out - tiles));
 }
 
 static int decode_layer(const char *path) {

@@ -1,4 +1,5 @@
-"""Every weight type decodes bit for bit as the `gguf` package decodes it, and runs in a model."""
+"""Every weight type decodes bit for bit as the `gguf` package decodes it, grows by no more than
+a tenth when packed, and runs in a model."""
 
 import subprocess
 
@@ -56,6 +57,8 @@ def test_decodes_as_gguf_does(name):
     assert len(found) == (1 if name in FLOAT_TYPES else 2)
     for bits in found:
         np.testing.assert_array_equal(bits, expected.view(np.uint32))
+    if name not in FLOAT_TYPES:
+        assert blocks.size <= int(run.stderr) <= 1.1 * blocks.size
 
 
 def test_no_readable_type_is_left_unchecked():

@@ -1,7 +1,7 @@
-/* Decoders for the IQ1, IQ2 and IQ3 types, whose blocks index points of a lattice.
+/* Decoders for the IQ1, IQ2 and IQ3 types, into the lattice formats of kernels/tile.h.
  *
  * A code is a coordinate's index among the type's sizes, under a top bit for a minus sign, or in
- * IQ1_M for a negative offset. Sub-scales are the odd numbers that the files' nibbles stand for. */
+ * IQ1 for a negative offset. Sub-scales are the odd numbers that the files' nibbles stand for. */
 #ifndef ENGINE_FILES_TYPES_LATTICE_H
 #define ENGINE_FILES_TYPES_LATTICE_H
 

@@ -168,6 +168,8 @@ static void iq4_xs_to_codes(const uint8_t *block, TileBlock *out) {
                128 - (times) * (a), 128 - (times) * (b), 128 - (times) * (c), 128 - (times) * (d), \
                128 - (times) * (e), 128 - (times) * (f), 128 - (times) * (g), 128 - (times) * (h)}
 #define NARROW(count, ...) .bits = (count), .groups = 2, .has_levels = true, .levels = {__VA_ARGS__}
+#define IQ1_FORMAT                                                                                 \
+    NARROW(3, 2, 10, 18, 0, 0, 8, 16), .zero = 9, .shift = 3, .index_bits = SIGNED_INDEX_BITS
 #define IQ2_FORMAT                                                                                 \
     NARROW(3, 43 + 8, 43 + 25, 43 + 43, 0, 43 - 8, 43 - 25, 43 - 43), .zero = 43, .shift = 3
 #define FLOATS(decoder) .to_floats = (decoder)
@@ -190,18 +192,18 @@ static const WeightType TYPES[] = {
     [23] = {"IQ4_XS", 256, 136, CODES(iq4_xs_to_codes, .bits = 4, .groups = 1, IQ4_LEVELS)},
     [10] = {"Q2_K", 256, 84, CODES(q2_k_to_codes, NARROW(2, 0, 1, 2, 3), .has_min = true)},
     [11] = {"Q3_K", 256, 110, CODES(q3_k_to_codes, NARROW(3, 0, 1, 2, 3, 4, 5, 6, 7), .zero = 4)},
-    [19] = {"IQ1_S", 256, 50, CODES(iq1_s_to_codes, NARROW(2, 0, 8, 16), .zero = 7, .shift = 3)},
-    [29] = {"IQ1_M", 256, 56,
-            CODES(iq1_m_to_codes, NARROW(3, 2, 10, 18, 0, 0, 8, 16), .zero = 9, .shift = 3)},
-    [16] = {"IQ2_XXS", 256, 66, CODES(iq2_xxs_to_codes, IQ2_FORMAT)},
-    [17] = {"IQ2_XS", 256, 74, CODES(iq2_xs_to_codes, IQ2_FORMAT)},
-    [22] = {"IQ2_S", 256, 82, CODES(iq2_s_to_codes, IQ2_FORMAT)},
+    [19] = {"IQ1_S", 256, 50, CODES(iq1_s_to_codes, IQ1_FORMAT, .shares_sub_scales = true)},
+    [29] = {"IQ1_M", 256, 56, CODES(iq1_m_to_codes, IQ1_FORMAT)},
+    [16] = {"IQ2_XXS", 256, 66,
+            CODES(iq2_xxs_to_codes, IQ2_FORMAT, .index_bits = 8, .shares_sub_scales = true)},
+    [17] = {"IQ2_XS", 256, 74, CODES(iq2_xs_to_codes, IQ2_FORMAT, .index_bits = 9)},
+    [22] = {"IQ2_S", 256, 82, CODES(iq2_s_to_codes, IQ2_FORMAT, .index_bits = 10)},
     [18] = {"IQ3_XXS", 256, 98,
             CODES(iq3_xxs_to_codes, SIGNED_LEVELS(2, 4, 12, 20, 28, 36, 44, 52, 62), .groups = 1,
-                  .shift = 3)},
+                  .shift = 3, .index_bits = 8)},
     [21] = {"IQ3_S", 256, 110,
             CODES(iq3_s_to_codes, SIGNED_LEVELS(8, 1, 3, 5, 7, 9, 11, 13, 15), .groups = 1,
-                  .shift = 3)},
+                  .shift = 3, .index_bits = 9)},
     [39] = {"MXFP4", 32, 17,
             CODES(mxfp4_to_codes, SIGNED_LEVELS(8, 0, 1, 2, 3, 4, 6, 8, 12), .shift = 3 + 8)},
 

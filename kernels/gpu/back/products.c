@@ -40,6 +40,8 @@ Weights gpu_weights(const Matrix *matrix) {
                       : FORMAT(f->bits, f->groups, f->zero, f->has_min, f->has_levels),
         .factor = tile_scale_factor(f),
     };
+    if (f->index_bits)
+        weights.format |= LATTICE(f->index_bits, f->shares_sub_scales);
     memcpy(weights.levels, f->levels, sizeof weights.levels);
     return weights;
 }

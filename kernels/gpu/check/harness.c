@@ -39,11 +39,23 @@ float *harness_floats(Harness *h, size_t count, float middle, float spread) {
     return bring(h, values, count * sizeof *values);
 }
 
+static void random_points(Harness *h, const TileFormat *format, TileBlock *block) {
+    for (size_t g = 0; g < sizeof block->sub_scale; g++)
+        block->sub_scale[g] =
+            (int8_t)(format->shares_sub_scales && g % 2 ? block->sub_scale[g - 1]
+                                                        : (block->sub_scale[g] & 31) | 1);
+    for (size_t i = 0; i < MAX_BLOCK / 4; i++) {
+        uint32_t bits = random_bits(h);
+        block->indices[i] = (uint16_t)(bits >> (32 - format->index_bits));
+        block->signs[i / 2] = (uint8_t)bits;
+    }
+}
+
 /* Its weights are about `size`, and centred on zero. */
 static void random_block(Harness *h, const TileFormat *format, float size, TileBlock *block) {
     unsigned codes = 1U << format->bits;
     unsigned top = format->has_levels ? format->levels[codes - 1] : codes - 1;
-    unsigned subs = format->bits == 2 ? 16 : 64;
+    unsigned subs = format->bits == 2 ? 16 : format->index_bits ? 32 : 64;
     float scale = size * 4 / (float)top / (format->groups ? (float)subs / 2 : 1);
     block->scale = half_from_float(random_float(h, scale, scale / 4) / tile_scale_factor(format));
     block->min = half_from_float(random_float(h, -scale * (float)top / 2, scale));
@@ -52,7 +64,9 @@ static void random_block(Harness *h, const TileFormat *format, float size, TileB
         block->sub_scale[g] = (int8_t)(format->has_min || g % 3 ? sub : -sub);
         block->sub_min[g] = (int8_t)(sub ^ (int)(random_bits(h) % 4));
     }
-    for (size_t c = 0; c < tile_block_columns(format); c++)
+    if (format->index_bits)
+        random_points(h, format, block);
+    for (size_t c = 0; !format->index_bits && c < tile_block_columns(format); c++)
         block->codes[c] = (uint8_t)(random_bits(h) % codes);
 }
 

@@ -19,6 +19,9 @@ const Limits SCENARIO_LIMITS = {MAX_HARNESS_ROWS, MAX_HARNESS_COLUMNS, MAX_BLOCK
 #define SIXTEEN_LEVELS                                                                             \
     .zero = 128, .has_levels = true,                                                               \
     .levels = {3, 20, 41, 60, 77, 95, 108, 119, 130, 140, 155, 168, 183, 199, 220, 250}
+#define EIGHT_LEVELS                                                                               \
+    .bits = 3, .groups = 2, .zero = 50, .has_levels = true,                                        \
+    .levels = {2, 15, 31, 44, 57, 70, 82, 99}
 
 static const struct {
     const char *name;
@@ -35,8 +38,11 @@ static const struct {
     {"IQ4_XS", {.bits = 4, .groups = 1, SIXTEEN_LEVELS}},
     {"MXFP4", {.bits = 4, .shift = 8, SIXTEEN_LEVELS}},
     {"Q2_K", {.bits = 2, .groups = 2, .has_min = true, .has_levels = true, .levels = {0, 1, 2, 3}}},
-    {"IQ1_S", {2, 2, 12, .has_levels = true, .shift = 3, .levels = {1, 9, 16, 25}}},
-    {"IQ2_S", {3, 2, 50, .has_levels = true, .levels = {2, 15, 31, 44, 57, 70, 82, 99}}},
+    {"Q3_K", {EIGHT_LEVELS}},
+    {"IQ1_M", {EIGHT_LEVELS, .shift = 3, .index_bits = SIGNED_INDEX_BITS}},
+    {"IQ2_XXS", {EIGHT_LEVELS, .index_bits = 8, .shares_sub_scales = true}},
+    {"IQ2_XS", {EIGHT_LEVELS, .index_bits = 9}},
+    {"IQ3_S", {.bits = 4, .groups = 1, SIXTEEN_LEVELS, .index_bits = 9}},
     {"F32", {.bits = FLOAT_BITS}},
 };
 VARIANT_NAMES(format_name, FORMATS)

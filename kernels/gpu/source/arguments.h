@@ -25,6 +25,9 @@ typedef struct {
 
 #define FORMAT(bits, groups, zero, has_min, has_levels)                                            \
     ((bits) | (groups) << 8 | (zero) << 16 | (has_min) << 24 | (has_levels) << 25)
+/* Added to it for a lattice format. */
+#define LATTICE(index_bits, shares_sub_scales)                                                     \
+    (1U << 26 | ((index_bits)-8U) << 27 | (shares_sub_scales) << 30)
 
 typedef struct {
     Address tiles;

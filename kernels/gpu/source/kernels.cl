@@ -4,6 +4,7 @@
 #include "port.h"
 #include "kernels/activation.h"
 #include "backend_types.h"
+#include "kernels/lattice.c"
 #include "shapes.h"
 #include "arguments.h"
 #include "common.h"

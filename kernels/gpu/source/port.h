@@ -28,6 +28,7 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define UNROLL _Pragma("clang loop unroll(full)")
 #define SG_ATTRIBUTE
 #define SPECIALIZE_WIDELY 1
+#define LATTICE_SPACE global /* lanes would take turns to read `constant` memory */
 #define UNROLL_TURNS UNROLL
 #define UNROLL_LONG(i, count, ...)                                                                 \
     UNROLL                                                                                         \
@@ -174,6 +175,7 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 #define SG_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(SG)))
 #define SPECIALIZE_WIDELY 0 /* a lane's branches are spread over four times the codes */
 #define UNROLL_TURNS NO_UNROLL
+#define LATTICE_SPACE constant
 
 /* A loop of up to four iterations with a long body. Debian 12's compiler ignores the hint on those,
  * and then keeps the arrays that they index in memory. So the preprocessor repeats the body. */

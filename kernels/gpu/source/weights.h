@@ -1,4 +1,4 @@
-/* Reads the tile format of kernels/tile.h. No other file knows how codes and scales are packed.
+/* Reads the tile format of kernels/tile.h. Only lattice.h also knows how weights are packed.
  *
  * A thread takes a share of a slab: one row or four, and one chunk of eight columns or all four. */
 typedef struct {
@@ -6,6 +6,9 @@ typedef struct {
     bool has_min, has_levels;
     uint4 levels;
     float factor; /* of every scale */
+    bool is_lattice;
+    uint top_bits; /* of a lattice's indices, past 8 */
+    bool shares_sub_scales;
 } Format;
 
 INLINE Format format_of(uint code, Weights weights) {
@@ -18,15 +21,19 @@ INLINE Format format_of(uint code, Weights weights) {
                     code >> 24 & 1,
                     has_levels,
                     levels,
-                    has_levels ? weights.factor : 1};
+                    has_levels ? weights.factor : 1,
+                    code >> 26 & 1,
+                    weights.format >> 27 & 7,
+                    weights.format >> 30 & 1};
 }
 
 INLINE uint without_open_zero(uint code) {
-    return code & FORMAT(0, 0, 0, 0, 1) ? code & ~FORMAT(0, 0, 255, 0, 0) : code;
+    const uint open = FORMAT(0, 0, 255, 0, 0) | (LATTICE(15, 1) ^ LATTICE(8, 0));
+    return code & FORMAT(0, 0, 0, 0, 1) ? code & ~open : code;
 }
 
 /* Runs STATEMENT(code), with a constant in place of the code for the commonest formats. With
- * levels, the zero is left open. */
+ * levels, the zero and the kind of lattice are left open. */
 #define FORMAT_CASE(constant, STATEMENT)                                                           \
     case constant:                                                                                 \
         STATEMENT(constant);                                                                       \
@@ -37,7 +44,8 @@ INLINE uint without_open_zero(uint code) {
     FORMAT_CASE(FORMAT(4, 0, 0, 1, 0), STATEMENT)                                                  \
     FORMAT_CASE(FORMAT(5, 0, 16, 0, 0), STATEMENT)                                                 \
     FORMAT_CASE(FORMAT(5, 0, 0, 1, 0), STATEMENT)                                                  \
-    FORMAT_CASE(FORMAT(2, 2, 0, 0, 1), STATEMENT)                                                  \
+    FORMAT_CASE(FORMAT(3, 2, 0, 0, 1) | LATTICE(8, 0), STATEMENT)                                  \
+    FORMAT_CASE(FORMAT(4, 1, 0, 0, 1) | LATTICE(8, 0), STATEMENT)                                  \
     FORMAT_CASE(FORMAT(4, 0, 0, 0, 1), STATEMENT)                                                  \
     FORMAT_CASE(FORMAT(4, 1, 0, 0, 1), STATEMENT)                                                  \
     FORMAT_CASE(FORMAT(3, 2, 0, 0, 1), STATEMENT)                                                  \
@@ -68,7 +76,23 @@ typedef struct {
     uint sub_scale[2], sub_min[2]; /* for the first two chunks, and for the others */
 } Packed;
 
+/* Where the high bits of a lattice's indices start in a block. */
+INLINE uint index_tops(Format format) {
+    return (format.bits == 4 || format.shares_sub_scales ? 6 : 10) * TILE_ROWS;
+}
+
+/* Of a lattice's indices in a slab. */
+INLINE uint index_planes(Format format) {
+    return format.bits - 2;
+}
+
+INLINE bool has_signed_indices(Format format) {
+    return format.bits == 3 && format.top_bits == SIGNED_INDEX_BITS - 8;
+}
+
 INLINE uint head_bytes(Format format) {
+    if (format.is_lattice)
+        return index_tops(format) + format.top_bits * index_planes(format) * PLANE_BYTES;
     return format.bits == FLOAT_BITS ? 0 : (format.has_min ? 4 : 2) * TILE_ROWS;
 }
 
@@ -77,6 +101,8 @@ INLINE uint sub_scale_bytes(Format format) {
 }
 
 INLINE uint slab_bytes(Format format) {
+    if (format.is_lattice)
+        return (index_planes(format) + !has_signed_indices(format)) * PLANE_BYTES;
     return sub_scale_bytes(format) + format.bits * PLANE_BYTES;
 }
 
@@ -103,8 +129,12 @@ INLINE uint load_bytes(global const uchar *array, Share share) {
     return share.rows == 4 ? *(global const uint *)array : *array;
 }
 
+#include "lattice.h"
+
 /* Only loads, so that the wait for them can come much later. Not for floats. */
 INLINE Packed fetch_share(Format format, global const uchar *tile, uint slab, Share share) {
+    if (format.is_lattice)
+        return fetch_lattice(format, tile, slab, share);
     Packed packed = {0};
     uint2 offsets = slab_offsets(format, slab);
     global const uchar *planes = tile + offsets.y + sub_scale_bytes(format);
@@ -154,9 +184,12 @@ INLINE uint2 chunk_levels(Format format, Packed packed, Share share, uint r, uin
         low >>= 4 * (chunk % 2);
         codes = ((uint2)(low, low >> 2) & 0x03030303) | ((uint2)(top << 2, top << 1) & 0x04040404);
     }
-    if (format.has_levels)
+    if (format.has_levels) {
+        if (format.is_lattice)
+            codes = lattice_codes(format, packed, chunk, r, i);
         codes = (uint2)(look_up(format.levels, codes.x, format.bits),
                         look_up(format.levels, codes.y, format.bits));
+    }
     return codes;
 }
 
@@ -167,6 +200,8 @@ INLINE half4 signed_bytes(uint bytes) {
 
 INLINE half4 sub_scales(Format format, Packed packed, uint pair) {
     uint bytes = packed.sub_scale[pair];
+    if (format.is_lattice)
+        bytes = lattice_sub_scales(packed, pair);
     return signed_bytes(format.bits == 2 && format.has_min ? bytes & 0x0F0F0F0F : bytes);
 }
 
