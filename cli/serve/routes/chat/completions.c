@@ -5,7 +5,7 @@
 
 #include "cli/common/text.h"
 #include "cli/output/record.h"
-#include "cli/serve/routes/chat_images.h"
+#include "cli/serve/routes/chat/images.h"
 #include "cli/serve/routes/routes.h"
 
 static void start_object(const Call *call, Buffer *out) {

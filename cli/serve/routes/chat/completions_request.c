@@ -1,7 +1,7 @@
 /* Reads a chat completion request, as OpenAI's API, llama.cpp and vLLM spell it. */
 #include <string.h>
 
-#include "cli/serve/routes/chat_images.h"
+#include "cli/serve/routes/chat/images.h"
 #include "cli/serve/routes/routes.h"
 
 static bool asks_nothing(const Json *value) {

@@ -1,5 +1,5 @@
 /* Decodes and reads a chat's images, and gives each its place in the messages. */
-#include "cli/serve/routes/chat_images.h"
+#include "cli/serve/routes/chat/images.h"
 
 #include <string.h>
 #include <strings.h>
