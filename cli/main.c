@@ -31,6 +31,8 @@ static const Command commands[] = {
      "Keeps a model loaded, for --server, OpenAI clients and a page.", 0, command_serve},
     {COMMAND_PULL, "pull", "[OPTION]... [OWNER/REPO[:QUANT][@REVISION]]",
      "Downloads a model; without a name, recommends one for this machine.", 1, command_pull},
+    {COMMAND_WHICH, "which", "[OPTION]...", "Prints the path of the model that would be used.", 0,
+     command_which},
     {COMMAND_DEVICES, "devices", "[OPTION]...", "Lists the CPU and the GPUs, or tests the GPUs.", 0,
      command_devices},
     {COMMAND_CACHE, "cache", "[OPTION]...", "Lists or clears the files in the cache folder.", 0,

@@ -20,6 +20,7 @@ typedef enum {
     COMMAND_DEVICES = 1 << 8,
     COMMAND_READ = 1 << 9,
     COMMAND_LEARN = 1 << 10,
+    COMMAND_WHICH = 1 << 11,
 } CommandBit;
 
 typedef struct {

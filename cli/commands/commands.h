@@ -15,6 +15,7 @@ Status command_bench(const Options *options);
 Status command_pull(const Options *options);
 Status command_devices(const Options *options);
 Status command_serve(const Options *options);
+Status command_which(const Options *options);
 Status command_cache(const Options *options);
 
 #endif
