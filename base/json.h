@@ -59,6 +59,8 @@ int json_compare_numbers(const char *a, size_t a_length, const char *b, size_t b
 
 /* With its quotes. Only quotes, backslashes and control characters are escaped. */
 bool json_write_string(Buffer *out, const char *text, size_t length);
+/* The same for a text that need not be UTF-8, such as a path. Other bytes are spelled \xE9. */
+bool json_write_bytes(Buffer *out, const char *text);
 /* Without whitespace, keys in their order and numbers with their digits. */
 bool json_write(Buffer *out, const Json *value);
 /* The same with ", " and ": ". */

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     ExtractFile view;
     Buffer entries; /* ExtractDocument *, each the start of an Entry */
+    Arena arena;
     ExtractImageSource source;
     char encoding[];
 } DocumentFile;
@@ -104,6 +105,10 @@ bool document_file_add(ExtractFile *file, Document *document) {
     return true;
 }
 
+Arena *document_file_arena(ExtractFile *file) {
+    return &((DocumentFile *)file)->arena;
+}
+
 void document_file_draw(ExtractFile *file, size_t room,
                         uint8_t *(*draw)(void *context, const ExtractImage *image), void *context) {
     for (size_t i = 0; i < file->count; i++) {
@@ -131,5 +136,6 @@ void extract_file_free(ExtractFile *file) {
         free(entry);
     }
     buffer_free(&((DocumentFile *)file)->entries);
+    arena_free(&((DocumentFile *)file)->arena);
     free(file);
 }

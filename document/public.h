@@ -115,6 +115,11 @@ ExtractReader *extract_reader_open(ExtractError *error);
 ExtractFile *extract_reader_read(ExtractReader *reader, const char *bytes, size_t length,
                                  const ExtractReadOptions *options, ExtractError *error);
 void extract_file_free(ExtractFile *file);
+/* The file as one document, which lives as long as the file. Its own text and its only attachment
+ * are joined, with the warning "attachment_joined". Any other two or more documents give the error
+ * "several_documents". Messages name `option` as the way to get each. NULL only without memory. */
+const ExtractDocument *extract_file_join(ExtractFile *file, const char *option,
+                                         ExtractError *error);
 /* A JPEG of an upright page, from 1, with at most `longest_side` pixels a side. Bytes and options
  * are those that the document was read with. Only a page with a width has an image. The caller
  * frees it with free(). */

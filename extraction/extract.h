@@ -22,6 +22,9 @@ extern "C" {
 #include "document/public.h"
 #include "engine/public.h"
 
+/* The library's free(), for a caller with another C runtime, or none. */
+void extract_free(void *allocated);
+
 /* Schemas. Immutable, so threads may share one. */
 
 typedef struct ExtractSchema ExtractSchema;
@@ -209,6 +212,16 @@ typedef struct {
     const ExtractWarning *warnings;
     size_t warning_count;
 } ExtractResult;
+
+/* The JSON of a record's "warnings" and "evidence", for a result with a value and the document that
+ * gave it. `place` is that of a part, and makes places count in the whole. With NULL, a document
+ * that plainly holds several gets the warning "several_documents", whose message names
+ * `split_option` as the remedy. The caller frees the text with free(). */
+char *extract_result_warnings(const ExtractResult *result, const ExtractDocument *document,
+                              const ExtractPlace *place, const char *split_option,
+                              ExtractError *error);
+char *extract_result_evidence(const ExtractResult *result, const ExtractDocument *document,
+                              const ExtractPlace *place, ExtractError *error);
 
 /* Finds the mistakes in a job's options that need no model: a locale, an example, a check, or a
  * profile that was fitted to none of the schema's fields. */

@@ -5,6 +5,8 @@
 #include <json-c/json_object.h>
 #include <string.h>
 
+#include "base/utf8.h"
+
 enum { MAX_SLICE_BYTES = 16384 };
 
 static size_t escaped_length(const char *text, size_t length) {
@@ -37,6 +39,22 @@ bool json_write_string(Buffer *out, const char *text, size_t length) {
         write_escaped(out, text + at,
                       length - at < MAX_SLICE_BYTES ? length - at : MAX_SLICE_BYTES);
     return buffer_add_text(out, "\"");
+}
+
+bool json_write_bytes(Buffer *out, const char *text) {
+    Buffer valid = {0};
+    for (size_t at = 0, length = strlen(text); at < length;) {
+        size_t start = at;
+        if (utf8_next(text, length, &at) >= 0)
+            buffer_add(&valid, text + start, at - start);
+        else
+            for (; start < at; start++)
+                buffer_printf(&valid, "\\x%02X", (unsigned char)text[start]);
+    }
+    out->failed |= valid.failed;
+    json_write_string(out, valid.data, valid.length);
+    buffer_free(&valid);
+    return !out->failed;
 }
 
 static bool write_value(Buffer *out, const Json *value, const char *comma, const char *colon) {

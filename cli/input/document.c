@@ -108,7 +108,7 @@ void document_write_digest(Document *member) {
     must_data(digest);
 }
 
-static void take_content(Document *document, SourceFile *source, const ExtractDocument *read) {
+static void set_content(Document *document, const ExtractDocument *read) {
     if (read->error_code) {
         document->error_code = read->error_code;
         document->error = remedy_with_flags(read->error->code, read->error->message);
@@ -116,6 +116,10 @@ static void take_content(Document *document, SourceFile *source, const ExtractDo
         must_push(&document->text, read->text, read->length);
     }
     document->content = *read;
+}
+
+static void take_content(Document *document, SourceFile *source, const ExtractDocument *read) {
+    set_content(document, read);
     document->read = read;
     if (document->is_member)
         document_write_digest(document);
@@ -143,6 +147,17 @@ void document_split(Document *loaded, ExtractFile *file, const Options *options,
     if (is_container)
         document_release(loaded);
     release_source(source);
+}
+
+Document *document_join(Document **members, size_t count) {
+    Document *first = members[0];
+    const ExtractDocument *joined =
+        must((void *)extract_file_join(first->source->file, "--records", &(Error){0}));
+    buffer_truncate(&first->text, 0);
+    set_content(first, joined);
+    for (size_t i = 1; i < count; i++)
+        document_release(members[i]);
+    return first;
 }
 
 const char *document_id_fragment(const char *id) {

@@ -51,6 +51,8 @@ ExtractPages pages_choose(const char *asked, bool has_tower, bool has_ocr);
 size_t file_pixel_bytes(const ExtractFile *file);
 /* Takes over a loaded document and what its bytes were read as. Appends a Document * for each. */
 void document_split(Document *loaded, ExtractFile *file, const Options *options, Buffer *documents);
+/* Takes over all members of one file, and gives the document that extract_file_join makes. */
+Document *document_join(Document **members, size_t count);
 /* The "#page=3" or "#line=40" that ends the id, or else its end. */
 const char *document_id_fragment(const char *id);
 

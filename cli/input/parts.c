@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_NAMED_PARTS = 8 };
-
 static bool starts_page(const ExtractSplit *split, size_t index) {
     return index == 0 ||
            split->parts[index].place.first_page > split->parts[index - 1].place.last_page;
@@ -53,14 +51,10 @@ static Document *new_part(const Document *whole, const ExtractSplit *split, size
     return part;
 }
 
-static ExtractSplit *split_view(const ExtractDocument *view) {
-    Error error;
-    return must(extract_split(view, &error));
-}
-
 static void split_one(Document *whole, Buffer *documents) {
     ExtractDocument view = document_view(whole);
-    ExtractSplit *split = whole->error_code || view.length == 0 ? NULL : split_view(&view);
+    ExtractSplit *split =
+        whole->error_code || view.length == 0 ? NULL : must(extract_split(&view, &(Error){0}));
     if (split && split->count > 1) {
         for (size_t i = 0; i < split->count; i++)
             must_push(documents, &(Document *){new_part(whole, split, i)}, sizeof(Document *));
@@ -78,38 +72,4 @@ void parts_split(Buffer *documents) {
     for (size_t i = 0; i < wholes.length / sizeof(Document *); i++)
         split_one(((Document **)wholes.data)[i], documents);
     buffer_free(&wholes);
-}
-
-static void list_places(const ExtractSplit *split, Buffer *out) {
-    bool is_paged = starts_page(split, 1);
-    size_t named = split->count < MAX_NAMED_PARTS ? split->count : MAX_NAMED_PARTS;
-    buffer_add_text(out, is_paged ? "on pages " : "from lines ");
-    for (size_t i = 0; i < named; i++) {
-        const ExtractPlace *place = &split->parts[i].place;
-        buffer_printf(out, "%s%zu",
-                      i == 0                  ? ""
-                      : i + 1 == split->count ? " and "
-                                              : ", ",
-                      is_paged ? place->first_page : place->first_line);
-        if (is_paged && place->last_page > place->first_page)
-            buffer_printf(out, "-%zu", place->last_page);
-    }
-    buffer_add_text(out, named < split->count ? " and so on" : "");
-}
-
-bool parts_describe_several(const Document *document, Buffer *message) {
-    if (document->place.first_page)
-        return false;
-    ExtractDocument view = {.text = document->text.data, .length = document->text.length};
-    ExtractSplit *split = split_view(&view);
-    size_t bills = 0;
-    for (size_t i = 0; i < split->count; i++)
-        bills += split->parts[i].is_distinct_bill;
-    if (bills > 1) {
-        buffer_printf(message, "%zu documents were read as one, ", split->count);
-        list_places(split, message);
-        buffer_add_text(message, "; --split gives each its own record");
-    }
-    extract_split_free(split);
-    return bills > 1;
 }

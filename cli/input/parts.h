@@ -1,4 +1,4 @@
-/* The documents within one, for --split and for the warning that is given without it. */
+/* The documents within one, for --split. */
 #ifndef CLI_INPUT_PARTS_H
 #define CLI_INPUT_PARTS_H
 
@@ -8,7 +8,5 @@
  * the id, so that it does not change when pages are appended. The others add "#page=3", or within a
  * page "#line=40". */
 void parts_split(Buffer *documents);
-/* Appends the message of the warning "several_documents", if the document deserves it. */
-bool parts_describe_several(const Document *document, Buffer *message);
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/input/documents.h"
-#include "cli/input/join.h"
 #include "cli/input/parts.h"
 #include "cli/input/read_ahead.h"
 
@@ -111,7 +110,7 @@ static void prepare_members(Intake *intake) {
     Document **members = (Document **)intake->current.data;
     size_t count = count_of(&intake->current);
     if (intake->joins) {
-        members[0] = join_members(members, count);
+        members[0] = document_join(members, count);
         intake->current.length = sizeof(Document *);
     } else if (intake->journal) {
         Document *last = members[count - 1];

@@ -6,7 +6,7 @@
 
 typedef struct Intake Intake;
 
-/* `journal` may be NULL. With `joins`, each file gives one document, as join_members makes it. */
+/* `journal` may be NULL. With `joins`, each file gives one document, as document_join makes it. */
 Intake *intake_open(const Options *options, ExtractReadOptions reading, Journal *journal,
                     bool joins, Error *error);
 /* Starts to read more files, as far as there is room. Never waits. */

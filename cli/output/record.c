@@ -5,12 +5,6 @@
 #include <string.h>
 
 #include "cli/common/text.h"
-#include "cli/input/parts.h"
-
-/* Of a part, the lines or pages of the whole that stand before it. */
-static size_t count_before(size_t first) {
-    return first > 0 ? first - 1 : 0;
-}
 
 static void write_pages(Buffer *out, ExtractPlace place) {
     if (!place.first_page)
@@ -26,96 +20,34 @@ static void write_error(Buffer *out, const char *code, const char *message) {
     buffer_add_text(out, "}");
 }
 
-static void start_warning(Buffer *out, size_t *count, const char *pointer, size_t length,
-                          const char *code) {
-    buffer_add_text(out, (*count)++ == 0 ? ",\"warnings\":[{\"pointer\":" : ",{\"pointer\":");
-    json_write_string(out, pointer, length);
-    buffer_printf(out, ",\"code\":\"%s\"", code);
+/* A server's caller may name a page that its text lacks. */
+static void add_unread_page(ExtractDocument *view, size_t page, Buffer *warnings) {
+    must_push(warnings, &(ExtractDocumentWarning){"page_not_read", page, ""},
+              sizeof *view->warnings);
+    for (size_t i = 0; i < view->warning_count; i++)
+        must_push(warnings, &view->warnings[i], sizeof *view->warnings);
+    view->warnings = (const ExtractDocumentWarning *)warnings->data;
+    view->warning_count++;
 }
 
-static void write_warning(Buffer *out, size_t *count, const ExtractWarning *warning,
-                          size_t lines_before) {
-    start_warning(out, count, warning->pointer, warning->pointer_length, warning->code);
-    buffer_add_text(out, ",\"message\":");
-    text_write_json(out, warning->message);
-    for (size_t i = 0; i < warning->line_count; i++)
-        buffer_printf(out, "%s%zu", i == 0 ? ",\"lines\":[" : ",",
-                      lines_before + warning->lines[i]);
-    buffer_add_text(out, warning->line_count > 0 ? "]}" : "}");
-}
-
-static void write_unread_page(Buffer *out, size_t *count, size_t page) {
-    start_warning(out, count, "", 0, "page_not_read");
-    buffer_printf(out, ",\"page\":%zu}", page);
-}
-
-/* A page is named once, however many of its parts were not read. */
-static void write_reading_warnings(Buffer *out, size_t *count, const Document *document) {
-    size_t page = document->unread_page;
-    if (page)
-        write_unread_page(out, count, page);
-    for (size_t i = 0; i < document->content.warning_count; i++) {
-        const ExtractDocumentWarning *warning = &document->content.warnings[i];
-        if (!warning->page || !option_is(warning->code, "page_not_read"))
-            write_warning(out, count,
-                          &(ExtractWarning){
-                              .code = warning->code, .pointer = "", .message = warning->message},
-                          0);
-        else if (warning->page != page)
-            write_unread_page(out, count, page = warning->page);
-    }
-}
-
-static void write_warnings(Buffer *out, const Document *document, const ExtractResult *result) {
-    size_t count = 0;
-    write_reading_warnings(out, &count, document);
-    Buffer several = {0};
-    if (parts_describe_several(document, &several))
-        write_warning(out, &count,
-                      &(ExtractWarning){"several_documents", "", .message = must_data(&several)},
-                      0);
-    buffer_free(&several);
-    for (size_t i = 0; i < result->warning_count; i++)
-        write_warning(out, &count, &result->warnings[i], count_before(document->place.first_line));
-    for (size_t i = 0; i < result->leaf_count; i++) {
-        const ExtractLeaf *leaf = result->leaves[i];
-        for (const char *const *code = leaf->warnings; code && *code; code++) {
-            start_warning(out, &count, leaf->pointer, leaf->pointer_length, *code);
-            if (leaf->xml_value && strcmp(*code, "differs_from_xml") == 0) {
-                buffer_add_text(out, ",\"xml_value\":");
-                text_write_json(out, leaf->xml_value);
-            }
-            buffer_add_text(out, "}");
-        }
-    }
-    buffer_add_text(out, count > 0 ? "]" : "");
-}
-
-static void write_evidence(Buffer *out, const Document *document, const ExtractResult *result) {
-    const ExtractPlace *place = &document->place;
-    buffer_add_text(out, ",\"evidence\":{");
-    for (size_t i = 0; i < result->leaf_count; i++) {
-        const ExtractLeaf *leaf = result->leaves[i];
-        buffer_add_text(out, i > 0 ? "," : "");
-        json_write_string(out, leaf->pointer, leaf->pointer_length);
-        buffer_printf(out, ":{\"confidence\":%.6g,", leaf->confidence);
-        if (!leaf->found) {
-            buffer_add_text(out, "\"span\":null,\"text\":null,\"page\":null,\"line\":null}");
-            continue;
-        }
-        buffer_printf(out, "\"span\":[%zu,%zu],\"text\":", place->start + leaf->start,
-                      place->start + leaf->end);
-        json_write_string(out, document->text.data + leaf->start_byte,
-                          leaf->end_byte - leaf->start_byte);
-        buffer_printf(out, ",\"page\":%zu,\"line\":%zu",
-                      count_before(place->first_page) + leaf->page,
-                      count_before(place->first_line) + leaf->line);
-        if (leaf->has_box)
-            buffer_printf(out, ",\"box\":[%.4f,%.4f,%.4f,%.4f]", leaf->box.x0, leaf->box.y0,
-                          leaf->box.x1, leaf->box.y1);
-        buffer_add_text(out, "}");
-    }
-    buffer_add_text(out, "}");
+static void write_findings(Buffer *out, const Document *document, const ExtractResult *result,
+                           bool with_evidence) {
+    Error error;
+    ExtractDocument view = document_view(document);
+    const ExtractPlace *place = document->place.first_page ? &document->place : NULL;
+    Buffer all_warnings = {0};
+    if (document->unread_page)
+        add_unread_page(&view, document->unread_page, &all_warnings);
+    char *warnings = must(extract_result_warnings(result, &view, place, "--split", &error));
+    if (strcmp(warnings, "[]") != 0)
+        buffer_printf(out, ",\"warnings\":%s", warnings);
+    free(warnings);
+    buffer_free(&all_warnings);
+    if (!with_evidence)
+        return;
+    char *evidence = must(extract_result_evidence(result, &view, place, &error));
+    buffer_printf(out, ",\"evidence\":%s", evidence);
+    free(evidence);
 }
 
 void record_write(Buffer *out, const Document *document, const ExtractResult *result,
@@ -132,11 +64,8 @@ void record_write(Buffer *out, const Document *document, const ExtractResult *re
         buffer_add(out, result->json, result->json_length);
     }
     write_pages(out, document->place);
-    if (result && result->json) {
-        write_warnings(out, document, result);
-        if (with_evidence)
-            write_evidence(out, document, result);
-    }
+    if (result && result->json)
+        write_findings(out, document, result, with_evidence);
     buffer_add_text(out, "}");
 }
 
