@@ -32,7 +32,9 @@ static bool describe(int result, const struct stat *status, FileInfo *info) {
                        .bytes = (uint64_t)status->st_size,
                        .accessed = status->st_atim.tv_sec,
                        .modified = status->st_mtim.tv_sec,
-                       .modified_nanoseconds = status->st_mtim.tv_nsec};
+                       .modified_nanoseconds = status->st_mtim.tv_nsec,
+                       .changed = status->st_ctim.tv_sec,
+                       .inode = status->st_ino};
     return true;
 }
 

@@ -17,6 +17,9 @@ typedef struct {
     uint64_t bytes;
     int64_t accessed, modified; /* in seconds since 1970 */
     int64_t modified_nanoseconds;
+    /* The last change to its bytes or attributes, which no program can set back; or 0. */
+    int64_t changed;
+    uint64_t inode; /* or 0 */
 } FileInfo;
 
 /* Both return -1 on failure. No child process inherits the file. */

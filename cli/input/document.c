@@ -17,15 +17,21 @@ Document *document_new(const char *name) {
     return document;
 }
 
-Document *document_load(const char *path) {
+Document *document_new_file(const char *path) {
     Document *document = document_new(path);
+    document->path = must_copy(&document->arena, path);
+    return document;
+}
+
+void document_load(Document *document) {
+    const char *path = document->path;
+    document->path = NULL;
     bool too_long;
-    if (!stream_read_bytes(path, &document->bytes, &too_long, &document->error)) {
+    if (path && !stream_read_bytes(path, &document->bytes, &too_long, &document->error)) {
         document->error_code = too_long ? "too_long" : "unreadable";
         document->is_gone = !option_is(path, "-") && access(path, F_OK) != 0 && errno == ENOENT;
         buffer_free(&document->bytes);
     }
-    return document;
 }
 
 Document *document_new_member(const Document *file, const char *name) {
@@ -42,6 +48,8 @@ Document *document_new_member(const Document *file, const char *name) {
     must_data(&member->id);
     buffer_free(&quoted);
     memcpy(member->key, file->key, sizeof member->key);
+    memcpy(member->file_key, file->file_key, sizeof member->file_key);
+    memcpy(member->stamp, file->stamp, sizeof member->stamp);
     member->is_member = true;
     return member;
 }

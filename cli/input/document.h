@@ -13,9 +13,10 @@ typedef struct {
 } SourceFile;
 
 typedef struct {
-    Buffer id;    /* as JSON: a string, or a row's own number */
-    Buffer bytes; /* of a file that is yet to be read; of a member of a container, its digest */
-    Buffer text;  /* UTF-8, with form feeds between pages */
+    Buffer id;        /* as JSON: a string, or a row's own number */
+    const char *path; /* of a file that is yet to be loaded */
+    Buffer bytes;     /* of a file that is yet to be read; of a member of a container, its digest */
+    Buffer text;      /* UTF-8, with form feeds between pages */
     /* Name, pages, words, images, warnings and invoice. They lie in `source` or in `arena`. */
     ExtractDocument content;
     SourceFile *source;          /* NULL unless it was read from a file */
@@ -25,18 +26,21 @@ typedef struct {
     size_t unread_page;     /* the first page that a server's caller says the text lacks, or 0 */
     const char *error_code; /* NULL if there is text */
     Error error;
-    bool is_gone;   /* the error is that no such file exists */
-    bool is_member; /* it is attached to a file, or its file holds other documents too */
-    char key[33];   /* in the journal */
-    Buffer resumed; /* the record that an earlier run made of it */
-    Buffer listing; /* for the journal: the members of its file */
-    char listing_key[33];
+    bool is_gone;      /* the error is that no such file exists */
+    bool is_member;    /* it is attached to a file, or its file holds other documents too */
+    char key[33];      /* in the journal */
+    Buffer resumed;    /* the record that an earlier run made of it */
+    Buffer listing;    /* for the journal: the members of its file */
+    char file_key[33]; /* that of its whole file */
+    char stamp[33];    /* what the journal may know that file by without opening it, or "" */
 } Document;
 
 /* With that name as its id, and no text yet. */
 Document *document_new(const char *name);
-/* Reads the file's bytes, or leaves the failure in the document. */
-Document *document_load(const char *path);
+/* With the path as its id. The file is not opened yet. */
+Document *document_new_file(const char *path);
+/* Reads the bytes of a file that is yet to be loaded, or leaves the failure in the document. */
+void document_load(Document *document);
 /* A member of the file, with the id "FILE/NAME", or for "" with the file's own. A name like
  * "#page=3" gets no slash. No text yet. */
 Document *document_new_member(const Document *file, const char *name);

@@ -201,7 +201,7 @@ static Fetch next_csv_row(DocumentReader *reader, bool may_wait, Document **docu
 }
 
 /* FETCH_FAILED is about the whole file at reader->path. */
-static Fetch next_document(DocumentReader *reader, bool may_wait, bool load, Document **document,
+static Fetch next_document(DocumentReader *reader, bool may_wait, Document **document,
                            Error *error) {
     for (;;) {
         Fetch fetch = reader->lines   ? next_json_row(reader, may_wait, document, error)
@@ -214,7 +214,7 @@ static Fetch next_document(DocumentReader *reader, bool may_wait, bool load, Doc
         if (fetch != FETCH_ITEM)
             return fetch;
         if (!documents_are_rows(reader->options)) {
-            *document = load ? document_load(reader->path) : document_new(reader->path);
+            *document = document_new_file(reader->path);
             return FETCH_ITEM;
         }
         if (!open_rows(reader, error))
@@ -222,10 +222,9 @@ static Fetch next_document(DocumentReader *reader, bool may_wait, bool load, Doc
     }
 }
 
-static Fetch next_of_any_shard(DocumentReader *reader, bool may_wait, bool load,
-                               Document **document) {
+static Fetch next_of_any_shard(DocumentReader *reader, bool may_wait, Document **document) {
     Error error;
-    Fetch fetch = next_document(reader, may_wait, load, document, &error);
+    Fetch fetch = next_document(reader, may_wait, document, &error);
     if (fetch != FETCH_FAILED)
         return fetch;
     close_rows(reader);
@@ -235,12 +234,12 @@ static Fetch next_of_any_shard(DocumentReader *reader, bool may_wait, bool load,
     return FETCH_ITEM;
 }
 
-static Fetch next_of_shard(DocumentReader *reader, bool may_wait, bool load, Document **document) {
+Fetch documents_next(DocumentReader *reader, bool may_wait, Document **document) {
     Shard shard = reader->options->shard;
     for (;;) {
         bool ours =
             !shard.count || reader->position % (size_t)shard.count + 1 == (size_t)shard.index;
-        Fetch fetch = next_of_any_shard(reader, may_wait, load && ours, document);
+        Fetch fetch = next_of_any_shard(reader, may_wait, document);
         reader->position += fetch == FETCH_ITEM;
         if (ours || fetch != FETCH_ITEM)
             return fetch;
@@ -248,13 +247,9 @@ static Fetch next_of_shard(DocumentReader *reader, bool may_wait, bool load, Doc
     }
 }
 
-Fetch documents_next(DocumentReader *reader, bool may_wait, Document **document) {
-    return next_of_shard(reader, may_wait, true, document);
-}
-
 bool documents_skip(DocumentReader *reader) {
     Document *document = NULL;
-    if (next_of_shard(reader, true, false, &document) != FETCH_ITEM)
+    if (documents_next(reader, true, &document) != FETCH_ITEM)
         return false;
     document_release(document);
     return true;

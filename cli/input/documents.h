@@ -13,8 +13,8 @@ bool documents_check_options(const Options *options, Error *error);
 bool documents_are_rows(const Options *options);
 
 DocumentReader *documents_open(const Options *options, Error *error);
-/* The next of the shard, for the caller to read and release. Never FETCH_FAILED: a file or row that
- * cannot be read is a document with an error. */
+/* The next of the shard, for the caller to load, read and release. Never FETCH_FAILED: a file or
+ * row that cannot be read is a document with an error. */
 Fetch documents_next(DocumentReader *reader, bool may_wait, Document **document);
 /* Passes over one document without opening its file; false at the end. */
 bool documents_skip(DocumentReader *reader);

@@ -8,7 +8,8 @@
 #include "cli/input/parts.h"
 
 void document_read_all(const char *path, const Options *options, Buffer *documents) {
-    Document *loaded = document_load(path);
+    Document *loaded = document_new_file(path);
+    document_load(loaded);
     if (loaded->error_code) {
         must_push(documents, &loaded, sizeof(Document *));
         return;

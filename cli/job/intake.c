@@ -81,9 +81,24 @@ static bool find_finished_container(Intake *intake, Document *file) {
     return is_done;
 }
 
+static bool needs_no_reading(Intake *intake, Document *file) {
+    return !intake->needs_text &&
+           (file->resumed.length > 0 || find_finished_container(intake, file));
+}
+
 static void admit(Intake *intake, Document *document) {
-    bool is_resumed = journal_find(intake->journal, document, &document->resumed);
-    bool is_done = !intake->needs_text && (is_resumed || find_finished_container(intake, document));
+    bool is_done = journal_find_unchanged(intake->journal, document, &document->resumed) &&
+                   needs_no_reading(intake, document);
+    if (!is_done) {
+        buffer_free(&document->resumed);
+        *document->key = '\0';
+        document_load(document);
+        journal_find(intake->journal, document, &document->resumed);
+        is_done = needs_no_reading(intake, document);
+    }
+    memcpy(document->file_key, document->key, sizeof document->key);
+    if (document->error_code)
+        *document->stamp = '\0';
     if (is_done) {
         buffer_free(&document->bytes);
         buffer_free(&document->text);
@@ -113,9 +128,7 @@ static void prepare_members(Intake *intake) {
         members[0] = document_join(members, count);
         intake->current.length = sizeof(Document *);
     } else if (intake->journal) {
-        Document *last = members[count - 1];
-        write_listing(members, count, &last->listing);
-        memcpy(last->listing_key, last->key, sizeof last->key);
+        write_listing(members, count, &members[count - 1]->listing);
         for (size_t i = 0; i < count; i++)
             journal_find(intake->journal, members[i], &members[i]->resumed);
     }
@@ -136,7 +149,10 @@ static bool take_file(Intake *intake, bool may_wait) {
         resume_members(intake, first, &intake->current);
         document_release(first);
     }
-    intake->surplus += count_of(&intake->current) - 1;
+    size_t others = count_of(&intake->current) - 1;
+    for (size_t i = 0; i < others; i++) /* the last one notes the stamp */
+        *((Document **)intake->current.data)[i]->stamp = '\0';
+    intake->surplus += others;
     return true;
 }
 
@@ -153,8 +169,9 @@ Fetch intake_next(Intake *intake, bool may_wait, Document **document) {
 }
 
 bool intake_finish(Intake *intake, const Document *document, Error *error) {
-    return document->listing.length == 0 ||
-           journal_add_listing(intake->journal, document->listing_key, &document->listing, error);
+    return (document->listing.length == 0 ||
+            journal_add_listing(intake->journal, document->file_key, &document->listing, error)) &&
+           journal_add_stamp(intake->journal, document, error);
 }
 
 size_t intake_surplus(const Intake *intake) {

@@ -14,8 +14,8 @@ void intake_read_ahead(Intake *intake);
 /* The next document, for the caller to release. Never FETCH_FAILED. FETCH_LATER also after a short
  * wait for a file that is being read. */
 Fetch intake_next(Intake *intake, bool may_wait, Document **document);
-/* Call once the document's record is in the journal. After a container's last member, it lists the
- * members there, so that a later run need not read the file to know that it is done. */
+/* Call once the document's record is in the journal. After a file's last document, it notes the
+ * file's stamp and members there, so that a later run need not open it to know that it is done. */
 bool intake_finish(Intake *intake, const Document *document, Error *error);
 /* How many more documents than files there have been so far. */
 size_t intake_surplus(const Intake *intake);

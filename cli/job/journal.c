@@ -11,6 +11,8 @@
 #include <xxhash.h>
 
 #include "base/json.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "cli/common/index.h"
 #include "cli/common/signals.h"
 #include "cli/common/text.h"
@@ -26,6 +28,8 @@ enum {
     KEY_DIGITS = 2 * HASH_DIGITS,
     RECORD_START = KEY_START + KEY_DIGITS + 1,
     SYNC_SECONDS = 10, /* of work that a power cut can cost */
+    /* A younger file gets no stamp: it could change again within one tick of its times. */
+    SETTLED_SECONDS = 2,
 };
 
 static const char header_start[] = "{\"extract_journal\":";
@@ -213,6 +217,11 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
     return status == STATUS_OK ? status : stop(status, &error);
 }
 
+static void write_hash(char key[KEY_DIGITS + 1], const void *bytes, size_t length, uint64_t seed) {
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, length, seed);
+    snprintf(key, KEY_DIGITS + 1, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
 /* A file that may hold scans has another record once the model sees them. A member's digest tells
  * that by itself. */
 static void write_key(const Journal *journal, char key[KEY_DIGITS + 1], const Document *document,
@@ -220,9 +229,7 @@ static void write_key(const Journal *journal, char key[KEY_DIGITS + 1], const Do
     const Buffer *content = document->bytes.length > 0 ? &document->bytes : &document->text;
     bool may_be_seen = journal->job->pages == EXTRACT_PAGES_SCANS && document->bytes.length > 0 &&
                        !extract_is_plain_text(content->data, content->length);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(content->data, content->length,
-                                               XXH3_64bits(id, id_length) + may_be_seen);
-    snprintf(key, KEY_DIGITS + 1, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    write_hash(key, content->data, content->length, XXH3_64bits(id, id_length) + may_be_seen);
 }
 
 /* Appends the earlier record, with the id as this run spells it. */
@@ -263,7 +270,7 @@ static bool find_by_id(Journal *journal, const Document *document, Buffer *recor
 }
 
 /* A key depends on the id's text, and an earlier run may have spelled the path otherwise. */
-static bool find_by_earlier_id(Journal *journal, const Document *document, Buffer *record) {
+static bool find_by_earlier_id(Journal *journal, Document *document, Buffer *record) {
     Buffer earlier = {0};
     RecordParts parts;
     char key[KEY_DIGITS + 1];
@@ -272,7 +279,36 @@ static bool find_by_earlier_id(Journal *journal, const Document *document, Buffe
     if (found)
         write_key(journal, key, document, parts.id, parts.id_length);
     buffer_free(&earlier);
-    return found && find_by_key(journal, key, document, record);
+    found = found && find_by_key(journal, key, document, record);
+    if (found)
+        memcpy(document->key, key, sizeof key);
+    return found;
+}
+
+static bool write_stamp(const Journal *journal, Document *file) {
+    FileInfo info;
+    int64_t settled = clock_unix_seconds() - SETTLED_SECONDS;
+    if (option_is(file->path, "-") || !file_info_by_path(file->path, &info) || !info.is_regular ||
+        info.bytes == 0 || info.modified >= settled || info.changed >= settled)
+        return false;
+    const uint64_t facts[] = {info.bytes,
+                              info.inode,
+                              (uint64_t)info.changed,
+                              (uint64_t)info.modified,
+                              (uint64_t)info.modified_nanoseconds,
+                              journal->job->pages};
+    write_hash(file->stamp, facts, sizeof facts, XXH3_64bits(file->id.data, file->id.length));
+    file->stamp[0] = 'S';
+    return true;
+}
+
+bool journal_find_unchanged(Journal *journal, Document *file, Buffer *record) {
+    if (!journal || !file->path || !write_stamp(journal, file) ||
+        read_by_key(journal, file->stamp) != KEY_DIGITS)
+        return false;
+    memcpy(file->key, journal->line + RECORD_START, KEY_DIGITS);
+    find_by_key(journal, file->key, file, record);
+    return true;
 }
 
 bool journal_find(Journal *journal, Document *document, Buffer *record) {
@@ -310,11 +346,9 @@ static bool sync_periodically(Journal *journal) {
     return fdatasync(fileno(journal->file)) == 0;
 }
 
-bool journal_add(Journal *journal, const Document *document, const Buffer *record, Error *error) {
-    if (!journal)
-        return true;
+static bool add_line(Journal *journal, const char *key, const char *text, Error *error) {
     Buffer line = {0};
-    buffer_printf(&line, "%*s %s %s\n", HASH_DIGITS, "", document->key, record->data);
+    buffer_printf(&line, "%*s %s %s\n", HASH_DIGITS, "", key, text);
     char checksum[HASH_DIGITS + 1];
     write_checksum(checksum, must_data(&line), line.length);
     memcpy(line.data, checksum, HASH_DIGITS);
@@ -327,25 +361,38 @@ bool journal_add(Journal *journal, const Document *document, const Buffer *recor
     return written;
 }
 
-static Document listing_holder(const char *key) {
-    Document holder = {0};
-    snprintf(holder.key, sizeof holder.key, "L%s", key + 1);
-    return holder;
+static bool add_line_once(Journal *journal, const char *key, const char *text, Error *error) {
+    size_t length = strlen(text);
+    return (read_by_key(journal, key) == length &&
+            memcmp(journal->line + RECORD_START, text, length) == 0) ||
+           add_line(journal, key, text, error);
+}
+
+bool journal_add(Journal *journal, const Document *document, const Buffer *record, Error *error) {
+    return !journal || add_line(journal, document->key, record->data, error);
+}
+
+bool journal_add_stamp(Journal *journal, const Document *document, Error *error) {
+    return !*document->stamp || add_line_once(journal, document->stamp, document->file_key, error);
+}
+
+static void write_listing_key(char listing_key[KEY_DIGITS + 1], const char *key) {
+    snprintf(listing_key, KEY_DIGITS + 1, "L%.*s", KEY_DIGITS - 1, key + 1);
 }
 
 bool journal_find_listing(Journal *journal, const char *key, Buffer *listing) {
     if (!journal || !*key)
         return false;
-    Document holder = listing_holder(key);
-    size_t length = read_by_key(journal, holder.key);
+    char listing_key[KEY_DIGITS + 1];
+    write_listing_key(listing_key, key);
+    size_t length = read_by_key(journal, listing_key);
     return length > 0 && buffer_add(listing, journal->line + RECORD_START, length);
 }
 
 bool journal_add_listing(Journal *journal, const char *key, const Buffer *listing, Error *error) {
-    Document holder = listing_holder(key);
-    bool is_there = read_by_key(journal, holder.key) == listing->length &&
-                    memcmp(journal->line + RECORD_START, listing->data, listing->length) == 0;
-    return is_there || journal_add(journal, &holder, listing, error);
+    char listing_key[KEY_DIGITS + 1];
+    write_listing_key(listing_key, key);
+    return add_line_once(journal, listing_key, listing->data, error);
 }
 
 bool journal_mark_seen(Journal *journal, const Document *document, const Buffer *record,

@@ -3,7 +3,9 @@
  * The first line is JSON: the format's version and hashes of schema, model and options. Each other
  * line is `CHECKSUM KEY RECORD`, where the key is a hash of the document's id and bytes, and the
  * checksum covers the rest of the line. A run only adds lines until it ends. Failures are not kept.
- * A key that starts with "L" belongs to a container, and has a listing in place of a record.
+ * A key that starts with "L" belongs to a container, and has a listing in place of a record. One
+ * that starts with "S" is a stamp, a hash of a file's id, size, inode and times, and has the key of
+ * the file's bytes at that time. A reader may ignore both kinds.
  */
 #ifndef CLI_JOB_JOURNAL_H
 #define CLI_JOB_JOURNAL_H
@@ -22,6 +24,11 @@ Status journal_open(Journal **opened, const Output *output, const Session *sessi
 
 /* The rest accept NULL. */
 
+/* Gives a file that is yet to be loaded its stamp. If an earlier run met that stamp, also gives it
+ * the key of its bytes, appends its record if there is one, and returns true. */
+bool journal_find_unchanged(Journal *journal, Document *file, Buffer *record);
+/* Notes the stamp of the document's file, if it has one. */
+bool journal_add_stamp(Journal *journal, const Document *document, Error *error);
 /* Gives a document that is not yet converted its key. Appends the record that an earlier run made
  * of it, if there is one; for a file that is gone, the last one with its id. */
 bool journal_find(Journal *journal, Document *document, Buffer *record);
