@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unicode/uchar.h>
 
+#include "base/search.h"
 #include "base/utf8.h"
 #include "document/layout/script.h"
 
@@ -111,14 +112,7 @@ static void extend(OpenLine *line, const PlacedWord *word) {
 
 /* `open` is sorted by key, and has room for one more. Returns the id of the word's line. */
 static size_t assign(const PlacedWord *word, OpenLine *open, size_t *count) {
-    size_t at = 0;
-    for (size_t end = *count; at < end;) {
-        size_t middle = (at + end) / 2;
-        if (open[middle].key <= word->baseline)
-            at = middle + 1;
-        else
-            end = middle;
-    }
+    size_t at = PARTITION_POINT(i, *count, open[i].key <= word->baseline);
     OpenLine *best = NULL;
     float best_cost = INFINITY;
     for (size_t i = at > MAX_LINES_COMPARED ? at - MAX_LINES_COMPARED : 0;

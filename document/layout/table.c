@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 enum { MAX_LINES_BEFORE_ROW = 3, MIN_SETTLED_ROWS = 4, MIN_ROW_CELLS = 3 };
 /* In units of the font size. */
 static const float MAX_ROW_DISTANCE = 5;
@@ -77,15 +79,7 @@ static int by_right_edge(const void *left, const void *right) {
 }
 
 static size_t count_before(const float *edges, size_t count, float x, bool or_at) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (edges[middle] < x || (or_at && edges[middle] == x))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, count, edges[i] < x || (or_at && edges[i] == x));
 }
 
 /* A heading at the left of its column and figures at the right may not overlap. So neighbouring

@@ -1,6 +1,7 @@
 /* Byte-pair merging, lowest rank first, with a heap so that a long piece costs n log n. */
 #include "engine/text/tokenizer_bpe.h"
 
+#include "base/search.h"
 #include "base/utf8.h"
 
 static bool starts_ascend(const uint32_t *starts, size_t size, uint32_t end) {
@@ -71,16 +72,9 @@ Spelling bpe_span(const Bpe *bpe, TablesSpan span) {
 /* How many of the tokens, which agree before `at`, end there or have a byte below `byte`. */
 static size_t count_below(const Bpe *bpe, const AddedToken *tokens, size_t count, size_t at,
                           int byte) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        Spelling name = bpe_span(bpe, tokens[middle].name);
-        if (name.length <= at || (uint8_t)name.bytes[at] < byte)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, count,
+                           tokens[i].name.length <= at ||
+                               (uint8_t)bpe_span(bpe, tokens[i].name).bytes[at] < byte);
 }
 
 const AddedToken *bpe_match(const Bpe *bpe, const AddedToken *tokens, size_t count, Spelling text) {
@@ -96,19 +90,15 @@ const AddedToken *bpe_match(const Bpe *bpe, const AddedToken *tokens, size_t cou
     return longest;
 }
 
+static int compare_cut(Spelling token, size_t longest, Spelling text) {
+    return bytes_compare(token.bytes, token.length < longest ? token.length : longest, text.bytes,
+                         text.length);
+}
+
 /* How many sorted tokens, each cut to `longest` bytes, come before `text` or equal it. */
 static size_t count_up_to(const Bpe *bpe, Spelling text, size_t longest) {
-    size_t low = 0, high = bpe->header->sorted_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        Spelling token = bpe_bytes(bpe, bpe->sorted[middle]);
-        size_t length = token.length < longest ? token.length : longest;
-        if (bytes_compare(token.bytes, length, text.bytes, text.length) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, bpe->header->sorted_count,
+                           compare_cut(bpe_bytes(bpe, bpe->sorted[i]), longest, text) <= 0);
 }
 
 const Token *bpe_extensions(const Bpe *bpe, Spelling prefix, size_t *count) {

@@ -1,6 +1,7 @@
 /* Copies a document's text, and runs the finders over it. */
 #include "extraction/candidates/analysis.h"
 
+#include "base/search.h"
 #include "extraction/values/hyphens.h"
 
 enum { MAX_RANKINGS = 16 };
@@ -80,13 +81,6 @@ bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_loca
 }
 
 TextShift analysis_shift(const Analysis *analysis, size_t offset) {
-    size_t low = 0;
-    for (size_t high = analysis->shift_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (analysis->shifts[middle].at <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? analysis->shifts[low - 1] : (TextShift){0};
+    size_t passed = PARTITION_POINT(i, analysis->shift_count, analysis->shifts[i].at <= offset);
+    return passed > 0 ? analysis->shifts[passed - 1] : (TextShift){0};
 }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
+
 typedef struct {
     const char *text;
     bool trust_locale;
@@ -299,16 +301,7 @@ CandidateList candidates_for(const Candidates *candidates, FieldKind kind, const
 
 /* How many of the list's spellings, cut to `length`, compare below `limit` with the bytes. */
 static size_t count_below(CandidateList list, const char *bytes, size_t length, int limit) {
-    size_t low = 0;
-    size_t high = list.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strncmp(list.items[middle].spelling, bytes, length) < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, list.count, strncmp(list.items[i].spelling, bytes, length) < limit);
 }
 
 CandidateList candidates_starting(CandidateList list, const char *bytes, size_t length) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/ascii.h"
+#include "base/search.h"
 #include "extraction/values/pieces.h"
 
 enum { MAX_CELLS_SCANNED = 48, LABEL_LETTERS = 4, LABEL_BYTES = 56, LABEL_REACH = 240 };
@@ -122,15 +123,8 @@ bool words_have(const Words *words, const char *stems) {
 }
 
 const Cell *grid_cell_at(const Grid *grid, size_t offset) {
-    const Cell *low = grid->cells;
-    for (const Cell *high = grid->end - 1; low < high;) {
-        const Cell *middle = low + (high - low) / 2;
-        if (middle->span.end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t count = (size_t)(grid->end - grid->cells);
+    return grid->cells + PARTITION_POINT(i, count - (count > 0), grid->cells[i].span.end <= offset);
 }
 
 /* Once it has a word, a label reaches back to a wide gap or to a figure other than a rate. */

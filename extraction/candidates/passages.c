@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
+
 char passage_letter(char byte) {
     if (byte >= 'A' && byte <= 'Z')
         return (char)(byte - 'A' + 'a');
@@ -68,15 +70,9 @@ bool passages_index(const char *text, size_t length, Arena *arena, Passages *pas
 
 /* How many of the starts, cut to `count` letters, compare below `limit` with these. */
 static size_t count_below(const Passages *passages, const char *letters, size_t count, int limit) {
-    size_t low = 0;
-    for (size_t high = passages->start_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (strncmp(passages->letters + passages->starts[middle], letters, count) < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, passages->start_count,
+                           strncmp(passages->letters + passages->starts[i], letters, count) <
+                               limit);
 }
 
 StartRange passages_starting(const Passages *passages, const char *letters, size_t count) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "extraction/evidence/invoice/cross_check.h"
 #include "extraction/profile/signals.h"
 
@@ -32,18 +33,6 @@ void file_evidence_free(FileEvidence *file) {
     buffer_free(&file->text);
 }
 
-static size_t first_word_ending_after(const ExtractWord *words, size_t count, size_t offset) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (words[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void extend_box(ExtractLeaf *leaf, ExtractBox box) {
     if (box.x1 <= 0 && box.y1 <= 0)
         return;
@@ -63,7 +52,7 @@ static double place_leaf(const FileEvidence *file, ExtractLeaf *leaf) {
     bool is_last_page = leaf->page > file->form_feeds.length / sizeof *form_feeds;
     size_t page_end = is_last_page ? SIZE_MAX : form_feeds[leaf->page - 1];
     float legibility = 1;
-    for (size_t i = first_word_ending_after(words, count, leaf->start_byte);
+    for (size_t i = PARTITION_POINT(w, count, words[w].end <= leaf->start_byte);
          i < count && words[i].start < leaf->end_byte; i++) {
         legibility = fminf(legibility, words[i].confidence);
         if (words[i].start < page_end)

@@ -11,12 +11,10 @@
 enum { MIN_STRAY_BYTES = 3 };
 
 static bool is_in_a_row(const Table *table, size_t offset) {
-    for (size_t i = 0; i < count_rows(&table->rows); i++) {
-        const Row *row = &rows_of(&table->rows)[i];
-        if (span_holds((TextSpan){row->span.start, row->core_end}, offset))
-            return true;
-    }
-    return false;
+    const Row *rows = rows_of(&table->rows);
+    size_t i = row_from(table, offset);
+    return i < count_rows(&table->rows) &&
+           span_holds((TextSpan){rows[i].span.start, rows[i].core_end}, offset);
 }
 
 static bool is_stray(const Table *table, size_t index, const char *key, const ExtractLeaf *leaf) {

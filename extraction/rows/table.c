@@ -49,19 +49,6 @@ bool table_covers(const Table *table, TextSpan span) {
     return false;
 }
 
-/* The first row that ends after the offset, or their count. */
-static size_t row_from(const Table *table, size_t offset) {
-    size_t low = 0;
-    for (size_t high = count_rows(&table->rows); low < high;) {
-        size_t middle = (low + high) / 2;
-        if (rows_of(&table->rows)[middle].span.end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Whether a line with an amount stands between two rows. It may be a row of another shape. */
 static bool has_stray_amount(const char *text, TextSpan gap) {
     for (size_t at = gap.start; at < gap.end;) {
@@ -82,10 +69,8 @@ static bool follows_rows(const Table *table) {
 /* The start of the nearest header above the offset, or NO_PLACE. */
 static size_t header_above(const Table *table, size_t offset) {
     const size_t *headers = (const size_t *)(void *)table->headers.data;
-    for (size_t i = table->headers.length / sizeof *headers; i-- > 0;)
-        if (headers[i] < offset)
-            return headers[i];
-    return NO_PLACE;
+    size_t above = PARTITION_POINT(i, table->headers.length / sizeof *headers, headers[i] < offset);
+    return above > 0 ? headers[above - 1] : NO_PLACE;
 }
 
 static void predict(const Table *table, Row row, ExpectedCell *cells) {

@@ -2,6 +2,7 @@
 #ifndef EXTRACTION_ROWS_TABLE_STATE_H
 #define EXTRACTION_ROWS_TABLE_STATE_H
 
+#include "base/search.h"
 #include "extraction/rows/columns/columns.h"
 #include "extraction/rows/items/vocabulary.h"
 
@@ -67,6 +68,12 @@ static inline ItemPlace *items_of(const Table *table) {
 
 static inline size_t count_items(const Table *table) {
     return table->items.length / sizeof(ItemPlace);
+}
+
+/* The first row that ends after the offset, or their count. */
+static inline size_t row_from(const Table *table, size_t offset) {
+    return PARTITION_POINT(i, count_rows(&table->rows),
+                           rows_of(&table->rows)[i].span.end <= offset);
 }
 
 /* The last sound item that has a place, or NULL. */

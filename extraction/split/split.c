@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/search.h"
 #include "extraction/extract.h"
 #include "extraction/split/boundaries.h"
 
@@ -103,12 +104,7 @@ static bool copy_images(Cursor *cursor, size_t start, size_t end, Arena *arena,
 
 /* The last part that starts on or before the page; the first for page 0. */
 static ExtractPart *part_with_page(ExtractPart *parts, size_t count, size_t page) {
-    size_t low = 0;
-    for (size_t high = count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(parts[middle].place.first_page <= page ? &low : &high) = middle;
-    }
-    return &parts[low];
+    return &parts[PARTITION_POINT(i, count - 1, parts[i + 1].place.first_page <= page)];
 }
 
 static bool share_warnings(const ExtractDocument *whole, ExtractPart *parts, size_t count,

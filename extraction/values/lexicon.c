@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unicode/ustring.h>
 
+#include "base/search.h"
+
 void lexicon_add(Lexicon *lexicon, const char *name, const char *codes, unsigned flags) {
     Buffer storage = {0};
     const Piece *piece = pieces_cut(name, strlen(name), &storage);
@@ -63,14 +65,8 @@ void lexicon_free(Lexicon *lexicon) {
 /* The first name that starts with the key, or NULL. */
 static const Name *first_with_prefix(const Lexicon *lexicon, const char *key) {
     const Name *names = (const Name *)lexicon->names.data;
-    size_t count = lexicon->names.length / sizeof *names, low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(names[middle].key, key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = lexicon->names.length / sizeof *names;
+    size_t low = PARTITION_POINT(i, count, strcmp(names[i].key, key) < 0);
     return low < count && strncmp(names[low].key, key, strlen(key)) == 0 ? &names[low] : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "extraction/values/finder.h"
 
 ValueReader *value_reader_open(const char *locale, Error *error) {
@@ -57,15 +58,7 @@ bool values_find_in_part(const ValueReader *reader, const Conventions *whole, co
 }
 
 size_t values_from(ValueList list, size_t offset) {
-    size_t low = 0;
-    for (size_t high = list.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (list.items[middle].span.start < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, list.count, list.items[i].span.start < offset);
 }
 
 static bool list_claims(ValueList list, TextSpan span, bool only_money) {

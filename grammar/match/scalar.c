@@ -1,6 +1,8 @@
 /* Matches literals, numbers, true, false and null. */
 #include "grammar/match/state.h"
 
+#include "base/search.h"
+
 const Literals *candidate_literals(const Candidate *candidate) {
     if (!candidate->scalar)
         return &candidate->rule->object.keys;
@@ -10,14 +12,8 @@ const Literals *candidate_literals(const Candidate *candidate) {
 /* The first literal from `low` on whose byte at `offset` is at least `byte`. */
 static uint32_t lower_bound(const Literal *literals, uint32_t low, uint32_t high, size_t offset,
                             unsigned byte) {
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if ((uint8_t)literals[middle].text[offset] < byte)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return low +
+           (uint32_t)PARTITION_POINT(i, high - low, (uint8_t)literals[low + i].text[offset] < byte);
 }
 
 static bool is_available(const State *state, const Candidate *candidate, const Literal *literal) {

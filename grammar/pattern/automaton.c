@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "grammar/pattern/formula.h"
 
 enum { MAX_STATES = 20000, MAX_CLASSES = 4096, MAX_BUILD_STEPS = 1500000, LONG_LENGTH = 63 };
@@ -187,15 +188,8 @@ const Automaton *automaton_build(WorkLimit *limit, Conditions conditions, Values
 }
 
 size_t automaton_interval(const Automaton *automaton, uint32_t code_point) {
-    size_t low = 0, high = automaton->interval_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        if (automaton->interval_starts[middle] <= code_point)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, automaton->interval_count - 1,
+                           automaton->interval_starts[i + 1] <= code_point);
 }
 
 bool automaton_can_finish(const Automaton *automaton, uint32_t state, size_t min, size_t max) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "base/utf8.h"
 #include "cli/common/embed.h"
 #include "cli/common/text.h"
@@ -146,18 +147,12 @@ static void add_row(View *view, const char *pointer, const Json *value,
 }
 
 static const Difference *find_difference(const PageItem *item, const char *pointer) {
-    size_t low = 0;
-    for (size_t high = item->difference_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(item->differences[middle].pointer, pointer) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < item->difference_count && strcmp(item->differences[low].pointer, pointer) == 0;
-         low++)
-        if (!item->differences[low].is_absent)
-            return &item->differences[low];
+    const Difference *all = item->differences;
+    size_t count = item->difference_count;
+    for (size_t i = PARTITION_POINT(d, count, strcmp(all[d].pointer, pointer) < 0);
+         i < count && strcmp(all[i].pointer, pointer) == 0; i++)
+        if (!all[i].is_absent)
+            return &all[i];
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/search.h"
 #include "extraction/candidates/grid.h"
 
 enum { MAX_CELL_WORDS = 14, MAX_RULED_LINES = 2 };
@@ -167,15 +168,7 @@ static bool find_classes(const WordList *list, TextWord *words, Arena *arena) {
 }
 
 size_t word_list_find(const WordList *list, size_t offset) {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (list->words[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, list->count, list->words[i].end <= offset);
 }
 
 static void mark_values(const WordList *list, TextWord *words, ValueList values, ClassSet class) {

@@ -5,6 +5,7 @@
 #include <unicode/uchar.h>
 
 #include "base/ascii.h"
+#include "base/search.h"
 #include "base/utf8.h"
 #include "document/reader/pdf/text/walls.h"
 #include "document/reader/pdf/text/words.h"
@@ -81,16 +82,9 @@ static void join_cents(fz_context *context, Words *words, PlacedWord *units, Pla
 
 /* The first word at or after the place, in the order of the words. */
 static size_t search(const PlacedWord *words, size_t count, float baseline, float x) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (words[middle].baseline < baseline ||
-            (words[middle].baseline == baseline && words[middle].x0 < x))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, count,
+                           words[i].baseline < baseline ||
+                               (words[i].baseline == baseline && words[i].x0 < x));
 }
 
 /* A script is smaller than its host. Cents may also be just raised. */

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 typedef struct {
     float x, top, bottom;
 } Wall;
@@ -29,16 +31,9 @@ void walls_find(fz_context *context, Buffer *walls, const Content *content, cons
 
 float wall_between(const Buffer *all, float from, float to, float baseline, float size) {
     const Wall *walls = ITEMS(*all, Wall);
-    size_t low = 0, count = COUNT(*all, Wall);
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (walls[middle].x < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = COUNT(*all, Wall), first = PARTITION_POINT(i, count, walls[i].x < from);
     float y = baseline - 0.2f * size;
-    for (size_t i = low; i < count && walls[i].x <= to; i++)
+    for (size_t i = first; i < count && walls[i].x <= to; i++)
         if (walls[i].top <= y && walls[i].bottom >= y)
             return walls[i].x;
     return NAN;
