@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "extraction/candidates/field_kind.h"
+#include "extraction/rows/cut_numbers.h"
 #include "extraction/values/numbers/misreading.h"
 
 typedef struct {
@@ -33,10 +34,10 @@ static bool replace(Walk *walk, Json *number, const char *digits, bool *is_repla
 /* `item` is the one on a row that the number lies in, or NULL. */
 static bool repair(Walk *walk, Json *number, Field *field, const ItemPlace *item, bool is_cell) {
     const Analysis *analysis = &walk->generation->analysis;
-    const Json *cell = is_cell ? json_get(item->value, number->key) : NULL;
+    const char *whole = is_cell ? cut_number_completed(item, number) : NULL;
     bool is_replaced = false;
-    if (cell && cell->type == JSON_NUMBER && json_compare(cell, number) != 0)
-        return replace(walk, number, cell->text + (*cell->text == '-'), &is_replaced);
+    if (whole)
+        return replace(walk, number, whole + (*whole == '-'), &is_replaced);
     Misreading found =
         misreading_find(analysis->values.numbers, analysis->text,
                         item ? item->row : (TextSpan){0, analysis->length}, number->text);

@@ -6,6 +6,7 @@
 
 #include "base/search.h"
 #include "extraction/evidence/invoice/cross_check.h"
+#include "extraction/evidence/warnings.h"
 #include "extraction/profile/signals.h"
 
 bool file_evidence_copy(FileEvidence *file, const ExtractDocument *document, Error *error) {
@@ -77,18 +78,13 @@ static double revise_confidence(double confidence, double legibility, Verdict ve
 }
 
 static bool revise_warnings(ExtractLeaf *leaf, Verdict verdict, Arena *arena) {
-    size_t count = 0;
-    while (leaf->warnings[count])
-        count++;
-    const char **warnings = arena_alloc(arena, count + 2, sizeof *warnings), **next = warnings;
-    if (!warnings)
-        return false;
-    for (const char *const *code = leaf->warnings; *code; code++)
-        if (verdict != VERDICT_AGREES || !strstr(*code, "ambiguous_"))
-            *next++ = *code;
-    if (verdict == VERDICT_DIFFERS)
-        *next = "differs_from_xml";
-    leaf->warnings = warnings;
+    if (verdict != VERDICT_AGREES)
+        return verdict != VERDICT_DIFFERS || leaf_warn(leaf, "differs_from_xml", arena);
+    static const char *const NONE[] = {NULL};
+    const char *const *codes = leaf->warnings;
+    for (leaf->warnings = NONE; *codes; codes++)
+        if (!strstr(*codes, "ambiguous_") && !leaf_warn(leaf, *codes, arena))
+            return false;
     return true;
 }
 

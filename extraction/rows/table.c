@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "extraction/rows/cut_numbers.h"
 #include "extraction/rows/first_row.h"
 #include "extraction/rows/item_faults.h"
 #include "extraction/rows/items/closing.h"
@@ -66,16 +67,18 @@ static bool follows_rows(const Table *table) {
            table->model->rows_skipped < MAX_SKIPS;
 }
 
-/* The start of the nearest header above the offset, or NO_PLACE. */
-static size_t header_above(const Table *table, size_t offset) {
+RowInTable table_row(const Table *table, Row row) {
     const size_t *headers = (const size_t *)(void *)table->headers.data;
-    size_t above = PARTITION_POINT(i, table->headers.length / sizeof *headers, headers[i] < offset);
-    return above > 0 ? headers[above - 1] : NO_PLACE;
+    size_t above =
+        PARTITION_POINT(i, table->headers.length / sizeof *headers, headers[i] < row.key);
+    return (RowInTable){
+        table->list,     table->analysis, row, above > 0 ? headers[above - 1] : NO_PLACE,
+        table->may_trim, table->adds_up};
 }
 
 static void predict(const Table *table, Row row, ExpectedCell *cells) {
-    columns_predict(&table->model->columns, table->list, table->analysis, row,
-                    header_above(table, row.key), cells);
+    RowInTable in = table_row(table, row);
+    columns_predict(&table->model->columns, &in, cells);
 }
 
 static void expect_next_row(Table *table) {
@@ -93,12 +96,6 @@ static void expect_next_row(Table *table) {
     if (next == count)
         return;
     predict(table, rows[next], table->expected);
-    for (size_t i = 0; table->adds_up && !table->may_trim && i < MAX_COLUMNS; i++) {
-        ExpectedCell *cell = &table->expected[i];
-        if (cell->state == CELL_PRESENT &&
-            cell->cost >= (cell->is_number ? COST_NAMED : COST_CONFIRMED))
-            cell->cost = fmaxf(cell->cost, cell->is_number ? COST_VERBATIM : COST_PROVEN);
-    }
     bool is_in_doubt = !follows_rows(table) || table->first_open < next ||
                        (next > 0 && table->model->pattern.lines_below < 2 && !table->adds_up &&
                         has_stray_amount(table->analysis->text, (TextSpan){rows[next - 1].core_end,
@@ -107,40 +104,42 @@ static void expect_next_row(Table *table) {
         table->expected[i].cost = table->expected[i].sign_cost = 0;
 }
 
-/* A schema with several tables leaves it to the model which of them a run of rows is. */
-static void learn_from_names(Table *table) {
-    TableModel *model = table->model;
+/* Finds the rows before the first item, by what the document calls their cells. */
+static bool find_rows_by_names(Table *table) {
     const Analysis *analysis = table->analysis;
+    RowPattern *pattern = &table->model->pattern;
     bool has_line_item_fields = is_line_item_list(table->list);
-    if (has_line_item_fields && try_source(table, ROWS_OF_INVOICE)) {
-        model->is_known = true;
-        return;
-    }
+    if (has_line_item_fields && try_source(table, ROWS_OF_INVOICE))
+        return true;
     buffer_truncate(&table->headers, 0);
     headers_find(table->list, analysis->text, analysis->length, &table->headers);
     if (table->headers.length > 0)
         table->anchor =
-            learn_from_header(&model->pattern, table->list, analysis,
+            learn_from_header(pattern, table->list, analysis,
                               *(const size_t *)(void *)table->headers.data, table->body);
     else
-        table->anchor = learn_from_labels(&model->pattern, table->list, analysis, table->body);
-    model->is_known = table->anchor != NO_PLACE || (has_line_item_fields && table->is_whole &&
-                                                    try_source(table, ROWS_OF_RECEIPT));
+        table->anchor = learn_from_labels(pattern, table->list, analysis, table->body);
+    if (table->anchor == NO_PLACE && has_line_item_fields && table->is_whole &&
+        try_source(table, ROWS_OF_RECEIPT))
+        return true;
+    find_rows(table);
+    return table->anchor != NO_PLACE;
 }
 
 bool table_start(Table *table) {
     table->anchor = NO_PLACE;
-    table->model->columns.may_trim = table->may_trim;
     for (size_t i = 0; i < table->list->field_count; i++)
         table->model->pattern.has_lists |= (table->list->fields[i].types & TYPE_ARRAY) != 0;
     if (!buffer_reserve(&table->rows, 0) || !buffer_reserve(&table->items, 0))
         return false;
-    if (!table->model->pattern.is_bounded && !table->has_no_rows && !table->has_only_rows)
-        learn_from_names(table);
-    else
+    /* A schema with several tables leaves it to the model which of them a run of rows is. */
+    if (!table->model->pattern.is_bounded && !table->has_no_rows && !table->has_only_rows) {
+        table->model->is_known = find_rows_by_names(table);
+    } else {
         headers_find(table->list, table->analysis->text, table->analysis->length, &table->headers);
+        find_rows(table);
+    }
     table->expected = arena_alloc(table->arena, MAX_COLUMNS, sizeof *table->expected);
-    find_rows(table);
     if (!table->expected || table->rows.failed || table->headers.failed)
         return false;
     expect_next_row(table);
@@ -246,8 +245,8 @@ static void put_on_row(Table *table, ItemPlace *item, const Row *row, ItemCell *
         return;
     }
     item->was_led = index == table->next && (model->is_known || model->rows_written > HEAD_START);
-    columns_learn(&model->columns, table->list, table->analysis, *row,
-                  header_above(table, row->key), item->value, item->was_led, cells);
+    RowInTable in = table_row(table, *row);
+    columns_learn(&model->columns, &in, item->value, item->was_led, cells);
     for (size_t i = 0; i < count_columns(item->value); i++)
         cells[i].is_wrapped =
             cells[i].is_text &&
@@ -277,39 +276,13 @@ static bool place_by_text(const Table *table, ItemPlace *item, const Row *row) {
     return false;
 }
 
-/* Gives their whole values to numbers that end at a comma of their cells, if most of the item is
- * the expected row's. False without memory. */
-static bool complete_numbers(const Table *table, const Json *item) {
-    const ExpectedCell *cut[MAX_COLUMNS] = {0};
-    size_t agreeing = 0;
-    for (size_t i = 0; i < count_columns(item); i++) {
-        size_t column = column_of(table->list, item->items[i].key);
-        const ExpectedCell *cell = column < MAX_COLUMNS ? &table->expected[column] : NULL;
-        if (cell && cell->cost >= COST_CONFIRMED && cell_is_cut_at_comma(cell, &item->items[i]))
-            cut[i] = cell;
-        agreeing +=
-            cut[i] || (cell && cell->state == CELL_PRESENT && cell_agrees(cell, &item->items[i]));
-    }
-    for (size_t i = 0; i < count_columns(item) && 2 * agreeing > count_given(item); i++) {
-        if (!cut[i])
-            continue;
-        Json *number = (Json *)&item->items[i];
-        number->text = arena_printf(table->arena, "%s%s", *number->text == '-' ? "-" : "",
-                                    cut[i]->value + (*cut[i]->value == '-'));
-        if (!number->text)
-            return false;
-        number->length = strlen(number->text);
-    }
-    return true;
-}
-
 bool table_add_item(Table *table, const char *json, size_t length) {
     Error error;
     ItemPlace item = {NO_PLACE, .value = json_read(table->arena, json, length, &error)};
     if (!item.value)
         return error.code != EXTRACT_ERROR_OUT_OF_MEMORY;
     ItemCell *cells = arena_alloc(table->arena, count_columns(item.value) + 1, sizeof *cells);
-    if (!cells || !complete_numbers(table, item.value))
+    if (!cells || !cut_numbers_complete(table, item.value))
         return false;
     item.cells = cells;
     table->model->longest_item =

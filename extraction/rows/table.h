@@ -17,6 +17,7 @@ bool table_add_item(Table *table, const char *json, size_t length);
  * `count` of the answer's. */
 void table_review(Table *table, const Table *tables, size_t count);
 
+RowInTable table_row(const Table *table, Row row);
 ListAdvice table_advice(const Table *table);
 /* Whether the scalar stands in the row that the next item is expected on. */
 bool table_next_row_has(const Table *table, const Json *scalar);

@@ -35,12 +35,9 @@ static inline int close_reader(void **state) {
 }
 
 static inline void print_row(const Table *table, Row row, Buffer *out) {
-    const size_t *headers = (const void *)table->headers.data;
-    size_t header = NO_PLACE;
-    for (size_t i = 0; i < table->headers.length / sizeof header && headers[i] < row.key; i++)
-        header = headers[i];
+    RowInTable in = table_row(table, row);
     ExpectedCell cells[MAX_COLUMNS];
-    columns_predict(&table->model->columns, table->list, table->analysis, row, header, cells);
+    columns_predict(&table->model->columns, &in, cells);
     buffer_add(out, "(", row.is_optional);
     for (size_t i = 0; i < table->list->field_count; i++)
         buffer_printf(out, "%s%c",

@@ -1,6 +1,7 @@
 /* Keeps every place that could have given a value, until later rows tell them apart. */
 #include "extraction/rows/columns/columns.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "extraction/candidates/field_kind.h"
@@ -38,6 +39,7 @@ typedef struct {
     NamedCell named[MAX_COLUMNS];
     bool is_labelled[MAX_COLUMNS];
     bool is_all_named; /* so no field needs words from another's cell */
+    bool may_trim;
 } AlignedRow;
 
 /* A number may stand a line below the other cells of its row. */
@@ -56,11 +58,14 @@ static void name_by_header(const GrammarList *list, const Analysis *analysis, si
             cells[i] = below[i];
 }
 
-static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarList *list,
-                     const Analysis *analysis, Row row, size_t header) {
+static void open_row(AlignedRow *aligned, const Columns *columns, const RowInTable *in) {
+    const GrammarList *list = in->list;
+    const Analysis *analysis = in->analysis;
+    const Row row = in->row;
     aligned->columns = columns;
     aligned->analysis = analysis;
     aligned->row = row;
+    aligned->may_trim = in->may_trim;
     aligned->lexemes.count =
         lexemes_cut(analysis->text, row.span, aligned->lexemes.items, MAX_ROW_LEXEMES);
     memset(aligned->is_aligned, 0, sizeof aligned->is_aligned);
@@ -69,9 +74,9 @@ static void open_row(AlignedRow *aligned, const Columns *columns, const GrammarL
     if (columns->source == ROWS_OF_RECEIPT)
         receipt_cells(list, analysis, row, aligned->named);
     else if (columns->source == ROWS_OF_INVOICE)
-        invoice_cells(list, analysis, header, row, aligned->named);
-    else if (header != NO_PLACE)
-        name_by_header(list, analysis, header, row, aligned->named);
+        invoice_cells(list, analysis, in->header, row, aligned->named);
+    else if (in->header != NO_PLACE)
+        name_by_header(list, analysis, in->header, row, aligned->named);
     aligned->is_all_named = columns->source == ROWS_BY_PATTERN;
     for (size_t i = 0; i < count_fields(list); i++)
         aligned->is_all_named &= aligned->named[i].match != NAME_OTHER;
@@ -211,7 +216,7 @@ static CellState trim_cell(const char *text, TextSpan *span) {
 
 /* Whether nothing gives the model a reason to write anything but the whole cell. */
 static bool is_verbatim(const AlignedRow *row, const ItemField *field, NamedCell named) {
-    return row->is_all_named && !row->columns->may_trim && named.match == NAME_SAME &&
+    return row->is_all_named && !row->may_trim && named.match == NAME_SAME &&
            named.state == CELL_PRESENT &&
            (!*field->description || strcasestr(field->description, "as printed"));
 }
@@ -254,10 +259,17 @@ static void expect_named(const AlignedRow *row, const ItemField *field, const Co
         cell->sign_cost = sign_cost(column, field, named);
 }
 
-void columns_predict(const Columns *columns, const GrammarList *list, const Analysis *analysis,
-                     Row row, size_t header, ExpectedCell *cells) {
+/* Amounts that add up vouch for their rows' cells, be they named or guessed. */
+static float cost_with_sum(const ExpectedCell *cell) {
+    if (cell->state != CELL_PRESENT || cell->cost < (cell->is_number ? COST_NAMED : COST_CONFIRMED))
+        return cell->cost;
+    return fmaxf(cell->cost, cell->is_number ? COST_VERBATIM : COST_PROVEN);
+}
+
+void columns_predict(const Columns *columns, const RowInTable *in, ExpectedCell *cells) {
+    const GrammarList *list = in->list;
     AlignedRow aligned;
-    open_row(&aligned, columns, list, analysis, row, header);
+    open_row(&aligned, columns, in);
     for (size_t i = 0; i < count_fields(list); i++) {
         const Column *column = &columns->columns[i];
         ExpectedCell guessed;
@@ -267,6 +279,8 @@ void columns_predict(const Columns *columns, const GrammarList *list, const Anal
         if (cells[i].state == CELL_UNKNOWN || is_refuted ||
             (cells[i].cost == 0 && guessed.cost > 0))
             cells[i] = guessed;
+        if (in->adds_up && !in->may_trim)
+            cells[i].cost = cost_with_sum(&cells[i]);
     }
 }
 
@@ -397,10 +411,11 @@ static bool add_sources(Column *column, const AlignedRow *row, const ItemField *
     return has_added;
 }
 
-void columns_learn(Columns *columns, const GrammarList *list, const Analysis *analysis, Row row,
-                   size_t header, const Json *item, bool was_led, ItemCell *cells) {
+void columns_learn(Columns *columns, const RowInTable *in, const Json *item, bool was_led,
+                   ItemCell *cells) {
+    const GrammarList *list = in->list;
     AlignedRow aligned;
-    open_row(&aligned, columns, list, analysis, row, header);
+    open_row(&aligned, columns, in);
     bool is_example = false;
     for (size_t i = 0; i < count_columns(item); i++) {
         const Json *member = &item->items[i];
@@ -413,7 +428,7 @@ void columns_learn(Columns *columns, const GrammarList *list, const Analysis *an
         bool is_named = score_named(&aligned, &list->fields[field], &columns->columns[field], named,
                                     member, was_led);
         columns->columns[field].labelled_hits += is_named && aligned.is_labelled[field];
-        occurrences_find(analysis, member, row.span, &found);
+        occurrences_find(in->analysis, member, in->row.span, &found);
         for (size_t j = 0; is_named && j < found.count; j++)
             if (spans_overlap(found.items[j].cell.span, named.span))
                 found.items[0] = found.items[j], found.count = 1;

@@ -37,20 +37,26 @@ typedef struct {
     RowLexemes examples[MAX_EXAMPLES];
     size_t example_count;
     RowSource source;
-    bool may_trim; /* as in Table */
     Column columns[MAX_COLUMNS];
 } Columns;
 
-/* Fills `cells` for the first MAX_COLUMNS fields. `header` is the start of the row's header line,
- * or NO_PLACE. */
-void columns_predict(const Columns *columns, const GrammarList *list, const Analysis *analysis,
-                     Row row, size_t header, ExpectedCell *cells);
+/* A row, with what its table knows of it. */
+typedef struct {
+    const GrammarList *list;
+    const Analysis *analysis;
+    Row row;
+    size_t header;          /* the start of its header line, or NO_PLACE */
+    bool may_trim, adds_up; /* as in Table */
+} RowInTable;
+
+/* Fills `cells` for the first MAX_COLUMNS fields. */
+void columns_predict(const Columns *columns, const RowInTable *in, ExpectedCell *cells);
 
 /* Scores the guesses against the item that was written for the row, and adds new ones. Fills
  * `cells` for its first MAX_COLUMNS members, with empty spans for those that the row lacks. Only
  * an item that was led to its named cells can speak against them. */
-void columns_learn(Columns *columns, const GrammarList *list, const Analysis *analysis, Row row,
-                   size_t header, const Json *item, bool was_led, ItemCell *cells);
+void columns_learn(Columns *columns, const RowInTable *in, const Json *item, bool was_led,
+                   ItemCell *cells);
 
 /* The index of the field with that key; MAX_COLUMNS if it is not among the first of that many. */
 size_t column_of(const GrammarList *list, const char *key);

@@ -70,12 +70,3 @@ bool cell_agrees(const ExpectedCell *cell, const Json *scalar) {
     const char *a = cell->value + (*cell->value == '-'), *b = scalar->text + (*scalar->text == '-');
     return json_compare_numbers(a, strlen(a), b, strlen(b)) == 0;
 }
-
-bool cell_is_cut_at_comma(const ExpectedCell *cell, const Json *number) {
-    if (cell->state != CELL_PRESENT || !cell->is_number || number->type != JSON_NUMBER)
-        return false;
-    const char *digits = number->text + (*number->text == '-');
-    size_t length = strlen(digits);
-    return strncmp(cell->printed, digits, length) == 0 && cell->printed[length] == ',' &&
-           !cell_agrees(cell, number);
-}

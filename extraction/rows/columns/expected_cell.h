@@ -32,8 +32,4 @@ void cell_add_wrapped(ExpectedCell *cell, const char *text, const RowLexemes *ro
 /* Whether the scalar is what the cell has, in any of its spellings. */
 bool cell_agrees(const ExpectedCell *cell, const Json *scalar);
 
-/* Whether the number is the cell's printed one up to a comma, which the model took for the end of
- * the member: 5 for "5,50", or 1.000 for "1.000,00". */
-bool cell_is_cut_at_comma(const ExpectedCell *cell, const Json *number);
-
 #endif
