@@ -17,7 +17,7 @@ static const struct {
     bool wants_gpu; /* on a CPU it is half as fast as its neighbours */
 } MODELS[] = {
     {"unsloth/Qwen3.6-35B-A3B-GGUF:UD-Q4_K_XL", 22.3 * GB, .needed = 27 * GB},
-    {"unsloth/Qwen3.6-35B-A3B-GGUF:UD-IQ4_XS", 17.7 * GB, .needed = 23 * GB},
+    {"unsloth/Qwen3.6-35B-A3B-GGUF:UD-IQ4_XS", 17.7 * GB, .needed = 21 * GB},
     {"unsloth/Qwen3.5-9B-GGUF:Q4_K_M", 5.7 * GB, 8 * GB, .wants_gpu = true},
     {HUB_RECOMMENDED_MODEL, 2.7 * GB, .needed = 4.5 * GB},
     {"unsloth/Qwen3.5-2B-GGUF:Q4_K_M", 1.3 * GB, .needed = 2.5 * GB},
