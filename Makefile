@@ -7,6 +7,7 @@
 # make schema-benchmark SCHEMAS=DIR  runs public schema collections through the grammar
 # make search-benchmark MODEL=FILE  times the search of a whole row of logits under the grammar
 # make kill-test  kills a job of 100,000 documents twenty times, and resumes it
+# make client-test  runs instructor, pydantic-ai, LangChain and schemathesis against the server
 # make gpu-isa  checks the GPU kernels' machine code with Intel's offline compiler
 # make profile  fits the built-in profile to datasets/ and golden/
 # make lint   checks the format and runs the static analysers
@@ -55,8 +56,11 @@ $(B)/tests/%: $(B)/tests/%.o $(B)/libextract.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
 
 # The program with a scripted engine: of two definitions the linker keeps the first.
-$(B)/tests/cli/scripted_extract: $(B)/tests/cli/scripted_extract.o $(call objects,cli) $(B)/libextract.a
+$(B)/tests/cli/scripted_extract $(B)/tests/cli/serve/scripted_chat: %: %.o $(call objects,cli) $(B)/libextract.a
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--allow-multiple-definition $^ $(LDLIBS) -o $@
+
+$(B)/tests/fuzz/fuzz_request: %: %.o $(filter-out %/cli/main.o,$(call objects,cli)) $(B)/libextract.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 ALLOCATORS := malloc calloc realloc strdup vasprintf __vasprintf_chk realpath scandir mmap munmap \
     pthread_create arena_alloc arena_copy
@@ -68,7 +72,7 @@ $(B)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js
+$(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js docs/openapi.json
 $(B)/cli/output/html/page.o: cli/output/html/assets/page.css
 $(B)/cli/output/html/editor.o: $(wildcard cli/output/html/assets/*)
 
@@ -141,6 +145,10 @@ test:
 	@$(MAKE) $(IN_PARALLEL) -s programs
 	@$(VENV)/bin/python tests/tools/run_tests.py $(B)
 
+client-test: all $(B)/tests/cli/serve/scripted_chat
+	@.ci/install-python build/client-venv clients
+	@EXTRACT_BUILD=$(B) build/client-venv/bin/python -m pytest -q tests/cli/serve/real_clients.py
+
 LINTERS := lint-format lint-ruff lint-mypy lint-tidy
 lint:
 	$(call prepare,test)
@@ -170,6 +178,6 @@ clean:
 
 include kernels/gpu/rules.mk tests/gpu/rules.mk
 -include $(patsubst %.o,%.d,$(call objects,$(ROOMS)))
-.PHONY: all libraries packages programs fuzz schema-benchmark search-benchmark kill-test demo nightly test lint $(LINTERS) clean
+.PHONY: all libraries packages programs fuzz schema-benchmark search-benchmark kill-test client-test demo nightly test lint $(LINTERS) clean
 .SECONDARY:
 .DELETE_ON_ERROR:

@@ -41,14 +41,14 @@ install: all
 	    install -D -m 644 /dev/stdin '$(TO_LIB)/pkgconfig/extract.pc'
 	install -D -m 644 -t '$(TO)/share/man/man1' $(B)/package/extract.1
 	install -D -m 644 packaging/completion.bash '$(TO)/share/bash-completion/completions/extract'
-	install -D -m 644 -t '$(TO)/share/doc/extract' docs/*.md
+	install -D -m 644 -t '$(TO)/share/doc/extract' docs/*.md docs/openapi.json
 
 uninstall:
 	$(RM) '$(TO)/bin/extract' '$(TO)/libexec/extract/extract-reader' \
 	    '$(TO)/include/extract.h' '$(TO)/share/man/man1/extract.1' \
 	    '$(TO)/share/bash-completion/completions/extract' '$(TO_LIB)/pkgconfig/extract.pc' \
 	    '$(TO_LIB)/libextract.a' '$(TO_LIB)/libextract.so' '$(TO_LIB)/$(SONAME)' \
-	    $(patsubst docs/%,'$(TO)/share/doc/extract/%',$(wildcard docs/*.md))
+	    $(patsubst docs/%,'$(TO)/share/doc/extract/%',$(wildcard docs/*.md) docs/openapi.json)
 
 deb:
 	@.ci/install build deb

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct Completion {
     const Request *request;
     const Document *document;
+    bool is_sequel; /* a later step of a chat, which even a full or closing server takes */
 
     Ending ending;
     const char *error_code; /* unless it ended whole */

@@ -34,9 +34,9 @@ static bool take_head(Call *call, const char *path, const char *method) {
     if (!guard_admit(call, route && route->is_public)) {
         /* It has responded. */
     } else if (!route) {
-        call_refuse(
-            call, MHD_HTTP_NOT_FOUND, "not_found",
-            "there is no such route; the model answers at /v1/extract and /v1/chat/completions");
+        call_refuse(call, MHD_HTTP_NOT_FOUND, "not_found",
+                    "there is no such route; the model answers at /v1/extract, "
+                    "/v1/chat/completions and /v1/responses");
     } else if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0) {
         call->header = "Allow";
         call->header_value = route->method;

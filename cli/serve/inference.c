@@ -12,6 +12,7 @@ enum { POLL_NANOSECONDS = 100000000, SECOND = 1000000000 };
 struct Inference {
     sem_t wakeup;
     atomic_bool is_closing;
+    atomic_int expected_sequels;
 
     pthread_mutex_t lock;
     Completion *arrivals, **last_arrival;
@@ -55,8 +56,9 @@ InferenceState inference_state(Inference *inference) {
 
 bool inference_submit(Inference *inference, Completion *completions, size_t count) {
     pthread_mutex_lock(&inference->lock);
-    bool has_room = !inference->is_closing &&
-                    inference->state.waiting + inference->state.running + count <= MAX_REQUESTS;
+    bool has_room = completions->is_sequel ||
+                    (!inference->is_closing &&
+                     inference->state.waiting + inference->state.running + count <= MAX_REQUESTS);
     for (Completion *completion = completions; has_room && completion < completions + count;
          completion++) {
         pthread_cond_init(&completion->changed, NULL);
@@ -68,6 +70,11 @@ bool inference_submit(Inference *inference, Completion *completions, size_t coun
     }
     pthread_mutex_unlock(&inference->lock);
     return has_room;
+}
+
+void inference_expect_sequels(Inference *inference, bool expects) {
+    inference->expected_sequels += expects ? 1 : -1;
+    sem_post(&inference->wakeup);
 }
 
 Stage inference_wait(Inference *inference, Completion *completion, Stage known, Buffer *text) {
@@ -212,9 +219,13 @@ static void step(Inference *inference) {
     }
 }
 
+static bool is_open(const Inference *inference) {
+    return !inference->is_closing || inference->expected_sequels > 0;
+}
+
 /* Waits for a request if there is none. False once the server is closing and all are done. */
 static bool take_arrivals(Inference *inference) {
-    if (!inference->completions && !inference->is_closing)
+    if (!inference->completions && is_open(inference))
         sem_wait(&inference->wakeup);
     while (sem_trywait(&inference->wakeup) == 0)
         continue;
@@ -225,7 +236,7 @@ static bool take_arrivals(Inference *inference) {
     *end = inference->arrivals;
     inference->arrivals = NULL;
     inference->last_arrival = &inference->arrivals;
-    bool goes_on = inference->completions || !inference->is_closing;
+    bool goes_on = inference->completions || is_open(inference);
     pthread_mutex_unlock(&inference->lock);
     return goes_on;
 }

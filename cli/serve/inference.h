@@ -29,6 +29,8 @@ InferenceState inference_state(Inference *inference);
 /* Each completion starts with only its request and its document. Queues all of them, or none if the
  * server is full or closing. */
 bool inference_submit(Inference *inference, Completion *completions, size_t count);
+/* A closing server goes on until each call with true has had one with false. */
+void inference_expect_sequels(Inference *inference, bool expects);
 /* Waits briefly for the stage to pass `known`, or for text, which it appends. */
 Stage inference_wait(Inference *inference, Completion *completion, Stage known, Buffer *text);
 /* Ends completions that were submitted, done or not, and frees what they hold. */

@@ -19,6 +19,9 @@ enum {
     MAX_JOBS = 3,
     MAX_STOPS = 16,
     MAX_STOP_BYTES = 256,
+    MAX_TOOLS = 128,
+    MAX_TOOL_NAME_BYTES = 128,
+    MAX_CALLS = 16, /* in one reply */
 };
 
 #endif

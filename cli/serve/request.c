@@ -25,11 +25,12 @@ bool request_copy_json(Buffer *out, const char *text, size_t length, Error *erro
     return json;
 }
 
-static void write_key(Request *request) {
+void request_write_key(Request *request) {
     Buffer *key = &request->key;
+    buffer_truncate(key, 0);
     buffer_printf(key, "%d %d %d %zu ", request->is_chat, request->job.bare_prompt,
                   request->job.pages, request->job.context_tokens);
-    json_write_string(key, request->schema.data, request->schema.length);
+    json_write_string(key, must_data(&request->schema), request->schema.length);
     settings_write(key, &request->job);
     buffer_add_text(key, must_data(&request->profile));
     must_data(key);
@@ -44,22 +45,28 @@ static bool read_tree(Request *request, const Json *json, RequestReader *read, E
 }
 
 static size_t text_length(const Json *value) {
-    return value && value->type == JSON_STRING ? value->length : 0;
+    return is_string(value) ? value->length : 0;
+}
+
+static size_t image_bytes(const Json *messages, const char *key) {
+    size_t bytes = 0;
+    for (size_t i = 0; messages && i < messages->count; i++) {
+        const Json *parts = json_get(&messages->items[i], key);
+        for (size_t j = 0; parts && j < parts->count; j++)
+            bytes += text_length(image_url_of(&parts->items[j]));
+    }
+    return bytes;
 }
 
 /* The bytes of a body's base64, which do not count as its text. */
 static size_t encoded_bytes(const Json *body) {
     const Json *layout = json_get(body, "layout"), *files = json_get(layout, "files");
-    const Json *messages = json_get(body, "messages");
+    const Json *input = json_get(body, "input");
     size_t bytes = text_length(json_get(layout, "words"));
     for (size_t i = 0; files && i < files->count; i++)
         bytes += text_length(&files->items[i]);
-    for (size_t i = 0; messages && i < messages->count; i++) {
-        const Json *parts = json_get(&messages->items[i], "content");
-        for (size_t j = 0; parts && j < parts->count; j++)
-            bytes += text_length(image_url_of(&parts->items[j]));
-    }
-    return bytes;
+    return bytes + image_bytes(json_get(body, "messages"), "content") +
+           image_bytes(input, "content") + image_bytes(input, "output");
 }
 
 const Json *image_url_of(const Json *part) {
@@ -104,9 +111,8 @@ bool request_read(Request *request, const char *body, size_t length, RequestRead
     request->job.image_tokens = BOUNDED(request->job.image_tokens, (size_t)server->image_tokens);
     choose_pages(request, has_tower);
     must_data(&request->document->text);
-    must_data(&request->schema);
     if (is_read)
-        write_key(request);
+        request_write_key(request);
     return is_read;
 }
 

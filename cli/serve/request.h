@@ -15,6 +15,20 @@ typedef struct {
     ExtractFile *file; /* NULL until it is read */
 } ChatImage;
 
+/* A function that the model may call. */
+typedef struct {
+    const char *name;
+    const char *schema;  /* of its arguments */
+    const char *listing; /* a line of JSON, by which the model chooses it */
+} Tool;
+
+typedef struct {
+    Tool *items; /* [count], those that tool_choice allows */
+    size_t count;
+    bool is_required, is_parallel; /* a reply has at least one call; it may have several */
+    bool is_plain;                 /* of the arguments, as ExtractJobOptions.plain */
+} Tools;
+
 /* It does not point into the JSON that it was read from. */
 typedef struct {
     Arena arena;
@@ -36,6 +50,8 @@ typedef struct {
     size_t image_count;
     const char *stops[MAX_STOPS];
     size_t stop_count;
+    Tools tools;
+    const char *echo; /* the members that a response repeats, each after a comma */
 } Request;
 
 typedef bool RequestReader(Request *request, const Json *body, Error *error);
@@ -45,6 +61,8 @@ typedef bool RequestReader(Request *request, const Json *body, Error *error);
 bool request_read(Request *request, const char *body, size_t length, RequestReader *read,
                   const Options *server, bool has_tower, Error *error);
 void request_clear(Request *request);
+/* Call it after a change to the schema or the job. */
+void request_write_key(Request *request);
 /* Appends a text if it is one JSON value within the server's limits. */
 bool request_copy_json(Buffer *out, const char *text, size_t length, Error *error);
 /* At least one. */
@@ -53,6 +71,10 @@ Document *request_document(const Request *request, size_t index);
 
 /* NULL also for a member that is null. */
 const Json *member(const Json *object, const char *key);
+
+static inline bool is_string(const Json *value) {
+    return value && value->type == JSON_STRING;
+}
 
 /* The URL of a message's part, or NULL if it is no image. */
 const Json *image_url_of(const Json *part);

@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from request_bodies import BODIES, WITH_IMAGES
+
 CASES = Path(__file__).resolve().parent.parent / "cases" / "cases.jsonl"
 PROFILE = CASES.parent.parent / "extraction" / "profile" / "version-1.json"
 CHECKS = [
@@ -52,6 +54,9 @@ def main(corpus: Path) -> None:
     (corpus / "check").mkdir(parents=True, exist_ok=True)
     for number, check in enumerate(CHECKS):
         (corpus / "check" / str(number)).write_text(check)
+    (corpus / "request").mkdir(parents=True, exist_ok=True)
+    for number, body in enumerate([*BODIES.values(), *WITH_IMAGES]):
+        (corpus / "request" / str(number)).write_text(json.dumps(body))
     for line in CASES.read_bytes().splitlines():
         case = json.loads(line)
         schema = json.dumps(case["schema"])

@@ -22,9 +22,9 @@ void call_respond(Call *call, int status, const char *type) {
 }
 
 void write_error(Buffer *out, int status, const char *code, const char *message) {
-    buffer_printf(out, "{\"error\":{\"code\":\"%s\",\"message\":", code);
+    buffer_printf(out, "\"error\":{\"code\":\"%s\",\"message\":", code);
     text_write_json(out, message);
-    buffer_printf(out, ",\"type\":\"%s\",\"param\":null}}",
+    buffer_printf(out, ",\"type\":\"%s\",\"param\":null}",
                   status < 500 ? "invalid_request_error" : "server_error");
 }
 
@@ -34,8 +34,9 @@ bool call_refuse(Call *call, int status, const char *code, const char *format, .
     va_start(arguments, format);
     vsnprintf(error.message, sizeof error.message, format, arguments);
     va_end(arguments);
+    buffer_add_text(&call->out, "{");
     write_error(&call->out, status, code, error.message);
-    buffer_add_text(&call->out, "\n");
+    buffer_add_text(&call->out, "}\n");
     call_respond(call, status, "application/json");
     return false;
 }
@@ -103,9 +104,16 @@ bool call_send(Call *call) {
     return queued;
 }
 
-void call_free(Call *call) {
+void call_release(Call *call) {
     if (call->completion_count > 0)
         inference_release(call->server->inference, call->completions, call->completion_count);
+    call->completion_count = 0;
+}
+
+void call_free(Call *call) {
+    call_release(call);
+    if (call->has_sequels)
+        inference_expect_sequels(call->server->inference, false);
     form_free(call->form);
     if (call->request.document)
         request_clear(&call->request);
@@ -136,15 +144,19 @@ bool call_submit(Call *call) {
     Request *request = &call->request;
     Inference *inference = call->server->inference;
     size_t count = request_document_count(request);
+    bool is_sequel = call->completions;
     call->completions = must_alloc(&request->arena, count, sizeof(Completion));
     for (size_t i = 0; i < count; i++) {
         call->completions[i].request = request;
         call->completions[i].document = request_document(request, i);
+        call->completions[i].is_sequel = is_sequel;
     }
     if (!inference_submit(inference, call->completions, count))
         return call_refuse_busy(call, inference_state(inference).is_closing ? "is stopping"
                                                                             : "has a full queue");
     call->completion_count = count;
+    call->completion = call->completions;
+    call->stage = STAGE_WAITING;
     return true;
 }
 
@@ -166,12 +178,12 @@ bool call_wait(Call *call) {
     return true;
 }
 
-static bool reach(Call *call, Stage stage) {
-    while (call->stage < stage)
+static bool finish(Call *call) {
+    while (call->stage < STAGE_DONE)
         if (!call_wait(call))
             return false;
     const Completion *completion = call->completion;
-    if (call->stage < STAGE_DONE || completion->ending < ENDED_REFUSED)
+    if (completion->ending < ENDED_REFUSED)
         return true;
     return call_refuse(call,
                        completion->ending == ENDED_REFUSED ? MHD_HTTP_BAD_REQUEST
@@ -179,11 +191,11 @@ static bool reach(Call *call, Stage stage) {
                        completion->error_code, "%s", completion->error.message);
 }
 
-bool call_reach(Call *call, Stage stage) {
+bool call_finish(Call *call) {
     for (size_t i = 0; i < call->completion_count; i++) {
         call->completion = &call->completions[i];
         call->stage = STAGE_WAITING;
-        if (!reach(call, stage))
+        if (!finish(call))
             return false;
     }
     return true;

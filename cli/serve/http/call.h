@@ -30,12 +30,12 @@ struct Call {
     Request request;
     Completion *completions; /* [completion_count], one for each document, once submitted */
     size_t completion_count;
+    bool has_sequels;       /* it has told inference_expect_sequels so */
     Completion *completion; /* the one that is being waited for */
     Stage stage;            /* its stage when it was last seen */
     Buffer text;            /* fetched from it */
     Call *next_for_reader;  /* in the server's `reader_queue` */
-    char id[48];
-    long long created; /* in seconds since 1970 */
+    struct Reply *reply;    /* of a chat, in the request's arena */
 };
 
 /* NULL if the request has no such header. */
@@ -53,6 +53,7 @@ bool call_refuse_busy(Call *call, const char *state);
 /* Counts bytes that the call keeps until its end. Responds and returns false if the server then
  * holds too many. */
 bool call_hold(Call *call, size_t bytes);
+/* The member "error" of such a response. */
 void write_error(Buffer *out, int status, const char *code, const char *message);
 /* Hands the response to the library. False if the connection is to be closed instead. */
 bool call_send(Call *call);
@@ -60,15 +61,18 @@ void call_free(Call *call);
 
 /* Parses the body into `request`; or else responds and returns false. */
 bool call_parse(Call *call, RequestReader *read);
-/* Queues the request's documents for the model; or else responds and returns false. */
+/* Queues the request's documents for the model; or else responds and returns false. With
+ * `has_sequels` it may be called again after call_release, and then succeeds. */
 bool call_submit(Call *call);
+/* Ends what was queued, done or not. */
+void call_release(Call *call);
 /* Waits that long, unless the client has left or leaves. */
 bool call_client_leaves(const Call *call, int milliseconds);
 /* Waits until the completion has passed `stage`, has text, or some seconds have gone by. False if
  * the client has left. */
 bool call_wait(Call *call);
-/* Waits until each completion in turn has reached the stage. False if the client has left, or after
- * responding to a failure that is not the document's. */
-bool call_reach(Call *call, Stage stage);
+/* Waits until each completion is done. False if the client has left, or after responding to a
+ * failure that is not the document's. */
+bool call_finish(Call *call);
 
 #endif

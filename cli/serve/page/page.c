@@ -1,14 +1,19 @@
-/* The page on which a person tries a schema: its files, embedded. */
+/* The embedded files: the page on which a person tries a schema, and the routes' description. */
 #include "cli/output/html/page.h"
 #include "cli/common/embed.h"
 #include "cli/serve/routes/routes.h"
 
 EMBED_TEXT(page_html, "cli/serve/page/page.html");
 EMBED_TEXT(page_js, "cli/serve/page/page.js");
+EMBED_TEXT(openapi_json, "docs/openapi.json");
 
 static void send_text(Call *call, const char *text, const char *type) {
     buffer_add_text(&call->out, text);
     call_respond(call, 200, type);
+}
+
+void route_openapi(Call *call) {
+    send_text(call, openapi_json, "application/json");
 }
 
 void route_page(Call *call) {

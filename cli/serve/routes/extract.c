@@ -155,7 +155,7 @@ static bool take_documents(Call *call) {
 
 void route_extract(Call *call) {
     double received = clock_now();
-    if (!take_documents(call) || !call_submit(call) || !call_reach(call, STAGE_DONE))
+    if (!take_documents(call) || !call_submit(call) || !call_finish(call))
         return;
     Totals totals = add_up(call, received);
     int status = totals.has_failure ? 422 : 200;

@@ -5,11 +5,13 @@
 
 static const Route routes[] = {
     {"POST", "/extract", false, true, route_extract},
-    {"POST", "/chat/completions", false, true, route_chat},
+    {"POST", "/chat/completions", false, true, route_completions},
+    {"POST", "/responses", false, true, route_responses},
     {"GET", "/models", false, false, route_models},
     {"GET", "/models/*", false, false, route_model},
     {"GET", "/metrics", false, false, route_metrics},
     {"GET", "/health", true, false, route_health},
+    {"GET", "/openapi.json", true, false, route_openapi},
     {"GET", "/", true, false, route_page},
     {"GET", "/page.js", true, false, route_script},
     {"GET", "/review.css", true, false, route_style},

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import openai
+from description import check_reply, check_request
 
 FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
 MODEL = FIXTURES / "qwen35/model.gguf"
@@ -71,11 +72,16 @@ class Server:
         """Starts a request. A dict goes as JSON."""
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         data = json.dumps(body) if isinstance(body, dict) else body
-        connection.request("GET" if body is None else "POST", path, data, headers or {})
+        connection.asked = ("GET" if body is None else "POST", path)
+        connection.request(*connection.asked, data, headers or {})
         return connection
 
-    def ask(self, path, body=None, headers=None):
-        return receive(self.send(path, body, headers))
+    def ask(self, path, body=None, headers=None, is_described=True):
+        """A body that the server takes must fit the description, unless `is_described` is off."""
+        reply = receive(self.send(path, body, headers))
+        if reply.status == 200 and isinstance(body, dict) and is_described:
+            check_request(path, body)
+        return reply
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=120)
@@ -97,9 +103,20 @@ class Server:
             time.sleep(0.005)
 
 
+def script(*lines):
+    """A text that gives scripted_chat.c its answers."""
+    return "".join(f"says: {line}\n" for line in lines)
+
+
+def choose(*names):
+    return json.dumps({"tools": names})
+
+
 def receive(connection):
     try:
         response = connection.getresponse()
-        return Reply(response.status, response.headers, response.read().decode())
+        reply = Reply(response.status, response.headers, response.read().decode())
+        check_reply(*connection.asked, reply.status, reply.headers["Content-Type"], reply.text)
+        return reply
     finally:
         connection.close()

@@ -191,6 +191,21 @@ def test_prose_depends_on_each_image_and_its_place(seeing):
     assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == first
 
 
+def test_a_response_and_a_call_see_an_image_as_a_chat_does(seeing):
+    small, large = part(saved(PHOTO)), part(saved(PHOTO) + bytes(7 << 20))
+    wanted = chat(seeing, small, max_tokens=20).choices[0].message.content
+    image = {"type": "input_image", "image_url": large["image_url"]["url"], "detail": "auto"}
+    order = {"model": "any", "input": [{"role": "user", "content": [image]}]}
+    assert seeing.client().responses.create(**order, max_output_tokens=20).output_text == wanted
+    schema = SCHEMA | {"title": "kind"}
+    tools = [{"type": "function", "function": {"name": "kind", "parameters": schema}}]
+    called = chat(seeing, part(saved(scan())), tools=tools, tool_choice="required")
+    answered = chat(seeing, part(saved(scan())), extra_body={"json_schema": schema})
+    [call] = called.choices[0].message.tool_calls
+    assert call.function.arguments == answered.choices[0].message.content
+    assert called.usage == answered.usage
+
+
 def test_images_that_cannot_be_used_are_refused(seeing, server):
     photo = part(saved(PHOTO))
     link = {"type": "image_url", "image_url": {"url": f"{seeing.url}/health"}}

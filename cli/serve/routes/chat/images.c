@@ -38,7 +38,8 @@ static void read_all(void *context) {
     Request *request = reading->request;
     ExtractReadOptions options = request->reading;
     if (options.pages != EXTRACT_PAGES_TEXT) {
-        options.no_ocr |= request->schema.length == 0 && options.pages != EXTRACT_PAGES_BOTH;
+        options.no_ocr |= request->schema.length == 0 && request->tools.count == 0 &&
+                          options.pages != EXTRACT_PAGES_BOTH;
         options.pages = EXTRACT_PAGES_BOTH;
     }
     for (ChatImage *image = request->images; image < request->images + request->image_count;
