@@ -46,8 +46,10 @@ Work model_work(const Model *model) {
             const PackedTensor *tensor = packed_tensor(model->packed, layer, role);
             Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
             bool routed = role >= TENSOR_EXPERT_GATE;
-            bool only_outputs =
-                layer + shape->sharing_layers + (role >= TENSOR_FFN_GATE) >= shape->layers;
+            bool follows_state =
+                role >= TENSOR_FFN_GATE ||
+                ((role == TENSOR_Q || role == TENSOR_ATTENTION_OUT) && !model_has_mtp(model));
+            bool only_outputs = layer + shape->sharing_layers + follows_state >= shape->layers;
             *(only_outputs ? &work.output_operations : &work.row_operations) +=
                 2.0 * matrix.rows * matrix.columns * (routed ? shape->experts_used : 1);
             *(routed ? &work.expert_bytes : &work.shared_bytes) +=

@@ -45,9 +45,8 @@ bool activations_alloc(const Model *model, size_t outputs, Activations *a) {
     a->bytes = activations_bytes(model, model->backend->step_rows, outputs);
     a->memory = model_alloc(model, a->bytes);
     lay_out_activations(model, model->backend->step_rows, outputs, a);
-    bool needs_step = model->shape->sharing_layers > 0 || model->shape->ple_width > 0;
-    a->output_step = needs_step ? malloc(sizeof *a->output_step) : NULL;
-    return a->memory && (a->output_step || !needs_step);
+    a->output_step = malloc(sizeof *a->output_step);
+    return a->memory && a->output_step;
 }
 
 void activations_free(const Model *model, Activations *a) {
@@ -230,23 +229,65 @@ static void describe_outputs(OutputStep *to, const Step *step) {
             to->runs[runs++] =
                 (Run){i, .position = run->position + row - run->first_row, .pages = run->pages};
         to->runs[runs - 1].rows++;
+        to->runs[runs - 1].prompt_rows += row < run->first_row + run->prompt_rows;
         to->tokens[i] = step->tokens[row];
         to->outputs[i] = i;
+        if (step->positions)
+            to->positions[i] = step->positions[row];
     }
-    to->step = (Step){
-        count, runs, count, to->tokens, to->runs, to->outputs, .has_prompt = step->has_prompt};
+    to->step = (Step){count,
+                      runs,
+                      count,
+                      to->tokens,
+                      to->runs,
+                      to->outputs,
+                      .has_prompt = step->has_prompt,
+                      .positions = step->positions ? to->positions : NULL,
+                      .rope_sections = step->rope_sections};
 }
 
-/* Rows without logits can be dropped once they have updated the KV cache. */
-static void keep_outputs(const Model *model, const Activations *a, const Step *step) {
+/* After the `keep_outputs` operation: loads the rows that are left as a step, and returns it. */
+static const Step *load_outputs(const Model *model, const Activations *a, const Step *step) {
     Backend *b = model->backend;
-    b->ops->keep_outputs(b, a->x, model->shape->width);
-    if (!a->output_step || step->output_count == step->rows)
-        return;
     describe_outputs(a->output_step, step);
     b->ops->load_step(b, &a->output_step->step);
-    b->ops->embed(b, a->wide[0], &model->embedding, model->shape->embedding_scale);
+    if (model->shape->ple_width)
+        b->ops->embed(b, a->wide[0], &model->embedding, model->shape->embedding_scale);
     prepare_rows(model, a, a->wide[0]);
+    return &a->output_step->step;
+}
+
+static void store_keys(const Model *model, const Activations *a, const Layer *layer) {
+    Backend *b = model->backend;
+    const Projection projections[] = {{&layer->k, a->k}, {&layer->v, a->v}};
+    bool has_values = layer->v.rows > 0;
+    b->ops->project(b, projections, 1 + has_values, a->normed);
+    b->ops->rope_store(b, &layer->attention, NULL, a->k, has_values ? a->v : a->k,
+                       a->angles[layer->kind]);
+}
+
+/* The mixer of the last layer that keeps any state. Rows without logits are dropped once they have
+ * updated that: in a prompt before their queries, unless a multi-token head needs their output. */
+static void mix_last(const Model *model, const Activations *a, const Layer *layer,
+                     const Step *step) {
+    const ModelShape *shape = model->shape;
+    Backend *b = model->backend;
+    Layer rest = *layer;
+    if (step->has_prompt && !layer->is_delta && !model_has_mtp(model)) {
+        norm_x(model, a, layer->mixer_norm);
+        store_keys(model, a, layer);
+        b->ops->keep_outputs(b, a->x, shape->width);
+        if (step->output_count == 0)
+            return;
+        step = load_outputs(model, a, step);
+        rest.k.rows = rest.v.rows = 0;
+    }
+    mix(model, a, &rest);
+    if (model_has_mtp(model))
+        b->ops->copy(b, a->hidden, a->x, sizeof(float) * step->rows * shape->width);
+    b->ops->keep_outputs(b, a->x, shape->width);
+    if ((shape->sharing_layers > 0 || shape->ple_width > 0) && step->output_count < step->rows)
+        load_outputs(model, a, step);
 }
 
 /* Level 0 of an image's features replaces its rows. With deepstack, level n is added to them after
@@ -276,12 +317,11 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     for (size_t i = 0; i < shape->layers && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
         enter_images(model, a, step, i);
-        mix(model, a, layer);
-        if (i == last_to_store && model_has_mtp(model))
-            b->ops->copy(b, a->hidden, a->x, sizeof(float) * step->rows * shape->width);
         if (i == last_to_store) {
-            keep_outputs(model, a, step);
+            mix_last(model, a, layer, step);
             rows = step->output_count;
+        } else {
+            mix(model, a, layer);
         }
         (shape->post_norms ? feed_forward_normed : feed_forward)(model, a, layer, rows);
     }
@@ -313,9 +353,7 @@ void forward_mtp_sync(const Model *model, const Activations *a, const Step *step
     feed_forward(model, &unfinished, &model->layers[shape->layers - 1], step->rows);
     b->ops->norm_floats(b, a->hidden, a->hidden, model->final_norm, shape->width, shape->epsilon);
     enter_mtp(model, a);
-    b->ops->project(b, (Projection[]){{&layer->k, a->k}, {&layer->v, a->v}}, 2, a->normed);
-    float *unused_queries = a->wide[0];
-    b->ops->rope_store(b, &layer->attention, unused_queries, a->k, a->v, a->angles[layer->kind]);
+    store_keys(model, a, layer);
     b->ops->keep_outputs(b, a->hidden, shape->width);
 }
 

@@ -12,13 +12,14 @@ typedef struct {
     Run runs[MAX_STEP_ROWS];
     int32_t tokens[MAX_STEP_ROWS];
     uint32_t outputs[MAX_STEP_ROWS];
+    RopePosition positions[MAX_STEP_ROWS];
 } OutputStep;
 
 /* Device memory for one step; all but the last two have the back end's step_rows. */
 typedef struct {
     void *memory;
     size_t bytes;
-    OutputStep *output_step; /* on the host; NULL unless layers share keys or have embeddings */
+    OutputStep *output_step; /* on the host */
     float *x, *normed;       /* [width] */
     float *hidden;           /* [width], if there is a multi-token head */
     float *embedded;         /* [width], as a product's input, if there are per-layer embeddings */
