@@ -29,6 +29,7 @@ enum {
     MAX_PROJECTIONS = 4,
     MAX_DRAFTS = 16,
     PICK_TOKENS = 16,
+    MAX_GATHERED = 1024,
 };
 
 /* Consecutive rows of one sequence: a prompt chunk, forced tokens, a generated token, drafts.
@@ -166,6 +167,9 @@ typedef struct {
     /* Waits for the device; the host may read the result until the next step is loaded.
      * NULL once the device has failed. */
     const void *(*read)(Backend *b, const void *memory, size_t bytes);
+    /* Reads memory[indices[i]] to host[i], for up to MAX_GATHERED. False as `read` is NULL. */
+    bool (*gather)(Backend *b, float *host, const float *memory, const int32_t *indices,
+                   size_t count);
     bool (*measure)(Backend *b, Peaks *peaks);
     void (*close)(Backend *b);
 

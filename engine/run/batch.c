@@ -136,6 +136,13 @@ const float *batch_logits(const Batch *batch, size_t output) {
                         vocabulary * sizeof(float));
 }
 
+bool batch_gather(const Batch *batch, size_t output, const Token *tokens, size_t count,
+                  float *out) {
+    Backend *b = batch->model->backend;
+    const float *row = batch->activations.logits + output * batch->model->shape->vocabulary;
+    return count == 0 || b->ops->gather(b, out, row, tokens, count);
+}
+
 void batch_mtp_sync_begin(Batch *batch) {
     memmove(batch->tokens, batch->tokens + 1, (batch->step.rows - 1) * sizeof *batch->tokens);
     batch->step.output_count = 0;

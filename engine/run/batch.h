@@ -43,6 +43,8 @@ void batch_place_text(Batch *batch, size_t row, size_t position, const State *st
 const Pick *batch_run(Batch *batch);
 /* An output's whole row: [vocabulary], or NULL likewise. */
 const float *batch_logits(const Batch *batch, size_t output);
+/* The same for some of its tokens, as Logits has it. */
+bool batch_gather(const Batch *batch, size_t output, const Token *tokens, size_t count, float *out);
 
 /* After a step, where model_has_mtp, these update the multi-token head's KV cache, and then draft
  * with it. */

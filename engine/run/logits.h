@@ -5,11 +5,14 @@
 #include "engine/text/tokenizer.h"
 #include "kernels/backend.h"
 
-/* The model's scores for the next token. The whole row is fetched only when it is needed. */
+/* The model's scores for the next token. Those beyond the pick are fetched when needed. */
 typedef struct {
     const Pick *pick; /* the best tokens; its log_sum_exp is finite */
     size_t vocabulary;
     const float *(*row)(const void *context, size_t index); /* NULL if the device has failed */
+    /* The logits of up to MAX_GATHERED tokens. False if the device has failed. */
+    bool (*gather)(const void *context, size_t index, const Token *tokens, size_t count,
+                   float *out);
     const void *context;
     size_t index;
 } Logits;

@@ -183,6 +183,11 @@ static const float *output_row(const void *batch, size_t output) {
     return batch_logits(batch, output);
 }
 
+static bool gather_output(const void *batch, size_t output, const Token *tokens, size_t count,
+                          float *out) {
+    return batch_gather(batch, output, tokens, count, out);
+}
+
 static SequenceStatus choose(const Running *running, Sequence *sequence, const Pick *picks,
                              size_t output, Error *error) {
     const Model *model = running->batch.model;
@@ -193,7 +198,8 @@ static SequenceStatus choose(const Running *running, Sequence *sequence, const P
         placement_explain_nan(&model->placement, error);
         return SEQUENCE_FAILED;
     }
-    Logits logits = {&picks[output], model->shape->vocabulary, output_row, &running->batch, output};
+    Logits logits = {&picks[output], model->shape->vocabulary, output_row,
+                     gather_output,  &running->batch,          output};
     size_t known = count_tokens(sequence->answer);
     double start = clock_seconds();
     SequenceStatus status = sequence->ops->choose(sequence, &logits, error);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "engine/text/tokenizer_tables.h"
+#include "extraction/sampler/allowed.h"
 
 static Spelling spell(const Sampler *sampler, Token token) {
     Spelling spelling;
@@ -13,11 +14,6 @@ static Spelling spell(const Sampler *sampler, Token token) {
 
 static MatchResult test(const Sampler *sampler, Spelling token) {
     return token.length ? answer_test(&sampler->answer, token.bytes, token.length) : MATCH_REJECTED;
-}
-
-/* Whether the schema allows it, even if one of our own bounds does not. */
-static bool is_allowed(MatchResult result) {
-    return result == MATCH_OK || result == MATCH_BOUND;
 }
 
 static bool is_one_of(char byte, const char *bytes) {
@@ -149,23 +145,49 @@ static bool can_start(const Sampler *sampler, Starts *starts, Spelling token) {
     return *known == YES;
 }
 
-static void search_row(const Sampler *sampler, const Logits *logits, Search *search) {
+static void search_row(const Sampler *sampler, const float *row, size_t count, Search *search) {
     Starts starts;
     memset(starts.first, 0, sizeof starts.first);
-    const float *row = logits->row(logits->context, logits->index);
-    for (Token id = 0; row && (size_t)id < logits->vocabulary; id++)
+    for (Token id = 0; (size_t)id < count; id++)
         if (could_win(search, row[id]) && can_start(sampler, &starts, spell(sampler, id)))
             offer(sampler, id, row[id], search);
 }
 
-static Option find_best(const Sampler *sampler, const Logits *logits, Search search) {
-    const Pick *pick = logits->pick;
+/* The logits beyond the pick, fetched for the first search that needs them: those of the allowed
+ * tokens if they are few, and else the whole row. After a failure of the device there are none. */
+typedef struct {
+    const Logits *source;
+    bool is_fetched;
+    const float *row;
+    AllowedTokens allowed;
+    float logits[MAX_GATHERED];
+} Scores;
+
+static void fetch(const Sampler *sampler, Scores *scores) {
+    const Logits *source = scores->source;
+    AllowedTokens *allowed = &scores->allowed;
+    bool are_few = list_allowed(sampler, source->vocabulary, allowed);
+    scores->is_fetched = true;
+    scores->row = are_few ? NULL : source->row(source->context, source->index);
+    if (!are_few || !source->gather(source->context, source->index, allowed->tokens, allowed->count,
+                                    scores->logits))
+        allowed->count = 0;
+}
+
+static Option find_best(const Sampler *sampler, Scores *scores, Search search) {
+    const Pick *pick = scores->source->pick;
     for (size_t i = 0; i < PICK_TOKENS; i++) {
         if (!could_win(&search, pick->logits[i]))
             return search.best;
         offer(sampler, pick->tokens[i], pick->logits[i], &search);
     }
-    search_row(sampler, logits, &search);
+    if (!scores->is_fetched)
+        fetch(sampler, scores);
+    if (scores->row)
+        search_row(sampler, scores->row, scores->source->vocabulary, &search);
+    for (size_t i = 0; i < scores->allowed.count; i++)
+        if (could_win(&search, scores->logits[i]))
+            offer(sampler, scores->allowed.tokens[i], scores->logits[i], &search);
     return search.best;
 }
 
@@ -184,8 +206,11 @@ static bool trusts_its_reading(const Sampler *sampler, float cost, Odds odds, Od
 }
 
 Choice choose(const Sampler *sampler, const Logits *logits) {
+    Scores scores; /* too large to clear as a whole */
+    scores.source = logits;
+    scores.is_fetched = false;
     Option own =
-        find_best(sampler, logits, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, false});
+        find_best(sampler, &scores, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, false});
     if (own.token == NO_TOKEN)
         return (Choice){.token = NO_TOKEN};
     Odds odds = odds_of(sampler, logits->pick, own);
@@ -197,7 +222,7 @@ Choice choose(const Sampler *sampler, const Logits *logits) {
     if (trusts_its_reading(sampler, off_row > 0 ? INFINITY : own.cost, odds, so_far))
         return (Choice){own.token, own.ends, odds};
     if (off_row > 0) {
-        Option best = find_best(sampler, logits, (Search){own, own.logit - off_row, true});
+        Option best = find_best(sampler, &scores, (Search){own, own.logit - off_row, true});
         return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best)};
     }
     /* A model that is sure, and was not guessing at the value before, may know better than the
@@ -210,7 +235,7 @@ Choice choose(const Sampler *sampler, const Logits *logits) {
      * weights were fitted to documents like this. */
     bool bounded = sure < 1 && (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
     float floor = own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED);
-    Option best = find_best(sampler, logits, (Search){own, floor, true});
+    Option best = find_best(sampler, &scores, (Search){own, floor, true});
     bool is_overruled = best.token != own.token && so_far.share * odds.share >= FAIRLY_SURE &&
                         sampler->answer.following != FIELD_COPY;
     odds = odds_of(sampler, logits->pick, best);

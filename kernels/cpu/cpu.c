@@ -28,6 +28,13 @@ static const void *cpu_read(Backend *b, const void *memory, size_t bytes) {
     return b->failure ? NULL : memory;
 }
 
+static bool cpu_gather(Backend *b, float *host, const float *memory, const int32_t *indices,
+                       size_t count) {
+    for (size_t i = 0; i < count; i++)
+        host[i] = memory[indices[i]];
+    return !b->failure;
+}
+
 static void cpu_close(Backend *b) {
     cpu_release(b, cpu_of(b)->scratch, cpu_of(b)->scratch_bytes);
     thread_pool_close(cpu_of(b)->thread_pool);
@@ -58,6 +65,7 @@ static const Ops CPU_OPS = {
     .copy = cpu_copy,
     .write = cpu_copy,
     .read = cpu_read,
+    .gather = cpu_gather,
     .measure = cpu_measure,
     .close = cpu_close,
     .load_step = cpu_load_step,

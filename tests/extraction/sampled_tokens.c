@@ -14,6 +14,7 @@
 #include "engine/run/sequence.h"
 #include "extraction/sampler/draft.h"
 #include "extraction/sampler/sampler.h"
+#include "tests/extraction/host_logits.h"
 
 enum { MAX_TOKENS = 1024 };
 
@@ -31,11 +32,6 @@ static void require(bool holds) {
         return;
     fprintf(stderr, "%s\n", error.message);
     exit(1);
-}
-
-static const float *whole_row(const void *row, size_t index) {
-    (void)index;
-    return row;
 }
 
 static size_t spelled(const Harness *h, const Token *tokens, size_t count) {
@@ -76,7 +72,7 @@ static void write_answer(const Harness *h, Sampler *sampler, const Analysis *ana
         Draft draft;
         ticks -= clock();
         draft_guess(&draft, sampler, analysis, &scratch);
-        status = sampler_next(sampler, &(Logits){&pick, h->vocabulary, whole_row, h->row, 0});
+        status = sampler_next(sampler, HOST_LOGITS(&pick, h->row, h->vocabulary));
         ticks += clock();
         h->row[token] = 0;
         drafted += draft.count > 0 && draft.tokens[0] == token;

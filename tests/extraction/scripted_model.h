@@ -9,6 +9,7 @@
 #include "engine/text/tokenizer_tables.h"
 #include "extraction/prompt/prompt.h"
 #include "extraction/sampler/sampler.h"
+#include "tests/extraction/host_logits.h"
 #include "tests/suite.h"
 
 /* After the 256 bytes. U+0120 is the byte-level alphabet's space. */
@@ -85,11 +86,6 @@ static inline Token longest_token(const char *text) {
     return best;
 }
 
-static inline const float *whole_row(const void *row, size_t index) {
-    (void)index;
-    return row;
-}
-
 static inline Pick pick_from(const float *row) {
     Pick pick;
     bool taken[VOCABULARY] = {0};
@@ -111,7 +107,7 @@ static inline Pick pick_from(const float *row) {
 
 static inline AnswerStatus step_with_logits(Sampler *sampler, const float *row) {
     Pick pick = pick_from(row);
-    return sampler_next(sampler, &(Logits){&pick, VOCABULARY, whole_row, row, 0});
+    return sampler_next(sampler, HOST_LOGITS(&pick, row, VOCABULARY));
 }
 
 typedef struct {

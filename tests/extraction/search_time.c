@@ -11,6 +11,7 @@
 #include "engine/files/source.h"
 #include "extraction/sampler/choice.h"
 #include "extraction/sampler/sampler.h"
+#include "tests/extraction/host_logits.h"
 
 enum { REPEATS = 3 };
 enum { NO_PATTERN, IN_PATTERN, WITH_AIDS, KINDS };
@@ -35,11 +36,6 @@ static double milliseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-static const float *whole_row(const void *row, size_t index) {
-    (void)index;
-    return row;
 }
 
 /* Fills the row, and the pick with refused tokens. */
@@ -67,7 +63,7 @@ static double time_choice(Harness *trial, Sampler *sampler) {
     for (int i = 0; i < REPEATS; i++) {
         matcher_feed(sampler->answer.matcher, "", 0);
         double start = milliseconds();
-        choose(sampler, &(Logits){&pick, trial->vocabulary, whole_row, trial->row, 0});
+        choose(sampler, HOST_LOGITS(&pick, trial->row, trial->vocabulary));
         double time = milliseconds() - start;
         least = time < least ? time : least;
         most = time > most ? time : most;

@@ -51,7 +51,7 @@ static size_t answer_next(const Script *scripts) {
         float row[VOCABULARY];
         vote_with_scripts(&generation->sampler, scripts, row);
         Pick pick = pick_from(row);
-        sequence->ops->choose(sequence, &(Logits){&pick, VOCABULARY, whole_row, row, 0}, &error);
+        sequence->ops->choose(sequence, HOST_LOGITS(&pick, row, VOCABULARY), &error);
     }
     size_t count = count_tokens(sequence->answer);
     assert_true(sequence->ops->finish(sequence, &error));

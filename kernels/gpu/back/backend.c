@@ -1,5 +1,6 @@
 /* The GPU back end's memory and table of operations. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/bump.h"
 #include "kernels/gpu/back/ops.h"
@@ -82,6 +83,25 @@ static const void *gpu_read(Backend *b, const void *memory, size_t bytes) {
     return readback && !driver_failed(d) ? readback->data : NULL;
 }
 
+/* The launch is always the same, so that it takes one place among the recordings. */
+static bool gpu_gather(Backend *b, float *host, const float *memory, const int32_t *indices,
+                       size_t count) {
+    Gpu *gpu = gpu_of(b);
+    Driver *d = flushed(b);
+    struct {
+        GatherList list;
+        int32_t indices[MAX_GATHERED];
+    } request;
+    request.list = (GatherList){address(memory), (uint32_t)count, 0};
+    memcpy(request.indices, indices, count * sizeof *indices);
+    d->ops->upload(d, gpu->scratch.gather_list, &request,
+                   sizeof request.list + count * sizeof *indices);
+    GatherArguments arguments = {address(gpu->scratch.gathered), address(gpu->scratch.gather_list)};
+    LAUNCH(gpu, gather, ((Grid){THREADS, MAX_GATHERED / THREADS, 1}), arguments);
+    flushed(b)->ops->download(d, host, gpu->scratch.gathered, count * sizeof *host);
+    return !driver_failed(d);
+}
+
 static void begin_step(Backend *b, const Step *step) {
     flushed(b);
     drop_readings(gpu_of(b), MAX_KEPT_READBACKS);
@@ -105,6 +125,7 @@ static const Ops GPU_OPS = {
     .copy = gpu_copy,
     .write = gpu_write,
     .read = gpu_read,
+    .gather = gpu_gather,
     .measure = gpu_measure,
     .close = gpu_close,
     .load_step = begin_step,
@@ -137,6 +158,8 @@ static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     size_t pairs = rows * limits->experts_used;
     BumpAllocator mixer = {s->memory, 0};
     s->part_picks = address(bump_alloc(&mixer, rows + PICK_GROUPS, sizeof(Pick)));
+    s->gather_list = bump_alloc(&mixer, 1, sizeof(GatherList) + MAX_GATHERED * sizeof(int32_t));
+    s->gathered = bump_alloc(&mixer, MAX_GATHERED, sizeof(float));
     s->block_count = address(bump_alloc(&mixer, 1, sizeof(uint32_t)));
     s->blocks = address(bump_alloc(&mixer, pairs, sizeof(Block)));
     s->lists = address(bump_alloc(&mixer, limits->experts * rows, sizeof(uint32_t)));

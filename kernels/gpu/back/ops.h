@@ -24,6 +24,7 @@ typedef struct {
     size_t bytes;
     size_t sum_count; /* floats in `sums` */
     Address part_picks;
+    void *gather_list, *gathered;
     Address block_count, blocks, lists;
     Address queries, sums,
         softmax; /* these share their room with the next; products use `sums` too */

@@ -400,6 +400,15 @@ static void keep_routes(Harness *h, const Route *memory, size_t count) {
     }
 }
 
+static void keep_gathered(Harness *h, const float *memory, uint32_t floats) {
+    int32_t indices[MAX_GATHERED - 1];
+    size_t count = sizeof indices / sizeof *indices;
+    for (size_t i = 0; i < count; i++)
+        indices[i] = (int32_t)(i * 37 % floats);
+    float *gathered = harness_result(h, count);
+    h->failed |= !gathered || !memory || !h->b->ops->gather(h->b, gathered, memory, indices, count);
+}
+
 static void choices(Harness *h, size_t variant, uint32_t rows) {
     const Ops *ops = h->b->ops;
     uint32_t count = LOGITS[variant].count;
@@ -412,6 +421,7 @@ static void choices(Harness *h, size_t variant, uint32_t rows) {
     ops->pick(h->b, picks, logits, count);
     ops->route(h->b, &layer, routes, logits);
     keep_picks(h, picks, h->step.output_count);
+    keep_gathered(h, logits, count);
     keep_routes(h, routes, (size_t)h->step.output_count * MAX_USED);
 }
 

@@ -207,4 +207,14 @@ typedef struct {
     uint32_t vocabulary, parts;
 } PickArguments;
 
+/* `count` indices into `floats` follow it. */
+typedef struct {
+    Address floats;
+    uint32_t count, unused;
+} GatherList;
+
+typedef struct {
+    Address out, list;
+} GatherArguments;
+
 #endif

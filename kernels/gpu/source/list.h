@@ -40,6 +40,7 @@
     X(sort_pairs)                                                                                  \
     X(fetch_experts)                                                                               \
     X(mix_experts)                                                                                 \
+    X(gather)                                                                                      \
     X(pick_parts)                                                                                  \
     X(pick_merge)
 

@@ -80,3 +80,10 @@ KERNEL(THREADS) pick_merge(PickArguments a) {
     if (thread_id() == 0)
         pick->log_sum_exp = top + logarithm(sum);
 }
+
+KERNEL(THREADS) gather(GatherArguments a) {
+    global const GatherList *list = AT(GatherList, a.list);
+    uint i = group_x() * THREADS + thread_id();
+    if (i < list->count)
+        AT(float, a.out)[i] = AT(float, list->floats)[AT(int, a.list + sizeof(GatherList))[i]];
+}

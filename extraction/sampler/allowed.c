@@ -1,0 +1,74 @@
+/* Walks the sorted vocabulary as a trie: a refused byte skips all tokens that start that way. */
+#include "extraction/sampler/allowed.h"
+
+/* Tokens that share a start of this length are tested whole, which bounds the recursion. */
+enum { MAX_SHARED_BYTES = 32 };
+
+/* The token's byte, or -1 past its end. */
+static int byte_at(const Tokenizer *tokenizer, Token token, size_t depth) {
+    size_t length;
+    const char *bytes = tokenizer_bytes(tokenizer, token, &length);
+    return depth < length ? (uint8_t)bytes[depth] : -1;
+}
+
+/* How many of the sorted tokens have the first one's byte. Most such runs are short, so the search
+ * gallops. */
+static size_t run_length(const Tokenizer *tokenizer, const Token *tokens, size_t count,
+                         size_t depth) {
+    int byte = byte_at(tokenizer, *tokens, depth);
+    size_t low = 1, high = 1;
+    for (; high < count && byte_at(tokenizer, tokens[high], depth) == byte; high *= 4)
+        low = high + 1;
+    for (high = high < count ? high : count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (byte_at(tokenizer, tokens[middle], depth) == byte)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The sorted tokens share `depth` bytes that are allowed. */
+static bool walk(const Sampler *sampler, const Token *tokens, size_t count, size_t depth,
+                 AllowedTokens *allowed) {
+    for (size_t run; count > 0; tokens += run, count -= run) {
+        size_t length;
+        const char *bytes = tokenizer_bytes(sampler->tokenizer, *tokens, &length);
+        run = length <= depth || depth == MAX_SHARED_BYTES
+                  ? 1
+                  : run_length(sampler->tokenizer, tokens, count, depth);
+        size_t tested = run == 1 ? length : depth + 1;
+        if (length == 0 ||
+            (tested > depth && !is_allowed(answer_test(&sampler->answer, bytes, tested))))
+            continue;
+        if (run == 1 && allowed->count < MAX_GATHERED)
+            allowed->tokens[allowed->count++] = *tokens;
+        else if (run == 1 || !walk(sampler, tokens, run, depth + 1, allowed))
+            return false;
+    }
+    return true;
+}
+
+/* By insertion, since qsort may allocate. */
+static void sort_tokens(Token *tokens, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        Token token = tokens[i];
+        size_t at = i;
+        for (; at > 0 && tokens[at - 1] > token; at--)
+            tokens[at] = tokens[at - 1];
+        tokens[at] = token;
+    }
+}
+
+bool list_allowed(const Sampler *sampler, size_t vocabulary, AllowedTokens *allowed) {
+    size_t count;
+    const Token *sorted = tokenizer_extensions(sampler->tokenizer, "", 0, &count);
+    allowed->count = 0;
+    if (!walk(sampler, sorted, count, 0, allowed))
+        return false;
+    sort_tokens(allowed->tokens, allowed->count);
+    while (allowed->count > 0 && (size_t)allowed->tokens[allowed->count - 1] >= vocabulary)
+        allowed->count--;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Lists the tokens that can come next in an answer, where they are few. */
+#ifndef EXTRACTION_SAMPLER_ALLOWED_H
+#define EXTRACTION_SAMPLER_ALLOWED_H
+
+#include "engine/run/logits.h"
+#include "extraction/sampler/state.h"
+
+typedef struct {
+    size_t count;
+    Token tokens[MAX_GATHERED]; /* ascending */
+} AllowedTokens;
+
+/* Whether the schema allows it, even if one of our own bounds does not. */
+static inline bool is_allowed(MatchResult result) {
+    return result == MATCH_OK || result == MATCH_BOUND;
+}
+
+/* Those with ids below `vocabulary`. False if there are too many. */
+bool list_allowed(const Sampler *sampler, size_t vocabulary, AllowedTokens *allowed);
+
+#endif
