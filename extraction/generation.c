@@ -64,9 +64,12 @@ static bool open_tables(Generation *generation) {
     return true;
 }
 
+static bool is_ready(Sequence *sequence) {
+    return drawing_poll(&((Generation *)sequence)->drawing);
+}
+
 static bool draw_images(Generation *generation) {
-    generation->lacks_image = !images_draw(generation->config, generation->window,
-                                           &generation->sequence, &generation->sampler.why);
+    generation->lacks_image = !drawing_finish(&generation->drawing, &generation->sampler.why);
     return !generation->lacks_image;
 }
 
@@ -204,15 +207,19 @@ static bool write_shown_text(Generation *generation) {
 
 Generation *generation_new(const JobConfig *config, const GenerationOps *ops, void *owner,
                            const Analysis *source, Window *window) {
-    static const SequenceOps DRAFTED = {start_json, choose_json, draft_json, finish, interrupt};
-    static const SequenceOps UNDRAFTED = {start_json, choose_json, NULL, finish, interrupt};
-    static const SequenceOps PROSE = {start_prose, choose_prose, NULL, finish, interrupt};
+    static const SequenceOps DRAFTED = {start_json, choose_json, draft_json,
+                                        finish,     interrupt,   .is_ready = is_ready};
+    static const SequenceOps UNDRAFTED = {start_json, choose_json, NULL,
+                                          finish,     interrupt,   .is_ready = is_ready};
+    static const SequenceOps PROSE = {start_prose, choose_prose, NULL,
+                                      finish,      interrupt,    .is_ready = is_ready};
     Generation *generation = malloc(sizeof *generation);
     if (!generation)
         return NULL;
     *generation = (Generation){.ops = ops, .owner = owner, .config = config, .window = window};
     generation->sequence.ops = !config->grammar ? &PROSE : config->no_draft ? &UNDRAFTED : &DRAFTED;
     generation->sequence.group = config->group;
+    generation->drawing = (Drawing){config->drawer, window, .sequence = &generation->sequence};
     if (cut_text(generation, source) && write_shown_text(generation))
         return generation;
     generation_free(generation);
@@ -239,7 +246,7 @@ void generation_free(Generation *generation) {
     buffer_free(&generation->rows.pointer);
     buffer_free(&generation->text);
     buffer_free(&generation->shown);
-    images_free_pixels(generation->window, &generation->sequence);
+    drawing_free(&generation->drawing);
     buffer_free(&generation->sequence.prompt);
     buffer_free(&generation->draft_scratch);
     arena_free(&generation->analysis.arena);

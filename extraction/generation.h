@@ -4,6 +4,7 @@
 #define EXTRACTION_GENERATION_H
 
 #include "extraction/job_config.h"
+#include "extraction/prompt/drawing.h"
 #include "extraction/sampler/sampler.h"
 #include "extraction/windows/window.h"
 
@@ -28,6 +29,7 @@ struct Generation {
     Analysis analysis; /* of the text in which values are looked for; made at the start */
     Sampler sampler;   /* prose uses its text and its tokens alone */
     RowTracker rows;
+    Drawing drawing;
     Buffer draft_scratch;
     AnswerStatus status;
     bool lacks_image; /* so it is incomplete, as the sampler's `why` says */
@@ -42,9 +44,9 @@ Generation *generation_new(const JobConfig *config, const GenerationOps *ops, vo
 ExtractRequestOptions generation_prompt(const Generation *generation);
 /* Appends what is final of the answer so far; JSON without its whitespace. False without memory. */
 bool generation_copy_answer(const Generation *generation, Buffer *out);
-/* After the sequence has left the queue. */
 /* That its answer is written under. */
 const Grammar *generation_grammar(const Generation *generation);
+/* After the sequence has left the queue. */
 void generation_free(Generation *generation);
 
 #endif

@@ -80,8 +80,8 @@ static bool prepare_images(JobConfig *config, const ExtractJobOptions *options, 
     bool may_wait = config->pages == EXTRACT_PAGES_SCANS && model_has_tower(config->model);
     if (!may_wait && !image_load_tower(config->model, error))
         return false;
-    config->page_reader = extract_reader_open(error);
-    return config->page_reader;
+    config->drawer = drawer_open();
+    return config->drawer || fail_memory(error);
 }
 
 static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *options,
@@ -173,7 +173,7 @@ ExtractJob *extract_job_open(ExtractModel *model, const ExtractSchema *schema,
 
 static bool has_room_for_images(const ExtractJob *job) {
     size_t count = 0;
-    for (const Request *request = job->oldest; job->config.page_reader && request;
+    for (const Request *request = job->oldest; job->config.drawer && request;
          request = request->next)
         count += request_image_count(request);
     return count < MAX_IMAGES_IN_FLIGHT * job->devices;
@@ -191,7 +191,7 @@ static Request *add_request(ExtractJob *job, const JobConfig *config,
     ExtractDocument document;
     if (known.document) {
         document = *known.document;
-        document.image_count = job->config.page_reader ? document.image_count : 0;
+        document.image_count = job->config.drawer ? document.image_count : 0;
         known.document = &document;
         known.text = known.document->text;
         known.length = known.document->length;
@@ -333,7 +333,7 @@ void extract_job_close(ExtractJob *job) {
     if (job->is_queued)
         queue_close_group(job->config.model, &job->group);
     value_reader_close(job->config.reader);
-    extract_reader_close(job->config.page_reader);
+    drawer_close(job->config.drawer);
     checks_free(job->config.checks);
     prompt_close(job->config.prompt);
     for (Variant *variant = job->variants; variant; variant = variant->next)

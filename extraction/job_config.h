@@ -31,8 +31,8 @@ typedef struct {
     double min_confidence, timeout_seconds;
 
     ExtractPages pages;
-    size_t image_tokens;        /* the most for one image, or 0 */
-    ExtractReader *page_reader; /* draws images; NULL if the pages are text */
+    size_t image_tokens;       /* the most for one image, or 0 */
+    struct PageDrawer *drawer; /* NULL if the pages are text */
 
     Arena arena;
     GrammarParts parts;

@@ -69,9 +69,14 @@ static bool has_place(const Running *running, const SequenceGroup *group) {
            !(group->is_benchmark && running->device > 0);
 }
 
+static bool may_start(const Running *running, Sequence *sequence) {
+    return !sequence->leader && has_place(running, sequence->group) &&
+           (!sequence->ops->is_ready || sequence->ops->is_ready(sequence));
+}
+
 Sequence *admission_next(Running *running) {
     Sequence *sequence = running->active < running->capacity ? running->waiting->first : NULL;
-    while (sequence && (sequence->leader || !has_place(running, sequence->group)))
+    while (sequence && !may_start(running, sequence))
         sequence = sequence->next;
     if (!sequence)
         return NULL;

@@ -60,7 +60,8 @@ static void interrupt(Sequence *sequence, Interruption why) {
 }
 
 static bool submit_all(Bench *bench, size_t prompt, size_t generated, Error *error) {
-    static const SequenceOps OPS = {start, choose, NULL, finish, interrupt};
+    static const SequenceOps OPS = {
+        .start = start, .choose = choose, .finish = finish, .interrupt = interrupt};
     for (size_t i = 0; i < bench->count; i++) {
         RandomSequence *random = &bench->sequences[i];
         Buffer tokens = random->sequence.prompt;

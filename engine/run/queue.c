@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/os/clock.h"
 #include "base/os/thread.h"
 #include "engine/memory/placement.h"
 #include "engine/run/scheduler.h"
@@ -192,11 +193,23 @@ static void interrupt_all(Running *running) {
         state_free(&running->batch.pool, running_prefix(running, group));
 }
 
+/* Keeps the caller's loop from spinning while no waiting sequence is ready. */
+static void rest_if_idle(const Queue *queue) {
+    const double seconds = 1e-3;
+    bool is_idle = queue->waiting.count > 0;
+    for (size_t i = 0; i < queue->device_count; i++)
+        is_idle &= queue->schedulers[i].was_idle;
+    if (is_idle)
+        clock_sleep(seconds);
+}
+
 bool queue_step(Model *model, Error *error) {
     Queue *queue = model->queue;
     bool is_alone = queue->device_count == 1 || queue->waiting.groups->is_benchmark;
-    if (is_alone ? scheduler_step(queue->schedulers, error) : run_round(queue, error))
+    if (is_alone ? scheduler_step(queue->schedulers, error) : run_round(queue, error)) {
+        rest_if_idle(queue);
         return true;
+    }
     for (size_t i = 0; i < queue->device_count; i++)
         interrupt_all(&queue->schedulers[i].running);
     return false;

@@ -311,7 +311,8 @@ bool scheduler_step(Scheduler *scheduler, Error *error) {
     running_compact(running);
     admission_keep_budget(running);
     Sequence *next = next_sequence(scheduler);
-    if (!next && running->active == 0)
+    scheduler->was_idle = !next && running->active == 0;
+    if (scheduler->was_idle)
         return true;
     if (!running_fit_activations(running))
         return device_fail(scheduler, error);

@@ -9,9 +9,9 @@ typedef struct {
     Running running;
     size_t share; /* the most sequences that it takes, where other devices take some too */
     DraftStats draft_stats;
-    StepLoad load;        /* of this step */
-    size_t spare_outputs; /* in this step, for drafts */
-    bool ran_prefix;      /* in its last step */
+    StepLoad load;             /* of this step */
+    size_t spare_outputs;      /* in this step, for drafts */
+    bool ran_prefix, was_idle; /* in its last step */
 } Scheduler;
 
 /* Runs one step if there is work. Starts waiting sequences while there is room, and ends those that

@@ -27,6 +27,9 @@ typedef struct {
     void (*draft)(Sequence *sequence, Draft *draft);
     bool (*finish)(Sequence *sequence, Error *error);
     void (*interrupt)(Sequence *sequence, Interruption why);
+    /* Asked of a waiting sequence whose turn has come. Until it is ready, others pass it. May be
+     * NULL. */
+    bool (*is_ready)(Sequence *sequence);
 } SequenceOps;
 
 /* A group's part in one device. */

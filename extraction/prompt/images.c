@@ -1,12 +1,8 @@
-/* Counts, places and draws the images of a prompt. */
+/* Counts and places the images of a prompt. */
 #include "extraction/prompt/images.h"
-
-#include <stdlib.h>
 
 #include "engine/model/vision/image.h"
 #include "extraction/prompt/prompt.h"
-
-enum { MAX_DRAW_SECONDS = 60 }; /* the model waits meanwhile */
 
 /* Half of the context is left for the page's text and the answer. */
 static size_t max_image_tokens(const JobConfig *config) {
@@ -130,27 +126,4 @@ bool images_expand(const JobConfig *config, const Window *window, Sequence *sequ
            (count == window->image_count ||
             fail(error, "the model's chat template does not mark each image once; give it the "
                         "pages as text"));
-}
-
-bool images_draw(const JobConfig *config, const Window *window, Sequence *sequence, Error *error) {
-    PromptImage *images = (PromptImage *)(void *)sequence->images.data;
-    double seconds = sequence->timeout_seconds;
-    seconds = seconds > 0 && seconds < MAX_DRAW_SECONDS ? seconds : MAX_DRAW_SECONDS;
-    for (size_t i = 0; i < window->image_count; i++) {
-        const ExtractImage *page = &window->images[i].image;
-        if (!images[i].image.pixels)
-            images[i].image.pixels = extract_reader_draw(config->page_reader, page, seconds, error);
-        if (!images[i].image.pixels)
-            return fail_as(error, error->code, "the image of page %u cannot be made: %s",
-                           page->source.page, error->message);
-    }
-    return true;
-}
-
-void images_free_pixels(const Window *window, Sequence *sequence) {
-    const PromptImage *images = (const PromptImage *)(void *)sequence->images.data;
-    for (size_t i = 0; i < sequence->images.length / sizeof *images; i++)
-        if (!window->images[i].image.pixels)
-            free((void *)images[i].image.pixels);
-    buffer_free(&sequence->images);
 }

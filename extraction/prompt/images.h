@@ -1,5 +1,5 @@
-/* The images of a document's pages in its prompts. A prompt needs only their sizes, so their pixels
- * are drawn when its sequence starts, and a long scan takes the memory of a few pages. */
+/* The images of a document's pages in its prompts. A prompt needs only their sizes; drawing.h gives
+ * them their pixels. */
 #ifndef EXTRACTION_PROMPT_IMAGES_H
 #define EXTRACTION_PROMPT_IMAGES_H
 
@@ -18,9 +18,5 @@ bool images_prompt(const JobConfig *config, const ExtractRequestOptions *options
                    const Window *window, TokenLimit *limit, Buffer *tokens, Error *error);
 /* Replaces each placeholder in the sequence's prompt by the tokens of the window's next image. */
 bool images_expand(const JobConfig *config, const Window *window, Sequence *sequence, Error *error);
-
-/* Gives the sequence's images their pixels. The error names the page that cannot be drawn. */
-bool images_draw(const JobConfig *config, const Window *window, Sequence *sequence, Error *error);
-void images_free_pixels(const Window *window, Sequence *sequence);
 
 #endif

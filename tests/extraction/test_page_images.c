@@ -1,7 +1,9 @@
 /* Documents with images, against a scripted model, tower and reader: what each window is shown,
  * how many pages are in memory, and how far the aids go by OCR's text. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/os/clock.h"
 #include "engine/model/vision/image.h"
 #include "tests/extraction/scripted_case.h"
 
@@ -9,7 +11,8 @@ enum { IMAGE_TOKENS = 100, MAX_PAGES = 1000, BROKEN_WIDTH = 4000 };
 
 /* An image is as wide as the number of its page. */
 static ExtractImage images[MAX_PAGES];
-static size_t drawn_count;
+static atomic_size_t drawn_count;
+static atomic_bool is_stalled; /* drawing goes on only once this is cleared */
 
 bool image_load_tower(Model *model, Error *error) {
     (void)model, (void)error;
@@ -29,12 +32,31 @@ bool image_append(Model *model, const Image *image, size_t max_tokens, Buffer *t
     return !records || buffer_add(records, &(PromptImage){*image, max_tokens}, sizeof(PromptImage));
 }
 
+struct ExtractReader {
+    atomic_bool is_cancelled;
+};
+
+ExtractReader *extract_reader_open(ExtractError *error) {
+    (void)error;
+    return calloc(1, sizeof(ExtractReader));
+}
+
+void extract_reader_cancel(ExtractReader *reader) {
+    reader->is_cancelled = true;
+}
+
+void extract_reader_close(ExtractReader *reader) {
+    free(reader);
+}
+
 uint8_t *extract_reader_draw(ExtractReader *reader, const ExtractImage *image,
                              double timeout_seconds, ExtractError *error) {
-    (void)reader, (void)timeout_seconds;
+    (void)timeout_seconds;
+    while (is_stalled && !reader->is_cancelled)
+        clock_sleep(1e-4);
     drawn_count++;
     error_set(error, "it is broken");
-    return image->width == BROKEN_WIDTH ? NULL : calloc(image->width, 3);
+    return image->width == BROKEN_WIDTH || reader->is_cancelled ? NULL : calloc(image->width, 3);
 }
 
 typedef struct {
@@ -55,6 +77,7 @@ static void start(Trial *trial, const char *schema, const char *text, ExtractPag
                                 .remedy = "",
                                 .reader = value_reader_open(NULL, &error),
                                 .pages = pages,
+                                .drawer = drawer_open(),
                                 .windows_at_once = MAX_QUEUED};
     assert_true(job_config_read_schema(&trial->config, NULL));
     ExtractDocument document = {.text = text, .length = strlen(text), .images = images};
@@ -77,6 +100,7 @@ static void finish(Trial *trial, const char *expected) {
     assert_true(trial->request->done);
     check_result(&(Case){.expected = expected}, &trial->request->result);
     request_free(trial->request);
+    drawer_close(trial->config.drawer);
     value_reader_close(trial->config.reader);
     arena_free(&trial->config.arena);
     grammar_free(trial->grammar);
@@ -163,6 +187,45 @@ static void a_page_that_cannot_be_drawn_fails_its_document(void **state) {
     assert_string_equal(trial.request->result.error_message,
                         "the image of page 2 cannot be made: it is broken");
     finish(&trial, "unreadable");
+}
+
+static bool is_ready(Sequence *sequence) {
+    return sequence->ops->is_ready(sequence);
+}
+
+static void text_need_not_wait_for_a_page_that_is_being_drawn(void **state) {
+    (void)state;
+    Trial trial;
+    is_stalled = true;
+    start(&trial, NAME, "1\f\f~3\f4\f5\f6\f7\f8", EXTRACT_PAGES_SCANS, 700);
+    assert_false(is_ready(queued[0]));
+    assert_true(is_ready(queued[1]));
+    assert_false(is_ready(queued[2]));
+    is_stalled = false;
+    while (!is_ready(queued[0]))
+        clock_sleep(1e-4);
+    assert_int_equal(drawn_count, 2);
+    while (queued_count > 0)
+        answer_with(start_queued(false), (Script[]){SAYS("name", "null", 1), {0}});
+    assert_int_equal(drawn_count, 7);
+    finish(&trial, GIVES("name", "null"));
+}
+
+static void a_request_that_is_stopped_ends_its_drawing_and_no_other(void **state) {
+    (void)state;
+    Trial trial;
+    is_stalled = true;
+    start(&trial, NAME, "1", EXTRACT_PAGES_SCANS, 1000);
+    assert_false(is_ready(queued[0]));
+    request_stop(trial.request);
+    request_free(trial.request);
+    is_stalled = false;
+    ExtractDocument document = {.text = "1", .length = 1, .images = images, .image_count = 1};
+    trial.request = request_start(
+        &trial.config, &(ExtractRequestOptions){.text = "1", .length = 1, .document = &document},
+        &(Error){0});
+    answer_with(start_queued(false), (Script[]){SAYS("name", "null", 1), {0}});
+    finish(&trial, GIVES("name", "null"));
 }
 
 static void answer(const char *schema, const char *text, ExtractPages pages, const Script *scripts,
@@ -310,6 +373,8 @@ int main(void) {
         cmocka_unit_test(each_window_has_its_own_pages),
         cmocka_unit_test(a_thousand_pages_are_drawn_a_few_at_a_time),
         cmocka_unit_test(a_page_that_cannot_be_drawn_fails_its_document),
+        cmocka_unit_test(text_need_not_wait_for_a_page_that_is_being_drawn),
+        cmocka_unit_test(a_request_that_is_stopped_ends_its_drawing_and_no_other),
         cmocka_unit_test(a_likely_reading_of_the_image_stands_against_ocr),
         cmocka_unit_test(a_sure_letter_stands_in_a_long_text_and_not_after_a_guess),
         cmocka_unit_test(rows_that_ocr_has_lost_or_misread_are_kept),
