@@ -132,6 +132,10 @@ static SequenceStatus choose_json(Sequence *sequence, const Logits *logits, Erro
     return report(generation, status, error);
 }
 
+static void look_ahead(Sequence *sequence) {
+    sampler_look_ahead(&((Generation *)sequence)->sampler);
+}
+
 static void draft_json(Sequence *sequence, Draft *draft) {
     Generation *generation = (Generation *)sequence;
     draft_guess(draft, &generation->sampler, &generation->analysis, &generation->draft_scratch);
@@ -207,12 +211,12 @@ static bool write_shown_text(Generation *generation) {
 
 Generation *generation_new(const JobConfig *config, const GenerationOps *ops, void *owner,
                            const Analysis *source, Window *window) {
-    static const SequenceOps DRAFTED = {start_json, choose_json, draft_json,
-                                        finish,     interrupt,   .is_ready = is_ready};
-    static const SequenceOps UNDRAFTED = {start_json, choose_json, NULL,
-                                          finish,     interrupt,   .is_ready = is_ready};
-    static const SequenceOps PROSE = {start_prose, choose_prose, NULL,
-                                      finish,      interrupt,    .is_ready = is_ready};
+    static const SequenceOps DRAFTED = {start_json, choose_json, draft_json, finish,
+                                        interrupt,  is_ready,    look_ahead};
+    static const SequenceOps UNDRAFTED = {start_json, choose_json, NULL,      finish,
+                                          interrupt,  is_ready,    look_ahead};
+    static const SequenceOps PROSE = {start_prose, choose_prose, NULL, finish,
+                                      interrupt,   is_ready,     NULL};
     Generation *generation = malloc(sizeof *generation);
     if (!generation)
         return NULL;

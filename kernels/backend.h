@@ -164,6 +164,8 @@ typedef struct {
     void (*release)(Backend *b, void *memory, size_t bytes);
     void (*copy)(Backend *b, void *to, const void *from, size_t bytes);
     void (*write)(Backend *b, void *memory, const void *host, size_t bytes);
+    /* Starts the work that was queued. NULL where operations are done when they return. */
+    void (*flush)(Backend *b);
     /* Waits for the device; the host may read the result until the next step is loaded.
      * NULL once the device has failed. */
     const void *(*read)(Backend *b, const void *memory, size_t bytes);

@@ -89,11 +89,21 @@ bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output) {
 
 typedef void ForwardPass(const Model *model, const Activations *a, const Step *step);
 
-static const Pick *run_pass(Batch *batch, ForwardPass *pass, size_t picks) {
+static void launch_pass(Batch *batch, ForwardPass *pass) {
     Backend *b = batch->model->backend;
     if (batch->lock)
         mutex_unlock(batch->lock);
     pass(batch->model, &batch->activations, &batch->step);
+    if (b->ops->flush)
+        b->ops->flush(b);
+    if (batch->lock)
+        mutex_lock(batch->lock);
+}
+
+static const Pick *read_picks(Batch *batch, size_t picks) {
+    Backend *b = batch->model->backend;
+    if (batch->lock)
+        mutex_unlock(batch->lock);
     const Pick *picked = b->ops->read(b, batch->activations.picks, picks * sizeof(Pick));
     if (batch->lock)
         mutex_lock(batch->lock);
@@ -121,12 +131,21 @@ static bool encode_views(Batch *batch) {
     return encoded;
 }
 
-const Pick *batch_run(Batch *batch) {
+bool batch_launch(Batch *batch) {
     if (batch->views.length > 0 && !encode_views(batch))
-        return NULL;
+        return false;
     batch->step.images = (const void *)batch->image_rows.data;
     batch->step.image_count = (uint32_t)(batch->image_rows.length / sizeof(ImageRows));
-    return run_pass(batch, forward, batch->step.output_count);
+    launch_pass(batch, forward);
+    return true;
+}
+
+const Pick *batch_wait(Batch *batch) {
+    return read_picks(batch, batch->step.output_count);
+}
+
+const Pick *batch_run(Batch *batch) {
+    return batch_launch(batch) ? batch_wait(batch) : NULL;
 }
 
 const float *batch_logits(const Batch *batch, size_t output) {
@@ -155,7 +174,8 @@ void batch_mtp_sync_row(Batch *batch, size_t row, Token next, bool will_draft) {
 }
 
 const Pick *batch_mtp_sync(Batch *batch) {
-    return run_pass(batch, forward_mtp_sync, 1);
+    launch_pass(batch, forward_mtp_sync);
+    return read_picks(batch, 1);
 }
 
 /* Adds the row as for the main model, and then restores the state's position. */
@@ -170,5 +190,6 @@ bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token) 
 }
 
 const Pick *batch_mtp_draft(Batch *batch) {
-    return run_pass(batch, forward_mtp_draft, batch->step.output_count);
+    launch_pass(batch, forward_mtp_draft);
+    return batch_wait(batch);
 }

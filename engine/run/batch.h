@@ -41,6 +41,14 @@ void batch_place_text(Batch *batch, size_t row, size_t position, const State *st
 /* Runs the step, and returns the pick of each output; NULL if the device has failed, or
  * there is no memory for its images. */
 const Pick *batch_run(Batch *batch);
+/* The same in two halves. Where batch_leaves_host_free, the device works between them. */
+bool batch_launch(Batch *batch);
+const Pick *batch_wait(Batch *batch);
+
+static inline bool batch_leaves_host_free(const Batch *batch) {
+    return batch->model->backend->ops->flush != NULL;
+}
+
 /* An output's whole row: [vocabulary], or NULL likewise. */
 const float *batch_logits(const Batch *batch, size_t output);
 /* The same for some of its tokens, as Logits has it. */

@@ -110,7 +110,7 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
     /* A follower goes on from before the prompt's last token. To copy a recurrent slot as it is
      * there, a step has to end there. */
     bool copies_slot = sequence->follower && batch->model->slot_bytes > 0;
-    bool pauses = copies_slot && prompt_left > 1;
+    bool pauses = (copies_slot || !sequence->has_started) && prompt_left > 1;
     if (batch->model->slot_bytes == 0 && prompt_left > 0)
         slot->state.checkpoint = slot->state.position + prompt_left - 1;
     if (copies_slot && prompt_left == 1 && slot->state.checkpoint < slot->state.position &&
@@ -142,13 +142,21 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
     return added;
 }
 
+/* Other sequences need not wait for one to start: it can do so while the device reads its prompt,
+ * whose last token is then left for the next step. Images are needed before that. */
+static bool starts_later(const Running *running, const Sequence *sequence) {
+    return batch_leaves_host_free(&running->batch) && running->active > 1 &&
+           !sequence->group->is_benchmark && sequence->images.length == 0 &&
+           count_tokens(&sequence->prompt) > 1;
+}
+
 static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
     BatchSlot *slot = running_add(&scheduler->running, sequence);
     if (!slot)
         return device_fail(scheduler, error);
     if (!images_check(scheduler->running.batch.model, sequence, error))
         return false;
-    if (!sequence->has_started)
+    if (!sequence->has_started && !starts_later(&scheduler->running, sequence))
         start_sequence(&scheduler->running, slot, error);
     if (!finish_if_done(scheduler, slot, error))
         return false;
@@ -176,6 +184,22 @@ static bool fill_step(Scheduler *scheduler, bool has_next, Error *error) {
                          has_prefix(running, next->group);)
         if (!admit(scheduler, next, error))
             return false;
+    return true;
+}
+
+/* What the host can do while the device works. */
+static bool work_ahead(Running *running, Error *error) {
+    for (BatchSlot *slot = running->slots; slot < running->slots + running->active; slot++) {
+        Sequence *sequence = slot->sequence;
+        if (sequence && !sequence->has_started) {
+            slot->state.checkpoint = 0; /* the state has yet to reach it */
+            start_sequence(running, slot, error);
+        }
+        if (slot->status == SEQUENCE_FAILED)
+            return false;
+        if (sequence && slot->output != NO_OUTPUT && sequence->ops->look_ahead)
+            sequence->ops->look_ahead(sequence);
+    }
     return true;
 }
 
@@ -293,11 +317,14 @@ static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
     size_t rows = running->batch.step.rows;
     if (rows == 0) /* the answers were whole from the start, or are paused */
         return true;
-    const Pick *picks = batch_run(&running->batch);
+    if (!batch_launch(&running->batch))
+        return device_fail(scheduler, error);
+    bool has_worked = !batch_leaves_host_free(&running->batch) || work_ahead(running, error);
+    const Pick *picks = batch_wait(&running->batch);
     if (!picks)
         return device_fail(scheduler, error);
     double forward = clock_seconds() - start;
-    if (!sample(scheduler, picks, error))
+    if (!has_worked || !sample(scheduler, picks, error))
         return false;
     double total = clock_seconds() - start;
     record_step_time(running, rows, forward, total);

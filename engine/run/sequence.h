@@ -19,7 +19,8 @@ typedef enum { INTERRUPTED_BY_TIMEOUT, INTERRUPTED_BY_FAILURE } Interruption;
 /* These are called within queue_step, one at a time. The last call for a sequence is a `finish`
  * that succeeds, or `interrupt`; both may submit and withdraw other sequences. */
 typedef struct {
-    /* Called once, when the sequence gets a place. Sets `answer`, which may have tokens already. */
+    /* Called once, in the step in which the sequence gets a place. Sets `answer`, which may have
+     * tokens already. */
     SequenceStatus (*start)(Sequence *sequence, Error *error);
     /* Appends tokens to the answer. With none, an open sequence pauses until it gets some. */
     SequenceStatus (*choose)(Sequence *sequence, const Logits *logits, Error *error);
@@ -30,6 +31,9 @@ typedef struct {
     /* Asked of a waiting sequence whose turn has come. Until it is ready, others pass it. May be
      * NULL. */
     bool (*is_ready)(Sequence *sequence);
+    /* Called while a GPU computes the logits for the next `choose`, for the work that needs none.
+     * May be NULL. */
+    void (*look_ahead)(Sequence *sequence);
 } SequenceOps;
 
 /* A group's part in one device. */

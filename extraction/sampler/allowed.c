@@ -30,21 +30,20 @@ static size_t run_length(const Tokenizer *tokenizer, const Token *tokens, size_t
 }
 
 /* The sorted tokens share `depth` bytes that are allowed. */
-static bool walk(const Sampler *sampler, const Token *tokens, size_t count, size_t depth,
-                 AllowedTokens *allowed) {
+static bool walk(const Answer *answer, const Tokenizer *tokenizer, const Token *tokens,
+                 size_t count, size_t depth, AllowedTokens *allowed) {
     for (size_t run; count > 0; tokens += run, count -= run) {
         size_t length;
-        const char *bytes = tokenizer_bytes(sampler->tokenizer, *tokens, &length);
+        const char *bytes = tokenizer_bytes(tokenizer, *tokens, &length);
         run = length <= depth || depth == MAX_SHARED_BYTES
                   ? 1
-                  : run_length(sampler->tokenizer, tokens, count, depth);
+                  : run_length(tokenizer, tokens, count, depth);
         size_t tested = run == 1 ? length : depth + 1;
-        if (length == 0 ||
-            (tested > depth && !is_allowed(answer_test(&sampler->answer, bytes, tested))))
+        if (length == 0 || (tested > depth && !is_allowed(answer_test(answer, bytes, tested))))
             continue;
         if (run == 1 && allowed->count < MAX_GATHERED)
             allowed->tokens[allowed->count++] = *tokens;
-        else if (run == 1 || !walk(sampler, tokens, run, depth + 1, allowed))
+        else if (run == 1 || !walk(answer, tokenizer, tokens, run, depth + 1, allowed))
             return false;
     }
     return true;
@@ -61,14 +60,11 @@ static void sort_tokens(Token *tokens, size_t count) {
     }
 }
 
-bool list_allowed(const Sampler *sampler, size_t vocabulary, AllowedTokens *allowed) {
+void list_allowed(const Answer *answer, const Tokenizer *tokenizer, AllowedTokens *allowed) {
     size_t count;
-    const Token *sorted = tokenizer_extensions(sampler->tokenizer, "", 0, &count);
+    const Token *sorted = tokenizer_extensions(tokenizer, "", 0, &count);
     allowed->count = 0;
-    if (!walk(sampler, sorted, count, 0, allowed))
-        return false;
+    allowed->are_many = !walk(answer, tokenizer, sorted, count, 0, allowed);
+    allowed->count = allowed->are_many ? 0 : allowed->count;
     sort_tokens(allowed->tokens, allowed->count);
-    while (allowed->count > 0 && (size_t)allowed->tokens[allowed->count - 1] >= vocabulary)
-        allowed->count--;
-    return true;
 }

@@ -3,9 +3,10 @@
 #define EXTRACTION_SAMPLER_ALLOWED_H
 
 #include "engine/run/logits.h"
-#include "extraction/sampler/state.h"
+#include "extraction/sampler/answer.h"
 
 typedef struct {
+    bool are_many; /* too many to list */
     size_t count;
     Token tokens[MAX_GATHERED]; /* ascending */
 } AllowedTokens;
@@ -15,7 +16,6 @@ static inline bool is_allowed(MatchResult result) {
     return result == MATCH_OK || result == MATCH_BOUND;
 }
 
-/* Those with ids below `vocabulary`. False if there are too many. */
-bool list_allowed(const Sampler *sampler, size_t vocabulary, AllowedTokens *allowed);
+void list_allowed(const Answer *answer, const Tokenizer *tokenizer, AllowedTokens *allowed);
 
 #endif

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "engine/text/tokenizer_tables.h"
-#include "extraction/sampler/allowed.h"
 
 static Spelling spell(const Sampler *sampler, Token token) {
     Spelling spelling;
@@ -159,22 +158,32 @@ typedef struct {
     const Logits *source;
     bool is_fetched;
     const float *row;
-    AllowedTokens allowed;
+    size_t count;
     float logits[MAX_GATHERED];
 } Scores;
 
-static void fetch(const Sampler *sampler, Scores *scores) {
-    const Logits *source = scores->source;
-    AllowedTokens *allowed = &scores->allowed;
-    bool are_few = list_allowed(sampler, source->vocabulary, allowed);
-    scores->is_fetched = true;
-    scores->row = are_few ? NULL : source->row(source->context, source->index);
-    if (!are_few || !source->gather(source->context, source->index, allowed->tokens, allowed->count,
-                                    scores->logits))
-        allowed->count = 0;
+void find_allowed(Sampler *sampler) {
+    if (!sampler->knows_allowed)
+        list_allowed(&sampler->answer, sampler->tokenizer, &sampler->allowed);
+    sampler->knows_allowed = true;
 }
 
-static Option find_best(const Sampler *sampler, Scores *scores, Search search) {
+static void fetch(Sampler *sampler, Scores *scores) {
+    const Logits *source = scores->source;
+    const AllowedTokens *allowed = &sampler->allowed;
+    find_allowed(sampler);
+    sampler->recent_listings |= 1;
+    size_t count = allowed->count;
+    while (count > 0 && (size_t)allowed->tokens[count - 1] >= source->vocabulary)
+        count--;
+    scores->is_fetched = true;
+    scores->row = allowed->are_many ? source->row(source->context, source->index) : NULL;
+    bool is_read =
+        source->gather(source->context, source->index, allowed->tokens, count, scores->logits);
+    scores->count = is_read ? count : 0;
+}
+
+static Option find_best(Sampler *sampler, Scores *scores, Search search) {
     const Pick *pick = scores->source->pick;
     for (size_t i = 0; i < PICK_TOKENS; i++) {
         if (!could_win(&search, pick->logits[i]))
@@ -185,9 +194,9 @@ static Option find_best(const Sampler *sampler, Scores *scores, Search search) {
         fetch(sampler, scores);
     if (scores->row)
         search_row(sampler, scores->row, scores->source->vocabulary, &search);
-    for (size_t i = 0; i < scores->allowed.count; i++)
+    for (size_t i = 0; i < scores->count; i++)
         if (could_win(&search, scores->logits[i]))
-            offer(sampler, scores->allowed.tokens[i], scores->logits[i], &search);
+            offer(sampler, sampler->allowed.tokens[i], scores->logits[i], &search);
     return search.best;
 }
 
@@ -205,7 +214,7 @@ static bool trusts_its_reading(const Sampler *sampler, float cost, Odds odds, Od
            (odds.share >= SURE && is_long);
 }
 
-Choice choose(const Sampler *sampler, const Logits *logits) {
+Choice choose(Sampler *sampler, const Logits *logits) {
     Scores scores; /* too large to clear as a whole */
     scores.source = logits;
     scores.is_fetched = false;

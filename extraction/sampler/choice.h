@@ -12,7 +12,9 @@ typedef struct {
 } Choice;
 
 /* The allowed token with the highest logit less its cost, or the model's own if it is sure. */
-Choice choose(const Sampler *sampler, const Logits *logits);
+Choice choose(Sampler *sampler, const Logits *logits);
+/* Fills in the sampler's allowed tokens, unless it knows them. */
+void find_allowed(Sampler *sampler);
 
 /* A token that the model liked better, with which the value would have gone on had the schema let
  * it; or NO_TOKEN. */

@@ -46,7 +46,15 @@ AnswerStatus sampler_start(Sampler *sampler, const Analysis *analysis, size_t ma
     buffer_reserve(&sampler->answer.cuts, USUAL_CUT_BYTES);
     buffer_reserve(&sampler->tokens, (max_tokens + FORCED_BYTES) * sizeof(Token));
     sampler->max_tokens = max_tokens;
+    sampler->knows_allowed = false;
     return run_on(sampler);
+}
+
+/* A model that follows the schema by itself seldom needs the list. */
+void sampler_look_ahead(Sampler *sampler) {
+    enum { LAST_FOUR = 0xF };
+    if (sampler->recent_listings & LAST_FOUR)
+        find_allowed(sampler);
 }
 
 static void note_cut(Sampler *sampler, const Pick *pick, const Choice *choice) {
@@ -60,7 +68,9 @@ static void note_cut(Sampler *sampler, const Pick *pick, const Choice *choice) {
 AnswerStatus sampler_next(Sampler *sampler, const Logits *logits) {
     const Pick *pick = logits->pick;
     Answer *answer = &sampler->answer;
+    sampler->recent_listings <<= 1;
     Choice choice = choose(sampler, logits);
+    sampler->knows_allowed = false;
     if (choice.token == NO_TOKEN) {
         error_set(&sampler->why, "no token of this model can continue the answer under the schema");
         return ANSWER_INCOMPLETE;

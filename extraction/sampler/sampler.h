@@ -20,6 +20,8 @@ void sampler_close(Sampler *sampler);
 /* Begins an answer, with any tokens that are forced from the start. The reading guides it, and
  * outlives it; with NULL the schema alone constrains the model. */
 AnswerStatus sampler_start(Sampler *sampler, const Analysis *analysis, size_t max_tokens);
+/* For spare time before sampler_next, whose result it does not change. */
+void sampler_look_ahead(Sampler *sampler);
 /* Adds the best token that the grammar takes, and those that it then forces. */
 AnswerStatus sampler_next(Sampler *sampler, const Logits *logits);
 

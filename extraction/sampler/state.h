@@ -3,7 +3,7 @@
 #define EXTRACTION_SAMPLER_STATE_H
 
 #include "engine/text/tokenizer.h"
-#include "extraction/sampler/answer.h"
+#include "extraction/sampler/allowed.h"
 
 typedef struct {
     Tokenizer *tokenizer;
@@ -14,6 +14,9 @@ typedef struct {
     size_t max_tokens;
     /* If set, a list of strings ends once it has an item far more often than this text has. */
     const Analysis *repeats_within;
+    AllowedTokens allowed;
+    bool knows_allowed;       /* for the next token */
+    unsigned recent_listings; /* a bit for each choice that needed that list, the last one lowest */
     Error why;
 } Sampler;
 

@@ -83,7 +83,8 @@ static bool save(const char *out, const char *ending, const Buffer *bytes, Error
 
 static bool run_copies(Model *model, const Wishes *wishes, const Buffer *tokens,
                        const Buffer *images, Buffer *logits, Error *error) {
-    const SequenceOps ops = {start, choose, wishes->drafts ? draft : NULL, finish, interrupt};
+    const SequenceOps ops = {start, choose, wishes->drafts ? draft : NULL, finish,
+                             .interrupt = interrupt};
     size_t count = wishes->copies + wishes->late, shared = wishes->prefix * sizeof(Token);
     SequenceGroup group = {.prefix = {tokens->data, .length = shared}, .batch = count};
     Copy copies[MAX_COPIES + 1] = {0};

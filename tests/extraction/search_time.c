@@ -62,6 +62,7 @@ static double time_choice(Harness *trial, Sampler *sampler) {
     double least = 1e9, most = 0, sum = 0;
     for (int i = 0; i < REPEATS; i++) {
         matcher_feed(sampler->answer.matcher, "", 0);
+        sampler->knows_allowed = false;
         double start = milliseconds();
         choose(sampler, HOST_LOGITS(&pick, trial->row, trial->vocabulary));
         double time = milliseconds() - start;

@@ -144,6 +144,19 @@ static Token brute_force(Matcher *matcher, const float *row) {
     return best;
 }
 
+static void check_allowed(const Answer *answer) {
+    AllowedTokens allowed;
+    list_allowed(answer, tokenizer, &allowed);
+    size_t count = 0;
+    for (Token token = 0; token < VOCABULARY; token++) {
+        size_t length;
+        const char *bytes = tokenizer_bytes(tokenizer, token, &length);
+        if (length > 0 && is_allowed(answer_test(answer, bytes, length)))
+            assert_int_equal(allowed.tokens[count++], token);
+    }
+    assert_int_equal(allowed.count, count);
+}
+
 /* With random logits. Aids may change the choice, but whatever ends must be valid. */
 static void the_choice_is_that_of_a_search_of_the_row(void **state) {
     (void)state;
@@ -175,6 +188,10 @@ static void the_choice_is_that_of_a_search_of_the_row(void **state) {
             }
             size_t at = sampler.tokens.length;
             Token expected = brute_force(sampler.answer.matcher, row);
+            if (run % 8 < 2)
+                check_allowed(&sampler.answer);
+            if (run % 3 == 0)
+                sampler_look_ahead(&sampler);
             status = step_with_logits(&sampler, row);
             if (!aided && status != ANSWER_INCOMPLETE)
                 assert_memory_equal(sampler.tokens.data + at, &expected, sizeof expected);

@@ -34,6 +34,10 @@ static Driver *flushed(Backend *b) {
     return gpu_of(b)->driver;
 }
 
+static void gpu_flush(Backend *b) {
+    flushed(b);
+}
+
 static void gpu_release(Backend *b, void *memory, size_t bytes) {
     flushed(b);
     if (memory)
@@ -124,6 +128,7 @@ static const Ops GPU_OPS = {
     .release = gpu_release,
     .copy = gpu_copy,
     .write = gpu_write,
+    .flush = gpu_flush,
     .read = gpu_read,
     .gather = gpu_gather,
     .measure = gpu_measure,
