@@ -1,12 +1,11 @@
 /* The built-in profile, embedded. `make profile` fits it. */
 #include <string.h>
 
+#include "base/os/embed.h"
 #include "base/os/thread.h"
 #include "extraction/profile/profile.h"
 
-__asm__(".pushsection .rodata\nbuiltin_profile: .incbin \"extraction/profile/builtin.json\"\n"
-        ".byte 0\n.popsection");
-__attribute__((visibility("hidden"))) extern const char builtin_profile[];
+EMBED_TEXT(builtin_profile, "extraction/profile/builtin.json");
 
 const ExtractProfile *profile_builtin(void) {
     static Mutex mutex = MUTEX_INIT;

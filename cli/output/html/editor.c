@@ -9,8 +9,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/os/embed.h"
 #include "cli/common/base64.h"
-#include "cli/common/embed.h"
 #include "cli/common/text.h"
 
 EMBED_TEXT(editor_html, "cli/output/html/assets/editor.html");

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/embed.h"
 #include "base/search.h"
 #include "base/utf8.h"
-#include "cli/common/embed.h"
 #include "cli/common/text.h"
 
 EMBED_TEXT(page_css, "cli/output/html/assets/page.css");

@@ -1,6 +1,6 @@
 /* The embedded files: the page on which a person tries a schema, and the routes' description. */
 #include "cli/output/html/page.h"
-#include "cli/common/embed.h"
+#include "base/os/embed.h"
 #include "cli/serve/routes/routes.h"
 
 EMBED_TEXT(page_html, "cli/serve/page/page.html");
