@@ -4,6 +4,7 @@
 
 #include <curl/curl.h>
 
+#include "base/os/system.h"
 #include "cli/library.h"
 
 /* clang-format off */
@@ -21,6 +22,7 @@
     X(curl_, multi_poll) \
     X(curl_, multi_info_read) \
     X(curl_, multi_cleanup) \
+    X(curl_, getdate) \
     X(curl_, slist_append) \
     X(curl_, slist_free_all)
 /* clang-format on */
@@ -31,7 +33,9 @@ typedef struct {
 
 static inline bool curl_load(Curl *curl, Error *error) {
     static const char *const names[] = {CURL_FUNCTIONS(LIBRARY_NAME) NULL};
-    return library_load("libcurl.so.4", "libcurl4", names, curl, error);
+    return library_load(BY_SYSTEM("libcurl.so.4", "libcurl.dll"),
+                        BY_SYSTEM("install the package libcurl4", "unpack the whole zip again"),
+                        names, curl, error);
 }
 
 #endif

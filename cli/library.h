@@ -13,7 +13,7 @@
 
 /* Fills `table` with a pointer for each name; NULL ends the names. The library stays loaded, as TLS
  * libraries leave handlers behind that run at exit. */
-bool library_load(const char *file, const char *package, const char *const *names, void *table,
+bool library_load(const char *file, const char *remedy, const char *const *names, void *table,
                   Error *error);
 
 #endif

@@ -2,9 +2,14 @@
 #ifndef BASE_OS_THREAD_H
 #define BASE_OS_THREAD_H
 
+#ifdef _WIN32
+#include "base/os/win32/thread.h"
+#else
+
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <time.h>
 
 typedef pthread_t Thread;
 
@@ -46,6 +51,16 @@ static inline void condvar_wait(CondVar *condition, Mutex *mutex) {
     pthread_cond_wait(condition, mutex);
 }
 
+/* The same for less than a second at most. */
+static inline void condvar_wait_for(CondVar *condition, Mutex *mutex, double seconds) {
+    const long second = 1000000000;
+    struct timespec until;
+    timespec_get(&until, TIME_UTC);
+    until.tv_nsec += (long)(seconds * 1e9);
+    until = (struct timespec){until.tv_sec + until.tv_nsec / second, until.tv_nsec % second};
+    pthread_cond_timedwait(condition, mutex, &until);
+}
+
 static inline void condvar_signal(CondVar *condition) {
     pthread_cond_signal(condition);
 }
@@ -54,4 +69,5 @@ static inline void condvar_broadcast(CondVar *condition) {
     pthread_cond_broadcast(condition);
 }
 
+#endif
 #endif

@@ -98,7 +98,7 @@ static size_t on_header(const char *line, size_t size, size_t count, void *conte
     const Transfer *transfer = context;
     Buffer *next_query = transfer->request->next_query;
     size_t length = size * count;
-    retry_read_header(&transfer->http->advice, line, length);
+    retry_read_header(&transfer->http->advice, &transfer->http->calls, line, length);
     if (!next_query || length < 5 || strncasecmp(line, "link:", 5) != 0)
         return length;
     const char *relation = memmem(line, length, "rel=\"next\"", 10);

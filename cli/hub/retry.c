@@ -22,16 +22,10 @@ static char *value_of(char *line, const char *name) {
     return line + length + 1 + strspn(line + length + 1, " \t");
 }
 
-/* 0 if the text is none of HTTP's three forms of a date. */
-static time_t parse_date(const char *text) {
-    static const char *const forms[] = {"%a, %d %b %Y %T GMT", "%a, %d-%b-%y %T GMT",
-                                        "%a %b %d %T %Y"};
-    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
-        struct tm parts = {0};
-        if (strptime(text, forms[i], &parts))
-            return timegm(&parts);
-    }
-    return 0;
+/* 0 if the text is no date. */
+static time_t parse_date(const Curl *curl, const char *text) {
+    time_t date = curl->getdate(text, NULL);
+    return date > 0 ? date : 0;
 }
 
 static void add_delay(RetryAdvice *advice, const char *digits) {
@@ -60,7 +54,7 @@ static void read_quotas(RetryAdvice *advice, char *list) {
     }
 }
 
-void retry_read_header(RetryAdvice *advice, const char *line, size_t length) {
+void retry_read_header(RetryAdvice *advice, const Curl *curl, const char *line, size_t length) {
     char text[MAX_LINE_BYTES];
     snprintf(text, sizeof text, "%.*s", (int)(length < sizeof text ? length : sizeof text), line);
     char *retry_after = value_of(text, "Retry-After"), *quotas = value_of(text, "RateLimit");
@@ -68,11 +62,11 @@ void retry_read_header(RetryAdvice *advice, const char *line, size_t length) {
     if (strncmp(text, "HTTP/", 5) == 0)
         *advice = (RetryAdvice){.status = strtol(text + strcspn(text, " "), NULL, 10)};
     else if (date)
-        advice->date = parse_date(date);
+        advice->date = parse_date(curl, date);
     else if (retry_after && isdigit((unsigned char)*retry_after))
         add_delay(advice, retry_after);
     else if (retry_after)
-        advice->retry_at = parse_date(retry_after);
+        advice->retry_at = parse_date(curl, retry_after);
     else if (quotas && advice->status == TOO_MANY_REQUESTS)
         read_quotas(advice, quotas);
 }

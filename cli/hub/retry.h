@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/error.h"
+#include "cli/curl.h"
 
 /* What one reply says about the next request. Starts as {0}. */
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 } RetryAdvice;
 
 /* Reads Retry-After, RateLimit and Date. A status line starts a new reply. */
-void retry_read_header(RetryAdvice *advice, const char *line, size_t length);
+void retry_read_header(RetryAdvice *advice, const Curl *curl, const char *line, size_t length);
 
 /* The tries since a request last made progress. Starts as {0}. */
 typedef struct {

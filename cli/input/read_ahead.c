@@ -1,19 +1,19 @@
 /* Each worker is a thread with a reader of its own. Workers start as files find none idle. */
 #include "cli/input/read_ahead.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/os/machine.h"
+#include "base/os/thread.h"
 
 enum {
     MAX_WORKERS = 16,
     WORKER_BYTES = 512 << 20, /* what OCR of a page may take */
     MAX_FILES = 256,
     MAX_HELD_BYTES = 256 << 20,
-    WAIT_NANOSECONDS = 100000000,
 };
+
+static const double WAIT_SECONDS = 0.1;
 
 typedef struct {
     Document *document;
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     ReadAhead *queue;
     ExtractReader *reader;
-    pthread_t thread;
+    Thread thread;
 } Worker;
 
 struct ReadAhead {
@@ -35,9 +35,8 @@ struct ReadAhead {
     Worker workers[MAX_WORKERS];
     size_t worker_count, max_workers;
 
-    pthread_mutex_t
-        mutex; /* for the rest; only the queue's own thread changes `first` and `count` */
-    pthread_cond_t added, finished;
+    Mutex mutex; /* for the rest; only the queue's own thread changes `first` and `count` */
+    CondVar added, finished;
     Slot slots[MAX_FILES]; /* a ring, oldest at `first` */
     size_t first, count;
     size_t unread, held_bytes;
@@ -50,9 +49,9 @@ ReadAhead *read_ahead_open(const Options *options, ExtractReadOptions reading) {
     *queue = (ReadAhead){options,
                          reading,
                          must(extract_reader_open(&error)),
-                         .mutex = PTHREAD_MUTEX_INITIALIZER,
-                         .added = PTHREAD_COND_INITIALIZER,
-                         .finished = PTHREAD_COND_INITIALIZER};
+                         .mutex = MUTEX_INIT,
+                         .added = CONDVAR_INIT,
+                         .finished = CONDVAR_INIT};
     return queue;
 }
 
@@ -76,7 +75,7 @@ static size_t bytes_of(const ExtractFile *file) {
 
 /* Called with the mutex held. NULL once the queue closes. */
 static Slot *await_slot(ReadAhead *queue) {
-    for (; !queue->is_closing; pthread_cond_wait(&queue->added, &queue->mutex))
+    for (; !queue->is_closing; condvar_wait(&queue->added, &queue->mutex))
         for (size_t i = 0; i < queue->count; i++)
             if (slot_at(queue, i)->is_waiting)
                 return slot_at(queue, i);
@@ -86,19 +85,19 @@ static Slot *await_slot(ReadAhead *queue) {
 static void *work(void *argument) {
     Worker *worker = argument;
     ReadAhead *queue = worker->queue;
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     for (Slot *slot; (slot = await_slot(queue));) {
         slot->is_waiting = false;
-        pthread_mutex_unlock(&queue->mutex);
+        mutex_unlock(&queue->mutex);
         ExtractFile *file = read_document(queue, worker->reader, slot->document);
         size_t bytes = bytes_of(file);
-        pthread_mutex_lock(&queue->mutex);
+        mutex_lock(&queue->mutex);
         *slot = (Slot){slot->document, file, slot->bytes + bytes, .is_ready = true};
         queue->held_bytes += bytes;
         queue->unread--;
-        pthread_cond_signal(&queue->finished);
+        condvar_signal(&queue->finished);
     }
-    pthread_mutex_unlock(&queue->mutex);
+    mutex_unlock(&queue->mutex);
     return NULL;
 }
 
@@ -113,14 +112,14 @@ static size_t count_max_workers(const Options *options) {
 static bool ensure_worker(ReadAhead *queue) {
     if (queue->max_workers == 0)
         queue->max_workers = count_max_workers(queue->options);
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     bool are_busy = queue->unread >= queue->worker_count;
-    pthread_mutex_unlock(&queue->mutex);
+    mutex_unlock(&queue->mutex);
     if (are_busy && queue->worker_count < queue->max_workers) {
         Error error;
         Worker *worker = &queue->workers[queue->worker_count];
         *worker = (Worker){queue, .reader = must(extract_reader_open(&error))};
-        if (pthread_create(&worker->thread, NULL, work, worker) == 0)
+        if (thread_start(&worker->thread, work, worker))
             queue->worker_count++;
         else
             extract_reader_close(worker->reader);
@@ -129,10 +128,10 @@ static bool ensure_worker(ReadAhead *queue) {
 }
 
 bool read_ahead_has_room(ReadAhead *queue) {
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     bool has_room = queue->unread < 2 * queue->worker_count && queue->count < MAX_FILES &&
                     queue->held_bytes < MAX_HELD_BYTES;
-    pthread_mutex_unlock(&queue->mutex);
+    mutex_unlock(&queue->mutex);
     return has_room;
 }
 
@@ -150,37 +149,28 @@ void read_ahead_add(ReadAhead *queue, Document *document, bool must_read) {
     if (must_read && slot.is_ready)
         slot.file = read_document(queue, queue->own_reader, document);
     slot.bytes += bytes_of(slot.file);
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     *slot_at(queue, queue->count++) = slot;
     queue->held_bytes += slot.bytes;
     queue->unread += slot.is_waiting;
     if (slot.is_waiting)
-        pthread_cond_signal(&queue->added);
-    pthread_mutex_unlock(&queue->mutex);
-}
-
-static void await_any(ReadAhead *queue) {
-    const long second = 1000000000;
-    struct timespec until;
-    timespec_get(&until, TIME_UTC);
-    until.tv_nsec += WAIT_NANOSECONDS;
-    until = (struct timespec){until.tv_sec + until.tv_nsec / second, until.tv_nsec % second};
-    pthread_cond_timedwait(&queue->finished, &queue->mutex, &until);
+        condvar_signal(&queue->added);
+    mutex_unlock(&queue->mutex);
 }
 
 bool read_ahead_take(ReadAhead *queue, bool may_wait, Buffer *documents) {
     if (queue->count == 0)
         return false;
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     if (may_wait && !slot_at(queue, 0)->is_ready)
-        await_any(queue);
+        condvar_wait_for(&queue->finished, &queue->mutex, WAIT_SECONDS);
     Slot slot = *slot_at(queue, 0);
     if (slot.is_ready) {
         queue->first = (queue->first + 1) % MAX_FILES;
         queue->count--;
         queue->held_bytes -= slot.bytes;
     }
-    pthread_mutex_unlock(&queue->mutex);
+    mutex_unlock(&queue->mutex);
     if (slot.file)
         document_split(slot.document, slot.file, queue->options, documents);
     else if (slot.is_ready)
@@ -189,14 +179,14 @@ bool read_ahead_take(ReadAhead *queue, bool may_wait, Buffer *documents) {
 }
 
 void read_ahead_close(ReadAhead *queue) {
-    pthread_mutex_lock(&queue->mutex);
+    mutex_lock(&queue->mutex);
     queue->is_closing = true;
-    pthread_cond_broadcast(&queue->added);
-    pthread_mutex_unlock(&queue->mutex);
+    condvar_broadcast(&queue->added);
+    mutex_unlock(&queue->mutex);
     for (size_t i = 0; i < queue->worker_count; i++)
         extract_reader_cancel(queue->workers[i].reader);
     for (size_t i = 0; i < queue->worker_count; i++) {
-        pthread_join(queue->workers[i].thread, NULL);
+        thread_join(queue->workers[i].thread);
         extract_reader_close(queue->workers[i].reader);
     }
     for (size_t i = 0; i < queue->count; i++) {

@@ -5,5 +5,6 @@ Mhd mhd;
 
 bool mhd_load(Error *error) {
     static const char *const names[] = {MHD_FUNCTIONS(LIBRARY_NAME) NULL};
-    return library_load("libmicrohttpd.so.12", "libmicrohttpd12", names, &mhd, error);
+    return library_load("libmicrohttpd.so.12", "install the package libmicrohttpd12", names, &mhd,
+                        error);
 }
