@@ -1,10 +1,10 @@
 /* Finds the command, and answers --help and --version. */
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/program.h"
 #include "cli/commands/commands.h"
 #include "cli/output/output.h"
 #include "extraction/extract.h"
@@ -107,26 +107,16 @@ static const char *misplaced_command(const Options *options) {
     return NULL;
 }
 
-static volatile sig_atomic_t exit_status;
-
-static void exit_now(int signal_number) {
-    (void)signal_number;
-    _exit(exit_status);
-}
-
 /* A GPU's driver waits for its device as it is unloaded, and a hung one never answers. */
 static Status bound_exit(Status status) {
     enum { EXIT_SECONDS = 2 };
-    exit_status = (sig_atomic_t)status;
     fflush(NULL);
-    signal(SIGALRM, exit_now);
-    alarm(EXIT_SECONDS);
+    program_exit_within(EXIT_SECONDS, status);
     return status;
 }
 
 int main(int argc, char **argv) {
-    /* A limit on file sizes is then a failed write, like a full disk. */
-    signal(SIGXFSZ, SIG_IGN);
+    program_start(&argc, &argv);
 
     const Command *command = &commands[0];
     for (size_t i = 1; i < COUNT_OF(commands); i++)

@@ -1,10 +1,10 @@
 /* The handler only removes unfinished files. Each record is one write, so none is torn. */
 #include "cli/common/signals.h"
 
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/program.h"
 #include "cli/status.h"
 
 /* Each of eval's three outputs has a lock, and a new or a partial file. */
@@ -18,28 +18,21 @@ static void write_stderr(const char *text) {
         (void)!write(STDERR_FILENO, text, strlen(text));
 }
 
-static void clean_up_and_exit(int number) {
+static void clean_up(bool is_closed_pipe) {
     for (size_t i = 0; i < MAX_UNFINISHED; i++) {
         const char *path = unfinished_files[i];
         if (path)
             unlink(path);
     }
     write_stderr(line_eraser);
-    if (number != SIGPIPE)
+    if (!is_closed_pipe)
         write_stderr(exit_message);
-    raise(number);
 }
 
 void signals_catch(void) {
     if (isatty(STDERR_FILENO))
         line_eraser = "\r\033[K";
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    const struct sigaction once = {.sa_handler = clean_up_and_exit, .sa_flags = SA_RESETHAND};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction inherited; /* an ignored signal, as under nohup, stays ignored */
-        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &once, NULL);
-    }
+    program_catch_stop(clean_up);
 }
 
 void signals_set_message(const char *line) {
