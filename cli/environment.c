@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/os/environment.h"
+#include "base/os/path.h"
 
 const char *setting(const char *variable) {
     const char *value = getenv(variable);
@@ -16,23 +18,23 @@ const char *setting(const char *variable) {
 }
 
 /* cron and systemd may start us without HOME. */
-static const char *home_folder(void) {
+const char *home_folder(Arena *arena) {
     const char *home = setting("HOME");
-    if (home)
-        return home;
-    const struct passwd *user = getpwuid(getuid());
-    return user ? user->pw_dir : NULL;
+    home = home ? home : environment_home_folder();
+    return home ? path_with_slashes(arena_copy(arena, home, strlen(home))) : NULL;
 }
 
 /* A leading tilde reaches us from .env files and service units, where no shell expands it. */
 const char *path_setting(Arena *arena, const char *variable) {
-    const char *path = setting(variable);
-    return path && strncmp(path, "~/", 2) == 0 ? path_join(arena, home_folder(), path + 2) : path;
+    const char *value = setting(variable);
+    const char *path = value ? path_with_slashes(arena_copy(arena, value, strlen(value))) : NULL;
+    return path && strncmp(path, "~/", 2) == 0 ? path_join(arena, home_folder(arena), path + 2)
+                                               : path;
 }
 
 const char *xdg_folder(Arena *arena, const char *variable, const char *under_home) {
     const char *folder = path_setting(arena, variable);
-    return folder ? folder : path_join(arena, home_folder(), under_home);
+    return folder ? folder : path_join(arena, home_folder(arena), under_home);
 }
 
 const char *user_cache(Arena *arena) {
@@ -57,7 +59,8 @@ bool make_parents(const char *path, mode_t mode, Error *error) {
     char folder[PATH_MAX];
     if ((size_t)snprintf(folder, sizeof folder, "%s", path) >= sizeof folder)
         return fail(error, "the path is too long: %s", path);
-    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(folder + path_root_length(folder), '/'); slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         int cause = mkdir(folder, mode) == 0 || errno == EEXIST ? ENOTDIR : errno;
         struct stat status;

@@ -12,7 +12,8 @@
 
 /* An environment variable, or NULL if it is unset or empty. */
 const char *setting(const char *variable);
-/* The same, with the home folder for a leading tilde. */
+const char *home_folder(Arena *arena);
+/* A variable that holds a path, with the home folder for a leading tilde. */
 const char *path_setting(Arena *arena, const char *variable);
 /* The folder that the variable names, or else that one in the home folder. */
 const char *xdg_folder(Arena *arena, const char *variable, const char *under_home);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/path.h"
 #include "cli/environment.h"
 
 typedef enum {
@@ -276,6 +277,8 @@ static bool parse_option(const Command *command, int count, char **words, int *a
         value = words[++*at];
     if (!value || !*value)
         return fail(error, "%s needs a value: %s %s", option->name, option->name, option->value);
+    if (option_is(option->value, "FILE"))
+        path_with_slashes(words[*at]); /* the word that holds the value */
     return store_value(option, value, field, error);
 }
 
@@ -297,7 +300,7 @@ bool options_parse(const Command *command, int count, char **words, Options *opt
     bool only_arguments = false;
     for (int at = 0; at < count; at++) {
         if (only_arguments || words[at][0] != '-' || option_is(words[at], "-"))
-            words[options->argument_count++] = words[at];
+            words[options->argument_count++] = path_with_slashes(words[at]);
         else if (option_is(words[at], "--"))
             only_arguments = true;
         else if (!parse_option(command, count, words, &at, options, error))

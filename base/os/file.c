@@ -1,4 +1,4 @@
-/* Files on Linux. */
+/* Files, over POSIX calls. */
 #include "base/os/file.h"
 
 #include <errno.h>
@@ -83,17 +83,4 @@ void file_set_accessed_now(int file) {
 
 void file_set_modified(int file, int64_t seconds) {
     futimens(file, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_sec = seconds}});
-}
-
-/* Some file systems accept the flag, and then refuse the read. */
-bool file_use_direct_reads(int file, void *block) {
-    if (fcntl(file, F_SETFL, O_DIRECT) == 0 && pread(file, block, DIRECT_READ_ALIGNMENT, 0) > 0)
-        return true;
-    fcntl(file, F_SETFL, 0);
-    posix_fadvise(file, 0, 0, POSIX_FADV_RANDOM);
-    return false;
-}
-
-void file_evict(int file, uint64_t offset, uint64_t bytes) {
-    posix_fadvise(file, (off_t)offset, (off_t)bytes, POSIX_FADV_DONTNEED);
 }

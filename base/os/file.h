@@ -27,6 +27,8 @@ int file_open(const char *path, OpenMode mode);
 /* Makes a new private file, and replaces the "XXXXXX" that ends `path` with the rest of its name.
  */
 int file_create_unique(char *path);
+/* An empty file without a name, that no disk holds. -1 where the system has none. */
+int file_create_in_memory(void);
 /* Accepts -1. False if what was written may be lost. */
 bool file_close(int file);
 
@@ -44,6 +46,11 @@ bool file_allocate(int file, uint64_t bytes);
 bool file_sync(int file);
 /* Waits for an advisory lock, which closing the file releases. */
 bool file_lock(int file, bool is_exclusive);
+
+/* Whether a read of a pipe or terminal would not have to wait. */
+bool file_has_input(int file);
+/* After EAGAIN, waits until the read or write can be repeated. */
+void file_await(int file, bool is_output);
 
 void file_set_accessed_now(int file);
 void file_set_modified(int file, int64_t seconds);

@@ -11,6 +11,15 @@ int machine_threads(void);
 size_t machine_memory(void);
 /* Asks for the use of x86's AMX tile registers. False if the CPU or the system lacks them. */
 bool machine_enable_amx(void);
+typedef struct {
+    char system[160]; /* with its release, as in "Linux 6.8.0" */
+    char architecture[80];
+} MachineName;
+
+MachineName machine_name(void);
+
+/* The rest is for Linux alone. */
+
 /* What stands before /proc, /sys and /dev: "", unless a test sets EXTRACT_SYSTEM_ROOT. */
 const char *machine_system_root(void);
 

@@ -1,4 +1,4 @@
-/* Paths on Linux. */
+/* Paths, over POSIX calls. */
 #include "base/os/path.h"
 
 #include <dirent.h>

@@ -6,9 +6,16 @@
 #include <stddef.h>
 
 #include "base/arena.h"
+#include "base/os/system.h"
 
-enum { MAX_PATH_BYTES = 4096, MAX_FILE_NAME_BYTES = 256 }; /* with the NUL */
+/* With the NUL. */
+enum { MAX_PATH_BYTES = 4096, MAX_FILE_NAME_BYTES = BY_SYSTEM(256, 768) };
 
+/* Paths are split at slashes. Where the system also has another separator, this replaces it in a
+ * path that a user gave. Returns `path`, which may be NULL. */
+char *path_with_slashes(char *path);
+/* The length of "/", "C:/" or "//server/share/" at its start; 0 if the path is relative. */
+size_t path_root_length(const char *path);
 /* What follows the last separator. */
 const char *path_file_name(const char *path);
 /* The absolute path without links, written to `resolved`; or on failure `path` itself. */
@@ -25,6 +32,8 @@ bool path_remove(const char *path);
 
 /* Makes each missing folder that a separator follows in `path`, private to the user. */
 void folder_make_parents(const char *path);
+/* What the user may still write to the folder's disk; infinite if that is not known. */
+double folder_free_bytes(const char *path);
 
 typedef struct {
     const char **names;

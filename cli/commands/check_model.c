@@ -2,9 +2,9 @@
  * since they would lead even random weights to some right values. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "base/json.h"
+#include "base/os/machine.h"
 #include "cli/commands/commands.h"
 #include "cli/hub/hub.h"
 #include "cli/output/output.h"
@@ -208,15 +208,14 @@ static Status run_samples(const Session *session, ExtractJob *job, ExtractJobOpt
 
 /* Before the load, so that a refusal comes with it. */
 static Status print_heading(Session *session) {
-    struct utsname system = {0};
-    uname(&system);
+    MachineName machine = machine_name();
     uint64_t fingerprint = 0;
     Error error;
     if (!session_model_fingerprint(session, &fingerprint, &error))
         return stop(STATUS_SYSTEM, &error);
     Buffer out = {0};
-    buffer_printf(&out, "extract " EXTRACT_VERSION " on %s %s %s\n", system.sysname, system.release,
-                  system.machine);
+    buffer_printf(&out, "extract " EXTRACT_VERSION " on %s %s\n", machine.system,
+                  machine.architecture);
     buffer_printf(&out, "model    %s, fingerprint %016" PRIx64 "\n",
                   (char *)must(hub_model_name(&session->arena, session->model_path)), fingerprint);
     return output_print(&out);

@@ -1,8 +1,8 @@
 /* `extract devices`. */
 #include <math.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 
+#include "base/os/machine.h"
 #include "cli/commands/commands.h"
 #include "cli/common/text.h"
 #include "cli/environment.h"
@@ -113,10 +113,9 @@ static void print_device(void *context, const ExtractDevice *device) {
 }
 
 static void print_heading(Listing *listing) {
-    struct utsname system = {0};
-    uname(&system);
+    MachineName machine = machine_name();
     Buffer text = {0};
-    buffer_printf(&text, "extract " EXTRACT_VERSION " on %s %s\n", system.sysname, system.release);
+    buffer_printf(&text, "extract " EXTRACT_VERSION " on %s\n", machine.system);
     print(listing, &text);
 }
 

@@ -4,12 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os/environment.h"
+#include "base/os/file.h"
 #include "cli/environment.h"
 
 bool is_same_file(const struct stat *a, const struct stat *b) {
@@ -65,7 +66,8 @@ int inherited_descriptor(const char *path) {
 int temporary_file(void) {
     char path[PATH_MAX];
     const char *folder = setting("TMPDIR");
-    snprintf(path, sizeof path, "%s/extract-XXXXXX", folder ? folder : "/tmp");
+    snprintf(path, sizeof path, "%s/extract-XXXXXX",
+             folder ? folder : environment_temporary_folder());
     int file = mkostemp(path, O_CLOEXEC);
     if (file >= 0)
         unlink(path);
@@ -78,7 +80,7 @@ bool write_all(int file, const char *bytes, size_t length) {
         if (written >= 0)
             at += (size_t)written;
         else if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+            file_await(file, true);
         else if (errno != EINTR)
             return false;
     }

@@ -24,7 +24,7 @@ static const char *store_folder(Arena *arena, int index) {
     if (index == 0)
         return path_setting(arena, "OLLAMA_MODELS");
     if (index == 1)
-        return path_join(arena, setting("HOME"), ".ollama/models");
+        return path_join(arena, home_folder(arena), ".ollama/models");
     return "/usr/share/ollama/.ollama/models"; /* of the Linux service */
 }
 

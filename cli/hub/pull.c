@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/os/file.h"
+#include "base/os/path.h"
 #include "cli/hub/download.h"
 #include "cli/hub/folders.h"
 #include "cli/hub/hub.h"
@@ -29,15 +30,12 @@ static bool plan_download(const Repo *repo, const Listing *listing, Error *error
     }
     if (!make_parents(path_join(repo->arena, repo->folder, ""), 0777, error))
         return fail(error, "%s; set HF_HOME to a folder that you can write", error->message);
-    struct statvfs disk;
-    if (statvfs(repo->folder, &disk) == 0 && disk.f_blocks > 0) {
-        double room = (double)disk.f_bavail * (double)disk.f_frsize;
-        if (room < needed)
-            return fail(error,
-                        "it needs %.0f MB, and %s has %.0f MB free; make room there, or set "
-                        "HF_HOME to another disk",
-                        needed / 1e6, repo->folder, room / 1e6);
-    }
+    double room = folder_free_bytes(repo->folder);
+    if (room < needed)
+        return fail(error,
+                    "it needs %.0f MB, and %s has %.0f MB free; make room there, or set "
+                    "HF_HOME to another disk",
+                    needed / 1e6, repo->folder, room / 1e6);
     if (needed > 0)
         note("downloading %.1f MB of %s", needed / 1e6, repo->name->text);
     else
@@ -150,12 +148,13 @@ static bool check_is_model(const char *path, Error *error) {
     if (!extract_model_fingerprint(path, &fingerprint, error))
         return false;
     char magic[4];
-    FILE *file = fopen(path, "re");
+    FileInfo info;
+    int file = file_open(path, OPEN_READ);
     bool is_model =
-        file && (fread(magic, sizeof magic, 1, file) == 1 ? memcmp(magic, "GGUF", sizeof magic) == 0
-                                                          : ferror(file) && errno == EISDIR);
-    if (file)
-        fclose(file);
+        file >= 0 && file_info(file, &info) &&
+        (info.is_folder || (file_read_at(file, magic, sizeof magic, 0) == sizeof magic &&
+                            memcmp(magic, "GGUF", sizeof magic) == 0));
+    file_close(file);
     return is_model || fail(error, "%s is no model; give a GGUF file or a checkpoint folder", path);
 }
 

@@ -1,13 +1,13 @@
 /* Turns a model's name into a path, without the network. */
 #include "cli/hub/resolve.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/os/path.h"
 #include "cli/hub/choose.h"
 #include "cli/hub/folders.h"
 #include "cli/hub/hub.h"
@@ -48,21 +48,20 @@ static Choice find_in_snapshot(Arena *arena, const HubName *name, char *snapshot
  * not lose a model that was pulled before. */
 static const char *find_in_newest_snapshot(Arena *arena, const HubName *name,
                                            const char *snapshots) {
-    DIR *folder = snapshots ? opendir(snapshots) : NULL;
-    if (!folder)
+    FolderList commits;
+    if (!snapshots || !folder_list(arena, snapshots, &commits))
         return NULL;
     const char *found = NULL;
     time_t newest = 0;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        char *snapshot = path_join(arena, snapshots, entry->d_name);
+    for (size_t i = 0; i < commits.count; i++) {
+        char *snapshot = path_join(arena, snapshots, commits.names[i]);
         struct stat status;
         Error ignored;
-        if (snapshot && is_hex(entry->d_name, COMMIT_DIGITS) && stat(snapshot, &status) == 0 &&
+        if (snapshot && is_hex(commits.names[i], COMMIT_DIGITS) && stat(snapshot, &status) == 0 &&
             status.st_mtime >= newest &&
             find_in_snapshot(arena, name, snapshot, &found, &ignored) == CHOICE_MADE)
             newest = status.st_mtime;
     }
-    closedir(folder);
     return found;
 }
 
@@ -139,7 +138,7 @@ char *hub_resolve(const char *model, Error *error) {
     const char *path = asked ? find_model(&arena, asked, error) : find_default_model(&arena, error);
     if (!path && asked && !model)
         error_set(error, "EXTRACT_MODEL: %s", error->message);
-    char *copy = path ? strdup(path) : NULL;
+    char *copy = path ? path_with_slashes(strdup(path)) : NULL;
     if (path && !copy)
         (void)fail_memory(error);
     arena_free(&arena);

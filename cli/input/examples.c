@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/os/path.h"
 #include "cli/common/in_use.h"
 #include "cli/input/lookup.h"
 #include "cli/input/text/lines.h"
@@ -19,10 +20,10 @@ static bool read_file(const Collector *collector, const char *name, ExtractExamp
                       Error *error) {
     const char *listing = collector->options->examples, *slash = strrchr(listing, '/');
     Buffer path = {0};
-    if (*name != '/' && slash)
+    if (path_root_length(name) == 0 && slash)
         buffer_add(&path, listing, (size_t)(slash + 1 - listing));
     buffer_add_text(&path, name);
-    Document *document = document_read(must_data(&path), collector->options);
+    Document *document = document_read(path_with_slashes(must_data(&path)), collector->options);
     in_use_add_input(path.data);
     bool read = !document->error_code || fail(error, "%s: %s", path.data, document->error.message);
     example->text_length = document->text.length;

@@ -5,12 +5,14 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/file.h"
+#include "base/os/path.h"
+#include "base/os/system.h"
 #include "cli/common/in_use.h"
 
 struct Paths {
@@ -106,13 +108,12 @@ static Fetch next_listed(Paths *paths, bool may_wait, const char **path, Error *
         if (end) {
             *end = '\0';
             paths->name_start += (size_t)(end - name) + 1;
-            *path = paths->separator ? trim_line(name) : name;
+            *path = path_with_slashes(paths->separator ? trim_line(name) : name);
             if (**path)
                 return FETCH_ITEM;
         } else if (paths->list < 0) {
             return FETCH_END;
-        } else if (!may_wait &&
-                   !poll(&(struct pollfd){.fd = paths->list, .events = POLLIN}, 1, 0)) {
+        } else if (!may_wait && !file_has_input(paths->list)) {
             return FETCH_LATER;
         } else if (!read_more_names(paths, error)) {
             *path = paths->options->files_from;
@@ -132,7 +133,7 @@ static Fetch next_named(Paths *paths, bool may_wait, const char **path, Error *e
     if (options->argument_count > 0 || paths->stdin_given)
         return FETCH_END;
     if (isatty(STDIN_FILENO))
-        note("reading from the terminal; end with Ctrl-D");
+        note("reading from the terminal; end with " BY_SYSTEM("Ctrl-D", "Ctrl-Z and Enter"));
     paths->stdin_given = true;
     *path = "-";
     return FETCH_ITEM;

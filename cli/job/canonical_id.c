@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/json.h"
+#include "base/os/path.h"
 #include "cli/input/document.h"
 #include "cli/status.h"
 
@@ -41,7 +42,7 @@ static uint64_t hash_absolute(Arena *arena, const char *path) {
 }
 
 static uint64_t hash_path(const IdRules *rules, Arena *arena, const char *path) {
-    if (*path != '/' && !exists(arena, path)) {
+    if (path_root_length(path) == 0 && !exists(arena, path)) {
         const char *other = must(arena_printf(arena, "%s%s", rules->fallback_folder, path));
         if (exists(arena, other))
             path = other;

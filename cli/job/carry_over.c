@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <xxhash.h>
 
+#include "base/os/file.h"
 #include "cli/common/io.h"
 #include "cli/output/file/earlier.h"
 
@@ -29,7 +29,7 @@ bool carry_over_add(CarryOver *carry, const char *record, size_t length) {
         return true;
     if (!carry->records) {
         int file = temporary_file();
-        if (file < 0 && (file = memfd_create("extract", MFD_CLOEXEC)) < 0)
+        if (file < 0 && (file = file_create_in_memory()) < 0)
             return false;
         carry->records = must(fdopen(file, "w+"));
     }

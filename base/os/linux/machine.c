@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static FILE *open_in(const char *folder, const char *name) {
@@ -131,6 +132,15 @@ const char *machine_system_root(void) {
 
 size_t machine_memory(void) {
     return (size_t)free_memory(machine_system_root());
+}
+
+MachineName machine_name(void) {
+    struct utsname names = {0};
+    uname(&names);
+    MachineName name;
+    snprintf(name.system, sizeof name.system, "%s %s", names.sysname, names.release);
+    snprintf(name.architecture, sizeof name.architecture, "%s", names.machine);
+    return name;
 }
 
 bool machine_enable_amx(void) {

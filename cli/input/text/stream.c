@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include <unicode/ucnv.h>
 #include <unistd.h>
 
+#include "base/os/file.h"
 #include "base/utf8.h"
 
 enum { CHUNK_BYTES = 1 << 16, MAX_BOM_BYTES = 4 };
@@ -96,7 +96,7 @@ static bool read_chunk(int file, Buffer *bytes, bool *ended, Error *error) {
     ssize_t length;
     while ((length = read(file, chunk, sizeof chunk)) < 0) {
         if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, -1);
+            file_await(file, false);
         else if (errno != EINTR)
             return fail(error, "cannot read the file: %s", strerror(errno));
     }
@@ -199,7 +199,7 @@ static bool find_line_end(Stream *stream) {
 
 Fetch stream_line(Stream *stream, bool may_wait, Line *line, Error *error) {
     while (!find_line_end(stream) && !stream->ended) {
-        if (!may_wait && poll(&(struct pollfd){.fd = stream->file, .events = POLLIN}, 1, 0) == 0)
+        if (!may_wait && !file_has_input(stream->file))
             return FETCH_LATER;
         if (!read_more(stream, error))
             return FETCH_FAILED;
@@ -229,8 +229,7 @@ bool stream_look_ahead(Stream *stream, Line *line) {
         }
         /* stream_line meets the same failure later. */
         Error ignored;
-        if (poll(&(struct pollfd){.fd = stream->file, .events = POLLIN}, 1, 0) <= 0 ||
-            !read_more(stream, &ignored))
+        if (!file_has_input(stream->file) || !read_more(stream, &ignored))
             return false;
     }
 }
