@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/os/environment.h"
+#include "base/os/graphics.h"
 #include "base/os/machine.h"
-#include "base/os/path.h"
 #include "engine/cache/disk_cache.h"
 #include "kernels/gpu/ze/ze.h"
 
@@ -15,7 +15,7 @@
 enum { MIN_INTEGRATED_CORES = 7 };
 
 static bool has_nvidia_hardware(void) {
-    return path_exists("/dev/nvidiactl");
+    return graphics_adapters(PCI_NVIDIA).count > 0;
 }
 
 const Vendor GPU_VENDORS[VENDORS] = {{"ze", &ze_api, ze_has_hardware},

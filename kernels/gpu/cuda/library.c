@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 #include "base/os/shared_library.h"
+#include "base/os/system.h"
 #include "base/os/thread.h"
+
+#define LIBRARY BY_SYSTEM("libcuda.so.1", "nvcuda.dll")
 
 enum {
     ATTRIBUTE_MULTIPROCESSORS = 16,
@@ -31,10 +34,10 @@ static void resolve(void *library, void *function, const char *name) {
 }
 
 static void load(void) {
-    void *library = shared_library_open("libcuda.so.1");
+    void *library = shared_library_open(LIBRARY);
     if (!library) {
         snprintf(load_problem, MAX_GPU_TEXT,
-                 "there is no libcuda.so.1; for an NVIDIA GPU, install NVIDIA's driver");
+                 "there is no " LIBRARY "; for an NVIDIA GPU, install NVIDIA's driver");
         return;
     }
 #define RESOLVE(name, suffix, ...) resolve(library, (void *)&cu.name, "cu" #name #suffix);

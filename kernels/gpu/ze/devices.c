@@ -6,13 +6,11 @@
 #include <string.h>
 
 #include "base/os/environment.h"
+#include "base/os/graphics.h"
 #include "kernels/gpu/ze/extensions.h"
 #include "kernels/gpu/ze/ze.h"
 
-enum {
-    MAX_LISTED = 32,
-    INTEL = 0x8086
-};                         /* MAX_LISTED: of drivers, devices, memories or queue groups */
+enum { MAX_LISTED = 32 };  /* of drivers, devices, memories or queue groups */
 enum { ALCHEMIST = 0x56 }; /* the high byte of its PCI device ids */
 
 static const uint64_t UNKNOWN = UINT64_MAX;
@@ -55,7 +53,7 @@ bool ze_find(uint32_t index, ZeDevice *device) {
         for (uint32_t i = 0; i < count; i++) {
             ze_device_properties_t is = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
             if (ok(ze.DeviceGetProperties(handles[i], &is)) && is.type == ZE_DEVICE_TYPE_GPU &&
-                is.vendorId == INTEL && index-- == 0) {
+                is.vendorId == PCI_INTEL && index-- == 0) {
                 *device = (ZeDevice){drivers[d], handles[i], compute_group(handles[i])};
                 return true;
             }
@@ -118,6 +116,8 @@ static uint64_t free_memory(ze_device_handle_t device, const ze_device_propertie
         usable = free_by_sysman(&is->uuid);
     if (usable == UNKNOWN && !integrated)
         usable = total - (total / 8 < DISPLAY_BYTES ? total / 8 : DISPLAY_BYTES);
+    uint64_t budget = graphics_budget(PCI_INTEL, is->deviceId);
+    usable = usable < budget ? usable : budget;
     return usable < total ? usable : total;
 }
 

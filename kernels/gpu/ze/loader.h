@@ -4,9 +4,11 @@
 
 #include <level_zero/zes_api.h>
 
+#include "base/os/system.h"
 #include "kernels/gpu/driver.h"
 
-#define ZE_DRIVER_PACKAGE "libze-intel-gpu1 (on Debian 12, intel-opencl-icd)"
+#define ZE_DRIVER_PACKAGE                                                                          \
+    BY_SYSTEM("libze-intel-gpu1 (on Debian 12, intel-opencl-icd)", "Intel's graphics driver")
 
 #define ZE_FUNCTIONS(X)                                                                            \
     X(Init)                                                                                        \

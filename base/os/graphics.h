@@ -1,0 +1,21 @@
+/* What the system knows of its GPUs, without their compute drivers. */
+#ifndef BASE_OS_GRAPHICS_H
+#define BASE_OS_GRAPHICS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { PCI_INTEL = 0x8086, PCI_NVIDIA = 0x10DE } PciVendor;
+
+typedef struct {
+    size_t count;     /* of NVIDIA's on Linux, at most 1 */
+    char denied[256]; /* a device file that the user may not open, or "" */
+} GraphicsAdapters;
+
+GraphicsAdapters graphics_adapters(PciVendor vendor);
+
+/* What this process may still allocate on the GPU with these PCI ids before the system pages its
+ * memory out; of several such, the least. UINT64_MAX where the system sets no budget. */
+uint64_t graphics_budget(PciVendor vendor, uint32_t device_id);
+
+#endif
