@@ -1,4 +1,4 @@
-# The public library, the man page, `make install` and `make deb`.
+# The public library, the man page, the wheel's programs, `make install` and `make deb`.
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 OBJCOPY ?= objcopy
@@ -27,6 +27,12 @@ $(B)/package/$(SONAME): $(B)/package/libextract.o
 $(B)/package/extract.1: $(B)/extract packaging/manual.sh
 	@mkdir -p $(@D)
 	packaging/manual.sh $< > $@.new && mv $@.new $@
+
+# What python/hatch_build.py puts into the wheel.
+$(B)/wheel/%: $(B)/%
+	install -D -s $< $@
+$(B)/wheel/%: $(B)/package/%
+	install -D -s $< $@
 
 TO = $(DESTDIR)$(PREFIX)
 TO_LIB = $(DESTDIR)$(LIBDIR)

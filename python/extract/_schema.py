@@ -1,0 +1,71 @@
+"""A schema as the library takes it, and the conversion of values to and from its Python type."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ._errors import DocumentError, UsageError
+from ._library import attempt, encode, take_text, text_option
+
+
+def read_json_file(path: str | os.PathLike[str], code: str) -> bytes:
+    """In UTF-8 without a byte-order mark, however it was saved."""
+    try:
+        content = Path(path).read_bytes()
+        return content.decode(json.detect_encoding(content)).encode()
+    except (OSError, UnicodeError) as cause:
+        raise UsageError(code, f"cannot read the {code}'s file: {cause}") from cause
+
+
+class JsonSchema:
+    """Gives values as json.loads does."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+
+    def dump(self, value: object) -> bytes:
+        return encode(json.dumps(value, ensure_ascii=False))
+
+    def load(self, text: str) -> tuple[object, object]:
+        """The value, and the same in dicts and lists."""
+        value = json.loads(text)
+        return value, value
+
+
+class TypeSchema(JsonSchema):
+    """A Pydantic model, or any other type that Pydantic can validate."""
+
+    def __init__(self, kind: Any) -> None:
+        import pydantic
+
+        self._refusal = pydantic.ValidationError
+        try:
+            self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(kind)
+            super().__init__(super().dump(self._adapter.json_schema()))
+        except pydantic.PydanticUserError as cause:
+            raise UsageError("schema", f"{kind!r} has no JSON Schema: {cause}") from cause
+
+    def dump(self, value: object) -> bytes:
+        return self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
+
+    def load(self, text: str) -> tuple[object, object]:
+        try:
+            value = self._adapter.validate_json(text)
+        except self._refusal as cause:
+            raise DocumentError("invalid", str(cause)) from cause
+        return value, self._adapter.dump_python(value, warnings=False)
+
+
+def schema_of(schema: object, fields: str | None) -> JsonSchema:
+    if (schema is None) == (fields is None):
+        raise UsageError("schema", "give either schema= or fields=")
+    if fields is not None:
+        made = attempt("schema_from_fields", text_option("fields", fields), usage="schema")
+        return JsonSchema(take_text(made))
+    if isinstance(schema, str | os.PathLike):
+        return JsonSchema(read_json_file(schema, "schema"))
+    if isinstance(schema, Mapping):
+        return JsonSchema(encode(json.dumps(dict(schema), ensure_ascii=False)))
+    return TypeSchema(schema)
