@@ -96,9 +96,9 @@ static const Ops CPU_OPS = {
 static size_t lay_out_scratch(Cpu *cpu, const Limits *limits) {
     size_t rows = limits->rows;
     size_t pairs = rows * limits->experts_used;
-    size_t dense =
-        rows * max_size(limits->columns, (size_t)2 * limits->width); /* the head takes two passes */
-    size_t routed = pairs * max_size(limits->width, limits->expert_width);
+    size_t dense = rows * max_size(quantized_bytes(limits->columns),
+                                   2 * quantized_bytes(limits->width)); /* the head's two passes */
+    size_t routed = pairs * quantized_bytes(max_size(limits->width, limits->expert_width));
     BumpAllocator allocator = {cpu->scratch, 0};
     cpu->row_runs = bump_alloc(&allocator, rows, sizeof(uint32_t));
     cpu->role_rows = bump_alloc(&allocator, rows, sizeof(uint32_t));
@@ -106,7 +106,7 @@ static size_t lay_out_scratch(Cpu *cpu, const Limits *limits) {
     cpu->expert_starts = bump_alloc(&allocator, limits->experts + (size_t)1, sizeof(uint32_t));
     cpu->pair_rows = bump_alloc(&allocator, pairs, sizeof(uint32_t));
     cpu->route_pairs = bump_alloc(&allocator, pairs, sizeof(uint32_t));
-    cpu->quantized = bump_alloc(&allocator, max_size(dense, routed) / SLAB, sizeof(QuantSlab));
+    cpu->quantized = bump_alloc(&allocator, max_size(dense, routed), 1);
     cpu->pair_hidden = bump_alloc(&allocator, pairs * limits->expert_width, sizeof(float));
     cpu->pair_out = bump_alloc(&allocator, pairs * limits->width, sizeof(float));
     return allocator.used;

@@ -46,6 +46,19 @@ typedef struct {
     float scales[TILE_ROWS];
 } Panel;
 
+/* A product for prompts that keeps 256 columns of a row, or the fewer that end it, in a form of its
+ * own. A row's bits do not depend on the other rows. */
+typedef struct {
+    size_t bytes; /* of such a block; at most MAX_BLOCK_BYTES */
+    /* Block b of the row goes to place b * stride of `out`, which is aligned to 64 bytes. */
+    void (*quantize)(void *out, size_t stride, const float *in, size_t n);
+    /* out [rows][TILE_ROWS] += those columns of one tile times in [rows]. Meanwhile it prefetches
+     * as many bytes as the block has from `next`. */
+    void (*multiply)(float *out, const Matrix *block, const void *in, size_t rows,
+                     const uint8_t *next);
+} BlockProduct;
+enum { MAX_BLOCK_BYTES = 576 };
+
 /* out[r][c] += sum over k of in[r][offset + k] * strips[k][c], for c below STRIP, in order of k. */
 typedef struct {
     float *out;
@@ -63,7 +76,8 @@ typedef struct {
     size_t in_stride;
     const float *scales;
     size_t rows, depth;
-    bool adds; /* to what `out` holds */
+    bool adds;                  /* to what `out` holds */
+    const float *column_scales; /* [STRIP], a further factor; NULL for none */
 } WordProduct;
 
 /* 32 strips of bytes, with a scale for each strip or for each column. */
@@ -120,6 +134,9 @@ typedef struct {
     void (*widen)(Panel *panel, const TileFormat *format, const uint8_t *packed);
     /* out [rows][TILE_ROWS] += the panel times in [rows]. */
     void (*multiply_panel)(float *out, const Panel *panel, const QuantBlock *in, size_t rows);
+
+    /* The product for prompts where there are no panels. It, or what it returns, may be NULL. */
+    const BlockProduct *(*block_product)(const TileFormat *format);
 
     /* The faster product for a vision tower's 8-bit matrices, or NULL likewise. The weights stay
      * exact, and the activations' scale is up to 4.05 times that of `quantize`. */

@@ -8,20 +8,21 @@
 #include "kernels/cpu/lattice.h"
 
 enum {
-    BLOCK_ROWS = 64,     /* their sums stay in the L1 cache, and their inputs in L2 */
-    PANEL_ROWS = 256,    /* that share the widening of a panel */
-    ROW_STEP = 16,       /* blocks of a multiple of this leave the kernels no odd rows */
-    QUANTIZE_ROWS = 8,   /* in one task */
-    TASKS_PER_THREAD = 8 /* enough to even out the threads; more would cut the streams short */
+    BLOCK_ROWS = 64,      /* their sums stay in the L1 cache, and their inputs in L2 */
+    PANEL_ROWS = 256,     /* that share the widening of a panel */
+    ROW_STEP = 16,        /* blocks of a multiple of this leave the kernels no odd rows */
+    QUANTIZE_ROWS = 8,    /* in one task */
+    GROUP_TILES = 4,      /* that meet 256 columns of a prompt's rows while those are in L2 */
+    TASK_BYTES = 1 << 16, /* of weights times rows, at least: less would cut the streams short */
 };
 
 typedef struct {
     const Cpu *cpu;
     const Product *product;
     size_t columns;
-    size_t passes; /* 2 if refining */
-    size_t tiles;  /* of all projections */
-    size_t tasks_per_block;
+    size_t passes;          /* 2 if refining */
+    size_t tiles;           /* of all projections */
+    size_t tasks_per_block; /* in quantising */
 } Work;
 
 size_t add_row_blocks(Cpu *cpu, size_t count, RowBlock rows) {
@@ -45,17 +46,24 @@ static const float *input_row(const Work *work, size_t row) {
     return work->product->in + row_at(work->product->in_rows, row) * work->columns;
 }
 
-static_assert(sizeof(QuantBlock) <= sizeof(QuantSlab) * MAX_BLOCK / SLAB, "the room of its slabs");
+static_assert(sizeof(QuantBlock) <= MAX_BLOCK_BYTES &&
+                  sizeof(QuantSlab) * MAX_BLOCK / SLAB <= MAX_BLOCK_BYTES,
+              "the room of 256 columns");
 
-/* QuantSlab[slabs][passes][block->rows], or QuantBlock[panels][block->rows] */
+/* QuantSlab[slabs][passes][block->rows], or blocks of 256 columns: [blocks][block->rows] */
 static void *quantized_block(const Work *work, const RowBlock *block) {
-    size_t slabs = block->first * work->passes * (work->columns / SLAB);
-    return work->cpu->quantized + slabs * sizeof(QuantSlab);
+    return work->cpu->quantized + block->first * work->passes * quantized_bytes(work->columns);
 }
 
 static void quantize_row(const Work *work, const RowBlock *block, size_t row) {
     const CpuKernels *kernels = work->cpu->kernels;
     const float *in = input_row(work, block->first + row);
+    const BlockProduct *by_blocks = work->product->by_blocks;
+    if (block->widens && by_blocks) {
+        by_blocks->quantize((uint8_t *)quantized_block(work, block) + row * by_blocks->bytes,
+                            block->rows, in, work->columns);
+        return;
+    }
     if (block->widens) {
         kernels->quantize_blocks((QuantBlock *)quantized_block(work, block) + row, block->rows, in,
                                  work->columns);
@@ -81,91 +89,157 @@ static void quantize_task(const void *context, size_t index) {
         quantize_row(work, block, r);
 }
 
-static void multiply_widened(const Work *work, const RowBlock *block, const Matrix *matrix,
-                             size_t tile, float *sums) {
-    const CpuKernels *kernels = work->cpu->kernels;
-    const QuantBlock *in = quantized_block(work, block);
-    size_t panels = matrix->columns / MAX_BLOCK;
-    size_t bytes = tile_bytes(matrix) / panels;
-    for (size_t i = 0; i < panels; i++) {
-        Panel panel;
-        ExpandedBlock room;
-        Matrix plain = plain_block(kernels, &matrix->format,
-                                   matrix->tiles + (tile * panels + i) * bytes, &room);
-        kernels->widen(&panel, &plain.format, plain.tiles);
-        kernels->multiply_panel(sums, &panel, in + i * block->rows, block->rows);
+/* One tile of a matrix, and where its product goes: [rows][TILE_ROWS], with room for each pass. */
+typedef struct {
+    const Matrix *matrix;
+    size_t tile;
+    float *sums;
+} TileWork;
+
+static size_t block_bytes(const Matrix *matrix) {
+    return tile_bytes(&(Matrix){.columns = MAX_BLOCK, .format = matrix->format});
+}
+
+static const uint8_t *packed_block(TileWork at, size_t index) {
+    return at.matrix->tiles + at.tile * tile_bytes(at.matrix) + index * block_bytes(at.matrix);
+}
+
+/* Prefetches the `next` block a little at a time: all at once, the core would wait for it. */
+static void multiply_panel(const CpuKernels *kernels, float *sums, const Matrix *block,
+                           const QuantBlock *in, size_t rows, const uint8_t *next) {
+    enum { PIECE_ROWS = 24, LINE = 64 };
+    Panel panel;
+    kernels->widen(&panel, &block->format, block->tiles);
+    size_t lines = ceil_div(tile_bytes(block), LINE * ceil_div(rows, PIECE_ROWS));
+    for (size_t r = 0; r < rows; r += PIECE_ROWS) {
+        for (size_t i = 0; i < lines; i++, next += LINE)
+            __builtin_prefetch(next, 0, 2);
+        kernels->multiply_panel(sums + r * TILE_ROWS, &panel, in + r,
+                                min_size(PIECE_ROWS, rows - r));
     }
 }
 
-/* sums: [block->rows][TILE_ROWS], with room for each pass */
-static void multiply_tile(const Work *work, const RowBlock *block, const Matrix *matrix,
-                          size_t tile, float *sums) {
+static void multiply_block(const Work *work, const RowBlock *block, TileWork at, size_t index,
+                           const uint8_t *next) {
     const CpuKernels *kernels = work->cpu->kernels;
-    tile += block->expert * matrix_tiles(matrix);
-    size_t count = (size_t)block->rows * TILE_ROWS;
-    memset(sums, 0, work->passes * count * sizeof *sums);
+    const BlockProduct *by_blocks = work->product->by_blocks;
+    ExpandedBlock room;
+    Matrix plain = plain_block(kernels, &at.matrix->format, packed_block(at, index), &room);
+    plain.columns = (uint32_t)min_size(MAX_BLOCK, work->columns - index * MAX_BLOCK);
+    const uint8_t *in = quantized_block(work, block);
+    if (by_blocks)
+        by_blocks->multiply(at.sums, &plain, in + index * block->rows * by_blocks->bytes,
+                            block->rows, next);
+    else
+        multiply_panel(kernels, at.sums, &plain, (const QuantBlock *)in + index * block->rows,
+                       block->rows, next);
+}
+
+static void multiply_tile(const Work *work, const RowBlock *block, TileWork at) {
+    const CpuKernels *kernels = work->cpu->kernels;
+    const Matrix *matrix = at.matrix;
+    const void *in = quantized_block(work, block);
+    size_t rows = work->passes * block->rows, count = (size_t)block->rows * TILE_ROWS;
     if (matrix->format.bits == FLOAT_BITS) {
-        const float *in[PANEL_ROWS];
+        const float *floats[PANEL_ROWS];
         for (size_t r = 0; r < block->rows; r++)
-            in[r] = input_row(work, block->first + r);
-        StripProduct product = {sums, TILE_ROWS, in, 0, block->rows, matrix->columns};
+            floats[r] = input_row(work, block->first + r);
+        StripProduct product = {at.sums, TILE_ROWS, floats, 0, block->rows, matrix->columns};
         kernels->multiply_floats(&product,
-                                 (const void *)(matrix->tiles + tile * tile_bytes(matrix)));
-    } else if (block->widens) {
-        multiply_widened(work, block, matrix, tile, sums);
+                                 (const void *)(matrix->tiles + at.tile * tile_bytes(matrix)));
     } else if (matrix->format.index_bits) {
-        multiply_lattice_tile(kernels, sums, matrix, tile, quantized_block(work, block),
-                              block->rows);
+        multiply_lattice_tile(kernels, at.sums, matrix, at.tile, in, rows);
     } else if (work->product->narrows) {
-        kernels->multiply_narrow(sums, matrix, tile, quantized_block(work, block), block->rows);
+        kernels->multiply_narrow(at.sums, matrix, at.tile, in, rows);
     } else {
-        kernels->multiply_tile(sums, matrix, tile, quantized_block(work, block),
-                               work->passes * block->rows);
+        kernels->multiply_tile(at.sums, matrix, at.tile, in, rows);
         if (work->product->refine)
-            add_scaled(sums, sums + count, 1, count);
+            add_scaled(at.sums, at.sums + count, 1, count);
     }
 }
 
-static void compute_tile(const Work *work, const RowBlock *block, const Projection *projection,
-                         size_t tile) {
+/* The `count` tiles are followed in their matrices by those `step` further. */
+static void multiply_tiles(const Work *work, const RowBlock *block, const TileWork *tiles,
+                           size_t count, size_t step) {
+    bool widens[GROUP_TILES];
+    for (size_t i = 0; i < count; i++) {
+        memset(tiles[i].sums, 0, work->passes * block->rows * TILE_ROWS * sizeof(float));
+        widens[i] = block->widens && tiles[i].matrix->format.bits != FLOAT_BITS;
+        if (!widens[i])
+            multiply_tile(work, block, tiles[i]);
+    }
+    size_t blocks = block->widens ? ceil_div(work->columns, MAX_BLOCK) : 0;
+    for (size_t b = 0; b < blocks; b++) {
+        for (size_t i = 0; i < count; i++) {
+            TileWork later = tiles[i];
+            later.tile += b + 1 < blocks ? 0 : step;
+            if (widens[i])
+                multiply_block(work, block, tiles[i], b, packed_block(later, (b + 1) % blocks));
+        }
+    }
+}
+
+static float *output_at(const Work *work, const RowBlock *block, const Projection *projection,
+                        size_t row, size_t tile) {
+    return projection->out +
+           row_at(work->product->out_rows, block->first + row) * projection->matrix->rows +
+           tile * TILE_ROWS;
+}
+
+static void write_sums(float *out, const float *sums, size_t count, bool adds) {
+    if (adds)
+        add_scaled(out, sums, 1, count);
+    else if (count == TILE_ROWS) /* a constant size avoids a slow string instruction */
+        memcpy(out, sums, TILE_ROWS * sizeof *sums);
+    else
+        memcpy(out, sums, count * sizeof *sums);
+}
+
+/* With their gates, they are at most GROUP_TILES. */
+static void compute_tiles(const Work *work, const RowBlock *block, const Projection *projection,
+                          size_t first, size_t count) {
     const Product *product = work->product;
-    size_t stride = projection->matrix->rows;
-    float *outs[PANEL_ROWS];
-    for (size_t r = 0; r < block->rows; r++) {
-        outs[r] = projection->out + row_at(product->out_rows, block->first + r) * stride +
-                  tile * TILE_ROWS;
-        __builtin_prefetch(outs[r], 0, 2);
-        __builtin_prefetch(outs[r] + TILE_ROWS / 2, 0, 2);
+    const size_t size = (size_t)block->rows * TILE_ROWS, total = product->gate ? 2 * count : count;
+    alignas(64) float sums[GROUP_TILES * PANEL_ROWS * TILE_ROWS];
+    TileWork tiles[GROUP_TILES];
+    for (size_t i = 0; i < total; i++) {
+        const Matrix *matrix = i < count ? projection->matrix : product->gate;
+        tiles[i] = (TileWork){matrix, block->expert * matrix_tiles(matrix) + first + i % count,
+                              sums + i * work->passes * size};
     }
-    alignas(64) float sums[PANEL_ROWS * TILE_ROWS];
-    multiply_tile(work, block, projection->matrix, tile, sums);
-    if (product->gate) {
-        alignas(64) float gates[PANEL_ROWS * TILE_ROWS];
-        multiply_tile(work, block, product->gate, tile, gates);
-        work->cpu->kernels->gate(sums, gates, product->activation, (size_t)block->rows * TILE_ROWS);
+    for (size_t r = 0; !block->widens && r < block->rows; r++) {
+        __builtin_prefetch(output_at(work, block, projection, r, first), 0, 2);
+        __builtin_prefetch(output_at(work, block, projection, r, first) + TILE_ROWS / 2, 0, 2);
     }
-    size_t count = min_size(TILE_ROWS, stride - tile * TILE_ROWS);
+    multiply_tiles(work, block, tiles, total, count);
+    for (size_t i = 0; product->gate && i < count; i++)
+        work->cpu->kernels->gate(tiles[i].sums, tiles[count + i].sums, product->activation, size);
+    enum { ROWS_AHEAD = 6 };
+    const size_t columns = projection->matrix->rows - first * TILE_ROWS;
     for (size_t r = 0; r < block->rows; r++) {
-        if (product->add)
-            add_scaled(outs[r], sums + r * TILE_ROWS, 1, count);
-        else if (count == TILE_ROWS) /* a constant size avoids a slow string instruction */
-            memcpy(outs[r], sums + r * TILE_ROWS, TILE_ROWS * sizeof *sums);
-        else
-            memcpy(outs[r], sums + r * TILE_ROWS, count * sizeof *sums);
+        float *out = output_at(work, block, projection, r, first);
+        size_t later = min_size(r + ROWS_AHEAD, block->rows - 1);
+        for (size_t i = 0; block->widens && i < 2 * count; i++)
+            __builtin_prefetch(output_at(work, block, projection, later, first) +
+                               i * TILE_ROWS / 2);
+        for (size_t i = 0; i < count; i++)
+            write_sums(out + i * TILE_ROWS, tiles[i].sums + r * TILE_ROWS,
+                       min_size(TILE_ROWS, columns - i * TILE_ROWS), product->add);
     }
 }
 
-static void product_task(const void *context, size_t index) {
+/* Counts by block, and then by tile. */
+static void product_task(const void *context, size_t first, size_t end) {
     const Work *work = context;
-    const RowBlock *block = &work->cpu->blocks[index / work->tasks_per_block];
-    size_t part = index % work->tasks_per_block;
-    size_t end = (part + 1) * work->tiles / work->tasks_per_block;
-    for (size_t next = part * work->tiles / work->tasks_per_block; next < end; next++) {
+    for (size_t count; first < end; first += count) {
+        const RowBlock *block = &work->cpu->blocks[first / work->tiles];
         const Projection *projection = work->product->projections;
-        size_t tile = next;
+        size_t tile = first % work->tiles;
         for (; tile >= matrix_tiles(projection->matrix); projection++)
             tile -= matrix_tiles(projection->matrix);
-        compute_tile(work, block, projection, tile);
+        size_t most = !block->widens ? 1 : work->product->gate ? GROUP_TILES / 2 : GROUP_TILES;
+        count = min_size(most, min_size(end - first, matrix_tiles(projection->matrix) - tile));
+        compute_tiles(work, block, projection, tile, count);
     }
 }
 
@@ -184,26 +258,44 @@ void run_product(Cpu *cpu, const Product *product) {
     work.tasks_per_block = ceil_div(most_rows, QUANTIZE_ROWS);
     parallel_for(cpu->thread_pool, blocks * work.tasks_per_block, quantize_task, &work);
 
-    size_t wanted = (size_t)cpu->threads * TASKS_PER_THREAD * (most_rows > 8 ? 4 : 1);
-    work.tasks_per_block = min_size(work.tiles, ceil_div(wanted, blocks));
-    parallel_for(cpu->thread_pool, blocks * work.tasks_per_block, product_task, &work);
+    size_t least = ceil_div(TASK_BYTES, tile_bytes(product->projections->matrix) * most_rows);
+    parallel_ranges(cpu->thread_pool, blocks * work.tiles, least, product_task, &work);
 }
+
+/* How the rows of prompts meet a matrix. They may be rounded for a faster product. */
+typedef struct {
+    bool widens, narrows;
+    const BlockProduct *by_blocks;
+} Method;
 
 /* Beside weights of 8 bits, the panel's rounding would show. */
-static bool may_widen(const Matrix *matrix) {
-    return matrix->format.bits != 8;
+static Method method_for(const Cpu *cpu, const Matrix *matrix) {
+    const CpuKernels *kernels = cpu->kernels;
+    const TileFormat *format = &matrix->format;
+    if (format->bits == FLOAT_BITS)
+        return (Method){0};
+    if (format->bits == 8 && cpu->step.is_tower && kernels->multiply_narrow)
+        return (Method){.narrows = true};
+    const BlockProduct *by_blocks = kernels->block_product ? kernels->block_product(format) : NULL;
+    bool by_panels = kernels->widen && format->bits != 8 && matrix->columns % MAX_BLOCK == 0;
+    return (Method){by_blocks || by_panels, .by_blocks = by_blocks};
 }
 
+/* Floats go with any method, since they read the input as it is. */
+static bool shares_method(const Cpu *cpu, Method method, const Matrix *matrix) {
+    Method own = method_for(cpu, matrix);
+    return matrix->format.bits == FLOAT_BITS ||
+           (own.widens == method.widens && own.narrows == method.narrows &&
+            own.by_blocks == method.by_blocks);
+}
+
+/* The projections share the method of the first. */
 static Product dense_product(Cpu *cpu, const float *in, const Projection *projections, size_t count,
                              const Matrix *gate) {
-    bool widens = cpu->kernels->widen && projections->matrix->columns % MAX_BLOCK == 0 &&
-                  (!gate || may_widen(gate));
-    bool narrows = cpu->step.is_tower && cpu->kernels->multiply_narrow && !gate;
-    for (size_t i = 0; i < count; i++) {
-        widens = widens && may_widen(projections[i].matrix);
-        narrows = narrows && projections[i].matrix->format.bits == 8;
-    }
-    uint32_t wide = widens ? (uint32_t)cpu->prompt_rows : 0;
+    Method method = method_for(cpu, projections->matrix);
+    if (gate && !shares_method(cpu, method, gate))
+        method = (Method){0};
+    uint32_t wide = method.widens ? (uint32_t)cpu->prompt_rows : 0;
     size_t blocks = add_row_blocks(cpu, 0, (RowBlock){.rows = wide, .widens = true});
     Product product = {
         .in = in,
@@ -213,15 +305,23 @@ static Product dense_product(Cpu *cpu, const float *in, const Projection *projec
             cpu, blocks, (RowBlock){.first = wide, .rows = (uint32_t)cpu->rows - wide}),
         .projection_count = count,
         .gate = gate,
-        .narrows = narrows,
+        .narrows = method.narrows,
+        .by_blocks = method.by_blocks,
     };
     memcpy(product.projections, projections, count * sizeof *projections);
     return product;
 }
 
 void cpu_project(Backend *b, const Projection *projections, size_t count, const float *in) {
-    Product product = dense_product(cpu_of(b), in, projections, count, NULL);
-    run_product(cpu_of(b), &product);
+    Cpu *cpu = cpu_of(b);
+    for (size_t taken; count > 0; projections += taken, count -= taken) {
+        Method method = method_for(cpu, projections->matrix);
+        for (taken = 1; taken < count; taken++)
+            if (cpu->prompt_rows > 0 && !shares_method(cpu, method, projections[taken].matrix))
+                break;
+        Product product = dense_product(cpu, in, projections, taken, NULL);
+        run_product(cpu, &product);
+    }
 }
 
 void cpu_project_add(Backend *b, float *sum, const Matrix *matrix, const float *in) {

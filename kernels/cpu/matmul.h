@@ -14,9 +14,10 @@ typedef struct {
     size_t projection_count;
     const Matrix *gate; /* if set, the one projection is multiplied by its activation */
     Activation activation;
-    bool refine;  /* also multiply the residual of the input's quantisation */
-    bool narrows; /* it goes through quantize_narrow and multiply_narrow */
-    bool add;     /* to what `out` holds */
+    const BlockProduct *by_blocks; /* for the blocks that widen; NULL for panels */
+    bool refine;                   /* also multiply the residual of the input's quantisation */
+    bool narrows;                  /* it goes through quantize_narrow and multiply_narrow */
+    bool add;                      /* to what `out` holds */
 } Product;
 
 /* Cuts the rows into blocks, after the `count` in Cpu.blocks, and returns the total. */

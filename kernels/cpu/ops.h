@@ -9,7 +9,7 @@
 /* Rows of a product's input that meet the same weights and are quantised together. */
 typedef struct {
     uint32_t first, rows, expert;
-    bool widens; /* its product goes through panels */
+    bool widens; /* its rows are a prompt's, and go through panels or a BlockProduct */
 } RowBlock;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     /* Scratch. A pair is a row and one of its experts; pairs are sorted by expert. */
     void *scratch;
     size_t scratch_bytes;
-    uint8_t *quantized; /* QuantSlabs, or in their room QuantBlocks */
+    uint8_t *quantized; /* the rows of a product's input, rounded */
     RowBlock *blocks;
     uint32_t *expert_starts; /* [experts + 1] */
     uint32_t *pair_rows;     /* [pairs] */
@@ -51,6 +51,11 @@ static inline size_t max_size(size_t a, size_t b) {
 
 static inline size_t ceil_div(size_t a, size_t b) {
     return (a + b - 1) / b;
+}
+
+/* The room of a row in Cpu.quantized. */
+static inline size_t quantized_bytes(size_t columns) {
+    return ceil_div(columns, MAX_BLOCK) * MAX_BLOCK_BYTES;
 }
 
 static inline size_t row_position(const Cpu *cpu, size_t row) {

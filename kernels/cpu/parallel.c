@@ -146,3 +146,44 @@ void parallel_for(ThreadPool *pool, size_t count, Task *task, const void *contex
     }
     restore_modes(modes);
 }
+
+/* A round has two ranges for each thread, and takes half of what is left. So a core at a quarter of
+ * the mean speed ends its range no later than the others end all the rest. */
+size_t range_start(size_t count, size_t least, size_t threads, size_t index) {
+    const size_t ranges = 2 * threads;
+    size_t start = 0;
+    for (size_t size; (size = (count - start) / (2 * ranges)) > least; index -= ranges) {
+        if (index < ranges)
+            return start + index * size;
+        start += ranges * size;
+    }
+    return index <= (count - start) / least ? start + index * least : count;
+}
+
+typedef struct {
+    size_t count, least, threads;
+    RangeTask *task;
+    const void *context;
+} Ranges;
+
+static void range_task(const void *context, size_t index) {
+    const Ranges *r = context;
+    r->task(r->context, range_start(r->count, r->least, r->threads, index),
+            range_start(r->count, r->least, r->threads, index + 1));
+}
+
+void parallel_ranges(ThreadPool *pool, size_t count, size_t least, RangeTask *task,
+                     const void *context) {
+    const size_t threads = (size_t)pool->limit;
+    if (threads == 1)
+        least = count;
+    size_t low = 0, high = count; /* the number of ranges lies between them */
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (range_start(count, least, threads, middle) < count)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    parallel_for(pool, low, range_task, &(Ranges){count, least, threads, task, context});
+}

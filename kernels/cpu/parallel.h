@@ -20,4 +20,14 @@ void thread_pool_limit(ThreadPool *pool, int threads);
  * Tasks see subnormal floats as zero: a decaying state would otherwise slow to a crawl. */
 void parallel_for(ThreadPool *pool, size_t count, Task *task, const void *context);
 
+/* Works on the items from `first` up to `end`. */
+typedef void RangeTask(const void *context, size_t first, size_t end);
+
+/* Covers `count` items of like cost with ranges that start long and shrink to `least`. So streams
+ * of memory are seldom cut, and yet fast and slow cores end together. */
+void parallel_ranges(ThreadPool *pool, size_t count, size_t least, RangeTask *task,
+                     const void *context);
+/* Where that range starts for so many threads; `count` if there is none. */
+size_t range_start(size_t count, size_t least, size_t threads, size_t index);
+
 #endif

@@ -74,8 +74,10 @@ static void multiply_words(const WordProduct *p, const int16_t *strips) {
                 dots[c] += (uint32_t)(p->in[r * p->in_stride + k] *
                                       strips[(k / 2 * STRIP + c) * 2 + k % 2]);
         float *out = p->out + r * p->out_stride;
-        for (size_t c = 0; c < STRIP; c++)
-            out[c] = (float)(int32_t)dots[c] * p->scales[r] + (p->adds ? out[c] : 0);
+        for (size_t c = 0; c < STRIP; c++) {
+            float factor = p->scales[r] * (p->column_scales ? p->column_scales[c] : 1);
+            out[c] = (float)(int32_t)dots[c] * factor + (p->adds ? out[c] : 0);
+        }
     }
 }
 

@@ -4,11 +4,13 @@
 #ifdef __x86_64__
 #define TARGET "avx2,fma,f16c"
 #define VECTOR_BITS 256
+#include "kernels/x86/block_tmpl.h"
 #include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/narrow_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx2_kernels = {"avx2", COMMON_KERNELS, NARROW_KERNELS,
+                                 .block_product = block_product,
                                  .expand_lattice = expand_lattice_avx2};
 #endif

@@ -99,14 +99,21 @@ typedef struct {
     const uint8_t *block_scales, *sub_scales, *planes;
 } Packed;
 
+/* The hardware's own prefetcher stops at each page's end. */
+INLINE void prefetch_plane(const uint8_t *at) {
+    enum { AHEAD = 8192 };
+    _mm_prefetch((const char *)at + AHEAD, _MM_HINT_T0);
+    _mm_prefetch((const char *)at + AHEAD + CACHE_LINE, _MM_HINT_T0);
+}
+
+INLINE void prefetch_weights(const uint8_t *at, size_t bytes) {
+    for (size_t i = 0; i < bytes; i += PLANE_BYTES)
+        prefetch_plane(at + i);
+}
+
 /* The slab with this index in its tile, which starts at `*at`. Moves that to the next one. */
-INLINE void next_slab(Variant variant, const TileFormat *format, size_t index, const uint8_t **at,
-                      Packed *packed) {
-    /* The hardware's own prefetcher stops at each page's end. */
-    enum { AHEAD = 8192, LINE = 64 };
-    UNROLL
-    for (size_t i = 0; i < variant.bits * PLANE_BYTES / LINE + 2; i++)
-        _mm_prefetch((const char *)*at + AHEAD + i * LINE, _MM_HINT_T0);
+INLINE void locate_slab(Variant variant, const TileFormat *format, size_t index, const uint8_t **at,
+                        Packed *packed) {
     const size_t arrays = (size_t)TILE_ROWS * (format->has_min ? 2 : 1);
     if (!format->groups || index % (MAX_BLOCK / SLAB) == 0) {
         packed->block_scales = *at;
@@ -115,6 +122,14 @@ INLINE void next_slab(Variant variant, const TileFormat *format, size_t index, c
     packed->sub_scales = *at;
     packed->planes = *at + (variant.bits == 2 ? TILE_ROWS : arrays) * format->groups;
     *at = packed->planes + (size_t)variant.bits * PLANE_BYTES;
+}
+
+INLINE void next_slab(Variant variant, const TileFormat *format, size_t index, const uint8_t **at,
+                      Packed *packed) {
+    UNROLL
+    for (size_t i = 0; i <= variant.bits; i++)
+        prefetch_plane(*at + i * PLANE_BYTES);
+    locate_slab(variant, format, index, at, packed);
 }
 
 /* The nibble at `shift` of LANES bytes. Reads 16. */

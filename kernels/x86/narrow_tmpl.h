@@ -46,15 +46,6 @@ KERNEL void quantize_narrow(QuantSlab *out, size_t stride, const float *in, size
     }
 }
 
-/* It may wrap around on the way. In assembly, or GCC 12 puts off the additions and spills. */
-INLINE Ints add_pairs(Ints sum, Ints codes, Ints quad) {
-    Ints products;
-    __asm__("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
-            : "+v"(sum), "=&v"(products)
-            : "v"(codes), "v"(quad));
-    return sum;
-}
-
 /* LANES of the slab's rows, from `first`, stay in registers while all activations stream past. */
 INLINE void multiply_narrow_lanes(float *out, Packed packed, size_t first, const QuantSlab *in,
                                   size_t rows) {

@@ -1,8 +1,6 @@
 /* Template: the product of prompt rows and a widened panel, for targets with VNNI_DOT. Between
  * scales it runs 64 dot products where the exact product runs 8. */
-#include "kernels/x86/codes_tmpl.h"
-
-enum { PANEL_SLABS = MAX_BLOCK / SLAB };
+#include "kernels/x86/slab_tmpl.h"
 
 KERNEL void quantize_blocks(QuantBlock *out, size_t stride, const float *in, size_t n) {
     for (size_t b = 0; b < n / MAX_BLOCK; b++, in += MAX_BLOCK, out += stride) {
@@ -13,15 +11,6 @@ KERNEL void quantize_blocks(QuantBlock *out, size_t stride, const float *in, siz
         out->scale = largest / 127;
         out->start = -128 * ((int32_t)(sums[0] + sums[1] + sums[2] + sums[3]) - 128 * MAX_BLOCK);
     }
-}
-
-INLINE Floats size_of(Floats value) {
-    return OP(max_ps)(value, -value);
-}
-
-/* The low half of each lane in both of its halves. */
-INLINE Ints both_halves(Ints lanes) {
-    return OP(slli_epi32)(lanes, 16) | (lanes & OP(set1_epi32)(0xFFFF));
 }
 
 /* New codes are the high bytes of code * factor + addend, in 16 bits. */
@@ -46,73 +35,69 @@ INLINE Ints stretch_codes(Ints codes, Stretch stretch) {
     return OP(srli_epi16)(even, 8) | (odd & ~low_bytes);
 }
 
-INLINE void widen_rows(Variant variant, Panel *panel, const TileFormat *format, const Packed *slabs,
-                       size_t row) {
-    const float top = (float)top_level(variant, format);
-    Scaling scalings[2 * PANEL_SLABS];
+INLINE void widen_rows(Panel *panel, const Slab *slabs, size_t groups, float top, size_t v) {
     Floats largest = splat(MIN_SLAB_SIZE);
-    for (size_t i = 0; i < PANEL_SLABS * variant.groups; i++) {
-        Scaling s =
-            unpack_scaling(variant, format, slabs[i / variant.groups], row, i % variant.groups);
-        Floats ends =
-            OP(max_ps)(size_of(s.offset), size_of(mul_add(s.scale, splat(top), s.offset)));
-        largest = OP(max_ps)(largest, ends);
-        scalings[i] = s;
+    for (size_t s = 0; s < BLOCK_SLABS; s++) {
+        for (size_t g = 0; g < groups; g++) {
+            Scaling at = slabs[s].groups[g][v];
+            Floats ends =
+                OP(max_ps)(size_of(at.offset), size_of(mul_add(at.scale, splat(top), at.offset)));
+            largest = OP(max_ps)(largest, ends);
+        }
     }
-    store(panel->scales + row, largest / splat(127));
+    store(panel->scales + v * LANES, largest / splat(127));
     Floats inverse = splat(127 * 256) / largest;
-    for (size_t s = 0; s < PANEL_SLABS; s++) {
-        Stretch stretches[2];
+    for (size_t s = 0; s < BLOCK_SLABS; s++) {
+        Stretch first = stretch_of(slabs[s].groups[0][v], inverse, top / 2);
+        Stretch second = groups == 2 ? stretch_of(slabs[s].groups[1][v], inverse, top / 2) : first;
         UNROLL
-        for (size_t g = 0; g < variant.groups; g++)
-            stretches[g] = stretch_of(scalings[s * variant.groups + g], inverse, top / 2);
-        UNROLL
-        for (int q = 0; q < SLAB_QUADS; q++) {
-            Ints codes = stretch_codes(unpack_quad(variant, format, slabs[s].planes + 4 * row, q),
-                                       stretches[q * variant.groups / SLAB_QUADS]);
-            memcpy(panel->codes[s * SLAB_QUADS + q][row], &codes, sizeof codes);
+        for (size_t q = 0; q < SLAB_QUADS; q++) {
+            Ints codes = stretch_codes(slabs[s].codes[q][v], q < SLAB_QUADS / 2 ? first : second);
+            memcpy(panel->codes[s * SLAB_QUADS + q][v * LANES], &codes, sizeof codes);
         }
     }
 }
 
-INLINE void widen_variant(Variant variant, Panel *panel, TileFormat format, const uint8_t *at) {
-    Packed slabs[PANEL_SLABS];
-    Packed packed = {0};
-    for (size_t s = 0; s < PANEL_SLABS; s++) {
-        next_slab(variant, &format, s, &at, &packed);
-        slabs[s] = packed;
-    }
-    for (size_t row = 0; row < TILE_ROWS; row += LANES)
-        widen_rows(variant, panel, &format, slabs, row);
-}
-
 KERNEL void widen(Panel *panel, const TileFormat *format, const uint8_t *packed) {
-    WITH_VARIANT(format, widen_variant, panel, *format, packed);
+    Slab slabs[BLOCK_SLABS];
+    unpack_slabs(slabs, format, packed, BLOCK_SLABS);
+    const float top = (float)WITH_VARIANT(format, top_level, format);
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
+        widen_rows(panel, slabs, slab_groups(format), top, v);
 }
 
-INLINE void add_block(float *out, const float *scales, Ints dot, const QuantBlock *in) {
-    store(out, mul_add(OP(cvtepi32_ps)(dot), load(scales) * splat(in->scale), load(out)));
+INLINE void add_block(float *restrict out, const float *scales, Ints dot, const QuantBlock *in) {
+    store(out, mul_add(sum_to_floats(dot), load(scales) * splat(in->scale), load(out)));
 }
 
-enum { PATCH_ROWS = REGISTERS / 4 };
+enum { PATCH_ROWS = REGISTERS == 16 ? 6 : 8 };
 
 /* Two vectors of the panel's rows, from `first`, with all the sums in registers. */
 INLINE void multiply_panel_patch(float *out, const Panel *panel, size_t first, const QuantBlock *in,
                                  size_t rows) {
     Ints dots[PATCH_ROWS][2];
     UNROLL
-    for (size_t r = 0; r < rows; r++)
+    for (size_t r = 0; r < rows; r++) {
         dots[r][0] = dots[r][1] = OP(set1_epi32)(in[r].start);
-    for (size_t q = 0; q < MAX_BLOCK / 4; q++) {
-        Ints left = load_ints(panel->codes[q][first]);
-        Ints right = load_ints(panel->codes[q][first + LANES]);
-        /* The next patch's rows, in the order in which they lie. */
-        _mm_prefetch((const char *)(in + rows) + q * (PATCH_ROWS * sizeof *in / 64), _MM_HINT_T0);
+        prefetch_sums(out + r * TILE_ROWS + first);
+    }
+    /* The next patch's rows, in the order in which they lie. */
+    enum { QUADS = REGISTERS == 16 ? 4 : 1, STEPS = MAX_BLOCK / 4 / QUADS };
+    const size_t share = PATCH_ROWS * sizeof *in * 2 / STRIP_VECTORS;
+    const char *next = (const char *)(in + rows) + first / LANES / 2 * share;
+    for (size_t step = 0; step < STEPS; step++) {
+        _mm_prefetch(next + step * (share / STEPS), _MM_HINT_T0);
         UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            Ints quad = splat_quad(in[r].codes + 4 * q);
-            dots[r][0] = dot_bytes(dots[r][0], left, quad);
-            dots[r][1] = dot_bytes(dots[r][1], right, quad);
+        for (size_t i = 0; i < QUADS; i++) {
+            size_t q = step * QUADS + i;
+            Ints left = load_ints(panel->codes[q][first]);
+            Ints right = load_ints(panel->codes[q][first + LANES]);
+            UNROLL
+            for (size_t r = 0; r < rows; r++) {
+                Ints quad = splat_quad(in[r].codes + 4 * q);
+                dots[r][0] = dot_bytes(dots[r][0], left, quad);
+                dots[r][1] = dot_bytes(dots[r][1], right, quad);
+            }
         }
     }
     UNROLL

@@ -9,11 +9,13 @@
 #include "kernels/cpu/kernels.h"
 
 #define KERNEL static __attribute__((target(TARGET)))
+/* For a large body that several kernels share. */
+#define OUTLINE static __attribute__((target(TARGET), noinline))
 /* For bodies whose constant arguments select the code. */
 #define INLINE static inline __attribute__((target(TARGET), always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 
-enum { LANES = VECTOR_BITS / 32, STRIP_VECTORS = STRIP / LANES };
+enum { LANES = VECTOR_BITS / 32, STRIP_VECTORS = STRIP / LANES, CACHE_LINE = 64 };
 
 typedef float Floats __attribute__((vector_size(VECTOR_BITS / 8)));
 typedef long long Ints __attribute__((vector_size(VECTOR_BITS / 8)));
@@ -99,6 +101,63 @@ INLINE Ints dot_bytes(Ints sum, Ints codes, Ints quad) {
     return sum;
 }
 #endif
+
+/* In assembly, for the reason of dot_bytes. */
+INLINE Ints dot_words(Ints sum, Ints pairs, Ints pair) {
+#ifdef VNNI_WORDS
+    __asm__(VNNI_WORDS " %2, %1, %0" : "+v"(sum) : "v"(pairs), "v"(pair));
+#else
+    Ints products;
+    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+            : "+v"(sum), "=&v"(products)
+            : "v"(pairs), "v"(pair));
+#endif
+    return sum;
+}
+
+/* The products of unsigned and signed bytes, added in pairs. Volatile, like the next, or GCC 12
+ * makes many products ahead of their additions, and spills them. */
+INLINE Ints first_pairs(Ints unsigned_bytes, Ints signed_bytes) {
+    Ints sum;
+    __asm__ volatile("vpmaddubsw %2, %1, %0" : "=v"(sum) : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sum;
+}
+
+/* Adds them to 16-bit sums, which wrap around. */
+INLINE Ints add_pairs(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
+    Ints products;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0"
+                     : "+v"(sum), "=&v"(products)
+                     : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sum;
+}
+
+/* Two vectors that a patch will add to. */
+INLINE void prefetch_sums(const float *sums) {
+    _mm_prefetch((const char *)sums, _MM_HINT_T0);
+    if (2 * sizeof(Floats) > CACHE_LINE)
+        _mm_prefetch((const char *)sums + CACHE_LINE, _MM_HINT_T0);
+}
+
+/* A sum that leaves a loop. Without the empty statement, GCC 12 keeps a second copy of it in there.
+ */
+INLINE Floats sum_to_floats(Ints sum) {
+    __asm__("" : "+v"(sum));
+    return OP(cvtepi32_ps)(sum);
+}
+
+INLINE Floats size_of(Floats value) {
+    return (Floats)((Ints)value & OP(set1_epi32)(INT32_MAX));
+}
+
+/* The low halves of two lanes in one. */
+INLINE Ints join_halves(Ints low, Ints high) {
+    return OP(slli_epi32)(high, 16) | (low & OP(set1_epi32)(0xFFFF));
+}
+
+INLINE Ints both_halves(Ints lanes) {
+    return join_halves(lanes, lanes);
+}
 
 INLINE float sum_lanes(Floats value) {
     __m128 quarters[LANES / 4];

@@ -1,5 +1,8 @@
 /* Template: the kernels on 16-bit integers. VNNI_WORDS, where defined, is the target's dot product
  * of two. */
+#ifndef KERNELS_X86_WORDS_TMPL_H
+#define KERNELS_X86_WORDS_TMPL_H
+
 #include "kernels/x86/vector_tmpl.h"
 
 KERNEL void to_words(int16_t *out, const float *in, float factor, size_t n) {
@@ -20,26 +23,13 @@ KERNEL void to_word_strips(int16_t *out, const Half *strips, float factor, size_
         for (size_t c = 0; c < STRIP; c += LANES, out += (size_t)2 * LANES) {
             Ints even = OP(cvtps_epi32)(load_halves(strips + c) * splat(factor));
             Ints odd = OP(cvtps_epi32)(load_halves(strips + STRIP + c) * splat(factor));
-            Ints pairs = (even & OP(set1_epi32)(0xFFFF)) | OP(slli_epi32)(odd, 16);
+            Ints pairs = join_halves(even, odd);
             memcpy(out, &pairs, sizeof pairs);
         }
     }
 }
 
-/* In assembly, for the reason of dot_bytes. */
-INLINE Ints dot_words(Ints sum, Ints pairs, Ints pair) {
-#ifdef VNNI_WORDS
-    __asm__(VNNI_WORDS " %2, %1, %0" : "+v"(sum) : "v"(pairs), "v"(pair));
-#else
-    Ints products;
-    __asm__("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-            : "+v"(sum), "=&v"(products)
-            : "v"(pairs), "v"(pair));
-#endif
-    return sum;
-}
-
-enum { WORD_ROWS = REGISTERS == 16 ? 4 : 8 };
+enum { WORD_ROWS = REGISTERS == 16 ? 6 : 8 };
 
 /* Two vectors of columns for `rows` rows from `first`, with all the sums in registers. */
 INLINE void multiply_word_patch(const WordProduct *p, const int16_t *strips, size_t column,
@@ -47,32 +37,57 @@ INLINE void multiply_word_patch(const WordProduct *p, const int16_t *strips, siz
     Ints dots[WORD_ROWS][2] = {0};
     const int16_t *in = p->in + first * p->in_stride;
     const size_t stride = p->in_stride;
+    /* The next patch's rows, in the order in which they lie, if they lie close. */
+    const int16_t *next = in + rows * stride + column / LANES * (rows * stride / STRIP_VECTORS);
+    UNROLL
+    for (size_t r = 0; r < rows; r++)
+        prefetch_sums(p->out + (first + r) * p->out_stride + column);
     strips += 2 * column;
-#pragma GCC unroll 4
-    for (const int16_t *end = in + p->depth; in < end; in += 2, strips += (size_t)2 * STRIP) {
-        Ints left = load_ints(strips), right = load_ints(strips + (size_t)2 * LANES);
+    for (const int16_t *end = in + p->depth; in < end; next += 16 * WORD_ROWS / STRIP_VECTORS) {
+        _mm_prefetch((const char *)next, _MM_HINT_T0);
+        if (STRIP_VECTORS == 2)
+            _mm_prefetch((const char *)next + CACHE_LINE, _MM_HINT_T0);
         UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            Ints pair = splat_quad((const int8_t *)(in + r * stride));
-            dots[r][0] = dot_words(dots[r][0], left, pair);
-            dots[r][1] = dot_words(dots[r][1], right, pair);
+        for (size_t k = 0; k < 4; k++, in += 2, strips += (size_t)2 * STRIP) {
+            Ints left = load_ints(strips), right = load_ints(strips + (size_t)2 * LANES);
+            UNROLL
+            for (size_t r = 0; r < rows; r++) {
+                Ints pair = splat_quad((const int8_t *)(in + r * stride));
+                dots[r][0] = dot_words(dots[r][0], left, pair);
+                dots[r][1] = dot_words(dots[r][1], right, pair);
+            }
         }
     }
     const WordProduct at = *p;
+    Floats scales[2] = {splat(1), splat(1)};
+    if (at.column_scales)
+        for (size_t v = 0; v < 2; v++)
+            scales[v] = load(at.column_scales + column + v * LANES);
+    static const float ZEROS[2 * LANES];
+    float *out = at.out + first * at.out_stride + column;
     UNROLL
-    for (size_t i = 0; i < 2 * rows; i++) {
-        float *out = at.out + (first + i / 2) * at.out_stride + column + i % 2 * LANES;
-        store(out, mul_add(OP(cvtepi32_ps)(dots[i / 2][i % 2]), splat(at.scales[first + i / 2]),
-                           at.adds ? load(out) : splat(0)));
+    for (size_t r = 0; r < rows; r++, out += at.out_stride) {
+        const float *earlier = at.adds ? out : ZEROS;
+        Floats scale = splat(at.scales[first + r]);
+        UNROLL
+        for (size_t v = 0; v < 2; v++)
+            store(out + v * LANES,
+                  mul_add(sum_to_floats(dots[r][v]), scales[v] * scale, load(earlier + v * LANES)));
     }
 }
 
-KERNEL void multiply_words(const WordProduct *p, const int16_t *strips) {
-    for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
-        size_t r = 0;
-        for (; r + WORD_ROWS <= p->rows; r += WORD_ROWS)
-            multiply_word_patch(p, strips, column, r, WORD_ROWS);
-        for (; r < p->rows; r++)
-            multiply_word_patch(p, strips, column, r, 1);
+OUTLINE void multiply_words(const WordProduct *p, const int16_t *strips) {
+    for (size_t r = 0, taken; r < p->rows; r += taken) {
+        taken = r + WORD_ROWS <= p->rows ? WORD_ROWS : r + 2 <= p->rows ? 2 : 1;
+        for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
+            if (taken == WORD_ROWS)
+                multiply_word_patch(p, strips, column, r, WORD_ROWS);
+            else if (taken == 2)
+                multiply_word_patch(p, strips, column, r, 2);
+            else
+                multiply_word_patch(p, strips, column, r, 1);
+        }
     }
 }
+
+#endif

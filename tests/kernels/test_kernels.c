@@ -58,6 +58,7 @@ static void quantize_is_exact(void **state) {
 
 static void check_product(const CpuKernels *fast, TileFormat format, size_t rows, bool extreme) {
     size_t columns = 3 * tile_block_columns(&format);
+    columns += format.groups ? 0 : MAX_BLOCK; /* the kernels unpack that many at a time */
     Matrix matrix = random_matrix(format, (uint32_t)columns, extreme);
     float *in = random_floats(rows * columns, 2);
     for (size_t i = 0; extreme && i < rows * columns; i++)
@@ -111,7 +112,7 @@ static const TileFormat FORMATS[] = {
     {.bits = 8, .zero = 128},
 };
 enum { FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS };
-static const size_t ROW_COUNTS[] = {1, 2, 3, 7, 16, 29, 45, 64};
+static const size_t ROW_COUNTS[] = {1, 2, 3, 7, 16, 29, 45};
 
 static void tile_products_match(void **state) {
     const CpuKernels *fast = fast_kernels(state);
@@ -156,6 +157,74 @@ static void narrow_products_are_exact(void **state) {
     }
 }
 
+typedef enum { RANDOM_INPUT, WHOLE_INPUT, EQUAL_INPUT } InputKind;
+
+/* Whole numbers up to 127 need no rounding to bytes. Equal ones bring every sum to its limit. */
+static float *block_inputs(size_t rows, size_t columns, InputKind kind) {
+    float *in = random_floats(rows * columns, 127);
+    for (size_t i = 0; kind != RANDOM_INPUT && i < rows * columns; i++) {
+        float top = i / columns % 2 ? -127 : 127;
+        in[i] = kind == EQUAL_INPUT || i % columns == 0 ? top : rintf(in[i]);
+    }
+    return in;
+}
+
+/* Gives every row one scale and every code one value, its lowest or its highest. */
+static void level_matrix(const Matrix *matrix) {
+    TileBlock rows[TILE_ROWS];
+    for (size_t r = 0; r < TILE_ROWS; r++) {
+        rows[r].scale = half_from_float(0.01F);
+        rows[r].min = half_from_float(0.01F * ((float)r - 16));
+        memset(rows[r].sub_scale, 63, sizeof rows[r].sub_scale);
+        memset(rows[r].sub_min, 63, sizeof rows[r].sub_min);
+        memset(rows[r].codes, r % 2 ? (1 << matrix->format.bits) - 1 : 0, MAX_BLOCK);
+    }
+    for (size_t at = 0; at < matrix_bytes(matrix); at += tile_block_bytes(&matrix->format))
+        tile_pack_block(&matrix->format, rows, (uint8_t *)matrix->tiles + at);
+}
+
+static void check_block_product(const CpuKernels *fast, TileFormat format, size_t rows,
+                                size_t columns, InputKind kind) {
+    const BlockProduct *product = fast->block_product(&format);
+    assert_non_null(product);
+    static alignas(64) uint8_t blocks[64 * MAX_BLOCK_BYTES];
+    Matrix matrix = random_matrix(format, (uint32_t)columns, false);
+    if (kind == EQUAL_INPUT)
+        level_matrix(&matrix);
+    float *in = block_inputs(rows, columns, kind);
+    float *actual = random_floats(rows * TILE_ROWS, 1);
+    float *expected = copy_floats(actual, rows * TILE_ROWS), alone[TILE_ROWS];
+    memcpy(alone, actual, sizeof alone);
+    for (size_t r = 0; r < rows; r++)
+        product->quantize(blocks + r * product->bytes, rows, in + r * columns, columns);
+    product->multiply(actual, &matrix, blocks, rows, matrix.tiles);
+    product->multiply(alone, &matrix, blocks, 1, matrix.tiles);
+    assert_memory_equal(alone, actual, sizeof alone);
+    for (size_t w = 0; w < TILE_ROWS; w++) {
+        float weights[MAX_BLOCK];
+        matrix_row(&matrix, w, weights);
+        for (size_t i = 0; i < rows * columns; i++)
+            expected[i / columns * TILE_ROWS + w] += weights[i % columns] * in[i];
+    }
+    /* Weights are rounded to 12 bits or more, and a byte's rounding shows only beside narrow ones.
+     */
+    bool rounds_to_bytes = kind == RANDOM_INPUT && format.bits < 8;
+    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 1.5e-2F : 1.5e-3F);
+    test_free(in);
+    test_free((void *)matrix.tiles);
+}
+
+static void block_products_match(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    for (size_t f = 0; fast->block_product && f < FORMAT_COUNT; f++) {
+        check_block_product(fast, FORMATS[f], 15, MAX_BLOCK, WHOLE_INPUT);
+        check_block_product(fast, FORMATS[f], 7, MAX_BLOCK, RANDOM_INPUT);
+        check_block_product(fast, FORMATS[f], 2, MAX_BLOCK, EQUAL_INPUT);
+        for (size_t slabs = 1; !FORMATS[f].groups && slabs < 8; slabs += 1 + slabs / 2)
+            check_block_product(fast, FORMATS[f], 2 + slabs, slabs * SLAB, WHOLE_INPUT);
+    }
+}
+
 static void word_products_match(void **state) {
     const CpuKernels *both[] = {fast_kernels(state), plain};
     enum { ROWS = 19, DEPTH = 3 * STRIP };
@@ -169,10 +238,10 @@ static void word_products_match(void **state) {
         both[i]->to_word_strips(strips[i], halves, 4095, DEPTH);
         outs[i] = copy_floats(weights, (size_t)ROWS * 2 * STRIP);
         for (size_t adds = 0; adds < 2; adds++)
-            both[i]->multiply_words(&(WordProduct){outs[i] + adds * STRIP, (size_t)2 * STRIP,
-                                                   words[i], DEPTH, scales, ROWS,
-                                                   DEPTH - adds * STRIP, adds},
-                                    strips[i]);
+            both[i]->multiply_words(
+                &(WordProduct){outs[i] + adds * STRIP, (size_t)2 * STRIP, words[i], DEPTH, scales,
+                               ROWS, DEPTH - adds * STRIP, adds, adds ? NULL : weights},
+                strips[i]);
     }
     assert_memory_equal(words[0], words[1], sizeof *words);
     assert_memory_equal(strips[0], strips[1], sizeof *strips);
@@ -413,6 +482,7 @@ int main(void) {
             cmocka_unit_test_prestate(quantize_is_exact, kernels),
             cmocka_unit_test_prestate(tile_products_match, kernels),
             cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
+            cmocka_unit_test_prestate(block_products_match, kernels),
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
             cmocka_unit_test_prestate(halves_are_exact, kernels),

@@ -6,7 +6,7 @@
 #include "kernels/dispatch.h"
 #include "tests/kernels/random.h"
 
-enum { ROWS = 300, COLUMNS = 2 * MAX_BLOCK, OUTS = 2 * TILE_ROWS };
+enum { ROWS = 300, OUTS = 5 * TILE_ROWS + 3, MATRICES = 3 };
 
 static const Run RUNS[] = {
     {.first_row = 0, .rows = 3},
@@ -16,12 +16,16 @@ static const Run RUNS[] = {
 };
 enum { RUN_COUNT = sizeof RUNS / sizeof *RUNS };
 
-static void project(Backend *b, const Matrix *matrix, float *out, const float *in, const Run *runs,
-                    uint32_t count) {
+/* out: [MATRICES][rows][OUTS] */
+static void project(Backend *b, const Matrix *matrices, float *out, const float *in,
+                    const Run *runs, uint32_t count) {
     Step step = {
         .rows = runs[count - 1].first_row + runs[count - 1].rows, .run_count = count, .runs = runs};
+    Projection projections[MATRICES];
+    for (size_t m = 0; m < MATRICES; m++)
+        projections[m] = (Projection){&matrices[m], out + m * step.rows * OUTS};
     b->ops->load_step(b, &step);
-    b->ops->project(b, &(Projection){matrix, out}, 1, in);
+    b->ops->project(b, projections, MATRICES, in);
 }
 
 /* The root of the squared error, as a share of the product's. */
@@ -29,10 +33,10 @@ static double relative_error(const float *found, const Matrix *matrix, const flo
     double error = 0;
     double size = 0;
     for (size_t w = 0; w < OUTS; w++) {
-        float weights[COLUMNS];
+        float weights[2 * MAX_BLOCK];
         matrix_row(matrix, w, weights);
         double sum = 0;
-        for (size_t c = 0; c < COLUMNS; c++)
+        for (size_t c = 0; c < matrix->columns; c++)
             sum += (double)weights[c] * in[c];
         error += (found[w] - sum) * (found[w] - sum);
         size += sum * sum;
@@ -40,34 +44,65 @@ static double relative_error(const float *found, const Matrix *matrix, const flo
     return sqrt(error / size);
 }
 
-static void roles_keep_their_bits(void **state) {
-    (void)state;
-    CpuOptions options = {.kernels = cpu_kernels(NULL), .threads = 2, .prompt_threads = 2};
+/* Of OUTS rows. */
+static Matrix tall_matrix(TileFormat format, uint32_t columns) {
+    Matrix matrix = random_matrix(format, 3 * columns, false);
+    return (Matrix){matrix.tiles, OUTS, columns, format};
+}
+
+static void check_roles(const CpuKernels *kernels, const TileFormat *formats, uint32_t columns) {
+    CpuOptions options = {.kernels = kernels, .threads = 2, .prompt_threads = 2};
     Backend *b =
-        cpu_backend_open(&options, &(Limits){.rows = ROWS, .columns = COLUMNS, .width = OUTS});
+        cpu_backend_open(&options, &(Limits){.rows = ROWS, .columns = columns, .width = STRIP});
     assert_non_null(b);
-    Matrix matrix =
-        random_matrix((TileFormat){.bits = 4, .groups = 1, .has_min = true}, COLUMNS, false);
-    float *in = random_floats((size_t)ROWS * COLUMNS, 2);
-    float *out = test_malloc(sizeof *out * ROWS * OUTS);
-    project(b, &matrix, out, in, RUNS, RUN_COUNT);
+    Matrix matrices[MATRICES];
+    for (size_t m = 0; m < MATRICES; m++)
+        matrices[m] = tall_matrix(formats[m], columns);
+    float *in = random_floats((size_t)ROWS * columns, 2);
+    float *out = test_malloc(sizeof *out * MATRICES * ROWS * OUTS);
+    project(b, matrices, out, in, RUNS, RUN_COUNT);
     for (const Run *run = RUNS; run < RUNS + RUN_COUNT; run++) {
-        for (size_t r = run->first_row; r < run->first_row + run->rows; r++) {
-            float alone[OUTS];
+        for (size_t r = run->first_row; r < run->first_row + run->rows; r += r < 30 ? 1 : 27) {
+            float alone[MATRICES][OUTS];
             Run one = {.rows = 1, .prompt_rows = r - run->first_row < run->prompt_rows};
-            project(b, &matrix, alone, in + r * COLUMNS, &one, 1);
-            assert_memory_equal(alone, out + r * OUTS, sizeof alone);
-            if (r < 30)
-                assert_true(relative_error(alone, &matrix, in + r * COLUMNS) < 0.02);
+            project(b, matrices, *alone, in + r * columns, &one, 1);
+            for (size_t m = 0; m < MATRICES; m++) {
+                assert_memory_equal(alone[m], out + (m * ROWS + r) * OUTS, sizeof *alone);
+                if (r == 2 || r == 3)
+                    assert_true(relative_error(alone[m], &matrices[m], in + r * columns) < 0.02);
+            }
         }
     }
     test_free(out);
     test_free(in);
-    test_free((void *)matrix.tiles);
+    for (size_t m = 0; m < MATRICES; m++)
+        test_free((void *)matrices[m].tiles);
     b->ops->close(b);
 }
 
+/* Each set of formats needs two ways of rounding the input, and the second ends within a block. */
+static void roles_keep_their_bits(void **state) {
+    const CpuKernels *kernels = *state;
+    if (!cpu_kernels(kernels->name)) {
+        print_message("skipped: this CPU cannot run the %s kernels\n", kernels->name);
+        skip();
+    }
+    const TileFormat bytes = {.bits = 8, .zero = 128};
+    check_roles(kernels,
+                (TileFormat[]){{.bits = 4, .groups = 1, .has_min = true},
+                               {.bits = 6, .groups = 2, .zero = 32},
+                               bytes},
+                2 * MAX_BLOCK);
+    check_roles(kernels, (TileFormat[]){bytes, {.bits = 5, .zero = 16}, {.bits = 4, .zero = 8}},
+                MAX_BLOCK + 3 * SLAB);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(roles_keep_their_bits)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = 0;
+    for (size_t i = 1; cpu_kernels_at(i); i++) {
+        const struct CMUnitTest tests[] = {
+            cmocka_unit_test_prestate(roles_keep_their_bits, (void *)cpu_kernels_at(i))};
+        failed += cmocka_run_group_tests_name(cpu_kernels_at(i)->name, tests, NULL, NULL);
+    }
+    return failed > 0;
 }

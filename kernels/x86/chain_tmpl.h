@@ -1,0 +1,243 @@
+/* Template: the product of prompt rows and weights of up to 6 bits, for targets without VNNI.
+ *
+ * There the quickest step multiplies pairs of bytes and adds them to 16 bits. A chain of such steps
+ * takes a whole group of weights, and one more multiplication both widens its sum and scales it, by
+ * the group's scale as a 16-bit integer. Floats are needed only once in 256 columns.
+ *
+ * Weights are signed around the middle level, and activations are raised by 128. With 4 bits a
+ * chain fits as it is. Other chains start from minus what the raise adds, and may wrap around on
+ * the way. */
+#include <stdlib.h>
+
+#include "kernels/x86/slab_tmpl.h"
+
+enum { HALF_SLABS = 2 * BLOCK_SLABS };
+
+/* value = scale * (code - 128). The sums are of those differences. */
+typedef struct {
+    alignas(64) uint8_t codes[MAX_BLOCK];
+    int16_t slab_sums[BLOCK_SLABS], half_sums[HALF_SLABS];
+    float scale;
+} ChainBlock;
+
+KERNEL void quantize_for_chains(void *blocks, size_t stride, const float *in, size_t n) {
+    for (ChainBlock *out = blocks; n > 0; out += stride) {
+        size_t slabs = n < MAX_BLOCK ? n / SLAB : BLOCK_SLABS;
+        float largest = largest_size(in, slabs * SLAB);
+        memset(out->slab_sums, 0, sizeof out->slab_sums);
+        for (size_t s = 0; s < slabs; s++, in += SLAB, n -= SLAB) {
+            int8_t codes[SLAB];
+            __m256i sums = round_slab(codes, in, largest);
+            __m256i raised = _mm256_loadu_si256((const void *)codes) ^ _mm256_set1_epi8(-128);
+            memcpy(out->codes + s * SLAB, &raised, SLAB);
+            out->half_sums[2 * s] = (int16_t)(sums[0] + sums[1] - 128LL * 16);
+            out->half_sums[2 * s + 1] = (int16_t)(sums[2] + sums[3] - 128LL * 16);
+            out->slab_sums[s] = (int16_t)(out->half_sums[2 * s] + out->half_sums[2 * s + 1]);
+        }
+        out->scale = largest / 127;
+    }
+}
+
+/* How a format's levels lie. */
+typedef struct {
+    int middle, reach; /* no level is further from the middle */
+} Levels;
+
+INLINE Levels levels_of(const TileFormat *format) {
+    int count = 1 << format->bits;
+    Levels levels = {format->has_min ? count / 2 : format->zero, 1};
+    for (int i = 0; i < count; i += format->has_levels ? 1 : count - 1) {
+        int distance = abs((format->has_levels ? format->levels[i] : i) - levels.middle);
+        levels.reach = distance > levels.reach ? distance : levels.reach;
+    }
+    return levels;
+}
+
+/* A chain has 16 products in a slab, or 8 in half of one: 16 * 16 * 127 is below 2^15. Four levels
+ * must also add up within a byte, which those from -32 to 31 do. */
+INLINE bool fits_chains(const TileFormat *format) {
+    int reach = levels_of(format).reach;
+    return reach <= 16 || (slab_groups(format) == 2 && reach + format->has_levels <= 32);
+}
+
+/* What selects the code. Always constants. */
+typedef struct {
+    size_t groups;
+    bool has_starts;
+} Chains;
+
+/* weight = unit * (factor * code + offset), with the codes in `slabs`. */
+typedef struct {
+    Slab slabs[BLOCK_SLABS];
+    Ints starts[HALF_SLABS][STRIP_VECTORS], factors[HALF_SLABS][STRIP_VECTORS];
+    Ints offsets[HALF_SLABS / 2][STRIP_VECTORS]; /* of two groups */
+    Ints bases[STRIP_VECTORS]; /* minus what the raise adds, if chains have no starts */
+    Floats units[STRIP_VECTORS];
+    size_t slab_count, offset_count;
+    Prefetch prefetch;
+} ChainPanel;
+
+/* Factor times code, and offset, each fit 16 bits, so that 256 products with bytes fit 32. */
+INLINE void scale_chains(ChainPanel *panel, size_t v, size_t groups, Levels levels) {
+    const size_t count = panel->slab_count * groups;
+    Scaling scalings[HALF_SLABS];
+    Floats largest = splat(MIN_SLAB_SIZE);
+    for (size_t i = 0; i < count; i++) {
+        Scaling s = panel->slabs[i >> (groups - 1)].groups[i & (groups - 1)][v];
+        s.offset = mul_add(s.scale, splat((float)levels.middle), s.offset);
+        Floats sizes = OP(max_ps)(size_of(s.scale) * splat((float)levels.reach), size_of(s.offset));
+        largest = OP(max_ps)(largest, sizes);
+        scalings[i] = s;
+    }
+    const float top = INT16_MAX - 32; /* leaves room for the rounding of a factor */
+    panel->units[v] = largest * splat(1 / top);
+    Floats inverse = splat(top) / largest;
+    for (size_t i = 0; i < count; i++)
+        panel->factors[i][v] = both_halves(OP(cvtps_epi32)(scalings[i].scale * inverse));
+    for (size_t i = 0; i < 2 * panel->offset_count; i += 2) {
+        Floats second = i + 1 < count ? scalings[i + 1].offset : splat(0);
+        panel->offsets[i / 2][v] = join_halves(OP(cvtps_epi32)(scalings[i].offset * inverse),
+                                               OP(cvtps_epi32)(second * inverse));
+    }
+}
+
+INLINE void center_chains(Chains chains, ChainPanel *panel, size_t v, Levels levels) {
+    const Ints middle = OP(set1_epi8)((char)levels.middle), raise = OP(set1_epi8)(-128), zero = {0};
+    Ints base = zero;
+    for (size_t s = 0; s < panel->slab_count; s++) {
+        Ints totals[2] = {0};
+        UNROLL
+        for (size_t q = 0; q < SLAB_QUADS; q++) {
+            Ints *codes = &panel->slabs[s].codes[q][v];
+            *codes = OP(sub_epi8)(*codes, middle);
+            totals[q / 4] = OP(add_epi8)(totals[q / 4], *codes);
+        }
+        Ints first = OP(sub_epi16)(zero, OP(maddubs_epi16)(raise, totals[0]));
+        Ints second = OP(maddubs_epi16)(raise, totals[1]);
+        if (chains.groups == 2) {
+            panel->starts[2 * s][v] = first;
+            panel->starts[2 * s + 1][v] = OP(sub_epi16)(zero, second);
+        } else if (chains.has_starts) {
+            panel->starts[s][v] = OP(sub_epi16)(first, second);
+        } else {
+            Ints start = OP(sub_epi16)(first, second);
+            base = OP(add_epi32)(base, OP(madd_epi16)(start, panel->factors[s][v]));
+        }
+    }
+    panel->bases[v] = base;
+}
+
+enum { CHAIN_ROWS = 6 }; /* their sums with two vectors, and the operands, fill 16 registers */
+
+/* dots[r] += one group of row r, times its factor. */
+INLINE void add_chains(Chains chains, Ints dots[][2], const ChainPanel *panel, size_t first,
+                       size_t slab, size_t half, const ChainBlock *in, size_t rows) {
+    const size_t quads = SLAB_QUADS / chains.groups, group = slab * chains.groups + half;
+    const Ints(*codes)[STRIP_VECTORS] = panel->slabs[slab].codes + half * quads;
+    Ints sums[CHAIN_ROWS][2];
+    UNROLL
+    for (size_t q = 0; q < quads; q++) {
+        Ints pair[2] = {codes[q][first], codes[q][first + 1]};
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            Ints quad = splat_quad((const int8_t *)in[r].codes + 4 * (group * quads + q));
+            UNROLL
+            for (size_t v = 0; v < 2; v++)
+                sums[r][v] = q ? add_pairs(sums[r][v], quad, pair[v]) : first_pairs(quad, pair[v]);
+        }
+    }
+    UNROLL
+    for (size_t v = 0; v < 2; v++) {
+        Ints start = panel->starts[group][first + v], factor = panel->factors[group][first + v];
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            Ints sum = chains.has_starts ? (Ints)OP(add_epi16)(sums[r][v], start) : sums[r][v];
+            dots[r][v] = OP(add_epi32)(dots[r][v], OP(madd_epi16)(sum, factor));
+        }
+    }
+}
+
+/* Two vectors of the panel's rows, from vector `first`. */
+INLINE void multiply_chain_patch(Chains chains, float *restrict out, const ChainPanel *panel,
+                                 size_t first, const ChainBlock *in, size_t rows) {
+    Ints dots[CHAIN_ROWS][2];
+    UNROLL
+    for (size_t i = 0; i < 2 * rows; i++)
+        dots[i / 2][i % 2] = panel->bases[first + i % 2];
+    UNROLL
+    for (size_t r = 0; r < rows; r++)
+        prefetch_sums(out + r * TILE_ROWS + first * LANES);
+    for (size_t o = 0; o < panel->offset_count; o++) {
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            const int16_t *sums = chains.groups == 2 ? in[r].half_sums : in[r].slab_sums;
+            Ints pair = splat_quad((const int8_t *)(sums + 2 * o));
+            dots[r][0] = dot_words(dots[r][0], panel->offsets[o][first], pair);
+            dots[r][1] = dot_words(dots[r][1], panel->offsets[o][first + 1], pair);
+        }
+    }
+    Ints kept[CHAIN_ROWS][2], (*at)[2] = kept;
+    UNROLL
+    for (size_t i = 0; i < 2 * rows; i++)
+        kept[i / 2][i % 2] = dots[i / 2][i % 2];
+    /* The next patch's rows, in the order in which they lie. */
+    const size_t lines = 8 / STRIP_VECTORS;
+    const char *next = (const char *)(in + rows) + first / 2 * BLOCK_SLABS * lines * CACHE_LINE;
+    for (size_t s = 0, end = panel->slab_count; s < end; s++) {
+        UNROLL
+        for (size_t i = 0; i < lines; i++, next += CACHE_LINE)
+            _mm_prefetch(next, _MM_HINT_T0);
+        UNROLL
+        for (size_t half = 0; half < chains.groups; half++) {
+            __asm__ volatile("" : "+r"(at) : : "memory"); /* they stay in memory */
+            add_chains(chains, at, panel, first, s, half, in, rows);
+        }
+    }
+    __asm__ volatile("" : "+r"(at) : : "memory");
+    UNROLL
+    for (size_t i = 0; i < 2 * rows; i++) {
+        size_t r = i / 2, v = first + i % 2;
+        float *sum = out + r * TILE_ROWS + v * LANES;
+        store(sum, mul_add(OP(cvtepi32_ps)(at[r][i % 2]), panel->units[v] * splat(in[r].scale),
+                           load(sum)));
+    }
+}
+
+INLINE void multiply_chain_rows(Chains chains, float *out, ChainPanel *panel, Levels levels,
+                                const ChainBlock *in, size_t rows) {
+    for (size_t v = 0; v < STRIP_VECTORS; v++) {
+        scale_chains(panel, v, chains.groups, levels);
+        center_chains(chains, panel, v, levels);
+    }
+    for (size_t r = 0, taken; r < rows; r += taken, out += taken * TILE_ROWS) {
+        taken = r + CHAIN_ROWS <= rows ? CHAIN_ROWS : r + 2 <= rows ? 2 : 1;
+        if (r % CHAIN_ROWS == 0)
+            prefetch_more(&panel->prefetch);
+        for (size_t first = 0; first < STRIP_VECTORS; first += 2) {
+            if (taken == CHAIN_ROWS)
+                multiply_chain_patch(chains, out, panel, first, in + r, CHAIN_ROWS);
+            else if (taken == 2)
+                multiply_chain_patch(chains, out, panel, first, in + r, 2);
+            else
+                multiply_chain_patch(chains, out, panel, first, in + r, 1);
+        }
+    }
+}
+
+KERNEL void multiply_chains(float *out, const Matrix *block, const void *in, size_t rows,
+                            const uint8_t *next) {
+    const TileFormat *format = &block->format;
+    const Levels levels = levels_of(format);
+    const size_t slabs = block->columns / SLAB, groups = slab_groups(format);
+    ChainPanel panel;
+    panel.slab_count = slabs;
+    panel.offset_count = format->has_min ? (slabs * groups + 1) / 2 : 0;
+    panel.prefetch = plan_prefetch(next, block, rows, CHAIN_ROWS);
+    unpack_slabs(panel.slabs, format, block->tiles, slabs);
+    if (groups == 2)
+        multiply_chain_rows((Chains){2, true}, out, &panel, levels, in, rows);
+    else if (levels.reach > 8)
+        multiply_chain_rows((Chains){1, true}, out, &panel, levels, in, rows);
+    else
+        multiply_chain_rows((Chains){1, false}, out, &panel, levels, in, rows);
+}

@@ -1,0 +1,89 @@
+/* Template: the product of prompt rows and weights too wide for chains, for targets without VNNI.
+ *
+ * There bytes of full range need two multiplications, as 16-bit words do. So both sides become
+ * words under one scale for 256 columns, which rounds the activations less than the exact product
+ * does. The sums fit 32 bits since the product of the two sides' Euclidean lengths does. */
+#include "kernels/x86/slab_tmpl.h"
+#include "kernels/x86/words_tmpl.h"
+
+enum {
+    TOP_WEIGHT = 4095,   /* 256 of them have a length below 2^16 */
+    WORD_LENGTH = 32750, /* which rounding cannot raise to 2^15 */
+};
+
+typedef struct {
+    alignas(16) int16_t words[MAX_BLOCK];
+    float scale;
+} WideBlock;
+
+KERNEL void quantize_wide(void *blocks, size_t stride, const float *in, size_t n) {
+    for (WideBlock *out = blocks; n > 0; out += stride) {
+        size_t count = n < MAX_BLOCK ? n : MAX_BLOCK;
+        float largest = largest_size(in, count);
+        Floats inverse = splat(largest > MIN_SLAB_SIZE ? 1 / largest : 0), squares[2] = {0};
+        for (size_t i = 0; i < count; i += (size_t)2 * LANES) {
+            Floats first = load(in + i) * inverse, second = load(in + i + LANES) * inverse;
+            squares[0] = mul_add(first, first, squares[0]);
+            squares[1] = mul_add(second, second, squares[1]);
+        }
+        out->scale = largest / WORD_LENGTH * sqrtf(sum_lanes(squares[0] + squares[1]));
+        to_words(out->words, in, largest > MIN_SLAB_SIZE ? 1 / out->scale : 0, count);
+        in += count;
+        n -= count;
+    }
+}
+
+/* Weights without a minimum: weight = unit * word. */
+typedef struct {
+    Ints pairs[MAX_BLOCK / 2][STRIP_VECTORS];
+    float units[TILE_ROWS];
+} WidePanel;
+
+INLINE void widen_to_words(WidePanel *panel, const Slab *slabs, const Matrix *block, size_t v) {
+    /* Two bytes of each quad go to the high bytes of its words. */
+    static const int8_t PLACES[2][16] = {
+        {-1, 0, -1, 1, -1, 4, -1, 5, -1, 8, -1, 9, -1, 12, -1, 13},
+        {-1, 2, -1, 3, -1, 6, -1, 7, -1, 10, -1, 11, -1, 14, -1, 15}};
+    const size_t count = block->columns / SLAB, last = slab_groups(&block->format) - 1;
+    const Ints zero = OP(set1_epi8)((char)block->format.zero);
+    Floats largest = splat(MIN_SLAB_SIZE);
+    for (size_t s = 0; s < count; s++)
+        largest = OP(max_ps)(largest, OP(max_ps)(size_of(slabs[s].groups[0][v].scale),
+                                                 size_of(slabs[s].groups[last][v].scale)));
+    store(panel->units + v * LANES, largest * splat(128.0F / TOP_WEIGHT));
+    Floats inverse = splat(TOP_WEIGHT) / largest;
+    for (size_t half = 0; half < 2 * count; half++) {
+        const Slab *slab = &slabs[half / 2];
+        Ints factor = both_halves(OP(cvtps_epi32)(slab->groups[half & last][v].scale * inverse));
+        UNROLL
+        for (size_t q = 0; q < SLAB_QUADS / 2; q++) {
+            Ints codes = OP(sub_epi8)(slab->codes[half % 2 * SLAB_QUADS / 2 + q][v], zero);
+            UNROLL
+            for (size_t i = 0; i < 2; i++)
+                panel->pairs[half * SLAB_QUADS + 2 * q + i][v] =
+                    OP(mulhrs_epi16)(OP(shuffle_epi8)(codes, load_table(PLACES[i])), factor);
+        }
+    }
+}
+
+KERNEL void multiply_wide(float *out, const Matrix *block, const void *blocks, size_t rows,
+                          const uint8_t *next) {
+    const WideBlock *in = blocks;
+    Slab slabs[BLOCK_SLABS];
+    WidePanel panel;
+    Prefetch prefetch = plan_prefetch(next, block, rows, WORD_ROWS);
+    unpack_slabs(slabs, &block->format, block->tiles, block->columns / SLAB);
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
+        widen_to_words(&panel, slabs, block, v);
+    for (size_t r = 0; r < rows; r += WORD_ROWS) {
+        prefetch_more(&prefetch);
+        float scales[WORD_ROWS];
+        size_t count = rows - r < WORD_ROWS ? rows - r : WORD_ROWS;
+        for (size_t i = 0; i < count; i++)
+            scales[i] = in[r + i].scale;
+        multiply_words(&(WordProduct){out + r * TILE_ROWS, TILE_ROWS, in[r].words,
+                                      sizeof *in / sizeof(int16_t), scales, count, block->columns,
+                                      .adds = true, .column_scales = panel.units},
+                       (const int16_t *)panel.pairs);
+    }
+}
