@@ -146,6 +146,10 @@ typedef struct {
 
     /* For plain_block (lattice.h), which has one in plain C where this is NULL. */
     void (*expand_lattice)(uint8_t *out, const TileFormat *format, const uint8_t *block);
+    /* One row of a lattice format, with the bits of multiply_tile; NULL where expanding is as fast.
+     */
+    void (*multiply_lattice_row)(float *out, const Matrix *matrix, size_t tile,
+                                 const QuantSlab *in);
 } CpuKernels;
 
 /* The entries of a file that defines each kernel under its field's name. */

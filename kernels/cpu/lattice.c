@@ -29,6 +29,10 @@ Matrix plain_block(const CpuKernels *kernels, const TileFormat *format, const ui
 
 void multiply_lattice_tile(const CpuKernels *kernels, float *out, const Matrix *matrix, size_t tile,
                            const QuantSlab *in, size_t rows) {
+    if (rows == 1 && kernels->multiply_lattice_row) {
+        kernels->multiply_lattice_row(out, matrix, tile, in);
+        return;
+    }
     size_t blocks = matrix->columns / MAX_BLOCK, bytes = tile_block_bytes(&matrix->format);
     for (size_t i = 0; i < blocks; i++, in += MAX_BLOCK / SLAB * rows) {
         ExpandedBlock room;

@@ -11,6 +11,5 @@
 #include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx2_kernels = {"avx2", COMMON_KERNELS, NARROW_KERNELS,
-                                 .block_product = block_product,
-                                 .expand_lattice = expand_lattice_avx2};
+                                 .block_product = block_product, AVX2_LATTICE_KERNELS};
 #endif

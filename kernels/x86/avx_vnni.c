@@ -12,5 +12,5 @@
 #include "kernels/x86/words_tmpl.h"
 
 const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS,
-                                     .expand_lattice = expand_lattice_avx2};
+                                     AVX2_LATTICE_KERNELS};
 #endif

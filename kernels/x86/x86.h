@@ -12,6 +12,9 @@ extern const CpuKernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_v
     amx_kernels;
 
 void expand_lattice_avx2(uint8_t *out, const TileFormat *format, const uint8_t *in);
+void multiply_lattice_row_avx2(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in);
+#define AVX2_LATTICE_KERNELS                                                                       \
+    .expand_lattice = expand_lattice_avx2, .multiply_lattice_row = multiply_lattice_row_avx2
 void expand_lattice_avx512(uint8_t *out, const TileFormat *format, const uint8_t *in);
 
 /* Every CPU with AVX2 and FMA has F16C too. */

@@ -52,6 +52,39 @@ static void check_expansion(const CpuKernels *kernels, const TileFormat *format)
     free_twins(&twins);
 }
 
+static void expect_close(const float *found, const float *expected, size_t count) {
+    double error = 0, size = 0;
+    for (size_t i = 0; i < count; i++) {
+        error += (found[i] - expected[i]) * (found[i] - expected[i]);
+        size += expected[i] * expected[i];
+    }
+    assert_true(size > 0 && isfinite(size) && error < 1e-6 * size);
+}
+
+/* A row has the same bits alone and beside another. `extreme` makes the products of one row of
+ * weights as large as they can be, to catch saturation. */
+static void check_lone_row(const CpuKernels *kernels, const TileFormat *format, bool extreme) {
+    Twins twins = random_twins(kernels, format, 2 * TILE_ROWS, WIDTH, 1);
+    float *in = random_floats(WIDTH, 2), weights[WIDTH];
+    matrix_row(&twins.lattice, TILE_ROWS, weights);
+    for (size_t c = 0; extreme && c < WIDTH; c++)
+        in[c] = weights[c] < 0 ? -1 : 1;
+    QuantSlab alone[WIDTH / SLAB], twice[2 * WIDTH / SLAB];
+    kernels->quantize(alone, 1, in, WIDTH);
+    for (size_t r = 0; r < 2; r++)
+        kernels->quantize(twice + r, 2, in, WIDTH);
+    alignas(64) float found[TILE_ROWS] = {0}, among[2 * TILE_ROWS] = {0}, plain[TILE_ROWS] = {0};
+    multiply_lattice_tile(kernels, found, &twins.lattice, 1, alone, 1);
+    multiply_lattice_tile(kernels, among, &twins.lattice, 1, twice, 2);
+    kernels->multiply_tile(plain, &twins.plain, 1, alone, 1);
+    assert_memory_equal(found, among, sizeof found);
+    assert_memory_equal(found, plain, sizeof found);
+    reference_kernels.multiply_tile(memset(plain, 0, sizeof plain), &twins.lattice, 1, alone, 1);
+    expect_close(found, plain, TILE_ROWS);
+    test_free(in);
+    free_twins(&twins);
+}
+
 enum { DENSE_OUTS = ROWS * HIDDEN, MIXED_OUTS = ROWS * TILE_ROWS, OUTS = DENSE_OUTS + MIXED_OUTS };
 
 /* The first expert's matrices also serve as a dense layer. */
@@ -66,15 +99,6 @@ static void multiply(Backend *b, const Matrix *up, const Matrix *down, const flo
     Experts experts = {
         .count = EXPERTS, .used = 1, .gate = *up, .up = *up, .down = *down, .replaces = true};
     b->ops->experts_add(b, &experts, out + DENSE_OUTS, routes, in);
-}
-
-static void expect_close(const float *found, const float *expected, size_t count) {
-    double error = 0, size = 0;
-    for (size_t i = 0; i < count; i++) {
-        error += (found[i] - expected[i]) * (found[i] - expected[i]);
-        size += expected[i] * expected[i];
-    }
-    assert_true(size > 0 && isfinite(size) && error < 1e-6 * size);
 }
 
 static void check_products(const CpuKernels *kernels, const TileFormat *format) {
@@ -112,6 +136,8 @@ static void lattices_are_their_expansions(void **state) {
         if (!type || !type->format.index_bits)
             continue;
         check_expansion(kernels, &type->format);
+        check_lone_row(kernels, &type->format, false);
+        check_lone_row(kernels, &type->format, true);
         if (lattices++ % 3 == 2) /* one with 4 bits and one with 3 */
             check_products(kernels, &type->format);
     }
