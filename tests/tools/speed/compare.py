@@ -1,10 +1,14 @@
 """Times extract beside builds of llama.cpp or its forks, prints a table and draws a chart.
 
     compare.py --peer llama.cpp=DIR [--peer NAME=DIR] [--set DIR] [--model GGUF] [--random GGUF]
+               [--kernels NAME]
+    compare.py --chart FILE
 
-A peer's DIR holds llama-bench, llama-server and, if it has one, llama-completion. The set's DIR
-holds schema.json, golden.jsonl and docs/*.txt. Each row is measured for all engines in turn, and
-then kept in --results: a second run measures only the rows that are missing there.
+A peer's DIR holds llama-bench, llama-server and, if it has one, llama-completion. With --kernels,
+give peers that were built for the same instruction set. The set's DIR holds schema.json,
+golden.jsonl and docs/*.txt. Each row is measured for all engines in turn, and then kept in
+--results, in a folder for its instruction set: a second run measures only the rows that are missing
+there. The chart shows all that is kept.
 """
 
 import argparse
@@ -14,18 +18,31 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from chart import draw
+from chart import Section, draw
 from engines import GENERATED_TOKENS, PROMPT_TOKENS, Extract, Peer, Record, run
 
 OURS = "extract"
 # A repacked copy of anything larger may not fit in memory beside the file.
 MOST_REPACKED_BYTES = 8 << 30
+# The chart's headings, in its order.
+KERNELS = {
+    "avx2": "AVX2",
+    "avxvnni": "AVX-VNNI",
+    "avx512": "AVX-512",
+    "avx512vnni": "AVX-512 VNNI",
+    "amx": "AMX",
+    "dotprod": "NEON dot product",
+    "i8mm": "NEON i8mm",
+    "reference": "Plain C",
+}
+KINDS = ["documents", "one_document", "tokens"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--peer", action="append", required=True, metavar="NAME=DIR")
+    add("--peer", action="append", default=[], metavar="NAME=DIR")
+    add("--kernels", choices=KERNELS, help="the instruction set for extract; default: its fastest")
     add("--set", type=Path, help="documents for the models that are real")
     add("--model", type=Path, action="append", default=[], help="a real model")
     add("--random", type=Path, action="append", default=[], help="timed on random tokens only")
@@ -36,7 +53,11 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=int, default=5)
     add("--results", type=Path, default=Path("build/comparison"), help="a folder")
     add("--chart", type=Path, help="the SVG file to write")
-    return parser.parse_args()
+    options = parser.parse_args()
+    has_models = bool(options.model or options.random)
+    if has_models != bool(options.peer) or not (has_models or options.chart):
+        parser.error("give --peer and a model to measure, or only --chart to draw what is kept")
+    return options
 
 
 class Comparison:
@@ -49,6 +70,11 @@ class Comparison:
             Peer(name, Path(folder).absolute(), options.threads, options.repeats)
             for name, folder in (peer.split("=", 1) for peer in options.peer)
         ]
+        if options.kernels:
+            os.environ["EXTRACT_KERNELS"] = options.kernels
+        smallest = min(options.model + options.random, key=lambda model: model.stat().st_size)
+        self.folder = options.results / self.ours.bench(smallest, 1, 1)["kernels"]
+        self.folder.mkdir(parents=True, exist_ok=True)
         if options.set:
             self.schema = options.set / "schema.json"
             self.paths = sorted(options.set.glob("docs/*.txt"))[: options.limit]
@@ -75,7 +101,7 @@ class Comparison:
         return {"one document, new process": {name: 1 / s for name, s in seconds.items() if s}}
 
     def fields_right(self, name: str, model: Path, records: str) -> int:
-        path = self.options.results / f"{model.stem}.{name}.jsonl"
+        path = self.folder / f"{model.stem}.{name}.jsonl"
         path.write_text(records)
         golden = self.options.set / "golden.jsonl"
         report = run(self.ours.program, "score", "--json", "--golden", golden, path)
@@ -107,27 +133,42 @@ def kept(path: Path, measure: Callable[[], Record]) -> Record:
     return json.loads(path.read_text())
 
 
-def main() -> None:
-    options = parse_arguments()
-    options.results.mkdir(parents=True, exist_ok=True)
+def print_table(options: argparse.Namespace) -> None:
     comparison = Comparison(options)
     engines = [OURS, *(peer.name for peer in comparison.peers)]
     real = options.model if options.set else []
     work = [(kind, m) for kind in (comparison.documents, comparison.one_document) for m in real]
     work += [(comparison.tokens, model) for model in options.model + options.random]
 
+    print(f"With {KERNELS[comparison.folder.name]}:\n")
     print(f"| Model | Measure (speeds per second) | {' | '.join(engines)} |")
     print("|---" * (len(engines) + 2) + "|")
-    charted = {}
     for kind, model in work:
-        row = kept(options.results / f"{model.stem}.{kind.__name__}.json", partial(kind, model))
+        row = kept(comparison.folder / f"{model.stem}.{kind.__name__}.json", partial(kind, model))
         for measure, figures in row.items():
             cells = (f"{figures[name]:.4g}" if name in figures else "" for name in engines)
             print(f"| {model.stem} | {measure} | {' | '.join(cells)} |", flush=True)
-        measure, figures = next(iter(row.items()))
-        charted[f"{model.stem}: {measure}"] = figures
+
+
+def kept_section(folder: Path) -> Section:
+    """The first measure of each row."""
+    section = {}
+    for kind in KINDS:
+        for path in sorted(folder.glob(f"*.{kind}.json")):
+            measure, figures = next(iter(json.loads(path.read_text()).items()))
+            section[f"{path.name.removesuffix(f'.{kind}.json')}: {measure}"] = figures
+    return section
+
+
+def main() -> None:
+    options = parse_arguments()
+    if options.peer:
+        print_table(options)
     if options.chart:
-        options.chart.write_text(draw(charted, engines))
+        sections = {title: kept_section(options.results / name) for name, title in KERNELS.items()}
+        if not any(sections.values()):
+            raise SystemExit(f"{options.results} holds no results to draw")
+        options.chart.write_text(draw(sections))
 
 
 if __name__ == "__main__":
