@@ -277,6 +277,10 @@ static void attend_task(const void *context, size_t index) {
     size_t end = min_size(first + work->queries_per_task, cpu->rows * group);
     while (first < end) {
         const Run *run = &cpu->step.runs[cpu->row_runs[first / group]];
+        if (has_unit_rows(cpu) && first / group < run->first_row + run->prompt_rows) {
+            first = (run->first_row + run->prompt_rows) * group;
+            continue;
+        }
         size_t count = min_size(end, (run->first_row + run->rows) * group) - first;
         attend_queries(work, run, index / work->tasks_per_head, first, count);
         first += count;
@@ -289,6 +293,8 @@ void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
         cpu_attend_tower(cpu, layer, out, q);
         return;
     }
+    if (has_unit_rows(cpu))
+        cpu_attend_prompts(cpu, layer, out, q);
     size_t per_task =
         min_size(MAX_QUERIES, ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads));
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);

@@ -6,7 +6,7 @@
 
 #include "base/os/pages.h"
 #include "kernels/bump.h"
-#include "kernels/cpu/ops.h"
+#include "kernels/cpu/matmul.h"
 
 static void *cpu_alloc(Backend *b, size_t bytes) {
     (void)b;
@@ -37,6 +37,7 @@ static bool cpu_gather(Backend *b, float *host, const float *memory, const int32
 
 static void cpu_close(Backend *b) {
     cpu_release(b, cpu_of(b)->scratch, cpu_of(b)->scratch_bytes);
+    cpu_release(b, cpu_of(b)->unit_scratch, cpu_of(b)->unit_bytes);
     thread_pool_close(cpu_of(b)->thread_pool);
     free(b);
 }
@@ -128,7 +129,11 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);
     cpu->thread_pool =
         thread_pool_open((int)max_size((size_t)options->threads, (size_t)options->prompt_threads));
-    if (!cpu->scratch || !cpu->thread_pool) {
+    if (cpu->kernels->matrix_unit) {
+        size_unit_scratch(cpu, limits);
+        cpu->unit_scratch = cpu_alloc(&cpu->backend, cpu->unit_bytes);
+    }
+    if (!cpu->scratch || !cpu->thread_pool || (cpu->unit_bytes && !cpu->unit_scratch)) {
         cpu_close(&cpu->backend);
         return NULL;
     }

@@ -150,6 +150,8 @@ typedef struct {
      */
     void (*multiply_lattice_row)(float *out, const Matrix *matrix, size_t tile,
                                  const QuantSlab *in);
+
+    const struct MatrixUnit *matrix_unit; /* for prompts' products and attention, or NULL */
 } CpuKernels;
 
 /* The entries of a file that defines each kernel under its field's name. */

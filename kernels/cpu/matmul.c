@@ -38,10 +38,6 @@ size_t add_row_blocks(Cpu *cpu, size_t count, RowBlock rows) {
     return count;
 }
 
-static size_t row_at(const uint32_t *rows, size_t index) {
-    return rows ? rows[index] : index;
-}
-
 static const float *input_row(const Work *work, size_t row) {
     return work->product->in + row_at(work->product->in_rows, row) * work->columns;
 }
@@ -244,6 +240,8 @@ static void product_task(const void *context, size_t first, size_t end) {
 }
 
 void run_product(Cpu *cpu, const Product *product) {
+    if (product->unit_rows > 0)
+        run_unit_product(cpu, product);
     size_t blocks = product->block_count;
     if (blocks == 0)
         return;
@@ -264,7 +262,7 @@ void run_product(Cpu *cpu, const Product *product) {
 
 /* How the rows of prompts meet a matrix. They may be rounded for a faster product. */
 typedef struct {
-    bool widens, narrows;
+    bool widens, narrows, on_unit;
     const BlockProduct *by_blocks;
 } Method;
 
@@ -278,7 +276,8 @@ static Method method_for(const Cpu *cpu, const Matrix *matrix) {
         return (Method){.narrows = true};
     const BlockProduct *by_blocks = kernels->block_product ? kernels->block_product(format) : NULL;
     bool by_panels = kernels->widen && format->bits != 8 && matrix->columns % MAX_BLOCK == 0;
-    return (Method){by_blocks || by_panels, .by_blocks = by_blocks};
+    return (Method){by_blocks || by_panels, .on_unit = kernels->matrix_unit,
+                    .by_blocks = by_blocks};
 }
 
 /* Floats go with any method, since they read the input as it is. */
@@ -286,23 +285,26 @@ static bool shares_method(const Cpu *cpu, Method method, const Matrix *matrix) {
     Method own = method_for(cpu, matrix);
     return matrix->format.bits == FLOAT_BITS ||
            (own.widens == method.widens && own.narrows == method.narrows &&
-            own.by_blocks == method.by_blocks);
+            own.on_unit == method.on_unit && own.by_blocks == method.by_blocks);
 }
 
 /* The projections share the method of the first. */
 static Product dense_product(Cpu *cpu, const float *in, const Projection *projections, size_t count,
                              const Matrix *gate) {
     Method method = method_for(cpu, projections->matrix);
-    if (gate && !shares_method(cpu, method, gate))
+    if (gate && (gate->format.bits == FLOAT_BITS || !shares_method(cpu, method, gate)))
         method = (Method){0};
-    uint32_t wide = method.widens ? (uint32_t)cpu->prompt_rows : 0;
-    size_t blocks = add_row_blocks(cpu, 0, (RowBlock){.rows = wide, .widens = true});
+    uint32_t wide = method.widens || method.on_unit ? (uint32_t)cpu->prompt_rows : 0;
+    size_t blocks =
+        method.on_unit ? 0 : add_row_blocks(cpu, 0, (RowBlock){.rows = wide, .widens = true});
     Product product = {
         .in = in,
         .in_rows = wide > 0 ? cpu->role_rows : NULL,
         .out_rows = wide > 0 ? cpu->role_rows : NULL,
         .block_count = add_row_blocks(
             cpu, blocks, (RowBlock){.first = wide, .rows = (uint32_t)cpu->rows - wide}),
+        .unit_rows = method.on_unit ? wide : 0,
+        .unit_coding = method.widens ? CODING_BYTES : CODING_BFLOATS,
         .projection_count = count,
         .gate = gate,
         .narrows = method.narrows,

@@ -4,11 +4,16 @@
 
 #include "kernels/cpu/ops.h"
 
+/* How a matrix unit rounds both sides. Bytes are those of QuantBlocks and Panels. */
+typedef enum { CODING_BYTES, CODING_BFLOATS } Coding;
+
 typedef struct {
     const float *in;
     const uint32_t *in_rows,
         *out_rows;      /* which row of each the blocks' rows are; NULL for the same */
     size_t block_count; /* in Cpu.blocks */
+    size_t unit_rows;   /* the first rows, which are in no block: the matrix unit takes them */
+    Coding unit_coding;
 
     Projection projections[MAX_PROJECTIONS];
     size_t projection_count;
@@ -20,9 +25,19 @@ typedef struct {
     bool add;                      /* to what `out` holds */
 } Product;
 
+static inline size_t row_at(const uint32_t *rows, size_t index) {
+    return rows ? rows[index] : index;
+}
+
 /* Cuts the rows into blocks, after the `count` in Cpu.blocks, and returns the total. */
 size_t add_row_blocks(Cpu *cpu, size_t count, RowBlock rows);
 
 void run_product(Cpu *cpu, const Product *product);
+
+/* unit_products.c. The first sets the sizes in `cpu`. */
+void size_unit_scratch(Cpu *cpu, const Limits *limits);
+void run_unit_product(Cpu *cpu, const Product *product);
+/* Both products of the experts in their blocks, each block by one thread. */
+void run_unit_experts(Cpu *cpu, const Product *up, const Product *down);
 
 #endif

@@ -35,6 +35,8 @@ typedef struct {
     uint32_t *route_pairs;   /* [rows][experts_used] */
     float *pair_hidden;      /* [pairs][expert_width] */
     float *pair_out;         /* [pairs][width] */
+    void *unit_scratch;      /* for the matrix unit, if there is one */
+    size_t unit_bytes, unit_thread_bytes;
 } Cpu;
 
 static inline Cpu *cpu_of(Backend *backend) {
@@ -56,6 +58,10 @@ static inline size_t ceil_div(size_t a, size_t b) {
 /* The room of a row in Cpu.quantized. */
 static inline size_t quantized_bytes(size_t columns) {
     return ceil_div(columns, MAX_BLOCK) * MAX_BLOCK_BYTES;
+}
+
+static inline bool has_unit_rows(const Cpu *cpu) {
+    return cpu->kernels->matrix_unit && cpu->prompt_rows > 0;
 }
 
 static inline size_t row_position(const Cpu *cpu, size_t row) {
@@ -101,6 +107,9 @@ void cpu_rope_angles(Backend *b, float *angles, const Rope *rope);
 void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, float *v,
                     const float *angles);
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q);
+
+/* unit_attention.c: for the prompts' rows, where there is a matrix unit */
+void cpu_attend_prompts(Cpu *cpu, const Attention *layer, float *out, const float *q);
 
 /* delta.c */
 void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in);

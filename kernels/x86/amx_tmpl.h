@@ -1,23 +1,13 @@
-/* Template: both integer products on AMX. The tile registers take over the dot products alone, and
- * the scaling stays that of the VNNI kernels, so the bits are theirs. */
+/* Template: the exact integer product on AMX, for answers. The tile registers take over the dot
+ * products alone, and the scaling stays that of the VNNI kernels, so the bits are theirs. */
+#include "kernels/x86/amx_tile.h"
 #include "kernels/x86/matmul_tmpl.h"
-#include "kernels/x86/panel_tmpl.h"
 
 enum {
     AMX_ROWS = 16,
     AMX_ROW_BYTES = 64,
     MIN_AMX_ROWS = 5, /* for fewer, VNNI is faster */
 };
-
-/* In assembly, because GCC 12's intrinsics do not tell it that they touch memory. */
-#define TILE_CONFIGURE(config) __asm__ volatile("ldtilecfg %0" : : "m"(config))
-#define TILE_ZERO(t) __asm__ volatile("tilezero %%tmm" #t : :)
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a template must be a bare string. */
-#define TILE_MOVE(code, at, step) __asm__ volatile(code : : "r"(at), "r"((size_t)(step)) : "memory")
-#define TILE_LOAD(t, from, stride) TILE_MOVE("tileloadd (%0,%1), %%tmm" #t, from, stride)
-#define TILE_STORE(t, to, stride) TILE_MOVE("tilestored %%tmm" #t ", (%0,%1)", to, stride)
-#define TILE_DOT(sums, in, codes)                                                                  \
-    __asm__ volatile("tdpbsud %%tmm" #codes ", %%tmm" #in ", %%tmm" #sums : :)
 
 /* Rows go through in equal groups, of which the last may overlap the one before. */
 typedef struct {
@@ -156,29 +146,6 @@ KERNEL void multiply_tile_amx(float *out, const Matrix *matrix, size_t tile, con
         multiply_tile(out, matrix, tile, in, rows);
     else
         WITH_VARIANT(&matrix->format, multiply_amx_variant, out, matrix, tile, in, rows);
-}
-
-INLINE void scale_blocks(float *out, Waiting waiting, const Panel *panel, const QuantBlock *in) {
-    for (size_t r = waiting.first; r < waiting.first + waiting.rows; r++, waiting.sums++) {
-        UNROLL
-        for (size_t c = 0; c < TILE_ROWS; c += LANES) {
-            Ints dot = OP(add_epi32)(load_ints(*waiting.sums + c), OP(set1_epi32)(in[r].start));
-            add_block(out + r * TILE_ROWS + c, panel->scales + c, dot, &in[r]);
-        }
-    }
-}
-
-KERNEL void multiply_panel_amx(float *out, const Panel *panel, const QuantBlock *in, size_t rows) {
-    Groups groups = configure_tiles(rows, AMX_ROW_BYTES);
-    Dots dots[2];
-    Waiting waiting = {0};
-    for (size_t first = 0, turn = 0; first < rows; first += groups.size, turn++) {
-        group_dots(dots, turn, in[group_start(groups, first)].codes, sizeof *in,
-                   (const uint8_t *)panel->codes, MAX_BLOCK / AMX_ROW_BYTES);
-        scale_blocks(out, waiting, panel, in);
-        waiting = waiting_rows(&dots[turn % 2], groups, first);
-    }
-    scale_blocks(out, waiting, panel, in);
 }
 
 KERNEL double spin_amx(size_t rounds) {

@@ -5,10 +5,11 @@
 #define TARGET "avx2,fma,f16c,avx512f,avx512bw,avx512vl"
 #define VECTOR_BITS 512
 #include "kernels/x86/block_tmpl.h"
-#include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/narrow_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
+
+#include "kernels/cpu/float_tmpl.h"
 
 const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS,
                                    .block_product = block_product,

@@ -7,8 +7,10 @@
 #define VNNI_DOT "vpdpbusd"
 #define VNNI_WORDS "vpdpwssd"
 #include "kernels/x86/amx_tmpl.h"
-#include "kernels/x86/float_tmpl.h"
+#include "kernels/x86/panel_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
+
+#include "kernels/cpu/float_tmpl.h"
 
 const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS,
                                         .expand_lattice = expand_lattice_avx512};
@@ -19,8 +21,7 @@ const CpuKernels amx_kernels = {
     .multiply_tile = multiply_tile_amx,
     .spin_int8 = spin_amx,
     .expand_lattice = expand_lattice_avx512,
-    .quantize_blocks = quantize_blocks,
-    .widen = widen,
-    .multiply_panel = multiply_panel_amx,
+    PANEL_KERNELS,
+    .matrix_unit = &amx_unit,
 };
 #endif

@@ -6,10 +6,11 @@
 #define VECTOR_BITS 256
 #define VNNI_DOT "%{vex%} vpdpbusd"
 #define VNNI_WORDS "%{vex%} vpdpwssd"
-#include "kernels/x86/float_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/panel_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
+
+#include "kernels/cpu/float_tmpl.h"
 
 const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS,
                                      AVX2_LATTICE_KERNELS};

@@ -87,6 +87,18 @@ INLINE Ints load_ints(const void *bytes) {
     return *(const Unaligned *)bytes;
 }
 
+/* The nibble at `shift` of LANES bytes. Reads 16. */
+INLINE Floats load_nibbles(const void *bytes, int shift) {
+    __m128i nibbles = _mm_srli_epi16(_mm_loadu_si128(bytes), shift) & _mm_set1_epi8(15);
+    return load_int8s(&nibbles);
+}
+
+INLINE void store_halves(Half *out, Floats value) {
+    Floats bounded = OP(min_ps)(OP(max_ps)(value, splat(-MAX_HALF)), splat(MAX_HALF));
+    __auto_type halves = OP(cvtps_ph)(bounded, _MM_FROUND_TO_NEAREST_INT);
+    memcpy(out, &halves, sizeof halves);
+}
+
 INLINE Ints splat_quad(const int8_t *bytes) {
     int32_t quad;
     memcpy(&quad, bytes, sizeof quad);

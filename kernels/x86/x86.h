@@ -10,6 +10,7 @@
 
 extern const CpuKernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels,
     amx_kernels;
+extern const struct MatrixUnit amx_unit;
 
 void expand_lattice_avx2(uint8_t *out, const TileFormat *format, const uint8_t *in);
 void multiply_lattice_row_avx2(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in);

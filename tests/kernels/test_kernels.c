@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/kernels.h"
 #include "kernels/dispatch.h"
+#include "tests/kernels/formats.h"
 #include "tests/kernels/random.h"
 
 static const CpuKernels *const plain = &reference_kernels;
@@ -82,36 +83,6 @@ static void check_product(const CpuKernels *fast, TileFormat format, size_t rows
     test_free((void *)matrix.tiles);
 }
 
-static const TileFormat FORMATS[] = {
-    {.bits = 4, .zero = 8},
-    {.bits = 4, .has_min = true},
-    {.bits = 4, .groups = 1, .has_min = true},
-    {.bits = 2, .groups = 2, .has_min = true, .has_levels = true, .levels = {0, 1, 2, 3}},
-    {.bits = 2, .groups = 2, .zero = 15, .has_levels = true, .shift = 3, .levels = {0, 8, 16, 31}},
-    {.bits = 3, .groups = 2, .zero = 4, .has_levels = true, .levels = {0, 1, 2, 3, 4, 5, 6, 7}},
-    {.bits = 3,
-     .groups = 2,
-     .zero = 60,
-     .has_levels = true,
-     .shift = 3,
-     .levels = {51, 68, 86, 9, 35, 18, 0, 127}},
-    {.bits = 4,
-     .shift = 11,
-     .zero = 128,
-     .has_levels = true,
-     .levels = {1, 9, 30, 66, 80, 99, 111, 127, 128, 140, 160, 170, 200, 220, 240, 255}},
-    {.bits = 4,
-     .groups = 1,
-     .zero = 128,
-     .has_levels = true,
-     .levels = {0, 7, 33, 60, 81, 97, 113, 126, 129, 143, 161, 177, 203, 223, 247, 255}},
-    {.bits = 5, .zero = 16},
-    {.bits = 5, .has_min = true},
-    {.bits = 5, .groups = 1, .has_min = true},
-    {.bits = 6, .groups = 2, .zero = 32},
-    {.bits = 8, .zero = 128},
-};
-enum { FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS };
 static const size_t ROW_COUNTS[] = {1, 2, 3, 7, 16, 29, 45};
 
 static void tile_products_match(void **state) {

@@ -1,5 +1,5 @@
-/* Template: the floating-point kernels. */
-#include "kernels/x86/vector_tmpl.h"
+/* Template: the floating-point kernels. It follows the vector header of x86 or Arm, and uses only
+ * what both define. */
 
 /* e^x = 2^n e^r with |r| <= ln(2)/2, and e^r by its series to r^6. NaN stays NaN. */
 INLINE Floats exp_lanes(Floats x) {
@@ -87,11 +87,8 @@ KERNEL void expand(float *out, const ByteSquare *square, bool by_column) {
 }
 
 KERNEL void to_halves(Half *out, const float *in, size_t n) {
-    for (size_t i = 0; i < n; i += LANES) {
-        Floats bounded = OP(min_ps)(OP(max_ps)(load(in + i), splat(-MAX_HALF)), splat(MAX_HALF));
-        __auto_type halves = OP(cvtps_ph)(bounded, _MM_FROUND_TO_NEAREST_INT);
-        memcpy(out + i, &halves, sizeof halves);
-    }
+    for (size_t i = 0; i < n; i += LANES)
+        store_halves(out + i, load(in + i));
 }
 
 KERNEL float sum_squares(const float *in, size_t n) {
