@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/os/machine.h"
+#include "kernels/arm/arm.h"
 #include "kernels/x86/x86.h"
 
 static bool always(void) {
@@ -18,6 +20,9 @@ static const struct {
     {&avx2_kernels, x86_has_avx2},     {&avx_vnni_kernels, x86_has_avx_vnni},
     {&avx512_kernels, x86_has_avx512}, {&avx512_vnni_kernels, x86_has_avx512_vnni},
     {&amx_kernels, x86_has_amx},
+#elif defined(__aarch64__)
+    {&dotprod_kernels, machine_has_dotprod},
+    {&i8mm_kernels, machine_has_i8mm},
 #endif
 };
 

@@ -11,6 +11,12 @@ int machine_threads(void);
 size_t machine_memory(void);
 /* Asks for the use of x86's AMX tile registers. False if the CPU or the system lacks them. */
 bool machine_enable_amx(void);
+#ifdef __aarch64__
+/* Whether the CPU has Arm's dot products of bytes, and whether also their matrix products. */
+bool machine_has_dotprod(void);
+bool machine_has_i8mm(void);
+#endif
+
 typedef struct {
     char system[160]; /* with its release, as in "Linux 6.8.0" */
     char architecture[80];

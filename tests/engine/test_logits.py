@@ -27,6 +27,8 @@ KERNELS = {
     "avx512": AVX512,
     "avx512vnni": AVX512 | {"avx512_vnni"},
     "amx": AVX512 | {"avx512_vnni", "amx_int8"},
+    "dotprod": {"asimddp"},
+    "i8mm": {"asimddp", "i8mm"},
 }
 
 

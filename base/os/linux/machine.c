@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -151,3 +152,13 @@ bool machine_enable_amx(void) {
     return false;
 #endif
 }
+
+#ifdef __aarch64__
+bool machine_has_dotprod(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+}
+
+bool machine_has_i8mm(void) {
+    return machine_has_dotprod() && getauxval(AT_HWCAP2) & HWCAP2_I8MM;
+}
+#endif
