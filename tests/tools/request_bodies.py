@@ -3,7 +3,10 @@
 from typing import Any
 
 SCHEMA = {"type": "object", "properties": {"paid": {"type": "boolean"}}, "required": ["paid"]}
-FUNCTIONS = [{"name": "note", "description": "A note", "parameters": SCHEMA}, {"name": "stop"}]
+FUNCTIONS: list[dict[str, Any]] = [
+    {"name": "note", "description": "A note", "parameters": SCHEMA},
+    {"name": "stop"},
+]
 NESTED = [{"type": "function", "function": function} for function in FUNCTIONS]
 FLAT = [{"type": "function", **function} for function in FUNCTIONS]
 CALL = {"name": "note", "arguments": "{}"}

@@ -147,6 +147,11 @@ def test_a_tool_without_parameters(server, parameters):
     assert got == Answer(calls=[("ping", "{}")])
 
 
+def test_arguments_are_an_object_also_without_a_type(server):
+    tool = PING | {"parameters": {"anyOf": [{"const": 1}, {"const": {"a": 1}}, {"type": "string"}]}}
+    assert answer(server, "Hello", [tool], tool_choice="required").calls == [("ping", '{"a":1}')]
+
+
 def test_the_model_chooses_among_tools_with_definitions_of_their_own(server):
     def tool(name):
         schema = {"type": "object", "properties": {"a": {"$ref": "#/$defs/A"}}, "required": ["a"]}
@@ -242,7 +247,7 @@ def test_a_failure_in_a_later_step_is_an_error(scripted):
         ({"tools": [{"name": f"t{n}"} for n in range(129)]}, "up to 128"),
         ({"tools": [PING | {"parameters": {"type": "array"}}]}, "of 'ping' must be a schema"),
         ({"tools": [NOTE, PING | {"parameters": {"$dynamicRef": "#"}}]}, "'ping' cannot be used"),
-        ({"tools": [PING | {"parameters": {"city": "string"}}]}, "nothing that constrains"),
+        ({"tools": [PING | {"parameters": {"city": "string"}}]}, 'of the type "object"'),
         ({"tools": [PING], "schema": {"type": "txt"}}, "the schema cannot be used"),
         ({"tool_choice": "required"}, "no tool to call"),
         ({"tools": [PING], "tool_choice": "any"}, "'tool_choice': give none"),

@@ -16,7 +16,7 @@ static bool has_text(const Json *value) {
 }
 
 /* Clients move a class's name and docstring out of its schema, and this moves them back. */
-void chat_write_schema(Buffer *out, const Json *schema, const Json *about, const char *title) {
+void chat_write_schema(Buffer *out, const Json *schema, const Json *about, const char *tool) {
     const Json *outer = member(about, "description"), *own = json_get(schema, "description");
     if (schema->type != JSON_OBJECT) {
         json_write(out, schema);
@@ -25,11 +25,13 @@ void chat_write_schema(Buffer *out, const Json *schema, const Json *about, const
     bool describes = has_text(outer) && !(own && json_compare(own, outer) == 0);
     size_t count = 0;
     buffer_add_text(out, "{");
-    if (title && !json_get(schema, "title")) {
+    if (tool && !json_get(schema, "title")) {
         buffer_add_text(out, "\"title\":");
-        text_write_json(out, title);
+        text_write_json(out, tool);
         count++;
     }
+    if (tool && !json_get(schema, "type"))
+        buffer_add_text(out, count++ > 0 ? ",\"type\":\"object\"" : "\"type\":\"object\"");
     if (describes) {
         Buffer both = {0};
         buffer_add(&both, outer->text, outer->length);

@@ -6,8 +6,9 @@
 
 /* False for what is missing, false, zero or empty. */
 bool chat_asks_for(const Json *value);
-/* Appends the schema. `about` holds its "description", if any. `title` may be NULL. */
-void chat_write_schema(Buffer *out, const Json *schema, const Json *about, const char *title);
+/* Appends the schema. `about` holds its "description", if any. With the name of a `tool`, which may
+ * be NULL, the schema is that of its arguments. */
+void chat_write_schema(Buffer *out, const Json *schema, const Json *about, const char *tool);
 bool chat_is_format(const Json *type);
 /* `type` is a format's, and `schema` may be NULL. `place` names where the schema belongs. */
 bool chat_read_format(Request *request, const Json *type, const Json *schema, const Json *about,

@@ -56,6 +56,16 @@ static void describe(Arena *arena, const Json *function, Tool *tool) {
     tool->schema = keep(arena, &schema);
 }
 
+/* A missing type is added later. These keys tell such a schema from a sample answer. */
+static bool describes_object(const Json *schema) {
+    static const char *const KEYS[] = {"properties", "$ref", "allOf", "anyOf", "oneOf"};
+    const Json *type = json_get(schema, "type");
+    bool has_shape = schema->type == JSON_OBJECT && schema->count == 0;
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
+        has_shape |= json_get(schema, KEYS[i]) != NULL;
+    return type ? json_is_text(type, "object") : has_shape;
+}
+
 static bool add_tool(Request *request, const Json *json, bool is_nested, Error *error) {
     Tools *tools = &request->tools;
     Tool tool = {0};
@@ -64,14 +74,14 @@ static bool add_tool(Request *request, const Json *json, bool is_nested, Error *
         !read_flag(function, "strict", &(bool){false}, error))
         return false;
     const Json *name = member(function, "name"), *description = member(function, "description");
-    const Json *parameters = member(function, "parameters"), *type = member(parameters, "type");
+    const Json *parameters = member(function, "parameters");
     if (name->length == 0 || name->length > MAX_TOOL_NAME_BYTES)
         return fail(error, "'name' must have from 1 to %d bytes", MAX_TOOL_NAME_BYTES);
     if (tools_find(tools, name))
         return fail(error, "an earlier tool is also named '%s'; rename one", tool.name);
     if (description && !is_string(description))
         return fail(error, "'description' must be a string");
-    if (parameters && (parameters->type != JSON_OBJECT || (type && !json_is_text(type, "object"))))
+    if (parameters && !describes_object(parameters))
         return fail(error, "the 'parameters' of '%s' must be a schema of the type \"object\"",
                     tool.name);
     describe(&request->arena, function, &tool);
