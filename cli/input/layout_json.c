@@ -10,7 +10,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(ExtractPage) == 16 &&
                    sizeof(ExtractWord) == 28,
-               "serve.md states this layout");
+               "openapi.json states this layout");
 
 static void write_base64(Buffer *out, const char *before, const void *bytes, size_t length) {
     buffer_printf(out, "%s\"", before);
@@ -131,7 +131,7 @@ bool layout_json_read(const Json *layout, Document *document, Error *error) {
     return (content->words && check_pages(content, &document->text) &&
             check_words(content, &document->text) && images_json_read(layout, document) &&
             read_warnings(json_get(layout, "warnings"), document)) ||
-           fail(error, "'layout' does not describe 'text'; see serve.md");
+           fail(error, "'layout' does not describe 'text'; see openapi.json");
 }
 
 void place_json_write(Buffer *out, const Document *document) {

@@ -117,5 +117,6 @@ def test_destdir_and_uninstall(program, tmp_path):
     [description] = tmp_path.rglob("extract.pc")
     assert f"prefix={tmp_path}/usr\n" in description.read_text()
     assert [path.name for path in tmp_path.iterdir()] == ["a stage"]
+    assert [path.parent.name for path in tmp_path.rglob("openapi.json")] == ["extract"]
     make(program, "uninstall", *words)
     assert all(path.is_dir() for path in tmp_path.rglob("*"))
