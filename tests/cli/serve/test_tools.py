@@ -246,7 +246,7 @@ def test_a_failure_in_a_later_step_is_an_error(scripted):
         ({"tools": [NOTE, PING, NOTE]}, "tool 3: an earlier tool is also named 'note'"),
         ({"tools": [{"name": f"t{n}"} for n in range(129)]}, "up to 128"),
         ({"tools": [PING | {"parameters": {"type": "array"}}]}, "of 'ping' must be a schema"),
-        ({"tools": [NOTE, PING | {"parameters": {"$dynamicRef": "#"}}]}, "'ping' cannot be used"),
+        ({"tools": [NOTE, PING | {"parameters": {"$ref": "#/none"}}]}, "'ping' cannot be used"),
         ({"tools": [PING | {"parameters": {"city": "string"}}]}, 'of the type "object"'),
         ({"tools": [PING], "schema": {"type": "txt"}}, "the schema cannot be used"),
         ({"tool_choice": "required"}, "no tool to call"),
