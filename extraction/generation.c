@@ -7,6 +7,7 @@
 #include "extraction/prompt/images.h"
 #include "extraction/prompt/prompt.h"
 #include "extraction/sampler/draft.h"
+#include "extraction/sampler/runaway.h"
 
 static SequenceStatus report(Generation *generation, AnswerStatus status, Error *error) {
     generation->status = status;
@@ -107,25 +108,23 @@ static SequenceStatus start_json(Sequence *sequence, Error *error) {
                   error);
 }
 
-/* Whether the latest text lies within one string, and is a short phrase over and over. */
-static bool is_running_away(const Sampler *sampler) {
-    enum { RUN_BYTES = 320, MAX_PERIOD = 80 };
-    const Buffer *text = &sampler->answer.text;
-    if (text->length < RUN_BYTES)
-        return false;
-    const char *run = text->data + text->length - RUN_BYTES;
-    for (size_t period = 1; period <= MAX_PERIOD && !memchr(run, '"', RUN_BYTES); period++)
-        if (memcmp(run, run + period, RUN_BYTES - period) == 0)
-            return true;
-    return false;
+/* A part of a document is tried again in halves. The whole is given up only if it is bound for
+ * the limit, which takes longer to tell. */
+static bool has_looped(Generation *generation) {
+    enum { TOKENS_BETWEEN_CHECKS = 16 };
+    if (generation->window->kind != WINDOW_WHOLE)
+        return is_running_away(&generation->sampler);
+    generation->was_cut_short = !generation->may_repeat && generation->window->image_count == 0 &&
+                                generation->sequence.sampled % TOKENS_BETWEEN_CHECKS == 0 &&
+                                is_running_to_limit(&generation->sampler, &generation->analysis);
+    return generation->was_cut_short;
 }
 
 static SequenceStatus choose_json(Sequence *sequence, const Logits *logits, Error *error) {
     Generation *generation = (Generation *)sequence;
     Sampler *sampler = &generation->sampler;
     AnswerStatus status = sampler_next(sampler, logits);
-    if (status == ANSWER_OPEN && generation->window->kind != WINDOW_WHOLE &&
-        is_running_away(sampler)) {
+    if (status == ANSWER_OPEN && has_looped(generation)) {
         error_set(&sampler->why, "the model kept repeating itself within a string");
         status = ANSWER_INCOMPLETE;
     }

@@ -32,8 +32,10 @@ struct Generation {
     Drawing drawing;
     Buffer draft_scratch;
     AnswerStatus status;
-    bool lacks_image; /* so it is incomplete, as the sampler's `why` says */
-    Generation *next; /* for its owner */
+    bool may_repeat;    /* the caller's messages or limit of tokens may call for that */
+    bool was_cut_short; /* it would have gone round until the limit */
+    bool lacks_image;   /* so it is incomplete, as the sampler's `why` says */
+    Generation *next;   /* for its owner */
 };
 
 /* `source` has the document's text, and outlives it. The caller then fills in the sequence's prompt

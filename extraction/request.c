@@ -80,6 +80,7 @@ static bool start_window(Request *request, Window *window, const ExtractRequestO
     Sequence *sequence = &generation->sequence;
     ExtractRequestOptions prompt = options ? *options : generation_prompt(generation);
     prompt.max_tokens = request->max_tokens;
+    generation->may_repeat = options || request->max_tokens;
     size_t room = MIN_ANSWER_TOKENS;
     if (can_split(request, window)) {
         room = (config->context - config->prefix_tokens) / 4;
@@ -202,8 +203,10 @@ static void refuse_incomplete(Request *request, const Generation *generation) {
 static bool retry(Request *request, const Generation *generation, Error *error) {
     Window *window = generation->window;
     bool has_lists = request->config->parts.list_count > 0;
-    bool is_out_of_room = count_tokens(generation->sequence.answer) >=
-                          prompt_room(request->config, &generation->sequence);
+    const Sequence *sequence = &generation->sequence;
+    size_t tokens =
+        generation->was_cut_short ? sequence->max_tokens : count_tokens(sequence->answer);
+    bool is_out_of_room = tokens >= prompt_room(request->config, sequence);
     bool may_help = window->kind != WINDOW_WHOLE || (is_out_of_room && has_lists);
     bool has_tries = window->kind == WINDOW_ROWS || window->failures++ < MAX_WINDOWS_AFTER_LOOPS;
     /* One row that cannot be answered is reported as missing, and does not cost the others. */

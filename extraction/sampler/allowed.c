@@ -1,6 +1,8 @@
 /* Walks the sorted vocabulary as a trie: a refused byte skips all tokens that start that way. */
 #include "extraction/sampler/allowed.h"
 
+#include "base/search.h"
+
 /* Tokens that share a start of this length are tested whole, which bounds the recursion. */
 enum { MAX_SHARED_BYTES = 32 };
 
@@ -19,14 +21,8 @@ static size_t run_length(const Tokenizer *tokenizer, const Token *tokens, size_t
     size_t low = 1, high = 1;
     for (; high < count && byte_at(tokenizer, tokens[high], depth) == byte; high *= 4)
         low = high + 1;
-    for (high = high < count ? high : count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (byte_at(tokenizer, tokens[middle], depth) == byte)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    high = high < count ? high : count;
+    return low + PARTITION_POINT(i, high - low, byte_at(tokenizer, tokens[low + i], depth) == byte);
 }
 
 /* The sorted tokens share `depth` bytes that are allowed. */

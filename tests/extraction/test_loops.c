@@ -1,4 +1,4 @@
-/* A model that goes round in one window of a long text does not cost the document. */
+/* A model that goes round costs little time, and in one window of a long text not the document. */
 #include <string.h>
 
 #include "tests/extraction/scripted_case.h"
@@ -8,18 +8,18 @@ static JobConfig config;
 static Request *request;
 static Buffer looping;
 
-static int start(void **state) {
-    (void)state;
+static void start_request(const char *schema, const char *line, size_t lines, size_t max_tokens) {
     Error error;
     Buffer text = {0};
     buffer_add_text(&text, "Between Acme Ltd and Birch AB\n");
-    for (size_t i = 0; i < 60; i++)
-        buffer_add_text(&text, "The parties agree to all that is set out here and below.\n\n");
-    grammar = compile(ONE("names", LIST(STRING)));
+    for (size_t i = 0; i < lines; i++)
+        buffer_add_text(&text, line);
+    grammar = compile(schema);
     config = (JobConfig){.grammar = grammar,
                          .tokenizer = tokenizer,
                          .prompt = bare_prompt,
                          .context = 2400,
+                         .max_tokens = max_tokens,
                          .remedy = "",
                          .reader = value_reader_open(NULL, &error),
                          .windows_at_once = 1};
@@ -27,7 +27,14 @@ static int start(void **state) {
     request = request_start(
         &config, &(ExtractRequestOptions){.text = text.data, .length = text.length}, &error);
     buffer_free(&text);
-    return !request;
+    assert_non_null(request);
+}
+
+static int start(void **state) {
+    (void)state;
+    start_request(ONE("names", LIST(STRING)),
+                  "The parties agree to all that is set out here and below.\n\n", 60, 0);
+    return 0;
 }
 
 static int forget(void **state) {
@@ -52,6 +59,7 @@ static size_t answer_next(const Script *scripts) {
         vote_with_scripts(&generation->sampler, scripts, row);
         Pick pick = pick_from(row);
         sequence->ops->choose(sequence, HOST_LOGITS(&pick, row, VOCABULARY), &error);
+        sequence->sampled++;
     }
     size_t count = count_tokens(sequence->answer);
     assert_true(sequence->ops->finish(sequence, &error));
@@ -103,12 +111,37 @@ static void a_model_that_always_runs_away_fails_the_document(void **state) {
     assert_non_null(strstr(request->result.error_message, "kept repeating itself"));
 }
 
+static void a_whole_document_is_given_up_only_if_it_is_bound_for_the_limit(void **state) {
+    static const struct {
+        const char *schema;
+        size_t printed_rounds, max_tokens;
+        bool is_given_up;
+    } cases[] = {
+        {ONE("name", STRING), 3, 0, true},
+        {ONE("name", STRING), 80, 0, false},
+        {ONE("name", STRING), 3, 1200, false},
+        {ONE("name", STRING ",\"maxLength\":1100"), 3, 0, false},
+        {ONE("name", STRING ",\"minLength\":1000"), 3, 0, false},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        start_request(cases[i].schema, "No. 7\n", cases[i].printed_rounds, cases[i].max_tokens);
+        write_loop("{\"name\": \"", "no 7 ");
+        buffer_add_text(&looping, "\"}");
+        size_t tokens = answer_next((const Script[]){{looping.data, 1}, {0}});
+        assert_int_equal(request->result.json == NULL, cases[i].is_given_up);
+        if (cases[i].is_given_up)
+            assert_in_range(tokens, 320, 350);
+        forget(state);
+    }
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, forget)
     const struct CMUnitTest tests[] = {
         TEST(a_list_that_repeats_a_name_is_closed),
         TEST(a_string_that_runs_away_is_tried_in_halves),
         TEST(a_model_that_always_runs_away_fails_the_document),
+        cmocka_unit_test(a_whole_document_is_given_up_only_if_it_is_bound_for_the_limit),
     };
     return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
 }
