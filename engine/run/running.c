@@ -74,6 +74,14 @@ void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower) {
     follower->group->stats.reused_tokens += slot->prompt_fed;
 }
 
+void running_keep_last_token(const Running *running, BatchSlot *slot) {
+    if (running->batch.model->slot_bytes > 0 || count_tokens(slot->sequence->answer) == 0)
+        return;
+    slot->state.checkpoint = slot->state.position++;
+    slot->prompt_fed++;
+    slot->sequence->group->stats.reused_tokens++;
+}
+
 BatchSlot *running_add(Running *running, Sequence *sequence) {
     SequenceGroup *group = sequence->group;
     BatchSlot *slot = &running->slots[running->active++];

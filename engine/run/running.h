@@ -53,6 +53,9 @@ void running_remove(Running *running, BatchSlot *slot);
 /* Gives a slot whose sequence has just left, and whose state has a checkpoint before the prompt's
  * last token, to that sequence's follower. */
 void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower);
+/* After that follower has started. If its answer has tokens already, it needs no logits of the
+ * prompt's last token, whose keys and values are still there. */
+void running_keep_last_token(const Running *running, BatchSlot *slot);
 /* Frees the states of the sequences that have left. The others keep their order. */
 void running_compact(Running *running);
 /* Frees the newest sequence's state, and returns it to the front of the waiting list. It keeps its

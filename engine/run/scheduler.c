@@ -78,6 +78,7 @@ static bool finish_if_done(Scheduler *scheduler, BatchSlot *slot, Error *error) 
     if (!slot->sequence)
         return true;
     start_sequence(&scheduler->running, slot, error);
+    running_keep_last_token(&scheduler->running, slot);
     return finish_if_done(scheduler, slot, error);
 }
 

@@ -5,6 +5,7 @@
 enum { CHAIN = 3, SEQUENCES = 2 * CHAIN, PREFIX = 37, PROMPT = 70, ANSWER = 6 };
 
 static Model *model;
+static bool is_opened; /* each answer starts with a forced token */
 
 typedef enum { ALONE, FOLLOWING, REPEATING } Mode;
 
@@ -18,7 +19,10 @@ typedef struct Answerer {
 
 static SequenceStatus start(Sequence *sequence, Error *error) {
     (void)error;
-    sequence->answer = &((Answerer *)sequence)->tokens;
+    Answerer *answerer = (Answerer *)sequence;
+    sequence->answer = &answerer->tokens;
+    if (is_opened)
+        buffer_add(&answerer->tokens, &(Token){7}, sizeof(Token));
     return SEQUENCE_OPEN;
 }
 
@@ -75,10 +79,8 @@ static size_t run(Mode mode, size_t withdrawn, Answerer answerers[SEQUENCES + 1]
     return group.stats.prompt_tokens - PREFIX;
 }
 
-static void a_prompt_is_read_once(void **path) {
-    Error error;
-    model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
-    assert_non_null(model);
+static void compare_with_lone_sequences(void) {
+    size_t again = is_opened && queue_repeats_cheaply(model) ? 0 : CHAIN - 1;
     Answerer alone[SEQUENCES + 1] = {0}, chained[SEQUENCES + 1] = {0};
     assert_int_equal(run(ALONE, SEQUENCES, alone), SEQUENCES * PROMPT);
     assert_memory_not_equal(alone[0].sums, alone[1].sums, sizeof alone->sums);
@@ -86,16 +88,26 @@ static void a_prompt_is_read_once(void **path) {
     for (const size_t *withdrawn = cases; withdrawn < cases + 3; withdrawn++) {
         size_t computed = run(FOLLOWING, *withdrawn, chained);
         if (*withdrawn == SEQUENCES)
-            assert_int_equal(computed, 2 * (PROMPT + CHAIN - 1));
+            assert_int_equal(computed, 2 * (PROMPT + again));
         for (size_t i = 0; i < SEQUENCES; i++)
             if (i != *withdrawn)
                 assert_memory_equal(alone[i].sums, chained[i].sums, sizeof alone->sums);
     }
     size_t computed = run(REPEATING, SEQUENCES, chained);
     assert_int_equal(computed,
-                     queue_repeats_cheaply(model) ? 2 * (PROMPT + CHAIN - 1) : SEQUENCES * PROMPT);
+                     queue_repeats_cheaply(model) ? 2 * (PROMPT + again) : SEQUENCES * PROMPT);
     for (size_t i = 0; i < SEQUENCES; i++)
         assert_memory_equal(alone[i].sums, chained[i].sums, sizeof alone->sums);
+}
+
+static void a_prompt_is_read_once(void **path) {
+    Error error;
+    model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
+    assert_non_null(model);
+    for (int i = 0; i < 2; i++) {
+        is_opened = i > 0;
+        compare_with_lone_sequences();
+    }
     extract_model_close(model);
 }
 
