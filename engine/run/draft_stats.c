@@ -40,6 +40,10 @@ void draft_stats_start(DraftStats *stats, const Model *model) {
     const ModelShape *shape = model->shape;
     stats->work = model_work(model);
     stats->expert_share = shape->experts ? (double)shape->experts_used / shape->experts : 0;
+    double operations = stats->work.row_operations + stats->work.output_operations;
+    stats->full_rows = model->placement.driver
+                           ? INFINITY
+                           : stats->work.shared_bytes * OPERATIONS_PER_BYTE / operations;
     set_rate(stats, DRAFT_FORCED, 1);
     set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
     stats->mtp_balance = mtp_credit(stats);
@@ -54,10 +58,12 @@ static double row_cost(const DraftStats *stats, size_t position, StepLoad load) 
            stats->work.expert_bytes * unread;
 }
 
-/* A sequence's share of a step, which an accepted token saves. */
+/* A sequence's share of a step, which an accepted token saves. The weights are read while the rows
+ * are computed, so in a full step they cost nothing. */
 static double step_cost(const DraftStats *stats, size_t position, StepLoad load) {
-    return run_bytes(&stats->work, position) +
-           (load.has_prompt ? 0 : stats->work.shared_bytes / (double)load.sequences);
+    double sequences = (double)load.sequences;
+    double waiting = load.has_prompt ? 0 : fmax(1 - (sequences - 1) / stats->full_rows, 0);
+    return run_bytes(&stats->work, position) + waiting * stats->work.shared_bytes / sequences;
 }
 
 size_t draft_stats_length(const DraftStats *stats, const Draft *draft, size_t position,

@@ -9,6 +9,7 @@
 typedef struct {
     Work work;
     double expert_share; /* that a row uses */
+    double full_rows;    /* that keep the device as busy as reading the weights does */
     double right[MAX_DRAFT_KINDS], tried[MAX_DRAFT_KINDS];
     /* The multi-token head's credit: the cost that it saved, less its own. */
     double mtp_balance;

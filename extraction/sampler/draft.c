@@ -68,11 +68,12 @@ static bool finish_candidate(Text *text, const Answer *answer) {
     return matcher_feed(text->matcher, last->value, strlen(last->value)) == MATCH_OK;
 }
 
-/* The end of the string or number being written, from the start of one of its words. */
+/* The end of the string or number being written, after any escape. */
 static const char *value_tail(const Answer *answer, const char *end) {
     const char *stops = matcher_place(answer->matcher) == PLACE_STRING ? "\"" : " \n:,[";
     const char *start = end;
-    while (start > answer->text.data && !strchr(stops, start[-1]) && end - start < MATCHED_LETTERS)
+    while (start > answer->text.data && !strchr(stops, start[-1]) &&
+           end - start < MATCHED_LETTERS && !(start > answer->text.data + 1 && start[-2] == '\\'))
         start--;
     return start;
 }
@@ -99,7 +100,7 @@ static const char *find_tail(const Analysis *analysis, const char *tail, const c
         const char *next = analysis->text + found.span.end;
         for (; marks < end && *marks == *next; marks++)
             next++;
-        return marks < end ? next + strspn(next, " \t\r\n") : next;
+        return marks < end && end[-1] == ' ' ? next + strspn(next, " \t\r\n") : next;
     }
     return NULL;
 }
@@ -113,18 +114,33 @@ static size_t field_length(const char *text) {
     return length - (length > 0 && text[length - 1] == ' ');
 }
 
+/* A string goes on past the end of a line or column after a comma, with one space for the gap. */
+static bool extend_copy(Text *text, char last, const char *next, Guess first) {
+    for (size_t length; text->length < VALUE_BYTES; next += length, first = GUESS_COPY) {
+        size_t gap = last == ',' ? strspn(next, " \t\r\n") : 0;
+        next += gap;
+        length = field_length(next);
+        if (length == 0)
+            break;
+        if ((gap > 0 && !extend(text, " ", 1, first, first)) ||
+            !extend(text, next, length, gap > 0 ? GUESS_COPY : first, GUESS_COPY))
+            return false;
+        last = next[length - 1];
+    }
+    return extend(text, "\"", 1, GUESS_CLOSING, GUESS_CLOSING);
+}
+
 static bool finish_copy(Text *text, const Answer *answer, const Analysis *analysis) {
     const char *end = answer->text.data + answer->text.length;
     size_t matched;
     const char *next = find_tail(analysis, value_tail(answer, end), end, &matched);
     if (!next)
         return false;
-    bool is_string = matcher_place(answer->matcher) == PLACE_STRING;
-    size_t length = is_string ? field_length(next) : strspn(next, "0123456789.");
     Guess first = matched < FEW_LETTERS ? GUESS_BY_FEW_LETTERS : GUESS_COPY;
-    if (length > 0 && !extend(text, next, length, first, GUESS_COPY))
-        return false;
-    return !is_string || extend(text, "\"", 1, GUESS_CLOSING, GUESS_CLOSING);
+    if (matcher_place(answer->matcher) == PLACE_STRING)
+        return extend_copy(text, end[-1], next, first);
+    size_t length = strspn(next, "0123456789.");
+    return length == 0 || extend(text, next, length, first, GUESS_COPY);
 }
 
 /* The matcher has not seen bytes that are held, so it gets the whole of their value. */

@@ -1,4 +1,5 @@
 /* The sampler under the grammar, against a model whose every wish is known. */
+#include "extraction/sampler/draft.h"
 #include "tests/extraction/scripted_case.h"
 
 static const Case CASES[] = {
@@ -128,6 +129,46 @@ static void keys_are_fed_without_sampling(void **state) {
     const Script scripts[] = {SAYS("a_rather_long_key", "true", 1), {0}};
     assert_int_equal(step_with_scripts(&sampler, scripts), ANSWER_COMPLETE);
     sampler_close(&sampler);
+    grammar_free(grammar);
+}
+
+static void a_draft_passes_the_end_of_a_line_after_a_comma(void **state) {
+    (void)state;
+    static const struct {
+        const char *document, *written, *drafted;
+    } cases[] = {
+        {"Mill Rd 7,\nYork\nTel", "Mill", " Rd 7, York"},
+        {"Mill Rd 7\nYork\nTel", "Mill", " Rd 7"},
+        {"Mill Rd 7\nYork\nTel", "Mill Rd 7,", " York"},
+        {"Mill Rd 7\nYork\nTel", "Mill Rd 7, ", "York"},
+        {"No. 1\nMill Rd 7\nYork\nTel", "Mill Rd 7\\nYo", "rk"},
+    };
+    Grammar *grammar = compile(ONE("n", STRING));
+    Error error;
+    ValueReader *reader = value_reader_open(NULL, &error);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        Analysis analysis = {0};
+        Buffer scratch = {0}, text = {0};
+        Sampler sampler;
+        Draft draft;
+        assert_true(sampler_open(&sampler, grammar, tokenizer) &&
+                    analysis_copy_text(&analysis, cases[i].document, strlen(cases[i].document)) &&
+                    analysis_run(&analysis, reader, false, &error));
+        sampler_start(&sampler, NULL, 99);
+        answer_add(&sampler.answer, " \"", 2, CERTAIN);
+        answer_add(&sampler.answer, cases[i].written, strlen(cases[i].written), CERTAIN);
+        draft_guess(&draft, &sampler, &analysis, &scratch);
+        for (size_t t = 0, length; t < draft.count; t++) {
+            const char *bytes = tokenizer_bytes(tokenizer, draft.tokens[t], &length);
+            buffer_add(&text, bytes, length);
+        }
+        assert_string_equal(text.data, cases[i].drafted);
+        buffer_free(&text);
+        buffer_free(&scratch);
+        sampler_close(&sampler);
+        arena_free(&analysis.arena);
+    }
+    value_reader_close(reader);
     grammar_free(grammar);
 }
 
@@ -288,12 +329,13 @@ static void a_far_too_long_document_is_not_tokenised_whole(void **state) {
 }
 
 int main(void) {
-    struct CMUnitTest tests[4 + COUNT(CASES)] = {
+    struct CMUnitTest tests[5 + COUNT(CASES)] = {
         cmocka_unit_test(keys_are_fed_without_sampling),
+        cmocka_unit_test(a_draft_passes_the_end_of_a_line_after_a_comma),
         cmocka_unit_test(the_choice_is_that_of_a_search_of_the_row),
         cmocka_unit_test(a_generated_token_allocates_nothing),
         cmocka_unit_test(a_far_too_long_document_is_not_tokenised_whole),
     };
-    list_cases(tests + 4, CASES, COUNT(CASES));
+    list_cases(tests + 5, CASES, COUNT(CASES));
     return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
 }
