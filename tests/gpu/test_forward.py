@@ -84,6 +84,13 @@ def test_a_job_gives_the_records_of_the_cpu(machine):
     assert_alike(one_by_one.records, on_cpu.records)
 
 
+def test_an_answer_may_be_whole_while_the_gpu_reads_its_prompt(machine):
+    (machine.folder / "schema.json").write_text('{"const": [7]}')
+    machine.trust()
+    run = machine.extract("--device", "ze", documents=3)
+    assert [record["data"] for record in run.records] == [[7]] * 3
+
+
 @pytest.mark.unsanitized
 def test_the_self_test_passes_without_matrix_units(machine):
     """It takes seconds, so each chip has it once: bmg below, and dg2 in test_devices.py."""
