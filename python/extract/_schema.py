@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,11 @@ def read_json_file(path: str | os.PathLike[str], code: str) -> bytes:
         return content.decode(json.detect_encoding(content)).encode()
     except (OSError, UnicodeError) as cause:
         raise UsageError(code, f"cannot read the {code}'s file: {cause}") from cause
+
+
+def _parse_exactly(number: str) -> float | Decimal:
+    rounded, exact = float(number), Decimal(number)
+    return rounded if Decimal(repr(rounded)) == exact else exact
 
 
 class JsonSchema:
@@ -51,8 +57,12 @@ class TypeSchema(JsonSchema):
         return self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
 
     def load(self, text: str) -> tuple[object, object]:
+        exact = json.loads(text, parse_float=_parse_exactly)
         try:
-            value = self._adapter.validate_json(text)
+            if exact == json.loads(text):
+                value = self._adapter.validate_json(text)
+            else:  # Pydantic's parser would round to a float, even for a field of type Decimal
+                value = self._adapter.validate_python(exact, strict=False)
         except self._refusal as cause:
             raise DocumentError("invalid", str(cause)) from cause
         return value, self._adapter.dump_python(value, warnings=False)

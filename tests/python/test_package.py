@@ -17,6 +17,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from email.message import EmailMessage
 from pathlib import Path
 from typing import Literal
@@ -228,6 +229,13 @@ def test_types_and_tables(extractor):
     assert list(table) == ["data.id", "day", "buyer.city", "error", "error_message", "warnings"]
     assert list(table.loc["x"])[:3] == ["R-1042", results[0].data.day, "Oslo"]
     assert table.error.dropna().to_dict() == {"y": "unreadable", "z": "empty"}
+
+
+@pytest.mark.parametrize("number", ["120.50", "0.1", "12345678901234567.891"])
+def test_a_decimal_is_not_rounded(extract, number):
+    schema = extract._schema.TypeSchema(tuple[Decimal, float, datetime.date])
+    value, _ = schema.load(f'[{number},{number},"2025-03-14"]')
+    assert value == (Decimal(number), float(number), datetime.date(2025, 3, 14))
 
 
 def test_a_validator_that_refuses_fails_its_document(extract, extractor):
