@@ -204,46 +204,6 @@ KERNEL double spin_i8mm(size_t rounds) {
     return spin(rounds, true);
 }
 
-KERNEL void to_words(int16_t *out, const float *in, float factor, size_t n) {
-    for (size_t i = 0; i < n; i += 8)
-        vst1q_s16(out + i, round_words(in + i, factor));
-}
-
-KERNEL void to_word_strips(int16_t *out, const Half *strips, float factor, size_t depth) {
-    for (size_t k = 0; k < depth; k += 2, strips += (size_t)2 * STRIP) {
-        for (size_t c = 0; c < STRIP; c += LANES, out += (size_t)2 * LANES) {
-            Ints even = vcvtnq_s32_f32(load_halves(strips + c) * factor);
-            Ints odd = vcvtnq_s32_f32(load_halves(strips + STRIP + c) * factor);
-            vst1q_s16(out, vtrn1q_s16((int16x8_t)even, (int16x8_t)odd));
-        }
-    }
-}
-
-/* Each column has one sum for the even strips and one for the odd. */
-KERNEL void multiply_words(const WordProduct *p, const int16_t *strips) {
-    for (size_t r = 0; r < p->rows; r++) {
-        Ints dots[STRIP_VECTORS][2] = {0};
-        for (size_t k = 0; k < p->depth; k += 2) {
-            int32_t both;
-            memcpy(&both, p->in + r * p->in_stride + k, sizeof both);
-            int16x8_t pair = (int16x8_t)vdupq_n_s32(both);
-            UNROLL
-            for (size_t v = 0; v < STRIP_VECTORS; v++) {
-                int16x8_t words = vld1q_s16(strips + k * STRIP + 2 * v * LANES);
-                dots[v][0] = vmlal_s16(dots[v][0], vget_low_s16(words), vget_low_s16(pair));
-                dots[v][1] = vmlal_high_s16(dots[v][1], words, pair);
-            }
-        }
-        UNROLL
-        for (size_t v = 0; v < STRIP_VECTORS; v++) {
-            float *out = p->out + r * p->out_stride + v * LANES;
-            Floats scales = p->column_scales ? load(p->column_scales + v * LANES) : splat(1);
-            store(out, mul_add(vcvtq_f32_s32(vpaddq_s32(dots[v][0], dots[v][1])),
-                               scales * p->scales[r], p->adds ? load(out) : splat(0)));
-        }
-    }
-}
-
 const CpuKernels dotprod_kernels = {"dotprod", COMMON_KERNELS};
 const CpuKernels i8mm_kernels = {"i8mm", ROW_KERNELS, .multiply_tile = multiply_tile_i8mm,
                                  .spin_int8 = spin_i8mm};

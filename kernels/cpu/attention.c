@@ -51,6 +51,17 @@ typedef struct {
     const float *angles;
 } Storing;
 
+/* The sines follow the cosines. */
+static inline void rotate(float *x, const float *cosines, size_t pairs, size_t stride,
+                          size_t apart) {
+#pragma omp simd
+    for (size_t j = 0; j < pairs; j++) {
+        float first = x[j * stride], second = x[j * stride + apart];
+        x[j * stride] = first * cosines[j] - second * cosines[pairs + j];
+        x[j * stride + apart] = second * cosines[j] + first * cosines[pairs + j];
+    }
+}
+
 static void prepare_head(const Storing *work, size_t row, size_t head, float *x, const float *bias,
                          const float *norm) {
     const Attention *layer = work->layer;
@@ -59,15 +70,11 @@ static void prepare_head(const Storing *work, size_t row, size_t head, float *x,
     if (norm)
         rms_norm(work->cpu->kernels, x, x, norm, layer->head_size, layer->epsilon);
     size_t pairs = layer->rope_size / 2;
-    size_t stride = layer->rope_adjacent ? 2 : 1;
-    size_t apart = layer->rope_adjacent ? 1 : pairs;
     const float *cosines = work->angles + row * layer->rope_size;
-    const float *sines = cosines + pairs;
-    for (size_t j = 0; j < pairs; j++, x += stride) {
-        float first = x[0];
-        x[0] = first * cosines[j] - x[apart] * sines[j];
-        x[apart] = x[apart] * cosines[j] + first * sines[j];
-    }
+    if (layer->rope_adjacent)
+        rotate(x, cosines, pairs, 2, 1);
+    else
+        rotate(x, cosines, pairs, 1, pairs);
 }
 
 static void store_halves(const CpuKernels *kernels, void *keys, void *values, size_t token,
@@ -124,6 +131,17 @@ static float query_scale(const Attention *layer, size_t position) {
     return layer->scale * (1 + layer->growth * logf(1 + (float)periods));
 }
 
+static void prefetch_row(const Storing *work, size_t row, size_t kv_head) {
+    const Attention *layer = work->layer;
+    size_t size = layer->head_size, group = layer->heads / layer->kv_heads;
+    if (work->k) {
+        prefetch_floats(work->k + (row * layer->kv_heads + kv_head) * size, size);
+        prefetch_floats(work->v + (row * layer->kv_heads + kv_head) * size, size);
+    }
+    if (work->q)
+        prefetch_floats(work->q + query_offset(layer, row, kv_head * group), size);
+}
+
 /* One KV head and its query heads, for a page's worth of rows. */
 static void store_task(const void *context, size_t index) {
     const Storing *work = context;
@@ -132,6 +150,7 @@ static void store_task(const void *context, size_t index) {
     size_t first = index / layer->kv_heads * PAGE_TOKENS;
     size_t group = layer->heads / layer->kv_heads;
     for (size_t row = first; row < min_size(first + PAGE_TOKENS, work->cpu->rows); row++) {
+        prefetch_row(work, min_size(row + 2, work->cpu->rows - 1), kv_head);
         if (work->k)
             store_head(work, row, kv_head);
         float factor = query_scale(layer, row_position(work->cpu, row));
@@ -156,6 +175,7 @@ typedef struct {
     float *out;
     const float *q;
     size_t queries_per_task, tasks_per_head;
+    bool skips_prompts;
 } Attending;
 
 /* Queries of one sequence and KV head, by rising position, with their running softmax. */
@@ -277,7 +297,7 @@ static void attend_task(const void *context, size_t index) {
     size_t end = min_size(first + work->queries_per_task, cpu->rows * group);
     while (first < end) {
         const Run *run = &cpu->step.runs[cpu->row_runs[first / group]];
-        if (has_unit_rows(cpu) && first / group < run->first_row + run->prompt_rows) {
+        if (work->skips_prompts && first / group < run->first_row + run->prompt_rows) {
             first = (run->first_row + run->prompt_rows) * group;
             continue;
         }
@@ -289,15 +309,19 @@ static void attend_task(const void *context, size_t index) {
 
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) {
     Cpu *cpu = cpu_of(b);
-    if (cpu->step.is_tower && layer->head_size <= MAX_TOWER_HEAD_SIZE) {
-        cpu_attend_tower(cpu, layer, out, q);
-        return;
-    }
-    if (has_unit_rows(cpu))
+    bool in_words = cpu->kernels->words && cpu->prompt_rows > 0 &&
+                    layer->head_size <= MAX_HEAD_SIZE &&
+                    (cpu->step.is_tower || !has_unit_rows(cpu));
+    if (in_words)
+        cpu_attend_in_words(cpu, layer, out, q);
+    else if (has_unit_rows(cpu))
         cpu_attend_prompts(cpu, layer, out, q);
+    bool skips_prompts = in_words || has_unit_rows(cpu);
+    if (skips_prompts && cpu->prompt_rows == cpu->rows)
+        return;
     size_t per_task =
         min_size(MAX_QUERIES, ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads));
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);
     parallel_for(cpu->thread_pool, per_head * layer->kv_heads, attend_task,
-                 &(Attending){cpu, layer, out, q, per_task, per_head});
+                 &(Attending){cpu, layer, out, q, per_task, per_head, skips_prompts});
 }

@@ -1,4 +1,5 @@
-/* Gated delta rule layers: the causal convolution and the recurrence, one head to a task.
+/* Gated delta rule layers: the causal convolution and the recurrence. A task takes one head,
+ * or some of its value columns if there are few heads for the threads.
  *
  * A layer's share of a slot is the state, float[value_heads][value_size / STRIP][key_size][STRIP],
  * then the convolution's last inputs, float[ring rows][channels], position p in row p % ring rows,
@@ -8,6 +9,8 @@
 #include <string.h>
 
 #include "kernels/cpu/ops.h"
+
+enum { ROWS_AHEAD = 4 }; /* that are prefetched */
 
 static float *head_state(const Delta *layer, const Run *run, size_t head) {
     float *states = (void *)(run->slot + layer->slot_offset);
@@ -45,6 +48,9 @@ static void convolve_task(const void *context, size_t index) {
         taps[kept - back] =
             back > run->position ? zeros : history + (run->position - back) % ring * channels;
     for (size_t r = 0; r < run->rows; r++, out += channels) {
+        size_t ahead = min_size(ROWS_AHEAD, run->rows - 1 - r);
+        prefetch_floats(in + (r + ahead) * channels, size);
+        prefetch_floats(out + ahead * channels, size);
         taps[kept] = in + r * channels;
         kernels->convolve(out, taps, layer->conv_width, layer->conv + channel, channels, size);
         if (head < qk_heads)
@@ -75,6 +81,7 @@ typedef struct {
     float *out;
     const float *gate;
     DeltaInputs inputs;
+    size_t parts; /* of a head's value columns */
 } Recurrence;
 
 /* Rows that a strip of the state meets while it is in the L1 cache. */
@@ -104,84 +111,117 @@ static DeltaToken head_token(const Delta *layer, DeltaInputs inputs, size_t row,
     };
 }
 
-/* Up to CHUNK_ROWS rows of one head. */
+/* Up to CHUNK_ROWS rows, for some value columns of one head. */
 typedef struct {
     DeltaInputs inputs;
-    size_t head, first, rows;
-    float *out; /* NULL if only the state is wanted */
+    size_t head, column, columns, first, rows;
+    size_t later; /* rows that follow in the inputs */
+    float *out;   /* of row 0; NULL if only the state is wanted */
     bool tentative;
 } Chunk;
 
-static void recur_chunk(const Recurrence *work, float *state, Chunk chunk) {
-    const Delta *layer = work->layer;
-    size_t stride = (size_t)layer->value_heads * layer->value_size;
-    alignas(64) float copy[MAX_HEAD_SIZE * STRIP];
-    float unused[STRIP];
-    DeltaToken tokens[CHUNK_ROWS];
-    for (size_t r = 0; r < chunk.rows; r++)
+/* Rows of the inputs are a multiple of 4 KiB apart, so the L1 cache could hold only a few. */
+static void gather_tokens(const Delta *layer, Chunk chunk, DeltaToken *tokens, float *room) {
+    size_t size = layer->key_size;
+    for (size_t r = 0; r < chunk.rows; r++, room += 2 * size) {
         tokens[r] = head_token(layer, chunk.inputs, chunk.first + r, chunk.head);
-    for (size_t column = 0; column < layer->value_size && chunk.rows > 0; column += STRIP) {
-        float *strip = state + column * layer->key_size;
-        if (chunk.tentative)
-            strip = memcpy(copy, strip, sizeof *strip * STRIP * layer->key_size);
-        for (size_t r = 0; r < chunk.rows; r++) {
-            float *out = chunk.out ? chunk.out + r * stride + column : unused;
-            work->cpu->kernels->delta_step(out, strip, layer->key_size, &tokens[r]);
-            tokens[r].v += STRIP;
-        }
+        tokens[r].q = memcpy(room, tokens[r].q, size * sizeof *room);
+        tokens[r].k = memcpy(room + size, tokens[r].k, size * sizeof *room);
     }
 }
 
-static void recur_rows(const Recurrence *work, float *state, Chunk chunk) {
+static void recur_chunk(const Recurrence *work, float *state, Chunk chunk) {
+    if (chunk.rows == 0)
+        return;
     const Delta *layer = work->layer;
-    const CpuKernels *kernels = work->cpu->kernels;
-    size_t size = layer->value_size;
-    size_t stride = layer->value_heads * size;
-    size_t offset = chunk.first * stride + chunk.head * size;
-    chunk.out = work->out + offset;
-    recur_chunk(work, state, chunk);
-    for (size_t r = 0; r < chunk.rows; r++, offset += stride) {
-        rms_norm(kernels, work->out + offset, work->out + offset, layer->norm, size,
-                 layer->epsilon);
-        kernels->gate(work->out + offset, work->gate + offset, ACTIVATION_SILU, size);
+    const size_t stride = (size_t)layer->value_heads * layer->value_size;
+    const size_t channels = delta_channels(layer), size = layer->key_size;
+    alignas(64) float copy[MAX_HEAD_SIZE * STRIP], room[CHUNK_ROWS * 2 * MAX_HEAD_SIZE];
+    float unused[STRIP];
+    DeltaToken tokens[CHUNK_ROWS];
+    gather_tokens(layer, chunk, tokens, room);
+    const DeltaToken start = head_token(layer, chunk.inputs, chunk.first, chunk.head);
+    const size_t share = ceil_div(size, chunk.columns) * STRIP; /* of a key, for each strip */
+    for (size_t c = 0; c < chunk.columns; c += STRIP) {
+        size_t column = chunk.column + c, fetched = min_size(c / STRIP * share, size - share);
+        float *strip = state + column * size;
+        if (chunk.tentative)
+            strip = memcpy(copy, strip, sizeof *strip * STRIP * size);
+        for (size_t r = 0; r < chunk.rows; r++) {
+            float *out = chunk.out ? chunk.out + (chunk.first + r) * stride + column : unused;
+            if (r < chunk.later) { /* the next chunk */
+                size_t ahead = (chunk.rows + r) * channels;
+                prefetch_floats(start.q + ahead + fetched, share);
+                prefetch_floats(start.k + ahead + fetched, share);
+                prefetch_floats(start.v + ahead + column, STRIP);
+                prefetch_floats(out + chunk.rows * stride, STRIP);
+            }
+            DeltaToken token = tokens[r];
+            token.v += column;
+            work->cpu->kernels->delta_step(out, strip, size, &token);
+        }
     }
 }
 
 static void recur_task(const void *context, size_t index) {
     const Recurrence *work = context;
     const Delta *layer = work->layer;
-    const Run *run = &work->cpu->step.runs[index / layer->value_heads];
-    size_t head = index % layer->value_heads;
+    const Run *run = &work->cpu->step.runs[index / work->parts / layer->value_heads];
+    size_t head = index / work->parts % layer->value_heads,
+           columns = layer->value_size / work->parts;
     float *state = head_state(layer, run, head);
+    Chunk chunk = {kept_drafts(layer, run), head, index % work->parts * columns, columns,
+                   .rows = run->accepted};
     if (run->position == 0)
-        memset(state, 0, sizeof *state * layer->key_size * layer->value_size);
-    recur_chunk(work, state, (Chunk){kept_drafts(layer, run), head, .rows = run->accepted});
+        memset(state + chunk.column * layer->key_size, 0,
+               sizeof *state * layer->key_size * columns);
+    recur_chunk(work, state, chunk);
+    chunk.inputs = work->inputs;
+    chunk.out = work->out + head * layer->value_size;
     size_t end = run->first_row + run->rows - run->drafts;
-    for (size_t r = run->first_row; r < end; r += CHUNK_ROWS)
-        recur_rows(work, state,
-                   (Chunk){work->inputs, head, r, .rows = min_size(CHUNK_ROWS, end - r)});
-    recur_rows(work, state, (Chunk){work->inputs, head, end, run->drafts, .tentative = true});
+    for (chunk.first = run->first_row; chunk.first < end; chunk.first += chunk.rows) {
+        chunk.rows = min_size(CHUNK_ROWS, end - chunk.first);
+        chunk.later = end - chunk.first - chunk.rows;
+        recur_chunk(work, state, chunk);
+    }
+    chunk.rows = run->drafts;
+    chunk.tentative = true;
+    recur_chunk(work, state, chunk);
 }
 
-/* Only once every head has caught up on the drafts before, since heads share their keys. */
-static void keep_drafts_task(const void *context, size_t index) {
+/* Norms and gates a row, and keeps its inputs if it is a draft. That is safe only once every head
+ * has caught up on the drafts before, since heads share their keys. */
+static void finish_task(const void *context, size_t row) {
     const Recurrence *work = context;
-    const Run *run = &work->cpu->step.runs[index];
-    DeltaInputs kept = kept_drafts(work->layer, run);
-    size_t first = run->first_row + run->rows - run->drafts;
-    size_t channels = delta_channels(work->layer);
-    size_t heads = work->layer->value_heads;
-    size_t bytes = run->drafts * sizeof(float);
-    memcpy((float *)kept.qkv, work->inputs.qkv + first * channels, channels * bytes);
-    memcpy((float *)kept.alpha, work->inputs.alpha + first * heads, heads * bytes);
-    memcpy((float *)kept.beta, work->inputs.beta + first * heads, heads * bytes);
+    const Delta *layer = work->layer;
+    const CpuKernels *kernels = work->cpu->kernels;
+    const size_t heads = layer->value_heads, size = layer->value_size;
+    float *out = work->out + row * heads * size;
+    for (size_t h = 0; h < heads; h++)
+        rms_norm(kernels, out + h * size, out + h * size, layer->norm, size, layer->epsilon);
+    kernels->gate(out, work->gate + row * heads * size, ACTIVATION_SILU, heads * size);
+
+    const Run *run = &work->cpu->step.runs[work->cpu->row_runs[row]];
+    size_t first = run->first_row + run->rows - run->drafts, channels = delta_channels(layer);
+    if (row < first)
+        return;
+    DeltaInputs kept = kept_drafts(layer, run), in = work->inputs;
+    size_t draft = row - first;
+    memcpy((float *)kept.qkv + draft * channels, in.qkv + row * channels, channels * sizeof(float));
+    memcpy((float *)kept.alpha + draft * heads, in.alpha + row * heads, heads * sizeof(float));
+    memcpy((float *)kept.beta + draft * heads, in.beta + row * heads, heads * sizeof(float));
 }
 
 void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
                     const float *alpha, const float *beta) {
+    enum { TASKS_PER_THREAD = 6 }; /* so that a slow core's last one holds nobody up for long */
     Cpu *cpu = cpu_of(b);
-    Recurrence *work = &(Recurrence){cpu, layer, out, gate, {qkv, alpha, beta}};
-    parallel_for(cpu->thread_pool, (size_t)cpu->step.run_count * layer->value_heads, recur_task,
-                 work);
-    parallel_for(cpu->thread_pool, cpu->step.run_count, keep_drafts_task, work);
+    Recurrence work = {cpu, layer, out, gate, {qkv, alpha, beta}, .parts = 1};
+    /* A prompt's run outweighs all others, so they do not count. */
+    while (layer->value_heads * work.parts < (size_t)cpu->threads * TASKS_PER_THREAD &&
+           layer->value_size % (2 * work.parts * STRIP) == 0)
+        work.parts *= 2;
+    parallel_for(cpu->thread_pool, work.parts * cpu->step.run_count * layer->value_heads,
+                 recur_task, &work);
+    parallel_for(cpu->thread_pool, cpu->step.rows, finish_task, &work);
 }

@@ -80,6 +80,35 @@ typedef struct {
     const float *column_scales; /* [STRIP], a further factor; NULL for none */
 } WordProduct;
 
+/* Sums of words fit 32 bits since the product of the two sides' Euclidean lengths does. */
+enum {
+    MAX_WORD_DEPTH = 256,
+    TOP_WORD = 4095,     /* that many have a length below 2^16 */
+    WORD_LENGTH = 32750, /* which rounding cannot raise to 2^15 */
+};
+/* Is added to a sum of squares, in place of those that are too small for a float. */
+#define LEAST_SQUARES 1e-35F
+
+typedef struct {
+    float largest, total, scale;
+} Weighing;
+
+/* For attention in 16-bit integers: value = scale * word. */
+typedef struct {
+    /* To words of WORD_LENGTH; returns their scale. */
+    float (*round)(int16_t *out, const float *in, size_t n);
+    /* Each column of keys [size][STRIP] likewise, as the strips of a WordProduct. */
+    void (*round_keys)(int16_t *out, float *scales, const Half *keys, size_t size);
+    /* Each row of values [size / STRIP][STRIP][STRIP] to words of up to TOP_WORD. Each square
+     * becomes the strips of a WordProduct, `stride` after the one before. */
+    void (*round_values)(int16_t *out, size_t stride, float *scales, const Half *values,
+                         size_t size);
+    /* Raises `largest` to that of the scores, totals exp(score - largest), and rounds those terms
+     * times the factors as `round` does. Overwrites the scores. */
+    Weighing (*weigh)(int16_t *out, float *scores, const float *factors, float largest, size_t n);
+    void (*multiply)(const WordProduct *product, const int16_t *strips);
+} WordKernels;
+
 /* 32 strips of bytes, with a scale for each strip or for each column. */
 typedef struct {
     int8_t codes[STRIP][STRIP];
@@ -102,10 +131,7 @@ typedef struct {
                           size_t rows);
     void (*multiply_floats)(const StripProduct *product, const float *strips);
     void (*multiply_halves)(const StripProduct *product, const Half *strips);
-    void (*multiply_words)(const WordProduct *product, const int16_t *strips);
-    /* Both round in * factor. A result past the range of words is some word. */
-    void (*to_words)(int16_t *out, const float *in, float factor, size_t n);
-    void (*to_word_strips)(int16_t *out, const Half *strips, float factor, size_t depth);
+    const WordKernels *words; /* NULL where words are no faster than floats */
 
     /* Values past the range of halves become the largest finite one. */
     void (*to_halves)(Half *out, const float *in, size_t n);
@@ -158,8 +184,7 @@ typedef struct {
 #define ROW_KERNELS                                                                                \
     .quantize = quantize, .multiply_floats = multiply_floats, .multiply_halves = multiply_halves,  \
     .to_halves = to_halves, .expand = expand, .sum_squares = sum_squares, .scale = scale,          \
-    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step,  \
-    .multiply_words = multiply_words, .to_words = to_words, .to_word_strips = to_word_strips
+    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
 #define PANEL_KERNELS                                                                              \
     .quantize_blocks = quantize_blocks, .widen = widen, .multiply_panel = multiply_panel

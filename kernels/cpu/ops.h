@@ -69,6 +69,12 @@ static inline size_t row_position(const Cpu *cpu, size_t row) {
     return run->position + row - run->first_row;
 }
 
+/* For rows that lie too far apart for the hardware to foresee. */
+static inline void prefetch_floats(const float *floats, size_t n) {
+    for (size_t i = 0; i < n; i += 16)
+        __builtin_prefetch(floats + i, 0, 2);
+}
+
 static inline void rms_norm(const CpuKernels *kernels, float *out, const float *in,
                             const float *weight, size_t n, float epsilon) {
     float mean = kernels->sum_squares(in, n) / (float)n;
@@ -121,9 +127,8 @@ void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *l
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in);
 
-/* tower_attention.c: for runs with `visible`, and as many KV heads as heads, in halves */
-enum { MAX_TOWER_HEAD_SIZE = 128 };
-void cpu_attend_tower(Cpu *cpu, const Attention *layer, float *out, const float *q);
+/* word_attention.c: for the rows of prompts, with heads of up to MAX_HEAD_SIZE */
+void cpu_attend_in_words(Cpu *cpu, const Attention *layer, float *out, const float *q);
 
 /* vision.c */
 void cpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm, uint32_t parts);

@@ -66,13 +66,16 @@ static void multiply_halves(const StripProduct *product, const Half *strips) {
     }
 }
 
+static size_t word_place(size_t k, size_t column) {
+    return (k / 2 * STRIP + column) * 2 + k % 2;
+}
+
 static void multiply_words(const WordProduct *p, const int16_t *strips) {
     for (size_t r = 0; r < p->rows; r++) {
         uint32_t dots[STRIP] = {0};
         for (size_t k = 0; k < p->depth; k++)
             for (size_t c = 0; c < STRIP; c++)
-                dots[c] += (uint32_t)(p->in[r * p->in_stride + k] *
-                                      strips[(k / 2 * STRIP + c) * 2 + k % 2]);
+                dots[c] += (uint32_t)(p->in[r * p->in_stride + k] * strips[word_place(k, c)]);
         float *out = p->out + r * p->out_stride;
         for (size_t c = 0; c < STRIP; c++) {
             float factor = p->scales[r] * (p->column_scales ? p->column_scales[c] : 1);
@@ -81,16 +84,41 @@ static void multiply_words(const WordProduct *p, const int16_t *strips) {
     }
 }
 
-static void to_words(int16_t *out, const float *in, float factor, size_t n) {
+static float round_words(int16_t *out, const float *in, size_t n) {
+    double squares = LEAST_SQUARES;
     for (size_t i = 0; i < n; i++)
-        out[i] = (int16_t)lrintf(in[i] * factor);
+        squares += (double)in[i] * in[i];
+    float scale = (float)sqrt(squares) / WORD_LENGTH;
+    for (size_t i = 0; i < n; i++)
+        out[i] = (int16_t)lrintf(in[i] / scale);
+    return scale;
 }
 
-static void to_word_strips(int16_t *out, const Half *strips, float factor, size_t depth) {
-    for (size_t k = 0; k < depth; k++)
-        for (size_t c = 0; c < STRIP; c++)
-            out[(k / 2 * STRIP + c) * 2 + k % 2] =
-                (int16_t)lrintf(half_to_float(*strips++) * factor);
+static void round_keys(int16_t *out, float *scales, const Half *keys, size_t size) {
+    for (size_t t = 0; t < STRIP; t++) {
+        float key[MAX_WORD_DEPTH] = {0};
+        int16_t words[MAX_WORD_DEPTH];
+        for (size_t d = 0; d < size; d++)
+            key[d] = half_to_float(keys[d * STRIP + t]);
+        scales[t] = round_words(words, key, size);
+        for (size_t d = 0; d < size; d++)
+            out[word_place(d, t)] = words[d];
+    }
+}
+
+static void round_values(int16_t *out, size_t stride, float *scales, const Half *values,
+                         size_t size) {
+    for (size_t t = 0; t < STRIP; t++) {
+        float value[MAX_WORD_DEPTH], largest = 0;
+        for (size_t d = 0; d < size; d++) {
+            value[d] = half_to_float(values[(d / STRIP * STRIP + t) * STRIP + d % STRIP]);
+            largest = fmaxf(largest, fabsf(value[d]));
+        }
+        scales[t] = (largest + MIN_SLAB_SIZE) / TOP_WORD;
+        for (size_t d = 0; d < size; d++)
+            out[d / STRIP * stride + word_place(t, d % STRIP)] =
+                (int16_t)lrintf(value[d] / scales[t]);
+    }
 }
 
 static void to_halves(Half *out, const float *in, size_t n) {
@@ -130,6 +158,13 @@ static float exp_sum(float *out, const float *in, float shift, size_t n) {
         sum += out[i];
     }
     return (float)sum;
+}
+
+static Weighing weigh(int16_t *out, float *scores, const float *factors, float largest, size_t n) {
+    largest = fmaxf(largest, max(scores, n));
+    float total = exp_sum(scores, scores, largest, n);
+    scale(scores, scores, 1, factors, n);
+    return (Weighing){largest, total, round_words(out, scores, n)};
 }
 
 static void gate(float *value, const float *gates, Activation activation, size_t n) {
@@ -177,4 +212,7 @@ static double spin_int8(size_t rounds) {
     return (double)rounds;
 }
 
-const CpuKernels reference_kernels = {"reference", COMMON_KERNELS};
+static const WordKernels WORD_KERNELS = {round_words, round_keys, round_values, weigh,
+                                         multiply_words};
+
+const CpuKernels reference_kernels = {"reference", COMMON_KERNELS, .words = &WORD_KERNELS};

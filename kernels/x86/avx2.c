@@ -7,10 +7,15 @@
 #include "kernels/x86/block_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/narrow_tmpl.h"
-#include "kernels/x86/words_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
-const CpuKernels avx2_kernels = {"avx2", COMMON_KERNELS, NARROW_KERNELS,
-                                 .block_product = block_product, AVX2_LATTICE_KERNELS};
+#include "kernels/x86/attention_tmpl.h"
+
+const CpuKernels avx2_kernels = {"avx2",
+                                 COMMON_KERNELS,
+                                 NARROW_KERNELS,
+                                 .block_product = block_product,
+                                 .words = &WORD_KERNELS,
+                                 AVX2_LATTICE_KERNELS};
 #endif

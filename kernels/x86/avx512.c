@@ -7,11 +7,15 @@
 #include "kernels/x86/block_tmpl.h"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/narrow_tmpl.h"
-#include "kernels/x86/words_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
-const CpuKernels avx512_kernels = {"avx512", COMMON_KERNELS, NARROW_KERNELS,
+#include "kernels/x86/attention_tmpl.h"
+
+const CpuKernels avx512_kernels = {"avx512",
+                                   COMMON_KERNELS,
+                                   NARROW_KERNELS,
                                    .block_product = block_product,
+                                   .words = &WORD_KERNELS,
                                    .expand_lattice = expand_lattice_avx512};
 #endif

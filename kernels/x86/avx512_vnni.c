@@ -8,11 +8,13 @@
 #define VNNI_WORDS "vpdpwssd"
 #include "kernels/x86/amx_tmpl.h"
 #include "kernels/x86/panel_tmpl.h"
-#include "kernels/x86/words_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
+#include "kernels/x86/attention_tmpl.h"
+
 const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS,
+                                        .words = &WORD_KERNELS,
                                         .expand_lattice = expand_lattice_avx512};
 
 const CpuKernels amx_kernels = {
@@ -20,6 +22,7 @@ const CpuKernels amx_kernels = {
     ROW_KERNELS,
     .multiply_tile = multiply_tile_amx,
     .spin_int8 = spin_amx,
+    .words = &WORD_KERNELS,
     .expand_lattice = expand_lattice_avx512,
     PANEL_KERNELS,
     .matrix_unit = &amx_unit,

@@ -8,10 +8,11 @@
 #define VNNI_WORDS "%{vex%} vpdpwssd"
 #include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/panel_tmpl.h"
-#include "kernels/x86/words_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
+#include "kernels/x86/attention_tmpl.h"
+
 const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS,
-                                     AVX2_LATTICE_KERNELS};
+                                     .words = &WORD_KERNELS, AVX2_LATTICE_KERNELS};
 #endif

@@ -1,15 +1,9 @@
 /* Template: the product of prompt rows and weights too wide for chains, for targets without VNNI.
  *
  * There bytes of full range need two multiplications, as 16-bit words do. So both sides become
- * words under one scale for 256 columns, which rounds the activations less than the exact product
- * does. The sums fit 32 bits since the product of the two sides' Euclidean lengths does. */
+ * words under one scale for 256 columns, which rounds the activations less than bytes would. */
 #include "kernels/x86/slab_tmpl.h"
 #include "kernels/x86/words_tmpl.h"
-
-enum {
-    TOP_WEIGHT = 4095,   /* 256 of them have a length below 2^16 */
-    WORD_LENGTH = 32750, /* which rounding cannot raise to 2^15 */
-};
 
 typedef struct {
     alignas(16) int16_t words[MAX_BLOCK];
@@ -17,20 +11,9 @@ typedef struct {
 } WideBlock;
 
 KERNEL void quantize_wide(void *blocks, size_t stride, const float *in, size_t n) {
-    for (WideBlock *out = blocks; n > 0; out += stride) {
-        size_t count = n < MAX_BLOCK ? n : MAX_BLOCK;
-        float largest = largest_size(in, count);
-        Floats inverse = splat(largest > MIN_SLAB_SIZE ? 1 / largest : 0), squares[2] = {0};
-        for (size_t i = 0; i < count; i += (size_t)2 * LANES) {
-            Floats first = load(in + i) * inverse, second = load(in + i + LANES) * inverse;
-            squares[0] = mul_add(first, first, squares[0]);
-            squares[1] = mul_add(second, second, squares[1]);
-        }
-        out->scale = largest / WORD_LENGTH * sqrtf(sum_lanes(squares[0] + squares[1]));
-        to_words(out->words, in, largest > MIN_SLAB_SIZE ? 1 / out->scale : 0, count);
-        in += count;
-        n -= count;
-    }
+    WideBlock *out = blocks;
+    for (size_t c = 0; c < n; c += MAX_BLOCK, out += stride)
+        out->scale = round_words(out->words, in + c, n - c < MAX_BLOCK ? n - c : MAX_BLOCK);
 }
 
 /* Weights without a minimum: weight = unit * word. */
@@ -50,8 +33,8 @@ INLINE void widen_to_words(WidePanel *panel, const Slab *slabs, const Matrix *bl
     for (size_t s = 0; s < count; s++)
         largest = OP(max_ps)(largest, OP(max_ps)(size_of(slabs[s].groups[0][v].scale),
                                                  size_of(slabs[s].groups[last][v].scale)));
-    store(panel->units + v * LANES, largest * splat(128.0F / TOP_WEIGHT));
-    Floats inverse = splat(TOP_WEIGHT) / largest;
+    store(panel->units + v * LANES, largest * splat(128.0F / TOP_WORD));
+    Floats inverse = splat(TOP_WORD) / largest;
     for (size_t half = 0; half < 2 * count; half++) {
         const Slab *slab = &slabs[half / 2];
         Ints factor = both_halves(OP(cvtps_epi32)(slab->groups[half & last][v].scale * inverse));

@@ -5,7 +5,7 @@
 
 #include "kernels/x86/vector_tmpl.h"
 
-KERNEL void to_words(int16_t *out, const float *in, float factor, size_t n) {
+INLINE void to_words(int16_t *out, const float *in, float factor, size_t n) {
     const __m256 factors = _mm256_set1_ps(factor);
     for (size_t i = 0; i < n; i += 16) {
         __m256i words =
@@ -17,16 +17,20 @@ KERNEL void to_words(int16_t *out, const float *in, float factor, size_t n) {
     }
 }
 
-KERNEL void to_word_strips(int16_t *out, const Half *strips, float factor, size_t depth) {
-    for (size_t k = 0; k < depth; k += 2, strips += (size_t)2 * STRIP) {
-        UNROLL
-        for (size_t c = 0; c < STRIP; c += LANES, out += (size_t)2 * LANES) {
-            Ints even = OP(cvtps_epi32)(load_halves(strips + c) * splat(factor));
-            Ints odd = OP(cvtps_epi32)(load_halves(strips + STRIP + c) * splat(factor));
-            Ints pairs = join_halves(even, odd);
-            memcpy(out, &pairs, sizeof pairs);
-        }
+/* `squares` add up to those of `in`. */
+INLINE float round_by_squares(int16_t *out, const float *in, Floats squares, size_t n) {
+    float scale = _mm_sqrt_ss(_mm_set_ss(sum_lanes(squares) + LEAST_SQUARES))[0] / WORD_LENGTH;
+    to_words(out, in, 1 / scale, n);
+    return scale;
+}
+
+OUTLINE float round_words(int16_t *out, const float *in, size_t n) {
+    Floats squares[2] = {0};
+    for (size_t i = 0; i < n; i += (size_t)2 * LANES) {
+        squares[0] = mul_add(load(in + i), load(in + i), squares[0]);
+        squares[1] = mul_add(load(in + i + LANES), load(in + i + LANES), squares[1]);
     }
+    return round_by_squares(out, in, squares[0] + squares[1], n);
 }
 
 enum { WORD_ROWS = REGISTERS == 16 ? 6 : 8 };

@@ -196,29 +196,78 @@ static void block_products_match(void **state) {
     }
 }
 
-static void word_products_match(void **state) {
-    const CpuKernels *both[] = {fast_kernels(state), plain};
-    enum { ROWS = 19, DEPTH = 3 * STRIP };
-    float *in = random_floats(ROWS * DEPTH, 1), *weights = random_floats(DEPTH * STRIP, 1);
-    float *scales = random_floats(ROWS, 1e-7F), *outs[2];
-    Half halves[DEPTH * STRIP];
-    int16_t words[2][ROWS * DEPTH], strips[2][DEPTH * STRIP];
-    plain->to_halves(halves, weights, (size_t)DEPTH * STRIP);
-    for (size_t i = 0; i < 2; i++) {
-        both[i]->to_words(words[i], in, 5000, (size_t)ROWS * DEPTH);
-        both[i]->to_word_strips(strips[i], halves, 4095, DEPTH);
-        outs[i] = copy_floats(weights, (size_t)ROWS * 2 * STRIP);
-        for (size_t adds = 0; adds < 2; adds++)
-            both[i]->multiply_words(
-                &(WordProduct){outs[i] + adds * STRIP, (size_t)2 * STRIP, words[i], DEPTH, scales,
-                               ROWS, DEPTH - adds * STRIP, adds, adds ? NULL : weights},
-                strips[i]);
+/* Words may differ by one, where the scales differ in their last bit. */
+static void expect_words(const int16_t *actual, const int16_t *expected, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        assert_true(abs(actual[i] - expected[i]) <= 1);
+}
+
+static void expect_scales(const float *actual, const float *expected, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        assert_true(fabsf(actual[i] / expected[i] - 1) < 2e-6F);
+}
+
+/* Token 1 has only zeros, and token 2 a lone value. */
+static void word_roundings_match(void **state) {
+    const WordKernels *both[] = {fast_kernels(state)->words, plain->words};
+    enum { SIZE = 3 * STRIP, WORDS = SIZE * STRIP, STRIDE = STRIP * STRIP + 6 };
+    float *in = random_floats(WORDS, 9), *factors = random_floats(SIZE, 1);
+    Half keys[WORDS], values[WORDS];
+    plain->to_halves(keys, in, WORDS);
+    plain->to_halves(values, in, WORDS);
+    for (size_t d = 0; d < SIZE; d++)
+        for (size_t t = 1; t < 3; t++)
+            keys[d * STRIP + t] = values[(d / STRIP * STRIP + t) * STRIP + d % STRIP] =
+                t == 2 && d == 70 ? half_from_float(-MAX_HALF) : 0;
+    int16_t words[2][4][3 * STRIDE] = {0};
+    float scales[2][2 * STRIP + 3];
+    for (size_t i = 0; both[0] && i < 2; i++) {
+        float scores[SIZE], *more = scales[i] + 2 * STRIP;
+        memcpy(scores, in, sizeof scores);
+        scores[5] = -INFINITY;
+        both[i]->round_keys(words[i][0], scales[i], keys, SIZE);
+        both[i]->round_values(words[i][1], STRIDE, scales[i] + STRIP, values, SIZE);
+        more[0] = both[i]->round(words[i][2], in, SIZE);
+        Weighing found = both[i]->weigh(words[i][3], scores, factors, 3, SIZE);
+        more[1] = found.total;
+        more[2] = found.scale;
+        assert_true(found.largest > 3 && words[i][3][5] == 0);
+        assert_true(both[i]->weigh(words[i][3] + SIZE, scores, factors, 20, STRIP).largest == 20);
     }
-    assert_memory_equal(words[0], words[1], sizeof *words);
-    assert_memory_equal(strips[0], strips[1], sizeof *strips);
+    if (both[0]) {
+        expect_words(**words, *words[1], sizeof *words / sizeof ***words);
+        expect_scales(scales[0], scales[1], 2 * STRIP + 3);
+    }
+    test_free(factors);
+    test_free(in);
+}
+
+/* Row 0 and column 0 bring their sum to its limit. */
+static void word_products_match(void **state) {
+    const WordKernels *both[] = {fast_kernels(state)->words, plain->words};
+    if (!both[0])
+        return;
+    enum { ROWS = 19, DEPTH = MAX_WORD_DEPTH };
+    float *in = random_floats(ROWS * DEPTH, 1), *factors = random_floats(ROWS * 2 * STRIP, 1e-4F);
+    float scales[ROWS], *outs[2];
+    int16_t words[ROWS * DEPTH], strips[DEPTH * STRIP];
+    for (size_t i = 0; i < (size_t)DEPTH * STRIP; i++)
+        strips[i] = (int16_t)(i / 2 % STRIP ? random_float(TOP_WORD) : TOP_WORD);
+    for (size_t k = 0; k < DEPTH; k++)
+        in[k] = 1;
+    for (size_t r = 0; r < ROWS; r++)
+        scales[r] = both[0]->round(words + r * DEPTH, in + r * DEPTH, DEPTH);
+    for (size_t i = 0; i < 2; i++) {
+        outs[i] = copy_floats(factors, (size_t)ROWS * 2 * STRIP);
+        for (size_t adds = 0; adds < 2; adds++)
+            both[i]->multiply(&(WordProduct){outs[i] + adds * STRIP, (size_t)2 * STRIP, words,
+                                             DEPTH, scales, ROWS, DEPTH - adds * STRIP, adds,
+                                             adds ? NULL : in + DEPTH},
+                              strips);
+        assert_true(fabsf(outs[i][0] / in[DEPTH] / (DEPTH * TOP_WORD) - 1) < 1e-3F);
+    }
     expect_close(outs[0], outs[1], (size_t)ROWS * 2 * STRIP, 1e-6F);
-    test_free(scales);
-    test_free(weights);
+    test_free(factors);
     test_free(in);
 }
 
@@ -454,6 +503,7 @@ int main(void) {
             cmocka_unit_test_prestate(tile_products_match, kernels),
             cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
             cmocka_unit_test_prestate(block_products_match, kernels),
+            cmocka_unit_test_prestate(word_roundings_match, kernels),
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
             cmocka_unit_test_prestate(halves_are_exact, kernels),
