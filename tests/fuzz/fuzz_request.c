@@ -32,12 +32,14 @@ static void check_messages(const Request *request) {
 static void choose(const Request *request, const uint8_t *data, size_t size, Buffer *answer) {
     const Tools *tools = &request->tools;
     size_t count = size % (tools->is_parallel ? MAX_CALLS + 2 : 2);
-    buffer_add_text(answer, "{\"tools\":[");
-    for (size_t i = 0; i < count || i < tools->is_required; i++) {
+    count += count == 0 && tools->is_required;
+    buffer_add_text(answer,
+                    count > 0 ? "{\"action\":\"call\",\"calls\":[" : "{\"action\":\"answer\"");
+    for (size_t i = 0; i < count; i++) {
         buffer_add_text(answer, i > 0 ? "," : "");
         text_write_json(answer, tools->items[data[i % size] % tools->count].name);
     }
-    buffer_add_text(answer, "]}");
+    buffer_add_text(answer, count > 0 ? "]}" : "}");
     ExtractSchema *schema =
         extract_schema_compile(request->schema.data, request->schema.length, 0, &(Error){0});
     if (!schema || !extract_schema_accepts(schema, NULL, answer->data, answer->length, &(Error){0}))

@@ -109,7 +109,7 @@ def script(*lines):
 
 
 def choose(*names):
-    return json.dumps({"tools": names})
+    return json.dumps({"action": "call", "calls": names} if names else {"action": "answer"})
 
 
 def receive(connection):

@@ -10,32 +10,44 @@ const Tool *steps_tool(const Steps *steps) {
     return steps->is_choosing ? NULL : steps->plan[steps->item_count];
 }
 
+/* "action" comes first because a model that is asked only for a list tends to leave it empty, or to
+ * name every tool. One name more than can be called shows that the model wanted more. */
+static void write_choice_schema(const Tools *tools, Buffer *out) {
+    buffer_add_text(out, "{\"type\":\"object\",\"anyOf\":[");
+    if (!tools->is_required)
+        buffer_add_text(
+            out, "{\"required\":[\"action\"],\"properties\":{\"action\":{\"const\":\"answer\"}}},");
+    buffer_printf(
+        out,
+        "{\"required\":[\"action\",\"calls\"],\"properties\":{\"action\":{\"const\":\"call\"},"
+        "\"calls\":{\"type\":\"array\",\"minItems\":1,\"maxItems\":%d,\"items\":{\"enum\":[",
+        tools->is_parallel ? MAX_CALLS + 1 : 1);
+    for (size_t i = 0; i < tools->count; i++) {
+        buffer_add_text(out, i > 0 ? "," : "");
+        text_write_json(out, tools->items[i].name);
+    }
+    buffer_add_text(out, "]}}}}]}");
+}
+
 static void ask_for_choice(Request *request) {
     const Tools *tools = &request->tools;
     const char *own = request->job.instructions;
-    Buffer task = {0}, *schema = &request->schema;
+    Buffer task = {0};
     buffer_printf(&task, "%s%sYou can call these tools:\n", own ? own : "", own ? "\n\n" : "");
-    /* One name more than can be called shows that the model wanted more. */
-    buffer_printf(schema,
-                  "{\"type\":\"object\",\"required\":[\"tools\"],\"properties\":{\"tools\":{"
-                  "\"type\":\"array\",\"minItems\":%d,\"maxItems\":%d,\"items\":{\"enum\":[",
-                  tools->is_required, tools->is_parallel ? MAX_CALLS + 1 : 1);
-    for (size_t i = 0; i < tools->count; i++) {
+    for (size_t i = 0; i < tools->count; i++)
         buffer_printf(&task, "%s\n", tools->items[i].listing);
-        buffer_add_text(schema, i > 0 ? "," : "");
-        text_write_json(schema, tools->items[i].name);
-    }
-    buffer_add_text(schema, "]}}}}");
     buffer_printf(
         &task,
-        "\nAnswer only with a JSON object whose \"tools\" lists the name of %s. You will be asked "
-        "for the arguments afterwards. Leave out a call whose result you already have, or that "
-        "needs the result of another.%s",
-        tools->is_parallel ? "each tool to call now, once for every call to it"
-                           : "the one tool to call now",
-        tools->is_required ? "" : " To answer the user without a call, leave the list empty.");
+        "\nDecide what to do next, and answer with one JSON object. %s is {\"action\": \"call\", "
+        "\"calls\": [NAME]}, with the tool's name %s that the request needs now. You will be asked "
+        "for the arguments afterwards.",
+        tools->is_required ? "It"
+                           : "If no tool suits the request, or you already have the results that "
+                             "you need, it is {\"action\": \"answer\"}. Otherwise it",
+        tools->is_parallel ? "once for each call" : "for the one call");
     request->job.instructions = must_copy(&request->arena, must_data(&task));
     request->job.bare_prompt = request->job.plain = true;
+    write_choice_schema(tools, &request->schema);
     buffer_free(&task);
 }
 
@@ -105,14 +117,14 @@ void steps_start(Steps *steps, Request *request) {
     write_request(steps);
 }
 
-/* The answer is valid under the schema of ask_for_choice. */
+/* The answer is valid under the schema of write_choice_schema. */
 static void take_choice(Steps *steps, const char *text, size_t length) {
     const Json *answer = must((void *)json_read(&steps->request->arena, text, length, &(Error){0}));
-    const Json *names = json_get(answer, "tools");
+    const Json *names = json_get(answer, "calls");
     steps->plan[0] = NULL;
-    for (size_t i = 0; i < names->count; i++)
+    for (size_t i = 0; names && i < names->count; i++)
         steps->plan[i] = tools_find(&steps->request->tools, &names->items[i]);
-    steps->plan_count = names->count > 0 ? names->count : 1;
+    steps->plan_count = names ? names->count : 1;
 }
 
 static const char *keep_warnings(const Steps *steps, const Json *warnings) {
