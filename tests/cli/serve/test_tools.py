@@ -208,6 +208,8 @@ MANY = [f'{{"n":{n}}}' for n in range(16)]
 def test_a_reply_follows_the_models_choice(scripted, lines, keys, wanted):
     got = answer(scripted, script(*lines), [NOTE, PING], **keys)
     assert (got, got.tokens[1]) == (wanted, 10 * len(lines))
+    is_dropped = lines.count("{}") == 3
+    assert [(w["code"], w["call"]) for w in got.warnings] == [("call_repeated", 0)] * is_dropped
 
 
 def test_calls_of_one_tool_are_told_apart_and_share_the_bound(scripted):
@@ -221,7 +223,7 @@ def test_calls_of_one_tool_are_told_apart_and_share_the_bound(scripted):
 def test_a_result_is_shown_with_its_call_and_only_a_result_is_a_source(scripted):
     text, later = script("echo"), exchange("note", '{"a":"guess"}', "found")
     shown = json.loads(answer(scripted, text, later=later).content)
-    result = 'You called the tool note with {"a":"guess"}\nIts result:\nfound'
+    result = 'Your call to the tool note with {"a":"guess"} is done, and has returned:\nfound'
     assert shown["messages"] == [["user", text], ["user", result]]
     assert shown["text"] == f"{text}\n\nfound"
     [(_, retry)] = answer(scripted, text, [NOTE], later, tool_choice="required").calls

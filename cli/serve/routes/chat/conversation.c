@@ -95,8 +95,8 @@ bool conversation_add_result(Conversation *conversation, const Json *id, const J
         return fail(error, "no earlier call with the id '%s' awaits a result; send the call too",
                     id->text);
     Buffer text = {0};
-    buffer_printf(&text, "You called the tool %s with %s\nIts result:\n", call->name->text,
-                  call->arguments->text);
+    buffer_printf(&text, "Your call to the tool %s with %s is done, and has returned:\n",
+                  call->name->text, call->arguments->text);
     /* If the same tool must be called again, its result is a complaint that quotes wrong values. */
     const Tools *tools = &conversation->request->tools;
     bool is_retry =

@@ -61,11 +61,11 @@ static void tell_calls_apart(const Steps *steps, const Tool *tool) {
     if (total == 1)
         return;
     Buffer note = {0};
-    buffer_printf(&note, "Give the arguments of call %zu of %zu to the tool %s.%s", number, total,
-                  tool->name, number > 1 ? " These calls are already made:" : "");
     for (size_t i = 0; i < steps->item_count; i++)
         if (steps->items[i].tool == tool)
-            buffer_printf(&note, "\n%s", steps->items[i].text);
+            buffer_printf(&note, "The call with %s is already made. ", steps->items[i].text);
+    buffer_printf(&note, "Give the arguments of call %zu of %zu%s.", number, total,
+                  number > 1 ? ", for what is left" : "");
     Request *request = steps->request;
     ExtractRequestOptions *options = &request->options;
     ExtractMessage *messages = (ExtractMessage *)options->messages;
@@ -142,27 +142,34 @@ static const char *keep_warnings(const Steps *steps, const Json *warnings) {
     return copy;
 }
 
-/* A model that names a tool too often can only repeat a call, which the caller would run twice. */
-static bool is_repeated(const Steps *steps, const char *text, size_t length) {
-    for (const ReplyItem *item = steps->items; item < steps->items + steps->item_count; item++)
+/* The earlier call with the same arguments, or NULL. */
+static ReplyItem *find_repeated(Steps *steps, const char *text, size_t length) {
+    for (ReplyItem *item = steps->items; item < steps->items + steps->item_count; item++)
         if (item->tool == steps_tool(steps) &&
             bytes_compare(item->text, item->length, text, length) == 0)
-            return true;
-    return false;
+            return item;
+    return NULL;
 }
 
-static void drop_later_calls(Steps *steps, const Tool *tool) {
+/* The caller would run the call twice, and later calls of its tool would come out the same. */
+static void drop_repetitions(Steps *steps, ReplyItem *first) {
+    first->warnings = must(arena_printf(
+        &steps->request->arena,
+        "%s%s{\"pointer\":\"\",\"code\":\"call_repeated\",\"message\":\"the model meant to call "
+        "this tool again, but only repeated this call; one may be missing\",\"call\":%td}",
+        first->warnings, *first->warnings ? "," : "", first - steps->items));
     size_t kept = steps->item_count;
     for (size_t i = steps->item_count; i < steps->plan_count; i++)
-        if (steps->plan[i] != tool)
+        if (steps->plan[i] != first->tool)
             steps->plan[kept++] = steps->plan[i];
     steps->plan_count = kept;
 }
 
 static void take_item(Steps *steps, const char *text, size_t length, const Json *warnings) {
     const Tool *tool = steps_tool(steps);
-    if (is_repeated(steps, text, length)) {
-        drop_later_calls(steps, tool);
+    ReplyItem *repeated = find_repeated(steps, text, length);
+    if (repeated) {
+        drop_repetitions(steps, repeated);
         return;
     }
     /* Clients read empty arguments as {}, which could pass for a whole answer. */
