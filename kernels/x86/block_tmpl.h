@@ -8,7 +8,10 @@ static_assert(sizeof(ChainBlock) <= MAX_BLOCK_BYTES && sizeof(WideBlock) <= MAX_
               "the room of a row's block");
 
 KERNEL const BlockProduct *block_product(const TileFormat *format) {
-    static const BlockProduct CHAINS = {sizeof(ChainBlock), quantize_for_chains, multiply_chains};
+    static const BlockProduct SIGNED = {sizeof(ChainBlock), quantize_signed, multiply_chains};
+    static const BlockProduct RAISED = {sizeof(ChainBlock), quantize_raised, multiply_chains};
     static const BlockProduct WIDE = {sizeof(WideBlock), quantize_wide, multiply_wide};
-    return fits_chains(format) ? &CHAINS : format->has_min ? NULL : &WIDE;
+    if (has_plain_nibbles(format))
+        return &SIGNED;
+    return fits_chains(format) ? &RAISED : format->has_min ? NULL : &WIDE;
 }

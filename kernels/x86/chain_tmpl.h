@@ -2,40 +2,63 @@
  *
  * There the quickest step multiplies pairs of bytes and adds them to 16 bits. A chain of such steps
  * takes a whole group of weights, and one more multiplication both widens its sum and scales it, by
- * the group's scale as a 16-bit integer. Floats are needed only once in 256 columns.
+ * a 16-bit factor. Floats are needed only once in 256 columns. A slab of activations has one of
+ * eight scales, which costs no step: it chooses among eight copies of the factor.
  *
- * Weights are signed around the middle level, and activations are raised by 128. With 4 bits a
- * chain fits as it is. Other chains start from minus what the raise adds, and may wrap around on
- * the way. */
+ * With 4 bits a chain fits as it is. Wider weights are signed around their middle level, and meet
+ * activations raised by 128. Those sums wrap around, until what the raise added is taken off. */
 #include <stdlib.h>
 
 #include "kernels/x86/slab_tmpl.h"
 
-enum { HALF_SLABS = 2 * BLOCK_SLABS };
+enum { HALF_SLABS = 2 * BLOCK_SLABS, GRADES = 8 };
 
-/* value = scale * (code - 128). The sums are of those differences. */
+/* value = scale * grade / GRADES * code. The sums are of grade * code. */
 typedef struct {
-    alignas(64) uint8_t codes[MAX_BLOCK];
+    alignas(64) int8_t codes[MAX_BLOCK];
     int16_t slab_sums[BLOCK_SLABS], half_sums[HALF_SLABS];
+    uint8_t grades[BLOCK_SLABS]; /* from 1 to GRADES */
     float scale;
 } ChainBlock;
 
-KERNEL void quantize_for_chains(void *blocks, size_t stride, const float *in, size_t n) {
-    for (ChainBlock *out = blocks; n > 0; out += stride) {
-        size_t slabs = n < MAX_BLOCK ? n / SLAB : BLOCK_SLABS;
-        float largest = largest_size(in, slabs * SLAB);
-        memset(out->slab_sums, 0, sizeof out->slab_sums);
-        for (size_t s = 0; s < slabs; s++, in += SLAB, n -= SLAB) {
-            int8_t codes[SLAB];
-            __m256i sums = round_slab(codes, in, largest);
-            __m256i raised = _mm256_loadu_si256((const void *)codes) ^ _mm256_set1_epi8(-128);
-            memcpy(out->codes + s * SLAB, &raised, SLAB);
-            out->half_sums[2 * s] = (int16_t)(sums[0] + sums[1] - 128LL * 16);
-            out->half_sums[2 * s + 1] = (int16_t)(sums[2] + sums[3] - 128LL * 16);
-            out->slab_sums[s] = (int16_t)(out->half_sums[2 * s] + out->half_sums[2 * s + 1]);
-        }
-        out->scale = largest / 127;
+INLINE void quantize_chain_block(ChainBlock *out, const float *in, size_t slabs, int8_t raise) {
+    float sizes[BLOCK_SLABS] = {0}, largest = 0;
+    for (size_t s = 0; s < slabs; s++) {
+        sizes[s] = largest_size(in + s * SLAB, SLAB);
+        largest = sizes[s] <= largest ? largest : sizes[s];
     }
+    out->scale = largest / 127;
+    memset(out->slab_sums, 0, sizeof out->slab_sums);
+    for (size_t s = 0; s < slabs; s++) {
+        float share = __builtin_ceilf(sizes[s] / largest * GRADES);
+        int grade = share > 1 && share <= GRADES ? (int)share : 1;
+        int8_t codes[SLAB];
+        __m256i sums = round_slab(codes, in + s * SLAB, largest / GRADES * (float)grade);
+        __m256i raised = _mm256_loadu_si256((const void *)codes) ^ _mm256_set1_epi8(raise);
+        memcpy(out->codes + s * SLAB, &raised, SLAB);
+        out->grades[s] = (uint8_t)grade;
+        out->half_sums[2 * s] = (int16_t)((sums[0] + sums[1] - 128LL * 16) * grade);
+        out->half_sums[2 * s + 1] = (int16_t)((sums[2] + sums[3] - 128LL * 16) * grade);
+        out->slab_sums[s] = (int16_t)(out->half_sums[2 * s] + out->half_sums[2 * s + 1]);
+    }
+}
+
+OUTLINE void quantize_chains(ChainBlock *out, size_t stride, const float *in, size_t n,
+                             int8_t raise) {
+    for (size_t c = 0; c < n; c += MAX_BLOCK, out += stride)
+        quantize_chain_block(out, in + c, n - c < MAX_BLOCK ? (n - c) / SLAB : BLOCK_SLABS, raise);
+}
+
+KERNEL void quantize_signed(void *out, size_t stride, const float *in, size_t n) {
+    quantize_chains(out, stride, in, n, 0);
+}
+
+KERNEL void quantize_raised(void *out, size_t stride, const float *in, size_t n) {
+    quantize_chains(out, stride, in, n, INT8_MIN);
+}
+
+INLINE bool has_plain_nibbles(const TileFormat *format) {
+    return format->bits == 4 && !format->has_levels;
 }
 
 /* How a format's levels lie. */
@@ -45,7 +68,7 @@ typedef struct {
 
 INLINE Levels levels_of(const TileFormat *format) {
     int count = 1 << format->bits;
-    Levels levels = {format->has_min ? count / 2 : format->zero, 1};
+    Levels levels = {has_plain_nibbles(format) ? 0 : format->has_min ? count / 2 : format->zero, 1};
     for (int i = 0; i < count; i += format->has_levels ? 1 : count - 1) {
         int distance = abs((format->has_levels ? format->levels[i] : i) - levels.middle);
         levels.reach = distance > levels.reach ? distance : levels.reach;
@@ -63,21 +86,22 @@ INLINE bool fits_chains(const TileFormat *format) {
 /* What selects the code. Always constants. */
 typedef struct {
     size_t groups;
-    bool has_starts;
+    bool is_raised;
 } Chains;
 
-/* weight = unit * (factor * code + offset), with the codes in `slabs`. */
+/* weight * grade / GRADES = unit * (factor * code + offset * grade), with the codes in `slabs`. */
 typedef struct {
     Slab slabs[BLOCK_SLABS];
-    Ints starts[HALF_SLABS][STRIP_VECTORS], factors[HALF_SLABS][STRIP_VECTORS];
+    Ints factors[HALF_SLABS][GRADES][STRIP_VECTORS];
     Ints offsets[HALF_SLABS / 2][STRIP_VECTORS]; /* of two groups */
-    Ints bases[STRIP_VECTORS]; /* minus what the raise adds, if chains have no starts */
+    Ints raises[HALF_SLABS][STRIP_VECTORS];      /* what the raise adds to a chain */
     Floats units[STRIP_VECTORS];
     size_t slab_count, offset_count;
     Prefetch prefetch;
 } ChainPanel;
 
-/* Factor times code, and offset, each fit 16 bits, so that 256 products with bytes fit 32. */
+/* Factor times code, and offset times grade, each fit 16 bits, so that 256 products with bytes fit
+ * 32. */
 INLINE void scale_chains(ChainPanel *panel, size_t v, size_t groups, Levels levels) {
     const size_t count = panel->slab_count * groups;
     Scaling scalings[HALF_SLABS];
@@ -89,11 +113,18 @@ INLINE void scale_chains(ChainPanel *panel, size_t v, size_t groups, Levels leve
         largest = OP(max_ps)(largest, sizes);
         scalings[i] = s;
     }
-    const float top = INT16_MAX - 32; /* leaves room for the rounding of a factor */
+    const float top = INT16_MAX - 32; /* leaves room for the rounding */
     panel->units[v] = largest * splat(1 / top);
     Floats inverse = splat(top) / largest;
-    for (size_t i = 0; i < count; i++)
-        panel->factors[i][v] = both_halves(OP(cvtps_epi32)(scalings[i].scale * inverse));
+    for (size_t i = 0; i < count; i++) {
+        Ints factor = both_halves(OP(cvtps_epi32)(scalings[i].scale * inverse));
+        panel->factors[i][GRADES - 1][v] = factor;
+        UNROLL
+        for (int grade = 1; grade < GRADES; grade++)
+            panel->factors[i][grade - 1][v] =
+                OP(mulhrs_epi16)(factor, OP(set1_epi16)((short)(grade * (1 << 15) / GRADES)));
+    }
+    inverse *= splat(1.0F / GRADES);
     for (size_t i = 0; i < 2 * panel->offset_count; i += 2) {
         Floats second = i + 1 < count ? scalings[i + 1].offset : splat(0);
         panel->offsets[i / 2][v] = join_halves(OP(cvtps_epi32)(scalings[i].offset * inverse),
@@ -101,9 +132,8 @@ INLINE void scale_chains(ChainPanel *panel, size_t v, size_t groups, Levels leve
     }
 }
 
-INLINE void center_chains(Chains chains, ChainPanel *panel, size_t v, Levels levels) {
-    const Ints middle = OP(set1_epi8)((char)levels.middle), raise = OP(set1_epi8)(-128), zero = {0};
-    Ints base = zero;
+INLINE void center_chains(ChainPanel *panel, size_t v, size_t groups, Levels levels) {
+    const Ints middle = OP(set1_epi8)((char)levels.middle), raise = OP(set1_epi8)(INT8_MIN);
     for (size_t s = 0; s < panel->slab_count; s++) {
         Ints totals[2] = {0};
         UNROLL
@@ -112,19 +142,12 @@ INLINE void center_chains(Chains chains, ChainPanel *panel, size_t v, Levels lev
             *codes = OP(sub_epi8)(*codes, middle);
             totals[q / 4] = OP(add_epi8)(totals[q / 4], *codes);
         }
-        Ints first = OP(sub_epi16)(zero, OP(maddubs_epi16)(raise, totals[0]));
+        Ints first = OP(maddubs_epi16)(raise, totals[0]);
         Ints second = OP(maddubs_epi16)(raise, totals[1]);
-        if (chains.groups == 2) {
-            panel->starts[2 * s][v] = first;
-            panel->starts[2 * s + 1][v] = OP(sub_epi16)(zero, second);
-        } else if (chains.has_starts) {
-            panel->starts[s][v] = OP(sub_epi16)(first, second);
-        } else {
-            Ints start = OP(sub_epi16)(first, second);
-            base = OP(add_epi32)(base, OP(madd_epi16)(start, panel->factors[s][v]));
-        }
+        panel->raises[s * groups][v] = groups == 2 ? first : (Ints)OP(add_epi16)(first, second);
+        if (groups == 2)
+            panel->raises[2 * s + 1][v] = second;
     }
-    panel->bases[v] = base;
 }
 
 enum { CHAIN_ROWS = 6 }; /* their sums with two vectors, and the operands, fill 16 registers */
@@ -140,19 +163,24 @@ INLINE void add_chains(Chains chains, Ints dots[][2], const ChainPanel *panel, s
         Ints pair[2] = {codes[q][first], codes[q][first + 1]};
         UNROLL
         for (size_t r = 0; r < rows; r++) {
-            Ints quad = splat_quad((const int8_t *)in[r].codes + 4 * (group * quads + q));
+            Ints quad = splat_quad(in[r].codes + 4 * (group * quads + q));
             UNROLL
-            for (size_t v = 0; v < 2; v++)
-                sums[r][v] = q ? add_pairs(sums[r][v], quad, pair[v]) : first_pairs(quad, pair[v]);
+            for (size_t v = 0; v < 2; v++) {
+                Ints left = chains.is_raised ? quad : pair[v];
+                Ints right = chains.is_raised ? pair[v] : quad;
+                sums[r][v] = q ? add_pairs(sums[r][v], left, right) : first_pairs(left, right);
+            }
         }
     }
+    const Ints raises[2] = {panel->raises[group][first], panel->raises[group][first + 1]};
+    const Ints *lowest = &panel->factors[group][0][first];
     UNROLL
-    for (size_t v = 0; v < 2; v++) {
-        Ints start = panel->starts[group][first + v], factor = panel->factors[group][first + v];
+    for (size_t r = 0; r < rows; r++) {
+        const Ints *factors = lowest + (in[r].grades[slab] - (size_t)1) * STRIP_VECTORS;
         UNROLL
-        for (size_t r = 0; r < rows; r++) {
-            Ints sum = chains.has_starts ? (Ints)OP(add_epi16)(sums[r][v], start) : sums[r][v];
-            dots[r][v] = OP(add_epi32)(dots[r][v], OP(madd_epi16)(sum, factor));
+        for (size_t v = 0; v < 2; v++) {
+            Ints sum = chains.is_raised ? (Ints)OP(sub_epi16)(sums[r][v], raises[v]) : sums[r][v];
+            dots[r][v] = OP(add_epi32)(dots[r][v], OP(madd_epi16)(sum, factors[v]));
         }
     }
 }
@@ -163,7 +191,7 @@ INLINE void multiply_chain_patch(Chains chains, float *restrict out, const Chain
     Ints dots[CHAIN_ROWS][2];
     UNROLL
     for (size_t i = 0; i < 2 * rows; i++)
-        dots[i / 2][i % 2] = panel->bases[first + i % 2];
+        dots[i / 2][i % 2] = (Ints){0};
     UNROLL
     for (size_t r = 0; r < rows; r++)
         prefetch_sums(out + r * TILE_ROWS + first * LANES);
@@ -207,7 +235,8 @@ INLINE void multiply_chain_rows(Chains chains, float *out, ChainPanel *panel, Le
                                 const ChainBlock *in, size_t rows) {
     for (size_t v = 0; v < STRIP_VECTORS; v++) {
         scale_chains(panel, v, chains.groups, levels);
-        center_chains(chains, panel, v, levels);
+        if (chains.is_raised)
+            center_chains(panel, v, chains.groups, levels);
     }
     for (size_t r = 0, taken; r < rows; r += taken, out += taken * TILE_ROWS) {
         taken = r + CHAIN_ROWS <= rows ? CHAIN_ROWS : r + 2 <= rows ? 2 : 1;
@@ -231,12 +260,13 @@ KERNEL void multiply_chains(float *out, const Matrix *block, const void *in, siz
     const size_t slabs = block->columns / SLAB, groups = slab_groups(format);
     ChainPanel panel;
     panel.slab_count = slabs;
-    panel.offset_count = format->has_min ? (slabs * groups + 1) / 2 : 0;
+    panel.offset_count =
+        format->has_min || has_plain_nibbles(format) ? (slabs * groups + 1) / 2 : 0;
     panel.prefetch = plan_prefetch(next, block, rows, CHAIN_ROWS);
     unpack_slabs(panel.slabs, format, block->tiles, slabs);
     if (groups == 2)
         multiply_chain_rows((Chains){2, true}, out, &panel, levels, in, rows);
-    else if (levels.reach > 8)
+    else if (!has_plain_nibbles(format))
         multiply_chain_rows((Chains){1, true}, out, &panel, levels, in, rows);
     else
         multiply_chain_rows((Chains){1, false}, out, &panel, levels, in, rows);

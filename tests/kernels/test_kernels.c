@@ -130,12 +130,15 @@ static void narrow_products_are_exact(void **state) {
 
 typedef enum { RANDOM_INPUT, WHOLE_INPUT, EQUAL_INPUT } InputKind;
 
-/* Whole numbers up to 127 need no rounding to bytes. Equal ones bring every sum to its limit. */
+/* Whole numbers up to 127 need no rounding to bytes, even where each slab is multiplied by another
+ * eighth. Equal ones bring every sum to its limit. */
 static float *block_inputs(size_t rows, size_t columns, InputKind kind) {
     float *in = random_floats(rows * columns, 127);
     for (size_t i = 0; kind != RANDOM_INPUT && i < rows * columns; i++) {
-        float top = i / columns % 2 ? -127 : 127;
-        in[i] = kind == EQUAL_INPUT || i % columns == 0 ? top : rintf(in[i]);
+        size_t row = i / columns, slab = i % columns / SLAB;
+        in[i] = kind == EQUAL_INPUT || i % SLAB == 0 ? (row % 2 ? -127 : 127) : rintf(in[i]);
+        if (kind == WHOLE_INPUT && slab > 0)
+            in[i] *= (float)(1 + (row + slab) % 8) / 8;
     }
     return in;
 }
