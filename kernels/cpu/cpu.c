@@ -6,7 +6,7 @@
 
 #include "base/os/pages.h"
 #include "kernels/bump.h"
-#include "kernels/cpu/matmul.h"
+#include "kernels/cpu/unit.h"
 
 static void *cpu_alloc(Backend *b, size_t bytes) {
     (void)b;
@@ -95,7 +95,7 @@ static const Ops CPU_OPS = {
 };
 
 static size_t lay_out_scratch(Cpu *cpu, const Limits *limits) {
-    size_t rows = limits->rows;
+    size_t rows = ceil_div(limits->rows, GROUP_ROWS) * GROUP_ROWS;
     size_t pairs = rows * limits->experts_used;
     size_t dense = rows * max_size(quantized_bytes(limits->columns),
                                    2 * quantized_bytes(limits->width)); /* the head's two passes */
@@ -127,10 +127,11 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     cpu->kernels = options->kernels;
     cpu->scratch_bytes = lay_out_scratch(cpu, limits);
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);
-    cpu->thread_pool =
-        thread_pool_open((int)max_size((size_t)options->threads, (size_t)options->prompt_threads));
+    size_t threads = max_size((size_t)options->threads, (size_t)options->prompt_threads);
+    cpu->thread_pool = thread_pool_open((int)threads);
     if (cpu->kernels->matrix_unit) {
-        size_unit_scratch(cpu, limits);
+        cpu->unit_thread_bytes = max_size(unit_products_bytes(limits), unit_attention_bytes());
+        cpu->unit_bytes = threads * cpu->unit_thread_bytes;
         cpu->unit_scratch = cpu_alloc(&cpu->backend, cpu->unit_bytes);
     }
     if (!cpu->scratch || !cpu->thread_pool || (cpu->unit_bytes && !cpu->unit_scratch)) {

@@ -34,8 +34,7 @@ size_t add_row_blocks(Cpu *cpu, size_t count, RowBlock rows);
 
 void run_product(Cpu *cpu, const Product *product);
 
-/* unit_products.c. The first sets the sizes in `cpu`. */
-void size_unit_scratch(Cpu *cpu, const Limits *limits);
+/* unit_products.c */
 void run_unit_product(Cpu *cpu, const Product *product);
 /* Both products of the experts in their blocks, each block by one thread. */
 void run_unit_experts(Cpu *cpu, const Product *up, const Product *down);

@@ -5,7 +5,7 @@
 #include "kernels/cpu/matrix_unit.h"
 #include "kernels/cpu/ops.h"
 
-/* A thread's own memory. After that of the step's last thread comes what they all share. */
+/* A thread's own memory. */
 static inline void *unit_scratch(const Cpu *cpu, size_t thread) {
     return (uint8_t *)cpu->unit_scratch + thread * cpu->unit_thread_bytes;
 }
@@ -14,7 +14,8 @@ static inline void *unit_scratch(const Cpu *cpu, size_t thread) {
 typedef void UnitTask(const void *context, size_t index, void *scratch);
 void parallel_on_unit(const Cpu *cpu, size_t count, UnitTask *task, const void *context);
 
-/* Of a thread's scratch. */
+/* What each needs of a thread's scratch. */
+size_t unit_products_bytes(const Limits *limits);
 size_t unit_attention_bytes(void);
 
 #endif

@@ -112,7 +112,7 @@ static void attend_queries(const Attending *work, Queries *queries, size_t first
     const Attention *layer = work->layer;
     const CpuKernels *kernels = work->cpu->kernels;
     size_t size = layer->head_size, group = layer->heads / layer->kv_heads;
-    size_t q_stride = layer->gated ? 2 * size : size, heads[MAX_QUERIES], end = 0;
+    size_t q_stride = layer->gated ? 2 * size : size, heads[MAX_QUERIES] = {0}, end = 0;
     memset(queries->sums, 0, queries->count * (size + PADDING) * sizeof(float));
     for (size_t i = 0; i < queries->count; i++) {
         size_t row = (first + i) / group;

@@ -3,6 +3,7 @@
  * The unit is so fast that moving its operands is most of the work. So a thread stays with one
  * block of rows and one range of tiles, takes a few tiles through each chunk of the rows while that
  * is in its L2 cache, and prefetches the weights that come next. */
+#include <assert.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -31,15 +32,12 @@ static size_t rounded_bytes(size_t rows, size_t columns, Coding coding) {
                                              : columns / SLAB * sizeof(RowStep));
 }
 
-void size_unit_scratch(Cpu *cpu, const Limits *limits) {
-    size_t threads = max_size((size_t)cpu->prompt_threads, (size_t)cpu->decode_threads);
+static_assert(sizeof(RowStep) / GROUP_ROWS * MAX_BLOCK / SLAB <= MAX_BLOCK_BYTES,
+              "a row's room in Cpu.quantized");
+
+size_t unit_products_bytes(const Limits *limits) {
     size_t expert_columns = limits->experts ? max_size(limits->width, limits->expert_width) : 0;
-    cpu->unit_thread_bytes =
-        max_size(unit_attention_bytes(),
-                 sizeof(Worker) + rounded_bytes(BFLOAT_ROWS, expert_columns, CODING_BFLOATS));
-    cpu->unit_bytes =
-        threads * cpu->unit_thread_bytes +
-        rounded_bytes(limits->rows, max_size(limits->columns, limits->width), CODING_BFLOATS);
+    return sizeof(Worker) + rounded_bytes(BFLOAT_ROWS, expert_columns, CODING_BFLOATS);
 }
 
 /* A block of rows, rounded. */
@@ -206,11 +204,10 @@ typedef struct {
 static Rows dense_rows(const Dense *work, size_t block) {
     size_t first = block * work->block_rows;
     size_t count = min_size(work->block_rows, work->product->unit_rows - first);
-    uint8_t *rounded = unit_scratch(work->cpu, (size_t)work->cpu->threads);
-    return (Rows){
-        work->cpu, work->product, work->product->unit_coding,
-        (RowBlock){.first = (uint32_t)first, .rows = (uint32_t)count},
-        rounded + rounded_bytes(first, product_columns(work->product), work->product->unit_coding)};
+    return (Rows){work->cpu, work->product, work->product->unit_coding,
+                  (RowBlock){.first = (uint32_t)first, .rows = (uint32_t)count},
+                  work->cpu->quantized + rounded_bytes(first, product_columns(work->product),
+                                                       work->product->unit_coding)};
 }
 
 /* Rounds a group, and while its rows are at hand multiplies them by the matrices of floats. */

@@ -164,6 +164,7 @@ INLINE void load_sums(const float *sums, size_t stride, bool two) {
     }
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes to it. */
 INLINE void store_sums(float *sums, size_t stride, bool two) {
     TILE_STORE(0, sums, stride * sizeof *sums);
     TILE_STORE(1, sums + LANES, stride * sizeof *sums);

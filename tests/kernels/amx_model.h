@@ -4,15 +4,17 @@
 #define KERNELS_X86_AMX_TILE_H
 
 #include <assert.h>
+#include <stdint.h>
 #include <string.h>
 
-#include "kernels/half.h"
+typedef uint32_t ModelWords __attribute__((vector_size(64)));
+typedef float ModelFloats __attribute__((vector_size(64)));
 
 typedef union {
-    int8_t signed_bytes[16][64];
-    uint8_t bytes[16][64];
-    uint32_t words[16][16];
-    float floats[16][16];
+    int8_t bytes[16][64];
+    uint32_t pairs[16][16];
+    ModelWords words[16];
+    ModelFloats floats[16];
 } ModelTile;
 
 static _Thread_local ModelTile model_tiles[8];
@@ -37,29 +39,23 @@ static void model_store(const ModelTile *tile, void *to, size_t stride) {
         memcpy((uint8_t *)to + r * stride, tile->bytes[r], 64);
 }
 
-MODEL void model_dot(ModelTile *restrict sums, const ModelTile *in, const ModelTile *codes) {
-    for (size_t r = 0; r < 16; r++)
-        for (size_t k = 0; k < 64; k++)
-#pragma omp simd
-            for (size_t c = 0; c < 16; c++)
-                sums->words[r][c] +=
-                    (uint32_t)in->signed_bytes[r][k] * (codes->words[k / 4][c] >> k % 4 * 8 & 0xFF);
+MODEL void model_dot(ModelTile *sums, const ModelTile *in, const ModelTile *codes) {
+    for (size_t k = 0; k < 64; k++) {
+        ModelWords column = codes->words[k / 4] >> (uint32_t)(k % 4 * 8) & 0xFF;
+        for (size_t r = 0; r < 16; r++)
+            sums->words[r] += (uint32_t)in->bytes[r][k] * column;
+    }
 }
 
-MODEL void model_dot_bfloats(ModelTile *restrict sums, const ModelTile *in,
-                             const ModelTile *weights) {
+MODEL void model_dot_bfloats(ModelTile *sums, const ModelTile *in, const ModelTile *weights) {
     for (size_t r = 0; r < 16; r++) {
-#pragma omp simd
-        for (size_t c = 0; c < 16; c++) {
-            float even = 0, odd = 0;
-#pragma GCC unroll 16
-            for (size_t k = 0; k < 16; k++) {
-                uint32_t left = in->words[r][k], right = weights->words[k][c];
-                even += float_from_bits(left << 16) * float_from_bits(right << 16);
-                odd += float_from_bits(left & 0xFFFF0000) * float_from_bits(right & 0xFFFF0000);
-            }
-            sums->floats[r][c] += even + odd;
+        ModelFloats even = {0}, odd = {0};
+        for (size_t k = 0; k < 16; k++) {
+            ModelWords left = (ModelWords){0} + in->pairs[r][k], right = weights->words[k];
+            even += (ModelFloats)(left << 16) * (ModelFloats)(right << 16);
+            odd += (ModelFloats)(left & 0xFFFF0000) * (ModelFloats)(right & 0xFFFF0000);
         }
+        sums->floats[r] += even + odd;
     }
 }
 

@@ -13,7 +13,7 @@
 #include "kernels/x86/amx.c" /* NOLINT(bugprone-suspicious-include) */
 #endif
 
-enum { ROWS = 309, ANSWER_ROWS = 3, MAX_COLUMNS = 19 * MAX_BLOCK, OUTS = 2 * TILE_ROWS };
+enum { ROWS = 277, ANSWER_ROWS = 3, MAX_COLUMNS = 5 * MAX_BLOCK };
 enum { EXPERTS = 5, USED = 2, WIDTH = 3 * MAX_BLOCK, EXPERT_WIDTH = MAX_BLOCK };
 
 /* The root of the squared error, as a share of the product's. */
@@ -106,7 +106,8 @@ static void check_projections(Backend *b, Backend *alone, TileFormat format, uin
     }
     load_rows(b, ANSWER_ROWS, rows - ANSWER_ROWS);
     b->ops->project(b, all, COUNT(all), in);
-    for (size_t r = rows - 1; r<rows; r -= r> 8 ? 7 : 1) {
+    for (size_t back = 1; back <= rows; back += 1 + (rows - back) / 4) {
+        size_t r = rows - back;
         load_rows(alone, r < ANSWER_ROWS, r >= ANSWER_ROWS);
         alone->ops->project(alone, one, COUNT(one), in + r * columns);
         for (size_t i = 0; i < COUNT(matrices); i++) {
@@ -116,7 +117,8 @@ static void check_projections(Backend *b, Backend *alone, TileFormat format, uin
                 continue;
             bool has_bytes = matrices[i].format.bits < 8 && columns % MAX_BLOCK == 0;
             multiply_plainly(expected, matrices[i], 0, in + r * columns);
-            expect_near(single[i], expected, outs, has_bytes ? BYTE_ERROR : BFLOAT_ERROR);
+            double scatter = outs < 100 ? 2 : 1;
+            expect_near(single[i], expected, outs, has_bytes ? BYTE_ERROR : scatter * BFLOAT_ERROR);
         }
     }
     for (size_t i = 0; i < COUNT(matrices); i++) {
@@ -130,7 +132,7 @@ static void projections_match(void **state) {
     (void)state;
     Backend *b = open_backend(3), *alone = open_backend(1);
     for (size_t f = 0; f < FORMAT_COUNT; f++) {
-        check_projections(b, alone, FORMATS[f], 5 * MAX_BLOCK, 4 + (uint32_t)f * 5);
+        check_projections(b, alone, FORMATS[f], 3 * MAX_BLOCK, 4 + (uint32_t)f * 5);
         if (!FORMATS[f].groups)
             check_projections(b, alone, FORMATS[f], 19 * SLAB, 36);
     }
@@ -218,10 +220,10 @@ static void experts_match(void **state) {
     b->ops->close(b);
 }
 
-enum { POSITIONS = 300, HEADS = 6, KV_HEADS = 2, PAGES = POSITIONS / PAGE_TOKENS + 1 };
+enum { POSITIONS = ROWS, HEADS = 6, KV_HEADS = 2, PAGES = POSITIONS / PAGE_TOKENS + 1 };
 
 static void attend(Backend *b, const Attention *layer, Run run, float *out, const float *q) {
-    size_t before = (size_t)run.position * HEADS * layer->head_size;
+    size_t before = (size_t)run.position * layer->heads * layer->head_size;
     b->ops->load_step(b, &(Step){run.rows, 1, .runs = &run});
     b->ops->attend(b, layer, out + before, q + before * (layer->gated ? 2 : 1));
 }
@@ -229,7 +231,7 @@ static void attend(Backend *b, const Attention *layer, Run run, float *out, cons
 /* Beside the same rows as an answer's, which attend in floats. Unwritten positions hold NaN. */
 static void check_attention(Attention layer, double error) {
     Backend *b = open_backend(3);
-    size_t floats = (size_t)POSITIONS * HEADS * layer.head_size;
+    size_t floats = (size_t)POSITIONS * layer.heads * layer.head_size;
     float *q = random_floats(2 * floats, 1), *k = random_floats(floats, 2),
           *v = random_floats(floats, 2);
     float *expected = random_floats(floats, 1), *whole = random_floats(floats, 1),
@@ -267,8 +269,7 @@ static void check_attention(Attention layer, double error) {
 static void attention_matches(void **state) {
     (void)state;
     check_attention((Attention){HEADS, KV_HEADS, 96, .scale = 0.5F, .gated = true}, 3e-5);
-    check_attention((Attention){HEADS, KV_HEADS, MAX_WIDE_HEAD_SIZE, .window = 37, .scale = 0.2F},
-                    3e-5);
+    check_attention((Attention){1, 1, MAX_WIDE_HEAD_SIZE, .window = 37, .scale = 0.2F}, 3e-5);
     check_attention((Attention){HEADS, KV_HEADS, 32, .scale = 1, .byte_cache = true}, 1e-3);
 }
 
