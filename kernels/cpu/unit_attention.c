@@ -122,6 +122,9 @@ static void attend_queries(const Attending *work, Queries *queries, size_t first
         queries->begins[i] = layer->window && end > layer->window ? end - layer->window : 0;
         queries->largest[i] = -INFINITY;
         queries->totals[i] = 0;
+    }
+    for (size_t i = 0; i < queries->count; i++) {
+        prefetch_floats(work->q + heads[min_size(i + 4, queries->count - 1)] * q_stride, size);
         kernels->matrix_unit->split_row(queries->vectors + i / GROUP_ROWS * (size / STRIP),
                                         i % GROUP_ROWS, work->q + heads[i] * q_stride, size);
     }

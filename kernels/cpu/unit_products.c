@@ -14,8 +14,8 @@
 enum {
     BYTE_ROWS = 256, /* in a block */
     BFLOAT_ROWS = 128,
-    MAX_TILES = 4,         /* at once; more would leave the threads uneven */
-    UNPACKER_AHEAD = 8192, /* how far the unpacking itself prefetches */
+    MAX_TILES = 4,  /* at once; more would leave the threads uneven */
+    ROWS_AHEAD = 6, /* of the output, prefetched */
 };
 
 /* A thread's own memory. */
@@ -130,9 +130,15 @@ static Tile tile_at(const Rows *rows, size_t index) {
     return make_tile(rows, projection->matrix, projection->out, index);
 }
 
+static float *output_at(const Rows *rows, const Tile *tile, size_t row) {
+    return tile->out +
+           row_at(rows->product->out_rows, rows->block.first + row) * tile->matrix->rows;
+}
+
 static inline void write_sums(const Rows *rows, const Tile *tile, size_t row, const float *sums) {
-    float *out =
-        tile->out + row_at(rows->product->out_rows, rows->block.first + row) * tile->matrix->rows;
+    float *out = output_at(rows, tile, row);
+    prefetch_floats(output_at(rows, tile, min_size(row + ROWS_AHEAD, rows->block.rows - 1)),
+                    TILE_ROWS);
     if (rows->product->add)
         add_scaled(out, sums, 1, tile->outs);
     else if (tile->outs == TILE_ROWS) /* a constant size avoids a slow string instruction */
@@ -181,7 +187,7 @@ static void multiply_tiles(const Rows *rows, float *sums, size_t first, size_t c
                 min_size(CHUNK_COLUMNS, columns - column),
                 .adds = column > 0,
                 .ahead = next->packed + next_column / MAX_BLOCK * next->block_bytes,
-                .ahead_bytes = groups > 2 ? CHUNK_BLOCKS * next->block_bytes + UNPACKER_AHEAD : 0,
+                .ahead_bytes = CHUNK_BLOCKS * next->block_bytes,
             };
             multiply_chunk(rows, &chunk, &tiles[t], column);
         }

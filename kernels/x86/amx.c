@@ -98,7 +98,7 @@ typedef struct {
 
 INLINE void unpack_variant(Variant variant, BfloatSquare *restrict out, const TileFormat *format,
                            size_t slab, Cursor *cursor) {
-    next_slab(variant, format, slab, &cursor->at, &cursor->packed);
+    locate_slab(variant, format, slab, &cursor->at, &cursor->packed);
     const Packed packed = cursor->packed;
     for (size_t half = 0; half < 2; half++) {
         Scaling scalings[2];
@@ -134,16 +134,21 @@ INLINE void unpack_square(BfloatSquare *out, const Matrix *blocks, size_t slab, 
 typedef struct {
     const uint8_t *at, *end;
     size_t part;
+    bool is_near; /* so few rows pass through the L1 cache that it may go there */
 } Prefetch;
 
 INLINE Prefetch start_prefetch(const ChunkProduct *p, size_t steps) {
     return (Prefetch){p->ahead, p->ahead + p->ahead_bytes,
-                      p->ahead_bytes / (steps * ((p->groups + 1) / 2)) / CACHE_LINE + 1};
+                      p->ahead_bytes / (steps * ((p->groups + 1) / 2)) / CACHE_LINE + 1,
+                      p->groups <= 2};
 }
 
 INLINE void prefetch_part(Prefetch *prefetch) {
     for (size_t i = 0; i < prefetch->part && prefetch->at < prefetch->end; i++) {
-        _mm_prefetch((const char *)prefetch->at, _MM_HINT_T1);
+        if (prefetch->is_near)
+            _mm_prefetch((const char *)prefetch->at, _MM_HINT_T0);
+        else
+            _mm_prefetch((const char *)prefetch->at, _MM_HINT_T1);
         prefetch->at += CACHE_LINE;
     }
 }
