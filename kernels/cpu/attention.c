@@ -315,7 +315,7 @@ void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
     if (in_words)
         cpu_attend_in_words(cpu, layer, out, q);
     else if (has_unit_rows(cpu))
-        cpu_attend_prompts(cpu, layer, out, q);
+        cpu_attend_on_unit(cpu, layer, out, q);
     bool skips_prompts = in_words || has_unit_rows(cpu);
     if (skips_prompts && cpu->prompt_rows == cpu->rows)
         return;

@@ -130,7 +130,7 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     size_t threads = max_size((size_t)options->threads, (size_t)options->prompt_threads);
     cpu->thread_pool = thread_pool_open((int)threads);
     if (cpu->kernels->matrix_unit) {
-        cpu->unit_thread_bytes = max_size(unit_products_bytes(limits), unit_attention_bytes());
+        cpu->unit_thread_bytes = max_size(unit_products_bytes(), unit_attention_bytes());
         cpu->unit_bytes = threads * cpu->unit_thread_bytes;
         cpu->unit_scratch = cpu_alloc(&cpu->backend, cpu->unit_bytes);
     }

@@ -38,30 +38,23 @@ void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *l
     parallel_for(cpu->thread_pool, cpu->rows, route_task, &(Routing){cpu, experts, routes, logits});
 }
 
-/* A counting sort of the pairs of some rows, which are a range of Cpu.role_rows if they are not
- * all. Returns the number of row blocks. */
-static size_t sort_pairs(Cpu *cpu, const Experts *experts, const Route *routes, RowBlock range) {
-    size_t used = experts->used, end = range.first + range.rows;
-    const uint32_t *rows = range.rows < cpu->rows ? cpu->role_rows : NULL;
+/* A counting sort of the pairs. Returns the number of row blocks. */
+static size_t sort_pairs(Cpu *cpu, const Experts *experts, const Route *routes) {
+    size_t pairs = cpu->rows * experts->used;
     uint32_t *starts = cpu->expert_starts;
     memset(starts, 0, (experts->count + (size_t)1) * sizeof *starts);
-    starts[0] = range.first * experts->used;
-    for (size_t r = range.first; r < end; r++)
-        for (size_t i = 0; i < used; i++)
-            starts[routes[row_at(rows, r) * used + i].expert + 1]++;
+    for (size_t i = 0; i < pairs; i++)
+        starts[routes[i].expert + 1]++;
     size_t blocks = 0;
     for (size_t e = 0; e < experts->count; e++) {
-        blocks = add_row_blocks(cpu, blocks,
-                                (RowBlock){starts[e], starts[e + 1], (uint32_t)e, range.widens});
+        blocks =
+            add_row_blocks(cpu, blocks, (RowBlock){starts[e], starts[e + 1], (uint32_t)e, false});
         starts[e + 1] += starts[e];
     }
-    for (size_t r = range.first; r < end; r++) {
-        size_t row = row_at(rows, r);
-        for (size_t i = row * used; i < (row + 1) * used; i++) {
-            uint32_t pair = starts[routes[i].expert]++;
-            cpu->route_pairs[i] = pair;
-            cpu->pair_rows[pair] = (uint32_t)row;
-        }
+    for (size_t i = 0; i < pairs; i++) {
+        uint32_t pair = starts[routes[i].expert]++;
+        cpu->route_pairs[i] = pair;
+        cpu->pair_rows[pair] = (uint32_t)(i / experts->used);
     }
     return blocks;
 }
@@ -86,9 +79,11 @@ static void mix_task(const void *context, size_t row) {
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in) {
     Cpu *cpu = cpu_of(b);
+    size_t blocks = sort_pairs(cpu, experts, routes);
     Product up = {
         .in = in,
         .in_rows = cpu->pair_rows,
+        .block_count = blocks,
         .projections = {{&experts->up, cpu->pair_hidden}},
         .projection_count = 1,
         .gate = &experts->gate,
@@ -96,19 +91,10 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     };
     Product down = {
         .in = cpu->pair_hidden,
+        .block_count = blocks,
         .projections = {{&experts->down, cpu->pair_out}},
         .projection_count = 1,
     };
-    bool on_unit = cpu->kernels->matrix_unit && experts->up.format.bits != FLOAT_BITS &&
-                   experts->gate.format.bits != FLOAT_BITS &&
-                   experts->down.format.bits != FLOAT_BITS;
-    uint32_t first = on_unit ? (uint32_t)cpu->prompt_rows : 0;
-    if (first > 0) {
-        up.block_count = sort_pairs(cpu, experts, routes, (RowBlock){0, first, .widens = true});
-        run_unit_experts(cpu, &up, &down);
-    }
-    up.block_count = down.block_count =
-        sort_pairs(cpu, experts, routes, (RowBlock){first, .rows = (uint32_t)cpu->rows - first});
     run_product(cpu, &up);
     run_product(cpu, &down);
     parallel_for(cpu->thread_pool, cpu->rows, mix_task, &(Mixing){cpu, experts, routes, sum});

@@ -36,7 +36,5 @@ void run_product(Cpu *cpu, const Product *product);
 
 /* unit_products.c */
 void run_unit_product(Cpu *cpu, const Product *product);
-/* Both products of the experts in their blocks, each block by one thread. */
-void run_unit_experts(Cpu *cpu, const Product *up, const Product *down);
 
 #endif

@@ -115,7 +115,7 @@ void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q);
 
 /* unit_attention.c: for the prompts' rows, where there is a matrix unit */
-void cpu_attend_prompts(Cpu *cpu, const Attention *layer, float *out, const float *q);
+void cpu_attend_on_unit(Cpu *cpu, const Attention *layer, float *out, const float *q);
 
 /* delta.c */
 void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in);

@@ -2,6 +2,7 @@
  *
  * Bfloats alone would be eight times as coarse as the cache's halves, so both products take split
  * values. Many queries share the splitting of each page. */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "kernels/cpu/pages.h"
@@ -19,6 +20,7 @@ typedef struct {
     float *out;
     const float *q;
     size_t queries_per_task, tasks_per_head;
+    atomic_size_t *next_task;
 } Attending;
 
 /* Queries of one sequence and KV head, by rising position, with their running softmax. */
@@ -140,13 +142,11 @@ static void attend_queries(const Attending *work, Queries *queries, size_t first
 }
 
 /* The last rows see the most, and so go first. */
-static void attend_task(const void *context, size_t index, void *scratch) {
-    const Attending *work = context;
+static void attend_task(const Attending *work, Queries *queries, size_t index) {
     const Cpu *cpu = work->cpu;
     size_t kv_heads = work->layer->kv_heads, group = work->layer->heads / kv_heads;
     size_t first = (work->tasks_per_head - 1 - index / kv_heads) * work->queries_per_task;
     size_t end = min_size(first + work->queries_per_task, cpu->rows * group);
-    Queries *queries = scratch;
     queries->kv_head = index % kv_heads;
     while (first < end) {
         const Run *run = queries->run = &cpu->step.runs[cpu->row_runs[first / group]];
@@ -159,11 +159,20 @@ static void attend_task(const void *context, size_t index, void *scratch) {
     }
 }
 
-void cpu_attend_prompts(Cpu *cpu, const Attention *layer, float *out, const float *q) {
+static void take_tasks(const void *context, size_t thread) {
+    const Attending *work = context;
+    work->cpu->kernels->matrix_unit->acquire();
+    for (size_t i; (i = (*work->next_task)++) < work->tasks_per_head * work->layer->kv_heads;)
+        attend_task(work, unit_scratch(work->cpu, thread), i);
+    work->cpu->kernels->matrix_unit->release();
+}
+
+void cpu_attend_on_unit(Cpu *cpu, const Attention *layer, float *out, const float *q) {
     const size_t pair = (size_t)2 * GROUP_ROWS;
     size_t pairs = ceil_div(cpu->prompt_rows * layer->heads, 2 * pair * (size_t)cpu->threads);
     size_t per_task = min_size(MAX_QUERIES, pairs * pair);
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);
-    parallel_on_unit(cpu, per_head * layer->kv_heads, attend_task,
-                     &(Attending){cpu, layer, out, q, per_task, per_head});
+    atomic_size_t next_task = 0;
+    parallel_for(cpu->thread_pool, (size_t)cpu->threads, take_tasks,
+                 &(Attending){cpu, layer, out, q, per_task, per_head, &next_task});
 }

@@ -2,7 +2,10 @@
  *
  * The unit is so fast that moving its operands is most of the work. So a thread stays with one
  * block of rows and one range of tiles, takes a few tiles through each chunk of the rows while that
- * is in its L2 cache, and prefetches the weights that come next. */
+ * is in its L2 cache, and prefetches the weights that come next.
+ *
+ * Experts and answers have too few rows to pay for unpacking the weights, and stay with the vector
+ * units. */
 #include <assert.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -23,7 +26,6 @@ typedef struct {
     alignas(64) atomic_size_t next; /* of its range of tiles, which others may also take from */
     size_t end;
     alignas(64) float sums[MAX_TILES * BYTE_ROWS * TILE_ROWS];
-    uint8_t rounded[]; /* an expert's rows */
 } Worker;
 
 static size_t rounded_bytes(size_t rows, size_t columns, Coding coding) {
@@ -35,9 +37,8 @@ static size_t rounded_bytes(size_t rows, size_t columns, Coding coding) {
 static_assert(sizeof(RowStep) / GROUP_ROWS * MAX_BLOCK / SLAB <= MAX_BLOCK_BYTES,
               "a row's room in Cpu.quantized");
 
-size_t unit_products_bytes(const Limits *limits) {
-    size_t expert_columns = limits->experts ? max_size(limits->width, limits->expert_width) : 0;
-    return sizeof(Worker) + rounded_bytes(BFLOAT_ROWS, expert_columns, CODING_BFLOATS);
+size_t unit_products_bytes(void) {
+    return sizeof(Worker);
 }
 
 /* A block of rows, rounded. */
@@ -45,7 +46,7 @@ typedef struct {
     const Cpu *cpu;
     const Product *product;
     Coding coding;
-    RowBlock block;
+    size_t first, count;
     uint8_t *rounded; /* [chunks][groups] */
 } Rows;
 
@@ -55,8 +56,7 @@ static size_t product_columns(const Product *product) {
 
 static const float *input_row(const Rows *rows, size_t row) {
     const Product *product = rows->product;
-    return product->in +
-           row_at(product->in_rows, rows->block.first + row) * product_columns(product);
+    return product->in + row_at(product->in_rows, rows->first + row) * product_columns(product);
 }
 
 static void quantize_row(const CpuKernels *kernels, GroupBlock *out, size_t row, const float *in,
@@ -72,7 +72,7 @@ static void quantize_row(const CpuKernels *kernels, GroupBlock *out, size_t row,
 }
 
 static void *rounded_chunk(const Rows *rows, size_t column) {
-    return rows->rounded + rounded_bytes(rows->block.rows, column, rows->coding);
+    return rows->rounded + rounded_bytes(rows->count, column, rows->coding);
 }
 
 static void round_rows(const Rows *rows, size_t first, size_t end) {
@@ -100,10 +100,9 @@ typedef struct {
     size_t outs;
 } Tile;
 
-static Tile make_tile(const Rows *rows, const Matrix *matrix, float *out, size_t index) {
+static Tile make_tile(const Matrix *matrix, float *out, size_t index) {
     const TileFormat *format = &matrix->format;
-    size_t before = rows->block.expert * matrix_tiles(matrix) + index;
-    return (Tile){matrix, matrix->tiles + before * tile_bytes(matrix),
+    return (Tile){matrix, matrix->tiles + index * tile_bytes(matrix),
                   MAX_BLOCK / tile_block_columns(format) * tile_block_bytes(format),
                   out + index * TILE_ROWS, min_size(TILE_ROWS, matrix->rows - index * TILE_ROWS)};
 }
@@ -120,25 +119,23 @@ static size_t count_tiles(const Product *product) {
 }
 
 /* With a gate, the gate's tile follows each of the projection's. */
-static Tile tile_at(const Rows *rows, size_t index) {
-    const Projection *projection = rows->product->projections;
-    if (rows->product->gate)
-        return make_tile(rows, index % 2 ? rows->product->gate : projection->matrix,
-                         projection->out, index / 2);
+static Tile tile_at(const Product *product, size_t index) {
+    const Projection *projection = product->projections;
+    if (product->gate)
+        return make_tile(index % 2 ? product->gate : projection->matrix, projection->out,
+                         index / 2);
     for (; index >= quantised_tiles(projection); projection++)
         index -= quantised_tiles(projection);
-    return make_tile(rows, projection->matrix, projection->out, index);
+    return make_tile(projection->matrix, projection->out, index);
 }
 
 static float *output_at(const Rows *rows, const Tile *tile, size_t row) {
-    return tile->out +
-           row_at(rows->product->out_rows, rows->block.first + row) * tile->matrix->rows;
+    return tile->out + row_at(rows->product->out_rows, rows->first + row) * tile->matrix->rows;
 }
 
 static inline void write_sums(const Rows *rows, const Tile *tile, size_t row, const float *sums) {
     float *out = output_at(rows, tile, row);
-    prefetch_floats(output_at(rows, tile, min_size(row + ROWS_AHEAD, rows->block.rows - 1)),
-                    TILE_ROWS);
+    prefetch_floats(output_at(rows, tile, min_size(row + ROWS_AHEAD, rows->count - 1)), TILE_ROWS);
     if (rows->product->add)
         add_scaled(out, sums, 1, tile->outs);
     else if (tile->outs == TILE_ROWS) /* a constant size avoids a slow string instruction */
@@ -169,18 +166,16 @@ static void multiply_chunk(const Rows *rows, const ChunkProduct *chunk, const Ti
 /* Takes `count` tiles from `first` through all the chunks, and writes their sums. */
 static void multiply_tiles(const Rows *rows, float *sums, size_t first, size_t count) {
     const Product *product = rows->product;
-    size_t columns = product_columns(product), groups = ceil_div(rows->block.rows, GROUP_ROWS);
+    size_t columns = product_columns(product), groups = ceil_div(rows->count, GROUP_ROWS);
     size_t floats = groups * GROUP_ROWS * TILE_ROWS, step = product->gate ? 2 : 1;
     Tile tiles[MAX_TILES + 1];
     for (size_t t = 0; t <= count; t++)
-        tiles[t] = tile_at(rows, min_size(first + t, count_tiles(product) - 1));
+        tiles[t] = tile_at(product, min_size(first + t, count_tiles(product) - 1));
     for (size_t column = 0; column < columns; column += CHUNK_COLUMNS) {
         for (size_t t = 0; t < count; t++) {
-            const Tile *next =
-                t + 1 < count || column + CHUNK_COLUMNS >= columns ? &tiles[t + 1] : tiles;
-            size_t next_column = t + 1 < count   ? column
-                                 : next == tiles ? column + CHUNK_COLUMNS
-                                                 : 0;
+            bool turns = t + 1 == count, ends = turns && column + CHUNK_COLUMNS >= columns;
+            const Tile *next = turns && !ends ? tiles : &tiles[t + 1];
+            size_t next_column = ends ? 0 : column + (turns ? CHUNK_COLUMNS : 0);
             ChunkProduct chunk = {
                 sums + t * floats,
                 groups,
@@ -194,8 +189,8 @@ static void multiply_tiles(const Rows *rows, float *sums, size_t first, size_t c
     }
     for (size_t t = 0; product->gate && t < count; t += 2)
         rows->cpu->kernels->gate(sums + t * floats, sums + (t + 1) * floats, product->activation,
-                                 (size_t)rows->block.rows * TILE_ROWS);
-    for (size_t r = 0; r < rows->block.rows; r++)
+                                 rows->count * TILE_ROWS);
+    for (size_t r = 0; r < rows->count; r++)
         for (size_t t = 0; t < count; t += step)
             write_sums(rows, &tiles[t], r, sums + t * floats + r * TILE_ROWS);
 }
@@ -205,24 +200,27 @@ typedef struct {
     const Product *product;
     size_t block_rows; /* of all blocks but the last */
     size_t tiles;
-} Dense;
+} Work;
 
-static Rows dense_rows(const Dense *work, size_t block) {
+static Rows block_at(const Work *work, size_t block) {
     size_t first = block * work->block_rows;
     size_t count = min_size(work->block_rows, work->product->unit_rows - first);
-    return (Rows){work->cpu, work->product, work->product->unit_coding,
-                  (RowBlock){.first = (uint32_t)first, .rows = (uint32_t)count},
+    return (Rows){work->cpu,
+                  work->product,
+                  work->product->unit_coding,
+                  first,
+                  count,
                   work->cpu->quantized + rounded_bytes(first, product_columns(work->product),
                                                        work->product->unit_coding)};
 }
 
 /* Rounds a group, and while its rows are at hand multiplies them by the matrices of floats. */
 static void round_task(const void *context, size_t group) {
-    const Dense *work = context;
+    const Work *work = context;
     const Product *product = work->product;
-    Rows rows = dense_rows(work, group * GROUP_ROWS / work->block_rows);
-    size_t first = group * GROUP_ROWS - rows.block.first;
-    size_t end = min_size(first + GROUP_ROWS, rows.block.rows);
+    Rows rows = block_at(work, group * GROUP_ROWS / work->block_rows);
+    size_t first = group * GROUP_ROWS - rows.first;
+    size_t end = min_size(first + GROUP_ROWS, rows.count);
     round_rows(&rows, first, end);
     const float *in[GROUP_ROWS];
     for (size_t r = first; r < end; r++)
@@ -230,7 +228,7 @@ static void round_task(const void *context, size_t group) {
     for (size_t i = 0; i < product->projection_count; i++) {
         const Projection *projection = &product->projections[i];
         for (size_t t = quantised_tiles(projection); t < matrix_tiles(projection->matrix); t++) {
-            Tile tile = make_tile(&rows, projection->matrix, projection->out, t);
+            Tile tile = make_tile(projection->matrix, projection->out, t);
             alignas(64) float sums[GROUP_ROWS * TILE_ROWS] = {0};
             work->cpu->kernels->multiply_floats(
                 &(StripProduct){sums, TILE_ROWS, in, 0, end - first, tile.matrix->columns},
@@ -242,7 +240,7 @@ static void round_task(const void *context, size_t group) {
 }
 
 /* Tiles are numbered through all blocks. Returns how many it took from `*first`. */
-static size_t take_tiles(const Dense *work, Worker *owner, size_t *first) {
+static size_t take_tiles(const Work *work, Worker *owner, size_t *first) {
     size_t count = 0;
     *first = owner->next;
     do {
@@ -253,15 +251,15 @@ static size_t take_tiles(const Dense *work, Worker *owner, size_t *first) {
 }
 
 /* Works through its own range, and then helps with the others. */
-static void dense_task(const void *context, size_t index) {
-    const Dense *work = context;
+static void product_task(const void *context, size_t index) {
+    const Work *work = context;
     const Cpu *cpu = work->cpu;
     Worker *worker = unit_scratch(cpu, index);
     cpu->kernels->matrix_unit->acquire();
     for (size_t i = 0; i < (size_t)cpu->threads; i++) {
         Worker *owner = unit_scratch(cpu, (index + i) % (size_t)cpu->threads);
         for (size_t first = 0, count; (count = take_tiles(work, owner, &first)) > 0;) {
-            Rows rows = dense_rows(work, first / work->tiles);
+            Rows rows = block_at(work, first / work->tiles);
             multiply_tiles(&rows, worker->sums, first % work->tiles, count);
         }
     }
@@ -272,8 +270,8 @@ void run_unit_product(Cpu *cpu, const Product *product) {
     const Coding coding = product->unit_coding;
     size_t groups = ceil_div(product->unit_rows, GROUP_ROWS);
     size_t blocks = ceil_div(product->unit_rows, coding == CODING_BYTES ? BYTE_ROWS : BFLOAT_ROWS);
-    Dense work = {cpu, product, .block_rows = ceil_div(groups, 2 * blocks) * 2 * GROUP_ROWS,
-                  .tiles = count_tiles(product)};
+    Work work = {cpu, product, .block_rows = ceil_div(groups, 2 * blocks) * 2 * GROUP_ROWS,
+                 .tiles = count_tiles(product)};
     parallel_for(cpu->thread_pool, groups, round_task, &work);
 
     size_t threads = (size_t)cpu->threads, step = product->gate ? 2 : 1;
@@ -283,35 +281,5 @@ void run_unit_product(Cpu *cpu, const Product *product) {
         worker->next = i * total / threads * step;
         worker->end = (i + 1) * total / threads * step;
     }
-    parallel_for(cpu->thread_pool, threads, dense_task, &work);
-}
-
-typedef struct {
-    const Cpu *cpu;
-    const Product *products[2];
-} Routed;
-
-static void multiply_expert(const Rows *rows, float *sums) {
-    size_t tiles = count_tiles(rows->product), at_once = rows->product->gate ? 2 : MAX_TILES;
-    round_rows(rows, 0, rows->block.rows);
-    for (size_t t = 0; t < tiles; t += at_once)
-        multiply_tiles(rows, sums, t, min_size(at_once, tiles - t));
-}
-
-/* With few rows to share them, panels would be no faster. */
-static void expert_task(const void *context, size_t index, void *scratch) {
-    const Routed *work = context;
-    Worker *worker = scratch;
-    RowBlock block = work->cpu->blocks[index];
-    for (size_t end = block.first + block.rows; block.first < end; block.first += block.rows) {
-        block.rows = (uint32_t)min_size(BFLOAT_ROWS, end - block.first);
-        for (size_t i = 0; i < 2; i++)
-            multiply_expert(
-                &(Rows){work->cpu, work->products[i], CODING_BFLOATS, block, worker->rounded},
-                worker->sums);
-    }
-}
-
-void run_unit_experts(Cpu *cpu, const Product *up, const Product *down) {
-    parallel_on_unit(cpu, up->block_count, expert_task, &(Routed){cpu, {up, down}});
+    parallel_for(cpu->thread_pool, threads, product_task, &work);
 }

@@ -194,7 +194,7 @@ INLINE void step_bfloats(const RowStep *first, const RowStep *second, const Bflo
 }
 
 /* The weights are unpacked on the way of the first two groups, a square ahead of them. If there are
- * no more groups, as is usual for an expert, two squares take turns. */
+ * no more groups, two squares take turns. */
 KERNEL void multiply_bfloats(const ChunkProduct *p, const RowStep *in, const Matrix *blocks) {
     const size_t steps = p->columns / SLAB, wrap = p->groups <= 2 ? 1 : SIZE_MAX;
     BfloatSquare squares[CHUNK_COLUMNS / SLAB];
@@ -331,6 +331,18 @@ KERNEL void multiply_panels(const ChunkProduct *p, const GroupBlock *in, const P
     UNROLL
     for (size_t part = 0; part < PARTS; part++)
         scale_part(&waiting, part);
+}
+
+double spin_amx(size_t rounds) {
+    acquire();
+    for (size_t i = 0; i < rounds; i++) {
+        TILE_DOT(0, 4, 6);
+        TILE_DOT(1, 4, 7);
+        TILE_DOT(2, 5, 6);
+        TILE_DOT(3, 5, 7);
+    }
+    release();
+    return (double)rounds * 4 * GROUP_ROWS * LANES * STEP_BYTES;
 }
 
 const MatrixUnit amx_unit = {acquire,      release,         round_row,        split_row,

@@ -6,7 +6,7 @@
 #define VECTOR_BITS 512
 #define VNNI_DOT "vpdpbusd"
 #define VNNI_WORDS "vpdpwssd"
-#include "kernels/x86/amx_tmpl.h"
+#include "kernels/x86/matmul_tmpl.h"
 #include "kernels/x86/panel_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
@@ -20,7 +20,7 @@ const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERN
 const CpuKernels amx_kernels = {
     "amx",
     ROW_KERNELS,
-    .multiply_tile = multiply_tile_amx,
+    .multiply_tile = multiply_tile,
     .spin_int8 = spin_amx,
     .words = &WORD_KERNELS,
     .expand_lattice = expand_lattice_avx512,

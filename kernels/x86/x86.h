@@ -11,6 +11,7 @@
 extern const CpuKernels avx2_kernels, avx_vnni_kernels, avx512_kernels, avx512_vnni_kernels,
     amx_kernels;
 extern const struct MatrixUnit amx_unit;
+double spin_amx(size_t rounds);
 
 void expand_lattice_avx2(uint8_t *out, const TileFormat *format, const uint8_t *in);
 void multiply_lattice_row_avx2(float *out, const Matrix *matrix, size_t tile, const QuantSlab *in);
@@ -41,13 +42,13 @@ static inline bool x86_has_avx512_vnni(void) {
 }
 
 static inline bool x86_has_amx(void) {
-    enum { INT8_BIT = 25 };
+    enum { BFLOAT_BIT = 22, INT8_BIT = 25 };
     unsigned eax = 0;
     unsigned ebx = 0;
     unsigned ecx = 0;
     unsigned edx = 0;
     return x86_has_avx512_vnni() && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
-           edx >> INT8_BIT & 1 && machine_enable_amx();
+           edx >> BFLOAT_BIT & edx >> INT8_BIT & 1 && machine_enable_amx();
 }
 
 #endif

@@ -26,7 +26,7 @@ KERNELS = {
     "avxvnni": AVX2 | {"avx_vnni"},
     "avx512": AVX512,
     "avx512vnni": AVX512 | {"avx512_vnni"},
-    "amx": AVX512 | {"avx512_vnni", "amx_int8"},
+    "amx": AVX512 | {"avx512_vnni", "amx_int8", "amx_bf16"},
     "dotprod": {"asimddp"},
     "i8mm": {"asimddp", "i8mm"},
 }

@@ -1,4 +1,4 @@
-/* The products of prompts on a matrix unit, through the back end: close to the products in doubles,
+/* The products and attention of prompts on a matrix unit, through the back end: close to plain C,
  * and with the same bits for a row alone and among many, on any number of threads. */
 #include <string.h>
 
@@ -10,11 +10,12 @@
 #ifdef __x86_64__
 #include "tests/kernels/amx_model.h"
 #define amx_unit modelled_unit
+#define spin_amx modelled_spin
 #include "kernels/x86/amx.c" /* NOLINT(bugprone-suspicious-include) */
 #endif
 
 enum { ROWS = 277, ANSWER_ROWS = 3, MAX_COLUMNS = 5 * MAX_BLOCK };
-enum { EXPERTS = 5, USED = 2, WIDTH = 3 * MAX_BLOCK, EXPERT_WIDTH = MAX_BLOCK };
+enum { GATED = 8 * TILE_ROWS };
 
 /* The root of the squared error, as a share of the product's. */
 static const double BFLOAT_ERROR = 0.004, BYTE_ERROR = 0.03;
@@ -34,13 +35,16 @@ static const CpuKernels *unit_kernels(void) {
     return &kernels;
 }
 
-static Backend *open_backend(int threads) {
-    const CpuKernels *kernels = unit_kernels();
+static Backend *open_with(const CpuKernels *kernels, int threads) {
     Backend *b = cpu_backend_open(
         &(CpuOptions){.kernels = kernels, .threads = threads, .prompt_threads = threads},
-        &(Limits){ROWS, MAX_COLUMNS, WIDTH, EXPERTS, USED, EXPERT_WIDTH});
+        &(Limits){.rows = ROWS, .columns = MAX_COLUMNS});
     assert_non_null(b);
     return b;
+}
+
+static Backend *open_backend(int threads) {
+    return open_with(unit_kernels(), threads);
 }
 
 /* Answers' rows come first, so that the prompt's are not where their numbers say. */
@@ -51,10 +55,9 @@ static void load_rows(Backend *b, uint32_t answer_rows, uint32_t prompt_rows) {
     b->ops->load_step(b, &(Step){answer_rows + prompt_rows, 2, .runs = runs});
 }
 
-/* `copies` of it follow one another, as experts do. */
-static Matrix tall_matrix(TileFormat format, uint32_t rows, uint32_t columns, size_t copies) {
+static Matrix tall_matrix(TileFormat format, uint32_t rows, uint32_t columns) {
     Matrix matrix = {NULL, rows, columns, format};
-    size_t bytes = tile_bytes(&matrix), tiles = copies * matrix_tiles(&matrix);
+    size_t bytes = tile_bytes(&matrix), tiles = matrix_tiles(&matrix);
     uint8_t *all = test_malloc(tiles * bytes);
     for (size_t t = 0; t < tiles; t++) {
         void *tile = format.bits == FLOAT_BITS
@@ -67,8 +70,7 @@ static Matrix tall_matrix(TileFormat format, uint32_t rows, uint32_t columns, si
     return matrix;
 }
 
-static void multiply_plainly(float *out, Matrix matrix, size_t expert, const float *in) {
-    matrix.tiles += expert * matrix_bytes(&matrix);
+static void multiply_plainly(float *out, Matrix matrix, const float *in) {
     for (size_t w = 0; w < matrix.rows; w++) {
         float weights[MAX_COLUMNS];
         matrix_row(&matrix, w, weights);
@@ -93,10 +95,10 @@ static void expect_near(const float *found, const float *expected, size_t count,
 static void check_projections(Backend *b, Backend *alone, TileFormat format, uint32_t columns,
                               uint32_t rows) {
     const Matrix matrices[] = {
-        tall_matrix(format, 7 * TILE_ROWS, columns, 1),
-        tall_matrix((TileFormat){.bits = FLOAT_BITS}, 40, columns, 1),
-        tall_matrix(format, 45, columns, 1),
-        tall_matrix((TileFormat){.bits = 8, .zero = 128}, TILE_ROWS, columns, 1)};
+        tall_matrix(format, 7 * TILE_ROWS, columns),
+        tall_matrix((TileFormat){.bits = FLOAT_BITS}, 40, columns),
+        tall_matrix(format, 45, columns),
+        tall_matrix((TileFormat){.bits = 8, .zero = 128}, TILE_ROWS, columns)};
     float *in = random_floats((size_t)rows * columns, 2);
     float single[COUNT(matrices)][7 * TILE_ROWS], expected[7 * TILE_ROWS];
     Projection all[COUNT(matrices)], one[COUNT(matrices)];
@@ -116,7 +118,7 @@ static void check_projections(Backend *b, Backend *alone, TileFormat format, uin
             if (r != rows - 1)
                 continue;
             bool has_bytes = matrices[i].format.bits < 8 && columns % MAX_BLOCK == 0;
-            multiply_plainly(expected, matrices[i], 0, in + r * columns);
+            multiply_plainly(expected, matrices[i], in + r * columns);
             double scatter = outs < 100 ? 2 : 1;
             expect_near(single[i], expected, outs, has_bytes ? BYTE_ERROR : scatter * BFLOAT_ERROR);
         }
@@ -142,11 +144,27 @@ static void projections_match(void **state) {
     alone->ops->close(alone);
 }
 
-static void gate_plainly(float *out, const Matrix *gate, const Matrix *up, size_t expert,
-                         const float *in) {
-    float gates[EXPERT_WIDTH];
-    multiply_plainly(gates, *gate, expert, in);
-    multiply_plainly(out, *up, expert, in);
+/* Both round alike, and differ only in the order of their scaling. */
+static void panels_match_those_of_vnni(void **state) {
+    (void)state;
+    Backend *both[] = {open_backend(3), NULL};
+    both[1] = open_with(cpu_kernels("avx512vnni"), 1);
+    Matrix matrix = tall_matrix((TileFormat){4, 1, .has_min = true}, TILE_ROWS, MAX_COLUMNS);
+    float *in = random_floats((size_t)ROWS * MAX_COLUMNS, 2), outs[2][ROWS * TILE_ROWS];
+    for (size_t i = 0; i < 2; i++) {
+        load_rows(both[i], ANSWER_ROWS, ROWS - ANSWER_ROWS);
+        both[i]->ops->project(both[i], &(Projection){&matrix, outs[i]}, 1, in);
+        both[i]->ops->close(both[i]);
+    }
+    expect_near(outs[0], outs[1], COUNT(*outs), 1e-5);
+    test_free(in);
+    test_free((void *)matrix.tiles);
+}
+
+static void gate_plainly(float *out, const Matrix *gate, const Matrix *up, const float *in) {
+    float gates[GATED];
+    multiply_plainly(gates, *gate, in);
+    multiply_plainly(out, *up, in);
     reference_kernels.gate(out, gates, ACTIVATION_SILU, up->rows);
 }
 
@@ -154,69 +172,28 @@ static void gates_and_sums_match(void **state) {
     (void)state;
     Backend *b = open_backend(3);
     const TileFormat format = {.bits = 8, .zero = 128};
-    Matrix gate = tall_matrix(format, EXPERT_WIDTH, MAX_COLUMNS, 1);
-    Matrix up = tall_matrix(format, EXPERT_WIDTH, MAX_COLUMNS, 1);
+    Matrix gate = tall_matrix(format, GATED, MAX_COLUMNS);
+    Matrix up = tall_matrix(format, GATED, MAX_COLUMNS);
     float *in = random_floats((size_t)ROWS * MAX_COLUMNS, 0.1F);
-    float *gated = random_floats((size_t)ROWS * EXPERT_WIDTH, 1);
-    float *sums = test_calloc((size_t)ROWS * EXPERT_WIDTH, sizeof(float));
+    float *gated = random_floats((size_t)ROWS * GATED, 1);
+    float *sums = test_calloc((size_t)ROWS * GATED, sizeof(float));
     load_rows(b, ANSWER_ROWS, ROWS - ANSWER_ROWS);
     b->ops->gated_up(b, gated, &gate, &up, in, ACTIVATION_SILU, NULL);
     b->ops->project_add(b, sums, &gate, in);
     b->ops->project_add(b, sums, &up, in);
     for (size_t r = ANSWER_ROWS; r < ROWS; r += 61) {
-        float expected[EXPERT_WIDTH], second[EXPERT_WIDTH];
-        gate_plainly(expected, &gate, &up, 0, in + r * MAX_COLUMNS);
-        expect_near(gated + r * EXPERT_WIDTH, expected, EXPERT_WIDTH, 2 * BFLOAT_ERROR);
-        multiply_plainly(expected, gate, 0, in + r * MAX_COLUMNS);
-        multiply_plainly(second, up, 0, in + r * MAX_COLUMNS);
-        for (size_t i = 0; i < EXPERT_WIDTH; i++)
+        float expected[GATED], second[GATED];
+        gate_plainly(expected, &gate, &up, in + r * MAX_COLUMNS);
+        expect_near(gated + r * GATED, expected, GATED, 2 * BFLOAT_ERROR);
+        multiply_plainly(expected, gate, in + r * MAX_COLUMNS);
+        multiply_plainly(second, up, in + r * MAX_COLUMNS);
+        for (size_t i = 0; i < GATED; i++)
             expected[i] += second[i];
-        expect_near(sums + r * EXPERT_WIDTH, expected, EXPERT_WIDTH, BFLOAT_ERROR);
+        expect_near(sums + r * GATED, expected, GATED, BFLOAT_ERROR);
     }
     void *blocks[] = {sums, gated, in, (void *)up.tiles, (void *)gate.tiles};
     for (size_t i = 0; i < COUNT(blocks); i++)
         test_free(blocks[i]);
-    b->ops->close(b);
-}
-
-/* Expert 0 gets more rows than a block has, and the last one a few. */
-static void experts_match(void **state) {
-    (void)state;
-    Backend *b = open_backend(3);
-    const TileFormat format = {4, 1, .has_min = true};
-    Experts experts = {EXPERTS,
-                       USED,
-                       tall_matrix(format, EXPERT_WIDTH, WIDTH, EXPERTS),
-                       tall_matrix(format, EXPERT_WIDTH, WIDTH, EXPERTS),
-                       tall_matrix((TileFormat){6, 2, .zero = 32}, WIDTH, EXPERT_WIDTH, EXPERTS),
-                       ACTIVATION_SILU,
-                       .replaces = true};
-    Route routes[ROWS][USED];
-    for (size_t r = 0; r < ROWS; r++) {
-        routes[r][0] = (Route){r % 100 == 8 ? EXPERTS - 1 : 1 + random_bits() % 2, 0.75F};
-        routes[r][1] = (Route){0, 0.25F};
-    }
-    float *in = random_floats((size_t)ROWS * WIDTH, 0.1F);
-    float *sums = random_floats((size_t)ROWS * WIDTH, 1);
-    load_rows(b, ANSWER_ROWS, ROWS - ANSWER_ROWS);
-    b->ops->experts_add(b, &experts, sums, routes[0], in);
-    for (size_t r = 2; r < ROWS; r += r < 8 ? 6 : 50) {
-        float alone[WIDTH], expected[WIDTH] = {0};
-        load_rows(b, r < ANSWER_ROWS, r >= ANSWER_ROWS);
-        b->ops->experts_add(b, &experts, alone, routes[r], in + r * WIDTH);
-        assert_memory_equal(alone, sums + r * WIDTH, sizeof alone);
-        for (const Route *route = routes[r]; route < routes[r] + USED; route++) {
-            float hidden[EXPERT_WIDTH], out[WIDTH];
-            gate_plainly(hidden, &experts.gate, &experts.up, route->expert, in + r * WIDTH);
-            multiply_plainly(out, experts.down, route->expert, hidden);
-            for (size_t i = 0; i < WIDTH; i++)
-                expected[i] += route->weight * out[i];
-        }
-        expect_near(alone, expected, WIDTH, r < ANSWER_ROWS ? BYTE_ERROR : 2 * BFLOAT_ERROR);
-    }
-    const void *blocks[] = {sums, in, experts.gate.tiles, experts.up.tiles, experts.down.tiles};
-    for (size_t i = 0; i < COUNT(blocks); i++)
-        test_free((void *)blocks[i]);
     b->ops->close(b);
 }
 
@@ -276,8 +253,8 @@ static void attention_matches(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(projections_match),
+        cmocka_unit_test(panels_match_those_of_vnni),
         cmocka_unit_test(gates_and_sums_match),
-        cmocka_unit_test(experts_match),
         cmocka_unit_test(attention_matches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
