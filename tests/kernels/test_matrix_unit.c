@@ -35,16 +35,13 @@ static const CpuKernels *unit_kernels(void) {
     return &kernels;
 }
 
-static Backend *open_with(const CpuKernels *kernels, int threads) {
+static Backend *open_backend(int threads) {
+    const CpuKernels *kernels = unit_kernels();
     Backend *b = cpu_backend_open(
         &(CpuOptions){.kernels = kernels, .threads = threads, .prompt_threads = threads},
         &(Limits){.rows = ROWS, .columns = MAX_COLUMNS});
     assert_non_null(b);
     return b;
-}
-
-static Backend *open_backend(int threads) {
-    return open_with(unit_kernels(), threads);
 }
 
 /* Answers' rows come first, so that the prompt's are not where their numbers say. */
@@ -144,21 +141,34 @@ static void projections_match(void **state) {
     alone->ops->close(alone);
 }
 
-/* Both round alike, and differ only in the order of their scaling. */
-static void panels_match_those_of_vnni(void **state) {
+/* Beside the product of the same rounded values, which leaves no room for a small fault. */
+static void panel_products_are_exact(void **state) {
     (void)state;
-    Backend *both[] = {open_backend(3), NULL};
-    both[1] = open_with(cpu_kernels("avx512vnni"), 1);
+    enum { BLOCKS = MAX_COLUMNS / MAX_BLOCK, PROMPT = 3 * 16 + 1 };
+    Backend *b = open_backend(3);
+    const CpuKernels *kernels = unit_kernels();
     Matrix matrix = tall_matrix((TileFormat){4, 1, .has_min = true}, TILE_ROWS, MAX_COLUMNS);
-    float *in = random_floats((size_t)ROWS * MAX_COLUMNS, 2), outs[2][ROWS * TILE_ROWS];
-    for (size_t i = 0; i < 2; i++) {
-        load_rows(both[i], ANSWER_ROWS, ROWS - ANSWER_ROWS);
-        both[i]->ops->project(both[i], &(Projection){&matrix, outs[i]}, 1, in);
-        both[i]->ops->close(both[i]);
+    float *in = random_floats((size_t)PROMPT * MAX_COLUMNS, 2);
+    float found[PROMPT * TILE_ROWS], expected[PROMPT * TILE_ROWS] = {0};
+    load_rows(b, 0, PROMPT);
+    b->ops->project(b, &(Projection){&matrix, found}, 1, in);
+    for (size_t i = 0; i < (size_t)PROMPT * BLOCKS; i++) {
+        Panel panel;
+        QuantBlock block;
+        kernels->widen(&panel, &matrix.format,
+                       matrix.tiles + i % BLOCKS * tile_block_bytes(&matrix.format));
+        kernels->quantize_blocks(&block, 1, in + i * MAX_BLOCK, MAX_BLOCK);
+        for (size_t w = 0; w < TILE_ROWS; w++) {
+            int dot = 0;
+            for (size_t c = 0; c < MAX_BLOCK; c++)
+                dot += block.codes[c] * (panel.codes[c / 4][w][c % 4] - 128);
+            expected[i / BLOCKS * TILE_ROWS + w] += (float)dot * block.scale * panel.scales[w];
+        }
     }
-    expect_near(outs[0], outs[1], COUNT(*outs), 1e-5);
+    expect_near(found, expected, COUNT(found), 1e-5);
     test_free(in);
     test_free((void *)matrix.tiles);
+    b->ops->close(b);
 }
 
 static void gate_plainly(float *out, const Matrix *gate, const Matrix *up, const float *in) {
@@ -253,7 +263,7 @@ static void attention_matches(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(projections_match),
-        cmocka_unit_test(panels_match_those_of_vnni),
+        cmocka_unit_test(panel_products_are_exact),
         cmocka_unit_test(gates_and_sums_match),
         cmocka_unit_test(attention_matches),
     };
