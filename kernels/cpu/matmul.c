@@ -8,10 +8,11 @@
 #include "kernels/cpu/lattice.h"
 
 enum {
-    BLOCK_ROWS = 64,      /* their sums stay in the L1 cache, and their inputs in L2 */
-    PANEL_ROWS = 256,     /* that share the widening of a panel */
-    ROW_STEP = 16,        /* blocks of a multiple of this leave the kernels no odd rows */
-    QUANTIZE_ROWS = 8,    /* in one task */
+    BLOCK_ROWS = 64,   /* their sums stay in the L1 cache, and their inputs in L2 */
+    PANEL_ROWS = 512,  /* that share the widening of a panel */
+    ROW_STEP = 16,     /* blocks of a multiple of this leave the kernels no odd rows */
+    QUANTIZE_ROWS = 8, /* in one task */
+    GROUP_SUMS = 2 * PANEL_ROWS * TILE_ROWS,
     GROUP_TILES = 4,      /* that meet 256 columns of a prompt's rows while those are in L2 */
     TASK_BYTES = 1 << 16, /* of weights times rows, at least: less would cut the streams short */
 };
@@ -26,8 +27,9 @@ typedef struct {
 } Work;
 
 size_t add_row_blocks(Cpu *cpu, size_t count, RowBlock rows) {
-    for (size_t left = ceil_div(rows.rows, rows.widens ? PANEL_ROWS : BLOCK_ROWS); left > 0;
-         left--) {
+    /* Many threads need smaller tasks, to end together. */
+    size_t most = !rows.widens ? BLOCK_ROWS : cpu->threads > 4 ? PANEL_ROWS / 2 : PANEL_ROWS;
+    for (size_t left = ceil_div(rows.rows, most); left > 0; left--) {
         RowBlock *block = &cpu->blocks[count++];
         *block = rows;
         block->rows =
@@ -55,14 +57,9 @@ static void quantize_row(const Work *work, const RowBlock *block, size_t row) {
     const CpuKernels *kernels = work->cpu->kernels;
     const float *in = input_row(work, block->first + row);
     const BlockProduct *by_blocks = work->product->by_blocks;
-    if (block->widens && by_blocks) {
+    if (block->widens) {
         by_blocks->quantize((uint8_t *)quantized_block(work, block) + row * by_blocks->bytes,
                             block->rows, in, work->columns);
-        return;
-    }
-    if (block->widens) {
-        kernels->quantize_blocks((QuantBlock *)quantized_block(work, block) + row, block->rows, in,
-                                 work->columns);
         return;
     }
     QuantSlab *slab = (QuantSlab *)quantized_block(work, block) + row;
@@ -100,21 +97,6 @@ static const uint8_t *packed_block(TileWork at, size_t index) {
     return at.matrix->tiles + at.tile * tile_bytes(at.matrix) + index * block_bytes(at.matrix);
 }
 
-/* Prefetches the `next` block a little at a time: all at once, the core would wait for it. */
-static void multiply_panel(const CpuKernels *kernels, float *sums, const Matrix *block,
-                           const QuantBlock *in, size_t rows, const uint8_t *next) {
-    enum { PIECE_ROWS = 24, LINE = 64 };
-    Panel panel;
-    kernels->widen(&panel, &block->format, block->tiles);
-    size_t lines = ceil_div(tile_bytes(block), LINE * ceil_div(rows, PIECE_ROWS));
-    for (size_t r = 0; r < rows; r += PIECE_ROWS) {
-        for (size_t i = 0; i < lines; i++, next += LINE)
-            __builtin_prefetch(next, 0, 2);
-        kernels->multiply_panel(sums + r * TILE_ROWS, &panel, in + r,
-                                min_size(PIECE_ROWS, rows - r));
-    }
-}
-
 static void multiply_block(const Work *work, const RowBlock *block, TileWork at, size_t index,
                            const uint8_t *next) {
     const CpuKernels *kernels = work->cpu->kernels;
@@ -123,12 +105,8 @@ static void multiply_block(const Work *work, const RowBlock *block, TileWork at,
     Matrix plain = plain_block(kernels, &at.matrix->format, packed_block(at, index), &room);
     plain.columns = (uint32_t)min_size(MAX_BLOCK, work->columns - index * MAX_BLOCK);
     const uint8_t *in = quantized_block(work, block);
-    if (by_blocks)
-        by_blocks->multiply(at.sums, &plain, in + index * block->rows * by_blocks->bytes,
-                            block->rows, next);
-    else
-        multiply_panel(kernels, at.sums, &plain, (const QuantBlock *)in + index * block->rows,
-                       block->rows, next);
+    by_blocks->multiply(at.sums, &plain, in + index * block->rows * by_blocks->bytes, block->rows,
+                        next);
 }
 
 static void multiply_tile(const Work *work, const RowBlock *block, TileWork at) {
@@ -191,12 +169,12 @@ static void write_sums(float *out, const float *sums, size_t count, bool adds) {
         memcpy(out, sums, count * sizeof *sums);
 }
 
-/* With their gates, they are at most GROUP_TILES. */
+/* With their gates, they are at most GROUP_TILES, and have at most GROUP_SUMS. */
 static void compute_tiles(const Work *work, const RowBlock *block, const Projection *projection,
                           size_t first, size_t count) {
     const Product *product = work->product;
     const size_t size = (size_t)block->rows * TILE_ROWS, total = product->gate ? 2 * count : count;
-    alignas(64) float sums[GROUP_TILES * PANEL_ROWS * TILE_ROWS];
+    alignas(64) float sums[GROUP_SUMS];
     TileWork tiles[GROUP_TILES];
     for (size_t i = 0; i < total; i++) {
         const Matrix *matrix = i < count ? projection->matrix : product->gate;
@@ -210,7 +188,7 @@ static void compute_tiles(const Work *work, const RowBlock *block, const Project
     multiply_tiles(work, block, tiles, total, count);
     for (size_t i = 0; product->gate && i < count; i++)
         work->cpu->kernels->gate(tiles[i].sums, tiles[count + i].sums, product->activation, size);
-    enum { ROWS_AHEAD = 6 };
+    enum { ROWS_AHEAD = 12 };
     const size_t columns = projection->matrix->rows - first * TILE_ROWS;
     for (size_t r = 0; r < block->rows; r++) {
         float *out = output_at(work, block, projection, r, first);
@@ -233,7 +211,8 @@ static void product_task(const void *context, size_t first, size_t end) {
         size_t tile = first % work->tiles;
         for (; tile >= matrix_tiles(projection->matrix); projection++)
             tile -= matrix_tiles(projection->matrix);
-        size_t most = !block->widens ? 1 : work->product->gate ? GROUP_TILES / 2 : GROUP_TILES;
+        size_t most = block->rows > PANEL_ROWS / 2 ? GROUP_TILES / 2 : GROUP_TILES;
+        most = !block->widens ? 1 : work->product->gate ? most / 2 : most;
         count = min_size(most, min_size(end - first, matrix_tiles(projection->matrix) - tile));
         compute_tiles(work, block, projection, tile, count);
     }
@@ -266,7 +245,6 @@ typedef struct {
     const BlockProduct *by_blocks;
 } Method;
 
-/* Beside weights of 8 bits, the panel's rounding would show. */
 static Method method_for(const Cpu *cpu, const Matrix *matrix) {
     const CpuKernels *kernels = cpu->kernels;
     const TileFormat *format = &matrix->format;
@@ -274,10 +252,10 @@ static Method method_for(const Cpu *cpu, const Matrix *matrix) {
         return (Method){0};
     if (format->bits == 8 && cpu->step.is_tower && kernels->multiply_narrow)
         return (Method){.narrows = true};
+    if (kernels->matrix_unit) /* beside weights of 8 bits, a panel's rounding would show */
+        return (Method){format->bits != 8 && matrix->columns % MAX_BLOCK == 0, .on_unit = true};
     const BlockProduct *by_blocks = kernels->block_product ? kernels->block_product(format) : NULL;
-    bool by_panels = kernels->widen && format->bits != 8 && matrix->columns % MAX_BLOCK == 0;
-    return (Method){by_blocks || by_panels, .on_unit = kernels->matrix_unit,
-                    .by_blocks = by_blocks};
+    return (Method){by_blocks, .by_blocks = by_blocks};
 }
 
 /* Floats go with any method, since they read the input as it is. */

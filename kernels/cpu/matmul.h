@@ -19,7 +19,7 @@ typedef struct {
     size_t projection_count;
     const Matrix *gate; /* if set, the one projection is multiplied by its activation */
     Activation activation;
-    const BlockProduct *by_blocks; /* for the blocks that widen; NULL for panels */
+    const BlockProduct *by_blocks; /* for the blocks that widen */
     bool refine;                   /* also multiply the residual of the input's quantisation */
     bool narrows;                  /* it goes through quantize_narrow and multiply_narrow */
     bool add;                      /* to what `out` holds */

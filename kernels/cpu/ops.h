@@ -9,7 +9,7 @@
 /* Rows of a product's input that meet the same weights and are quantised together. */
 typedef struct {
     uint32_t first, rows, expert;
-    bool widens; /* its rows are a prompt's, and go through panels or a BlockProduct */
+    bool widens; /* its rows are a prompt's, and go through a BlockProduct */
 } RowBlock;
 
 typedef struct {

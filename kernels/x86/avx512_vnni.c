@@ -7,15 +7,16 @@
 #define VNNI_DOT "vpdpbusd"
 #define VNNI_WORDS "vpdpwssd"
 #include "kernels/x86/matmul_tmpl.h"
-#include "kernels/x86/panel_tmpl.h"
+#include "kernels/x86/rotated_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
 #include "kernels/x86/attention_tmpl.h"
 
-const CpuKernels avx512_vnni_kernels = {"avx512vnni", COMMON_KERNELS, PANEL_KERNELS,
-                                        .words = &WORD_KERNELS,
-                                        .expand_lattice = expand_lattice_avx512};
+const CpuKernels avx512_vnni_kernels = {
+    "avx512vnni",           COMMON_KERNELS,
+    PANEL_KERNELS,          .block_product = block_product,
+    .words = &WORD_KERNELS, .expand_lattice = expand_lattice_avx512};
 
 const CpuKernels amx_kernels = {
     "amx",

@@ -7,12 +7,12 @@
 #define VNNI_DOT "%{vex%} vpdpbusd"
 #define VNNI_WORDS "%{vex%} vpdpwssd"
 #include "kernels/x86/matmul_tmpl.h"
-#include "kernels/x86/panel_tmpl.h"
+#include "kernels/x86/rotated_tmpl.h"
 
 #include "kernels/cpu/float_tmpl.h"
 
 #include "kernels/x86/attention_tmpl.h"
 
-const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, PANEL_KERNELS,
+const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, .block_product = block_product,
                                      .words = &WORD_KERNELS, AVX2_LATTICE_KERNELS};
 #endif

@@ -160,7 +160,10 @@ static void level_matrix(const Matrix *matrix) {
 static void check_block_product(const CpuKernels *fast, TileFormat format, size_t rows,
                                 size_t columns, InputKind kind) {
     const BlockProduct *product = fast->block_product(&format);
-    assert_non_null(product);
+    if (!product) {
+        assert_int_equal(format.bits, 8);
+        return;
+    }
     static alignas(64) uint8_t blocks[64 * MAX_BLOCK_BYTES];
     Matrix matrix = random_matrix(format, (uint32_t)columns, false);
     if (kind == EQUAL_INPUT)
@@ -180,11 +183,47 @@ static void check_block_product(const CpuKernels *fast, TileFormat format, size_
         for (size_t i = 0; i < rows * columns; i++)
             expected[i / columns * TILE_ROWS + w] += weights[i % columns] * in[i];
     }
-    /* Weights are rounded to 12 bits or more, and a byte's rounding shows only beside narrow ones.
-     */
-    bool rounds_to_bytes = kind == RANDOM_INPUT && format.bits < 8;
-    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 1.5e-2F : 1.5e-3F);
+    /* Where 8 bits have a product, weights keep 12 bits or more. Elsewhere they become bytes. */
+    bool keeps_weights = fast->block_product(&(TileFormat){.bits = 8, .zero = 128});
+    bool rounds_to_bytes = !keeps_weights || (kind == RANDOM_INPUT && format.bits < 8);
+    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 2e-2F : 1.5e-3F);
     test_free(in);
+    test_free((void *)matrix.tiles);
+}
+
+/* The error of a product whose input has one value 100 times the size of the others. */
+static double outlier_error(const CpuKernels *fast, const Matrix *matrix, bool by_blocks) {
+    static alignas(64) uint8_t block[MAX_BLOCK_BYTES];
+    const BlockProduct *product = fast->block_product(&matrix->format);
+    double error = 0;
+    for (size_t place = 0; place < MAX_BLOCK; place += 17) {
+        float in[MAX_BLOCK], out[TILE_ROWS] = {0}, weights[MAX_BLOCK];
+        for (size_t c = 0; c < MAX_BLOCK; c++)
+            in[c] = c == place ? 100 : random_float(1);
+        if (by_blocks) {
+            product->quantize(block, 1, in, MAX_BLOCK);
+            product->multiply(out, matrix, block, 1, matrix->tiles);
+        } else {
+            plain->quantize((void *)block, 1, in, MAX_BLOCK);
+            plain->multiply_tile(out, matrix, 0, (void *)block, 1);
+        }
+        for (size_t w = 0; w < TILE_ROWS; w++) {
+            matrix_row(matrix, w, weights);
+            for (size_t c = 0; c < MAX_BLOCK; c++)
+                out[w] -= weights[c] * in[c];
+            error += out[w] * out[w];
+        }
+    }
+    return error;
+}
+
+/* Under one plain scale, the squared error would be eight times that of the exact product. */
+static void a_large_activation_spoils_no_block(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    if (!fast->block_product)
+        return;
+    Matrix matrix = random_matrix((TileFormat){.bits = 4, .zero = 8}, MAX_BLOCK, false);
+    assert_true(outlier_error(fast, &matrix, true) < 2.5 * outlier_error(fast, &matrix, false));
     test_free((void *)matrix.tiles);
 }
 
@@ -303,38 +342,22 @@ static void panels_round_the_weights(void **state) {
             check_widening(fast, FORMATS[f], round == 0);
 }
 
-static void check_panel_product(const CpuKernels *fast, const Panel *panel, size_t rows) {
-    static QuantBlock blocks[64];
-    float *in = random_floats(rows * MAX_BLOCK, 2);
-    float *actual = random_floats(rows * TILE_ROWS, 1);
-    float *expected = copy_floats(actual, rows * TILE_ROWS);
-    float alone[TILE_ROWS];
-    memcpy(alone, actual, sizeof alone);
-    fast->quantize_blocks(blocks, 1, in, rows * MAX_BLOCK);
-    for (size_t i = 0; i < rows * MAX_BLOCK; i++) {
-        const QuantBlock *block = &blocks[i / MAX_BLOCK];
-        float rounded = block->scale * (float)block->codes[i % MAX_BLOCK];
-        assert_true(fabsf(rounded - in[i]) <= 0.501F * 2 / 127);
-        for (size_t w = 0; w < TILE_ROWS; w++)
-            expected[i / MAX_BLOCK * TILE_ROWS + w] +=
-                rounded * panel_weight(panel, w, i % MAX_BLOCK);
-    }
-    fast->multiply_panel(actual, panel, blocks, rows);
-    fast->multiply_panel(alone, panel, blocks, 1);
-    assert_memory_equal(alone, actual, sizeof alone);
-    expect_close(actual, expected, rows * TILE_ROWS, 1e-5F);
-    test_free(in);
-}
-
-static void panel_products_match(void **state) {
+static void blocks_round_the_activations(void **state) {
     const CpuKernels *fast = fast_kernels(state);
-    Panel panel;
-    for (size_t i = 0; i < sizeof panel.codes; i++)
-        ((uint8_t *)panel.codes)[i] = (uint8_t)random_bits();
-    for (size_t r = 0; r < TILE_ROWS; r++)
-        panel.scales[r] = random_float(0.01F);
-    for (size_t r = 0; r < sizeof ROW_COUNTS / sizeof *ROW_COUNTS; r++)
-        check_panel_product(fast, &panel, ROW_COUNTS[r]);
+    enum { BLOCKS = 3 };
+    QuantBlock blocks[BLOCKS];
+    float *in = random_floats(BLOCKS * MAX_BLOCK, 2);
+    fast->quantize_blocks(blocks, 1, in, BLOCKS * MAX_BLOCK);
+    for (size_t b = 0; b < BLOCKS; b++) {
+        int32_t start = 0;
+        for (size_t c = 0; c < MAX_BLOCK; c++) {
+            float rounded = blocks[b].scale * (float)blocks[b].codes[c];
+            assert_true(fabsf(rounded - in[b * MAX_BLOCK + c]) <= 0.501F * 2 / 127);
+            start -= 128 * blocks[b].codes[c];
+        }
+        assert_int_equal(blocks[b].start, start);
+    }
+    test_free(in);
 }
 
 static void check_strips(const CpuKernels *fast, size_t rows, size_t depth, bool halves) {
@@ -506,6 +529,7 @@ int main(void) {
             cmocka_unit_test_prestate(tile_products_match, kernels),
             cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
             cmocka_unit_test_prestate(block_products_match, kernels),
+            cmocka_unit_test_prestate(a_large_activation_spoils_no_block, kernels),
             cmocka_unit_test_prestate(word_roundings_match, kernels),
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
@@ -520,7 +544,7 @@ int main(void) {
         failed += cmocka_run_group_tests_name(((CpuKernels *)kernels)->name, tests, NULL, NULL);
         const struct CMUnitTest panel_tests[] = {
             cmocka_unit_test_prestate(panels_round_the_weights, kernels),
-            cmocka_unit_test_prestate(panel_products_match, kernels),
+            cmocka_unit_test_prestate(blocks_round_the_activations, kernels),
         };
         if (cpu_kernels_at(i)->widen)
             failed += cmocka_run_group_tests_name(cpu_kernels_at(i)->name, panel_tests, NULL, NULL);
