@@ -69,16 +69,13 @@ INLINE void dot_group(Variant variant, Ints dots[][STRIP_VECTORS], Codes codes, 
     UNROLL
     for (size_t i = 0; i < quads; i++) {
         size_t q = group * quads + i;
-        Ints activations[SLAB_ROWS];
         UNROLL
-        for (size_t r = 0; r < rows; r++)
-            activations[r] = splat_quad(in[r].codes + 4 * q);
-        UNROLL
-        for (size_t v = 0; v < STRIP_VECTORS; v++) {
-            Ints weights = quad_codes(codes, q, v);
-            UNROLL
-            for (size_t r = 0; r < rows; r++)
-                dots[r][v] = dot_bytes(dots[r][v], weights, activations[r]);
+        for (size_t j = 0; j < rows * STRIP_VECTORS; j++) {
+            /* In the order that needs the fewest registers. */
+            size_t r = HOLDS_SLAB ? j / STRIP_VECTORS : j % rows;
+            size_t v = HOLDS_SLAB ? j % STRIP_VECTORS : j / rows;
+            dots[r][v] =
+                dot_bytes(dots[r][v], quad_codes(codes, q, v), splat_quad(in[r].codes + 4 * q));
         }
     }
 }
@@ -208,8 +205,8 @@ INLINE void multiply_slab_patch(Variant variant, float *restrict out, Codes code
                 add_group(variant, out + r * TILE_ROWS + v * LANES, scalings[g * STRIP_VECTORS + v],
                           dots[r][v], &row, g);
         }
-        if (!HOLDS_SLAB) /* nor may it keep the sums of one group in registers for the next */
-            __asm__ volatile("" : : : "memory");
+        /* Nor may it keep the sums of one group in registers for the next. */
+        __asm__ volatile("" : : : "memory");
     }
 }
 
