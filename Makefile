@@ -33,7 +33,10 @@ ALL_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 # They run three times as fast with their sums in registers, so ASan alone checks their pointers.
 $(B)/kernels/x86/%.o: ALL_CFLAGS += -O2 -fsanitize-undefined-trap-on-error \
     -fno-sanitize=alignment,bounds,null,object-size,pointer-overflow \
-    -fno-sanitize-address-use-after-scope
+    -fno-sanitize-address-use-after-scope $(if $(findstring clang,$(CC)),,$(FEWER_PASSES))
+# These of GCC's passes take a third of the time there.
+FEWER_PASSES := -fno-gcse -fno-schedule-insns2 -fno-tree-pre -fno-expensive-optimizations \
+    -fira-region=one -fno-thread-jumps -fno-code-hoisting
 endif
 
 sources = $(sort $(shell find $(1) -name '*.c'))

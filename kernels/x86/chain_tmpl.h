@@ -215,7 +215,7 @@ INLINE void multiply_chain_patch(Chains chains, float *restrict out, const Chain
         UNROLL
         for (size_t i = 0; i < lines; i++, next += CACHE_LINE)
             _mm_prefetch(next, _MM_HINT_T0);
-        UNROLL
+#pragma GCC unroll 1
         for (size_t half = 0; half < chains.groups; half++) {
             __asm__ volatile("" : "+r"(at) : : "memory"); /* they stay in memory */
             add_chains(chains, at, panel, first, s, half, in, rows);
@@ -239,14 +239,12 @@ INLINE void multiply_chain_rows(Chains chains, float *out, ChainPanel *panel, Le
             center_chains(panel, v, chains.groups, levels);
     }
     for (size_t r = 0, taken; r < rows; r += taken, out += taken * TILE_ROWS) {
-        taken = r + CHAIN_ROWS <= rows ? CHAIN_ROWS : r + 2 <= rows ? 2 : 1;
+        taken = r + CHAIN_ROWS <= rows ? CHAIN_ROWS : 1;
         if (r % CHAIN_ROWS == 0)
             prefetch_more(&panel->prefetch);
         for (size_t first = 0; first < STRIP_VECTORS; first += 2) {
             if (taken == CHAIN_ROWS)
                 multiply_chain_patch(chains, out, panel, first, in + r, CHAIN_ROWS);
-            else if (taken == 2)
-                multiply_chain_patch(chains, out, panel, first, in + r, 2);
             else
                 multiply_chain_patch(chains, out, panel, first, in + r, 1);
         }

@@ -241,6 +241,7 @@ INLINE void multiply_slab(Variant variant, float *out, const TileFormat *format,
 
 INLINE void multiply_held(Variant variant, float *out, TileFormat format, const uint8_t *at,
                           const QuantSlab *in, size_t slabs, size_t rows) {
+    format = known_format(variant, format);
     Packed packed = {0};
     for (size_t s = 0; s < slabs; s++, in += rows) {
         next_slab(variant, &format, s, &at, &packed);
@@ -257,6 +258,7 @@ INLINE void multiply_held(Variant variant, float *out, TileFormat format, const 
 
 INLINE void multiply_row(Variant variant, float *restrict out, TileFormat format, const uint8_t *at,
                          const QuantSlab *in, size_t slabs) {
+    format = known_format(variant, format);
     Packed packed = {0};
     for (size_t s = 0; s < slabs; s++, in++) {
         next_slab(variant, &format, s, &at, &packed);
@@ -293,9 +295,9 @@ INLINE void multiply_slabs(Variant variant, float *out, const TileFormat *format
 }
 
 /* Once unpacked, formats with the same arithmetic share their code. */
-INLINE void multiply_unpacked(float *out, const TileFormat *format, const uint8_t *at,
-                              const Slab *slabs, size_t count, size_t bytes, const QuantSlab *in,
-                              size_t rows) {
+OUTLINE void multiply_unpacked(float *out, const TileFormat *format, const uint8_t *at,
+                               const Slab *slabs, size_t count, size_t bytes, const QuantSlab *in,
+                               size_t rows) {
 #define MULTIPLY(...) multiply_slabs(__VA_ARGS__, out, format, at, slabs, count, bytes, in, rows)
     if (format->bits == 2)
         MULTIPLY((Variant){2, true, 2});

@@ -16,6 +16,13 @@ INLINE size_t slab_groups(const TileFormat *format) {
     return format->groups == 2 ? 2 : 1;
 }
 
+/* The same format, with what follows from its variant as constants. */
+INLINE TileFormat known_format(Variant variant, TileFormat format) {
+    format.groups = variant.groups == 2 ? 2 : variant.bits == 8 ? 0 : format.groups;
+    format.has_min &= variant.bits == 2 || (!variant.has_levels && variant.bits <= 5);
+    return format;
+}
+
 INLINE void unpack_vector(Variant variant, Slab *slab, const TileFormat *format, Packed packed,
                           size_t v) {
     Ints codes[SLAB_QUADS];
@@ -32,6 +39,7 @@ INLINE void unpack_vector(Variant variant, Slab *slab, const TileFormat *format,
 
 INLINE void unpack_variant(Variant variant, Slab *slabs, TileFormat format, const uint8_t *at,
                            size_t count) {
+    format = known_format(variant, format);
     Packed packed = {0};
     for (size_t s = 0; s < count; s++) {
         locate_slab(variant, &format, s, &at, &packed);

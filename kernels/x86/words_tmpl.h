@@ -82,12 +82,10 @@ INLINE void multiply_word_patch(const WordProduct *p, const int16_t *strips, siz
 
 OUTLINE void multiply_words(const WordProduct *p, const int16_t *strips) {
     for (size_t r = 0, taken; r < p->rows; r += taken) {
-        taken = r + WORD_ROWS <= p->rows ? WORD_ROWS : r + 2 <= p->rows ? 2 : 1;
+        taken = r + WORD_ROWS <= p->rows ? WORD_ROWS : 1;
         for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
             if (taken == WORD_ROWS)
                 multiply_word_patch(p, strips, column, r, WORD_ROWS);
-            else if (taken == 2)
-                multiply_word_patch(p, strips, column, r, 2);
             else
                 multiply_word_patch(p, strips, column, r, 1);
         }
