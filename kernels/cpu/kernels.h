@@ -154,10 +154,10 @@ typedef struct {
     /* Does 8-bit multiply-adds in registers as fast as it can, and returns how many. */
     double (*spin_int8)(size_t rounds);
 
-    /* The rounding of both sides to bytes for a matrix unit; may be NULL without one. */
-    void (*quantize_blocks)(QuantBlock *out, size_t stride, const float *in, size_t n);
-    /* `packed` is where the columns start in a tile of fewer than 8 bits. */
-    void (*widen)(Panel *panel, const TileFormat *format, const uint8_t *packed);
+    /* For a matrix unit: both sides of a product, rotated across their slabs and rounded to bytes.
+     * The first writes QuantBlocks, and the second takes 256 columns of fewer than 8 bits. */
+    void (*quantize_blocks)(void *out, size_t stride, const float *in, size_t n);
+    void (*widen)(Panel *panel, const Matrix *block);
 
     /* The faster product for prompts. It, or what it returns, may be NULL. */
     const BlockProduct *(*block_product)(const TileFormat *format);
@@ -184,7 +184,7 @@ typedef struct {
     .to_halves = to_halves, .expand = expand, .sum_squares = sum_squares, .scale = scale,          \
     .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
-#define PANEL_KERNELS .quantize_blocks = quantize_blocks, .widen = widen
+#define PANEL_KERNELS .quantize_blocks = quantize_rotated, .widen = widen
 #define NARROW_KERNELS .quantize_narrow = quantize_narrow, .multiply_narrow = multiply_narrow
 
 static inline float sigmoid(float x) {

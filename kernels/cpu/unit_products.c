@@ -155,7 +155,7 @@ static void multiply_chunk(const Rows *rows, const ChunkProduct *chunk, const Ti
             plain_block(kernels, &tile->matrix->format,
                         tile->packed + (column / MAX_BLOCK + b) * tile->block_bytes, &rooms[b]);
         if (rows->coding == CODING_BYTES)
-            kernels->widen(&panels[b], &blocks[b].format, blocks[b].tiles);
+            kernels->widen(&panels[b], &blocks[b]);
     }
     if (rows->coding == CODING_BYTES)
         kernels->matrix_unit->multiply_panels(chunk, rounded_chunk(rows, column), panels);

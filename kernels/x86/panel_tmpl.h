@@ -17,11 +17,12 @@ typedef struct {
     Ints factor, addend;
 } Stretch;
 
-/* The addend makes up for the factor's rounding at the middle code, and holds the `bias`. */
-INLINE Stretch stretch_of(Scaling scaling, Floats inverse, float middle, float bias) {
+/* The addend makes up for the factor's rounding at the middle code, and holds half of the
+ * 8 that the rotation divides by. */
+INLINE Stretch stretch_of(Scaling scaling, Floats inverse, float middle) {
     Ints factor = OP(cvtps_epi32)(scaling.scale * inverse);
     Floats at_middle =
-        mul_add(mul_add(scaling.scale, splat(middle), scaling.offset), inverse, splat(bias));
+        mul_add(mul_add(scaling.scale, splat(middle), scaling.offset), inverse, splat(4));
     Floats addend = mul_add(OP(cvtepi32_ps)(factor), splat(-middle), at_middle);
     return (Stretch){both_halves(factor), both_halves(OP(cvtps_epi32)(addend))};
 }
@@ -33,7 +34,7 @@ INLINE Ints stretch_words(Ints codes, Stretch stretch) {
 /* For the halves of each slab in a vector of rows. Returns the step, of which 127 reach any weight.
  */
 INLINE Floats plan_stretches(Stretch stretches[][2], const Slab *slabs, const TileFormat *format,
-                             size_t v, float bias) {
+                             size_t v) {
     const size_t groups = slab_groups(format);
     const float top = (float)WITH_VARIANT(format, top_level, format);
     Floats largest = splat(MIN_SLAB_SIZE);
@@ -47,34 +48,9 @@ INLINE Floats plan_stretches(Stretch stretches[][2], const Slab *slabs, const Ti
     }
     Floats inverse = splat(127 * 256) / largest;
     for (size_t s = 0; s < BLOCK_SLABS; s++) {
-        Stretch first = stretch_of(slabs[s].groups[0][v], inverse, top / 2, bias);
+        Stretch first = stretch_of(slabs[s].groups[0][v], inverse, top / 2);
         stretches[s][0] = first;
-        stretches[s][1] =
-            groups == 2 ? stretch_of(slabs[s].groups[1][v], inverse, top / 2, bias) : first;
+        stretches[s][1] = groups == 2 ? stretch_of(slabs[s].groups[1][v], inverse, top / 2) : first;
     }
     return largest / splat(127);
 }
-
-#if VECTOR_BITS == 512
-/* For AMX, whose panels are not rotated. */
-KERNEL void widen(Panel *panel, const TileFormat *format, const uint8_t *packed) {
-    const Ints low_bytes = OP(set1_epi16)(0xFF);
-    Slab slabs[BLOCK_SLABS];
-    unpack_slabs(slabs, format, packed, BLOCK_SLABS);
-    for (size_t v = 0; v < STRIP_VECTORS; v++) {
-        Stretch stretches[BLOCK_SLABS][2];
-        store(panel->scales + v * LANES, plan_stretches(stretches, slabs, format, v, 128.5F * 256));
-        for (size_t s = 0; s < BLOCK_SLABS; s++) {
-            const Stretch halves[2] = {stretches[s][0], stretches[s][1]};
-            UNROLL
-            for (size_t q = 0; q < SLAB_QUADS; q++) {
-                Ints codes = slabs[s].codes[q][v];
-                Ints even = stretch_words(codes & low_bytes, halves[q / 4]);
-                Ints odd = stretch_words(OP(srli_epi16)(codes, 8), halves[q / 4]);
-                codes = OP(srli_epi16)(even, 8) | (odd & ~low_bytes);
-                memcpy(panel->codes[s * SLAB_QUADS + q][v * LANES], &codes, sizeof codes);
-            }
-        }
-    }
-}
-#endif

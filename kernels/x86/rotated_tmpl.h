@@ -75,7 +75,7 @@ INLINE Ints rotate_rows(Rotated *out, const Slab *slabs, size_t v, Stretch stret
 
 INLINE void widen_rotated(Panel *panel, const Slab *slabs, const TileFormat *format, size_t v) {
     Stretch stretches[BLOCK_SLABS][2];
-    Floats unit = plan_stretches(stretches, slabs, format, v, 4) / splat(256);
+    Floats unit = plan_stretches(stretches, slabs, format, v) / splat(256);
     Rotated rotated;
     Ints sizes = rotate_rows(&rotated, slabs, v, stretches);
     sizes = OP(srli_epi32)(OP(max_epi16)(sizes, OP(slli_epi32)(sizes, 16)), 16);
@@ -92,6 +92,15 @@ INLINE void widen_rotated(Panel *panel, const Slab *slabs, const TileFormat *for
             memcpy(panel->codes[s * SLAB_QUADS + q][v * LANES], &codes, sizeof codes);
         }
     }
+}
+
+KERNEL void widen(Panel *panel, const Matrix *block) {
+    const size_t count = block->columns / SLAB;
+    Slab slabs[BLOCK_SLABS];
+    unpack_slabs(slabs, &block->format, block->tiles, count);
+    memset(slabs + count, 0, (BLOCK_SLABS - count) * sizeof *slabs);
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
+        widen_rotated(panel, slabs, &block->format, v);
 }
 
 enum { PATCH_ROWS = REGISTERS == 16 ? 6 : 8, FEW_ROWS = REGISTERS / 8 };
@@ -140,13 +149,8 @@ INLINE void multiply_panel_patch(float *out, const Panel *panel, size_t first, c
 KERNEL void multiply_rotated(float *out, const Matrix *block, const void *blocks, size_t rows,
                              const uint8_t *next) {
     const QuantBlock *in = blocks;
-    const size_t count = block->columns / SLAB;
-    Slab slabs[BLOCK_SLABS];
     Panel panel;
-    unpack_slabs(slabs, &block->format, block->tiles, count);
-    memset(slabs + count, 0, (BLOCK_SLABS - count) * sizeof *slabs);
-    for (size_t v = 0; v < STRIP_VECTORS; v++)
-        widen_rotated(&panel, slabs, &block->format, v);
+    widen(&panel, block);
     Prefetch prefetch = plan_prefetch(next, block, rows, PATCH_ROWS);
     for (size_t r = 0, taken; r < rows; r += taken, out += taken * TILE_ROWS) {
         taken = r + PATCH_ROWS <= rows ? PATCH_ROWS : r + FEW_ROWS <= rows ? FEW_ROWS : 1;

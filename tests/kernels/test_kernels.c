@@ -318,17 +318,27 @@ static float panel_weight(const Panel *panel, size_t row, size_t column) {
     return panel->scales[row] * (float)code;
 }
 
+/* Of the Hadamard transform across a block's slabs. */
+static float rotated_value(const float *block, size_t column) {
+    float sum = 0;
+    for (unsigned s = 0; s < MAX_BLOCK / SLAB; s++)
+        sum += block[(size_t)s * SLAB + column % SLAB] *
+               (__builtin_parity(s & column / SLAB) ? -1.0F : 1);
+    return sum;
+}
+
 static void check_widening(const CpuKernels *fast, TileFormat format, bool extreme) {
     Matrix matrix = random_matrix(format, MAX_BLOCK, extreme);
     Panel panel;
-    fast->widen(&panel, &format, matrix.tiles);
+    fast->widen(&panel, &matrix);
     for (size_t r = 0; r < TILE_ROWS; r++) {
         float weights[MAX_BLOCK];
         matrix_row(&matrix, r, weights);
         float largest = 0;
         for (size_t c = 0; c < MAX_BLOCK; c++) {
-            largest = fmaxf(largest, fabsf(weights[c]));
-            assert_true(fabsf(panel_weight(&panel, r, c) - weights[c]) <= 0.8F * panel.scales[r]);
+            float expected = rotated_value(weights, c) / 8;
+            largest = fmaxf(largest, fabsf(expected));
+            assert_true(fabsf(panel_weight(&panel, r, c) - expected) <= 1.5F * panel.scales[r]);
         }
         assert_true(extreme || panel.scales[r] < largest / 64); /* the steps are small */
     }
@@ -352,10 +362,12 @@ static void blocks_round_the_activations(void **state) {
         int32_t start = 0;
         for (size_t c = 0; c < MAX_BLOCK; c++) {
             float rounded = blocks[b].scale * (float)blocks[b].codes[c];
-            assert_true(fabsf(rounded - in[b * MAX_BLOCK + c]) <= 0.501F * 2 / 127);
+            assert_true(fabsf(rounded - rotated_value(in + b * MAX_BLOCK, c)) <=
+                        0.501F * blocks[b].scale);
             start -= 128 * blocks[b].codes[c];
         }
         assert_int_equal(blocks[b].start, start);
+        assert_true(blocks[b].scale <= 8 * 2.0F / 127);
     }
     test_free(in);
 }

@@ -155,8 +155,8 @@ static void panel_products_are_exact(void **state) {
     for (size_t i = 0; i < (size_t)PROMPT * BLOCKS; i++) {
         Panel panel;
         QuantBlock block;
-        kernels->widen(&panel, &matrix.format,
-                       matrix.tiles + i % BLOCKS * tile_block_bytes(&matrix.format));
+        const uint8_t *packed = matrix.tiles + i % BLOCKS * tile_block_bytes(&matrix.format);
+        kernels->widen(&panel, &(Matrix){packed, TILE_ROWS, MAX_BLOCK, matrix.format});
         kernels->quantize_blocks(&block, 1, in + i * MAX_BLOCK, MAX_BLOCK);
         for (size_t w = 0; w < TILE_ROWS; w++) {
             int dot = 0;
