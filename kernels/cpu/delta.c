@@ -216,12 +216,13 @@ void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv
                     const float *alpha, const float *beta) {
     enum { TASKS_PER_THREAD = 6 }; /* so that a slow core's last one holds nobody up for long */
     Cpu *cpu = cpu_of(b);
-    Recurrence work = {cpu, layer, out, gate, {qkv, alpha, beta}, .parts = 1};
+    size_t parts = 1;
     /* A prompt's run outweighs all others, so they do not count. */
-    while (layer->value_heads * work.parts < (size_t)cpu->threads * TASKS_PER_THREAD &&
-           layer->value_size % (2 * work.parts * STRIP) == 0)
-        work.parts *= 2;
-    parallel_for(cpu->thread_pool, work.parts * cpu->step.run_count * layer->value_heads,
-                 recur_task, &work);
-    parallel_for(cpu->thread_pool, cpu->step.rows, finish_task, &work);
+    while (layer->value_heads * parts < (size_t)cpu->threads * TASKS_PER_THREAD &&
+           layer->value_size % (2 * parts * STRIP) == 0)
+        parts *= 2;
+    Recurrence *work = &(Recurrence){cpu, layer, out, gate, {qkv, alpha, beta}, parts};
+    parallel_for(cpu->thread_pool, parts * cpu->step.run_count * layer->value_heads, recur_task,
+                 work);
+    parallel_for(cpu->thread_pool, cpu->step.rows, finish_task, work);
 }

@@ -136,6 +136,7 @@ static void attend_queries(const Attending *work, const Run *run, size_t kv_head
     size_t size = layer->head_size, group = layer->heads / layer->kv_heads;
     size_t places[MAX_QUERIES]; /* in `out` */
     Queries queries;            /* too large to clear as a whole */
+    assert(count > 0);
     queries.run = run;
     queries.kv_head = kv_head;
     size_t end = 0, spread = layer->gated ? 2 : 1;

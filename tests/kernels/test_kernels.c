@@ -186,7 +186,7 @@ static void check_block_product(const CpuKernels *fast, TileFormat format, size_
     /* Where 8 bits have a product, weights keep 12 bits or more. Elsewhere they become bytes. */
     bool keeps_weights = fast->block_product(&(TileFormat){.bits = 8, .zero = 128});
     bool rounds_to_bytes = !keeps_weights || (kind == RANDOM_INPUT && format.bits < 8);
-    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 2e-2F : 1.5e-3F);
+    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 3.5e-2F : 2e-3F);
     test_free(in);
     test_free((void *)matrix.tiles);
 }

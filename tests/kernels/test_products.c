@@ -22,8 +22,10 @@ static void project(Backend *b, const Matrix *matrices, float *out, const float 
     Step step = {
         .rows = runs[count - 1].first_row + runs[count - 1].rows, .run_count = count, .runs = runs};
     Projection projections[MATRICES];
-    for (size_t m = 0; m < MATRICES; m++)
-        projections[m] = (Projection){&matrices[m], out + m * step.rows * OUTS};
+    for (size_t m = 0; m < MATRICES; m++) {
+        projections[m].matrix = &matrices[m];
+        projections[m].out = out + m * step.rows * OUTS;
+    }
     b->ops->load_step(b, &step);
     b->ops->project(b, projections, MATRICES, in);
 }
