@@ -1,8 +1,8 @@
 /* Template: the exact integer product. VNNI_DOT, where defined, is the target's 4-byte dot product.
  *
- * A few rows at a time meet a slab of all the tile's rows, and add to sums in the L1 cache. With 32
- * registers and VNNI the slab is unpacked into them. Otherwise one row unpacks the weights on its
- * way, and for more they are unpacked into the cache. A row has the same arithmetic in each case.
+ * A few rows at a time meet a slab of all the tile's rows, and add to sums in the L1 cache. One row
+ * unpacks the weights on its way. For more they are unpacked first: into the cache, or with VNNI
+ * and 32 registers into those. A row has the same arithmetic in each case.
  */
 #include "kernels/x86/slab_tmpl.h"
 
@@ -13,9 +13,12 @@ typedef struct {
     Variant stored; /* a constant */
     const TileFormat *format;
     const uint8_t *planes;
+    bool prefetches; /* a plane with each quad */
 } Codes;
 
 INLINE Ints quad_codes(Codes codes, size_t q, size_t v) {
+    if (codes.prefetches && v == 0 && q < codes.stored.bits)
+        prefetch_plane(codes.planes + q * PLANE_BYTES);
     return unpack_quad(codes.stored, codes.format, codes.planes + v * sizeof(Ints), (int)q);
 }
 
@@ -213,7 +216,7 @@ INLINE void multiply_slab_patch(Variant variant, float *restrict out, Codes code
 /* `planes` are of 8 bits. A row is prepared while the one before it is multiplied. */
 INLINE void multiply_slab(Variant variant, float *out, const TileFormat *format, const void *planes,
                           const Scaling *scalings, const QuantSlab *in, size_t rows) {
-    const Codes codes = {BYTES, format, planes};
+    const Codes codes = {BYTES, format, planes, false};
     const size_t most = patch_rows(variant);
     RowAid aids[SLAB_ROWS];
     if (most == 1)
@@ -256,23 +259,34 @@ INLINE void multiply_held(Variant variant, float *out, TileFormat format, const 
     }
 }
 
-INLINE void multiply_row(Variant variant, float *restrict out, TileFormat format, const uint8_t *at,
-                         const QuantSlab *in, size_t slabs) {
+/* Straight from the packed slab. */
+INLINE void multiply_row(Variant variant, float *restrict out, const TileFormat *format,
+                         Packed packed, const QuantSlab *in) {
+    RowAid aid;
+    prepare_row(variant, &aid, format, in);
+    UNROLL
+    for (size_t g = 0; g < variant.groups; g++) {
+        Ints dots[1][STRIP_VECTORS];
+        dot_group(variant, dots, (Codes){variant, format, packed.planes, true}, in, &aid, 1, g);
+        UNROLL
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
+            add_group(variant, out + v * LANES, slab_scaling(variant, format, packed, v * LANES, g),
+                      dots[0][v], in, g);
+    }
+}
+
+/* For a constant count of rows. Where memory is the limit, it is kept busiest by prefetches that
+ * are spread among the loads, and by sums that stay in registers. */
+INLINE void multiply_streaming(Variant variant, float *restrict out, TileFormat format,
+                               const uint8_t *at, const QuantSlab *in, size_t slabs, size_t rows) {
     format = known_format(variant, format);
     Packed packed = {0};
-    for (size_t s = 0; s < slabs; s++, in++) {
-        next_slab(variant, &format, s, &at, &packed);
-        RowAid aid;
-        prepare_row(variant, &aid, &format, in);
+    for (size_t s = 0; s < slabs; s++) {
+        prefetch_plane(at);
+        locate_slab(variant, &format, s, &at, &packed);
         UNROLL
-        for (size_t g = 0; g < variant.groups; g++) {
-            Ints dots[1][STRIP_VECTORS];
-            dot_group(variant, dots, (Codes){variant, &format, packed.planes}, in, &aid, 1, g);
-            UNROLL
-            for (size_t v = 0; v < STRIP_VECTORS; v++)
-                add_group(variant, out + v * LANES,
-                          slab_scaling(variant, &format, packed, v * LANES, g), dots[0][v], in, g);
-        }
+        for (size_t r = 0; r < rows; r++)
+            multiply_row(variant, out + r * TILE_ROWS, &format, packed, in++);
     }
 }
 
@@ -322,10 +336,14 @@ KERNEL void multiply_tile(float *out, const Matrix *matrix, size_t tile, const Q
     const TileFormat format = matrix->format;
     const size_t total = matrix->columns / SLAB, bytes = tile_bytes(matrix);
     const uint8_t *at = matrix->tiles + tile * bytes;
-    if (HOLDS_SLAB) {
+    if (format.bits == 8 && rows == 2 && patch_rows(BYTES) > 1) { /* as in the head's two passes */
+        multiply_streaming(BYTES, out, format, at, in, total, 2);
+    } else if (HOLDS_SLAB && format.bits == 8 && rows == 1) {
+        multiply_streaming(BYTES, out, format, at, in, total, 1);
+    } else if (HOLDS_SLAB) {
         WITH_VARIANT(&format, multiply_held, out, format, at, in, total, rows);
     } else if (rows == 1) {
-        WITH_VARIANT(&format, multiply_row, out, format, at, in, total);
+        WITH_VARIANT(&format, multiply_streaming, out, format, at, in, total, 1);
     } else {
         const size_t slab_bytes = bytes / total; /* on average */
         Slab slabs[BLOCK_SLABS];
