@@ -1,11 +1,11 @@
 /* Tells enclosed documents from logos, signatures and contact cards. */
 #include "document/reader/enclosure.h"
 
-#include <allheaders.h>
 #include <glib.h>
 #include <string.h>
 
 #include "document/reader/formats.h"
+#include "document/reader/image/size.h"
 #include "document/reader/reader.h"
 
 enum {
@@ -31,21 +31,6 @@ static bool is_for_programs(Enclosure enclosure) {
             g_ascii_strncasecmp(enclosure.bytes.data, STARTS[i], strlen(STARTS[i])) == 0)
             return true;
     return enclosure.name && g_ascii_strcasecmp(enclosure.name, "smime.p7s") == 0;
-}
-
-static bool picture_size(Bytes bytes, int *width, int *height) {
-    enum { GIF_HEADER_BYTES = 10 };
-    const unsigned char *data = (const unsigned char *)bytes.data;
-    if (format_of(bytes) != &IMAGE_FORMAT)
-        return false;
-    /* Leptonica would decode all of a GIF. */
-    if (bytes.length >= GIF_HEADER_BYTES && memcmp(data, "GIF8", 4) == 0) {
-        *width = data[6] | data[7] << 8;
-        *height = data[8] | data[9] << 8;
-        return true;
-    }
-    setMsgSeverity(L_SEVERITY_NONE);
-    return pixReadHeaderMem(data, bytes.length, NULL, width, height, NULL, NULL, NULL) == 0;
 }
 
 /* As in "12.50" and "1.200,00", and not in "01.23.45". */
@@ -84,7 +69,8 @@ static void drop_decoration(Reader *reader, Document *parent, Placement placemen
 
 void enclosure_read(Reader *reader, Document *parent, Enclosure enclosure) {
     int width = 0, height = 0;
-    bool is_picture = picture_size(enclosure.bytes, &width, &height);
+    bool is_picture =
+        format_of(enclosure.bytes) == &IMAGE_FORMAT && image_size(enclosure.bytes, &width, &height);
     bool is_embedded = enclosure.placement != PLACED_BESIDE ||
                        (enclosure.name && strcasestr(enclosure.name, "logo"));
     if (is_for_programs(enclosure) || reader_is_full(reader) ||

@@ -6,6 +6,7 @@
 #include "base/os/process.h"
 #include "base/os/sanitizer.h"
 #include "document/protocol.h"
+#include "document/reader/image/ocr.h"
 #include "document/reader/reader.h"
 
 enum { EXIT_USAGE = 2 };
@@ -67,8 +68,8 @@ static bool answer(const ReadRequest *request, const char *body) {
     const char *encoding = body, *language = encoding + request->encoding_length + 1;
     const char *name = language + request->language_length + 1;
     Bytes file = {name + request->name_length + 1, request->file_length};
-    Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL, request->no_ocr,
-                      (ExtractPages)request->pages},
+    Reader reader = {{*encoding ? encoding : NULL, *language ? language : NULL,
+                      request->no_ocr || OCR_ABSENCE, (ExtractPages)request->pages},
                      .on_progress = report_progress};
     reader.skipped_names = request->image.page_number ? NULL : name;
     bool is_sent = request->image.page_number ? reply_with_image(&reader, file, request, name)

@@ -109,7 +109,7 @@ static bool search_for_image(Drawing *image, Bytes bytes, const Format *format,
     image->is_found = true;
     if (!format->render)
         return fail(&image->error, "a file of this format has no page images");
-    PIX *pix = format->render(bytes, image->request, &image->error);
+    struct Pix *pix = format->render(bytes, image->request, &image->error);
     image->is_drawn =
         pix && (image_encode(pix, image->request, &image->encoded) || fail_memory(&image->error));
     return false;

@@ -3,15 +3,11 @@
 
 #include <libexif/exif-data.h>
 #include <math.h>
-#include <string.h>
 
+#include "document/reader/image/signature.h"
 #include "document/reader/image/tiff_page.h"
 
-enum { MIN_FILE_BYTES = 26, MAX_ASPECT_CORRECTION = 4 };
-
-static bool has_at(Bytes bytes, size_t at, const char *signature, size_t length) {
-    return memcmp(bytes.data + at, signature, length) == 0;
-}
+enum { MAX_ASPECT_CORRECTION = 4 };
 
 static uint32_t little_endian(Bytes bytes, size_t at, size_t length) {
     uint32_t value = 0;
@@ -20,38 +16,13 @@ static uint32_t little_endian(Bytes bytes, size_t at, size_t length) {
     return value;
 }
 
-/* Stricter than Leptonica's test, by which any text that starts with "BM" is a picture. */
-static int format_of_image(Bytes bytes) {
-    if (bytes.length < MIN_FILE_BYTES)
-        return IFF_UNKNOWN;
-    if (has_at(bytes, 0, "\x89PNG\r\n\x1A\n", 8))
-        return IFF_PNG;
-    if (has_at(bytes, 0, "\xFF\xD8\xFF", 3))
-        return IFF_JFIF_JPEG;
-    if (has_at(bytes, 0, "II*\0", 4) || has_at(bytes, 0, "MM\0*", 4) ||
-        has_at(bytes, 0, "II+\0", 4) || has_at(bytes, 0, "MM\0+", 4))
-        return IFF_TIFF;
-    if ((has_at(bytes, 0, "GIF87a", 6) || has_at(bytes, 0, "GIF89a", 6)) &&
-        memchr(bytes.data, 0, bytes.length))
-        return IFF_GIF;
-    if (has_at(bytes, 0, "BM", 2) && has_at(bytes, 15, "\0\0\0", 3))
-        return IFF_BMP;
-    if (has_at(bytes, 0, "RIFF", 4) && has_at(bytes, 8, "WEBP", 4))
-        return IFF_WEBP;
-    return IFF_UNKNOWN;
-}
-
-bool is_image(Bytes bytes) {
-    return format_of_image(bytes) != IFF_UNKNOWN;
-}
-
 /* Leptonica decodes a whole GIF or BMP to tell its size. */
-static bool check_header(Bytes bytes, int format, Picture *picture, Error *error) {
+static bool check_header(Bytes bytes, ImageKind format, Picture *picture, Error *error) {
     int width = 0, height = 0;
-    if (format == IFF_GIF)
+    if (format == IMAGE_GIF)
         return image_check_size(little_endian(bytes, 6, 2), little_endian(bytes, 8, 2), picture,
                                 error);
-    if (format == IFF_BMP) {
+    if (format == IMAGE_BMP) {
         uint32_t rows = little_endian(bytes, 22, 4); /* negative if they run downwards */
         return image_check_size(little_endian(bytes, 18, 4), L_MIN(rows, -rows), picture, error);
     }
@@ -73,13 +44,13 @@ static int exif_orientation(Bytes jpeg) {
     return orientation;
 }
 
-static bool decode_single_page(Bytes bytes, int format, Picture *picture, int *orientation,
+static bool decode_single_page(Bytes bytes, ImageKind format, Picture *picture, int *orientation,
                                Error *error) {
     const l_uint8 *data = (const l_uint8 *)bytes.data;
     picture->is_last = true;
     if (!check_header(bytes, format, picture, error))
         return false;
-    if (format == IFF_JFIF_JPEG) {
+    if (format == IMAGE_JPEG) {
         int warnings = 0;
         picture->pix =
             pixReadMemJpeg(data, bytes.length, 0, 1, &warnings, L_JPEG_CONTINUE_WITH_BAD_DATA);
@@ -144,9 +115,10 @@ static void orient(PIX **pix, int orientation) {
 bool image_decode(Bytes bytes, size_t index, Picture *picture, Error *error) {
     setMsgSeverity(L_SEVERITY_NONE);
     *picture = (Picture){0};
-    int format = format_of_image(bytes), orientation = 1;
-    if (format == IFF_TIFF ? !tiff_decode_page(bytes, index, picture, &orientation, error)
-                           : !decode_single_page(bytes, format, picture, &orientation, error))
+    ImageKind format = image_kind(bytes);
+    int orientation = 1;
+    if (format == IMAGE_TIFF ? !tiff_decode_page(bytes, index, picture, &orientation, error)
+                             : !decode_single_page(bytes, format, picture, &orientation, error))
         return false;
     int x_resolution = pixGetXRes(picture->pix), y_resolution = pixGetYRes(picture->pix);
     to_grey_or_colour(&picture->pix);

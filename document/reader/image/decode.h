@@ -5,7 +5,6 @@
 #include "document/reader/image/picture.h"
 #include "document/reader/reader.h"
 
-bool is_image(Bytes bytes);
 /* Decodes a page, counted from 0, and applies its orientation tag. `is_last` is set on failure
  * too. */
 bool image_decode(Bytes bytes, size_t index, Picture *picture, Error *error);

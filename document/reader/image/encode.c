@@ -1,7 +1,17 @@
 /* Writes a picture as JPEG, PNG or bare pixels. */
 #include "document/reader/image/encode.h"
 
-enum { JPEG_QUALITY = 80, PNG_COMPRESSION = 2 };
+#include "document/reader/image/pix.h"
+
+enum { PNG_COMPRESSION = 2 };
+
+PIX *image_from_rgb(const uint8_t *samples, int width, int height) {
+    PIX *colour = pixCreate(width, height, 32);
+    l_uint32 *to = colour ? pixGetData(colour) : NULL;
+    for (size_t i = 0; to && i < (size_t)width * (size_t)height; i++, samples += 3)
+        composeRGBPixel(samples[0], samples[1], samples[2], &to[i]);
+    return colour;
+}
 
 static bool append_pixels(PIX *colour, Buffer *out) {
     size_t count = (size_t)pixGetWidth(colour) * (size_t)pixGetHeight(colour);

@@ -4,6 +4,7 @@
 #include "document/reader/formats.h"
 #include "document/reader/image/decode.h"
 #include "document/reader/image/ocr.h"
+#include "document/reader/image/signature.h"
 
 /* Adds the page, with its words. Destroys the picture's pixels. */
 static bool read_page(const Reader *reader, Picture *picture, Document *document, Error *error) {

@@ -187,6 +187,8 @@ static bool recognise(PIX *flat, bool may_turn, Recognition *result, Error *erro
     return done && (!result->words.failed || fail_memory(error));
 }
 
+const char *const OCR_ABSENCE = NULL;
+
 bool ocr_recognise(GreyImage image, const char *language, bool may_turn, Recognition *result,
                    Error *error) {
     setMsgSeverity(L_SEVERITY_NONE);

@@ -21,6 +21,9 @@ typedef struct {
     bool is_illegible;   /* it has marks like writing, most of which could not be read */
 } Recognition;
 
+/* NULL, or in a build without OCR what to say of that. */
+extern const char *const OCR_ABSENCE;
+
 /* Finds orientation and skew if `may_turn`; otherwise the rotation is 0. `language` may be NULL. */
 bool ocr_recognise(GreyImage image, const char *language, bool may_turn, Recognition *result,
                    Error *error);

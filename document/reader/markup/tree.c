@@ -168,9 +168,10 @@ bool xml_attribute_is(const xmlNode *element, const char *name, const char *valu
 }
 
 long xml_integer(const xmlNode *element, const char *name, long otherwise) {
+    enum { MAX_INTEGER = 1000000000 }; /* so that sums fit a long of 32 bits */
     const char *text = xml_attribute(element, name);
     long value = text ? strtol(text, NULL, 10) : otherwise;
-    return CLAMP(value, INT32_MIN, INT32_MAX);
+    return CLAMP(value, -MAX_INTEGER, MAX_INTEGER);
 }
 
 bool xml_flag(const xmlNode *element, const char *name, bool otherwise) {

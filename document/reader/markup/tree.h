@@ -39,7 +39,7 @@ const char *xml_text(const xmlNode *element);
 /* NULL if it is missing. */
 const char *xml_attribute(const xmlNode *element, const char *name);
 bool xml_attribute_is(const xmlNode *element, const char *name, const char *value);
-/* `otherwise` if it is missing. It is clamped to 32 bits. */
+/* `otherwise` if it is missing. It is clamped to a billion either way. */
 long xml_integer(const xmlNode *element, const char *name, long otherwise);
 /* "1", "true" and "on" are true; `otherwise` if it is missing. */
 bool xml_flag(const xmlNode *element, const char *name, bool otherwise);

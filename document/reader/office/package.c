@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/os/path.h"
 #include "document/reader/container/zip_file.h"
 
 static void free_part(void *part) {
@@ -84,7 +85,7 @@ static char *target_of(const Relationships *relationships, const xmlNode *relati
     if (!target || xml_attribute_is(relationship, "TargetMode", "External"))
         return NULL;
     g_autofree char *path = g_canonicalize_filename(target, relationships->folder);
-    return g_strdup(path + 1);
+    return g_strdup(path_with_slashes(path) + 1);
 }
 
 char *relationship_by_id(const Relationships *relationships, const char *id) {

@@ -1,8 +1,7 @@
 /* Makes the image of a PDF's page, turned as its words' boxes are. */
 #include "document/reader/pdf/render.h"
 
-#include <leptonica/allheaders.h>
-
+#include "document/reader/image/encode.h"
 #include "document/reader/pdf/file.h"
 #include "document/reader/pdf/text/frame.h"
 
@@ -32,22 +31,16 @@ static void draw(fz_context *context, void *state) {
     fz_close_device(context, rendering->device);
 }
 
-static PIX *pix_of(const fz_pixmap *pixmap, Error *error) {
-    PIX *picture = pixCreate(pixmap->w, pixmap->h, 32);
+static struct Pix *pix_of(const fz_pixmap *pixmap, Error *error) {
+    struct Pix *picture = image_from_rgb(pixmap->samples, pixmap->w, pixmap->h);
     if (!picture)
         (void)fail_memory(error);
-    for (int y = 0; picture && y < pixmap->h; y++) {
-        const unsigned char *from = pixmap->samples + y * pixmap->stride;
-        l_uint32 *to = pixGetData(picture) + (size_t)y * (size_t)pixGetWpl(picture);
-        for (int x = 0; x < pixmap->w; x++, from += 3)
-            composeRGBPixel(from[0], from[1], from[2], &to[x]);
-    }
     return picture;
 }
 
-static PIX *render_open_file(PdfFile *file, ImageRequest request, Error *error) {
+static struct Pix *render_open_file(PdfFile *file, ImageRequest request, Error *error) {
     Rendering rendering = {file, .request = request};
-    PIX *picture = NULL;
+    struct Pix *picture = NULL;
     if (request.page_number > (uint32_t)file->page_count)
         error_set(error, "page %u has no image", request.page_number);
     else if (file_try(file, draw, &rendering))
@@ -61,9 +54,9 @@ static PIX *render_open_file(PdfFile *file, ImageRequest request, Error *error) 
     return picture;
 }
 
-PIX *render_pdf_page(Bytes bytes, ImageRequest request, Error *error) {
+struct Pix *render_pdf_page(Bytes bytes, ImageRequest request, Error *error) {
     PdfFile file = {0};
-    PIX *picture =
+    struct Pix *picture =
         pdf_file_open(&file, bytes, error) ? render_open_file(&file, request, error) : NULL;
     pdf_file_close(&file);
     return picture;

@@ -36,7 +36,7 @@ void align_rows(const RowLexemes *example, const RowLexemes *row, Alignment *ali
                                     (runs_on ? AFTER_PAIR : 0));
         }
     }
-    memset(alignment->partners, UNALIGNED, sizeof alignment->partners);
+    memset(alignment->partners, NOT_ALIGNED, sizeof alignment->partners);
     bool must_pair = false;
     for (size_t i = example->count, j = row->count; i > 0 && j > 0;) {
         uint8_t step = trace[i - 1][j - 1];
@@ -80,22 +80,22 @@ static CellState align_value(const RowLexemes *example, const RowLexemes *row,
     while (first + 1 < end && !lexeme_has_digits(&example->items[end - 1]))
         end--;
     int from = alignment->partners[first], to = alignment->partners[end - 1];
-    if (from == UNALIGNED && to == UNALIGNED)
+    if (from == NOT_ALIGNED && to == NOT_ALIGNED)
         return CELL_ABSENT;
-    if (from == UNALIGNED || to == UNALIGNED)
+    if (from == NOT_ALIGNED || to == NOT_ALIGNED)
         return CELL_UNKNOWN;
     *span = (TextSpan){row->items[from].start, row->items[to].end};
     return is_other_column(example, first, row, (size_t)from) ? CELL_ABSENT : CELL_PRESENT;
 }
 
-/* The row's index after the partner of what leads to the cell; UNALIGNED if that is not known. */
+/* The row's index after the partner of what leads to the cell; NOT_ALIGNED if that is not known. */
 static int text_start(const RowLexemes *example, const Alignment *alignment, size_t first) {
     for (; first > 0; first--) {
         const Lexeme *before = &example->items[first - 1];
-        if (alignment->partners[first - 1] != UNALIGNED)
+        if (alignment->partners[first - 1] != NOT_ALIGNED)
             return alignment->partners[first - 1] + 1;
         if (!lexeme_is_punctuation(before))
-            return UNALIGNED;
+            return NOT_ALIGNED;
     }
     return 0;
 }
@@ -110,22 +110,22 @@ static int text_end(const RowLexemes *example, const RowLexemes *row, const Alig
         return separator;
     for (; end < example->count; end++) {
         int partner = alignment->partners[end];
-        if (partner != UNALIGNED)
+        if (partner != NOT_ALIGNED)
             return partner < separator ? partner : separator;
         if (example->items[end].kind != LEXEME_MARK)
             break;
     }
-    return UNALIGNED;
+    return NOT_ALIGNED;
 }
 
 static CellState align_text(const RowLexemes *example, const RowLexemes *row,
                             const Alignment *alignment, size_t first, size_t end, TextSpan *span) {
     int from = text_start(example, alignment, first);
-    if (from == UNALIGNED)
+    if (from == NOT_ALIGNED)
         return CELL_UNKNOWN;
     from += (size_t)from < row->count && row->items[from].kind == LEXEME_GAP;
     int to = text_end(example, row, alignment, end, from);
-    if (to == UNALIGNED)
+    if (to == NOT_ALIGNED)
         return CELL_UNKNOWN;
     /* A mark that stands apart is a sign, a dash or a quote, and no part of the text. */
     bool ends_in_mark = end < example->count && !is_separator(&example->items[end]);
@@ -144,7 +144,7 @@ CellState align_cell(const RowLexemes *example, const RowLexemes *row, const Ali
                      size_t first, size_t end, bool is_text, TextSpan *span) {
     const Lexeme *label = before_marks(example, first);
     if (label && label->kind == LEXEME_LABEL &&
-        alignment->partners[label - example->items] == UNALIGNED)
+        alignment->partners[label - example->items] == NOT_ALIGNED)
         return CELL_ABSENT;
     return is_text ? align_text(example, row, alignment, first, end, span)
                    : align_value(example, row, alignment, first, end, span);

@@ -4,7 +4,7 @@
 
 #include "extraction/rows/cells/named_cell.h"
 
-enum { MAX_ROW_LEXEMES = 400, UNALIGNED = -1 };
+enum { MAX_ROW_LEXEMES = 400, NOT_ALIGNED = -1 };
 
 /* The first lexemes of a row. */
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
     size_t count;
 } RowLexemes;
 
-/* For each lexeme of the example, the index of the row's that stands in its place, or UNALIGNED. */
+/* For each lexeme of the example, the index of the row's that stands in its place, or NOT_ALIGNED.
+ */
 typedef struct {
     int16_t partners[MAX_ROW_LEXEMES];
 } Alignment;

@@ -323,7 +323,8 @@ static fz_device *new_recorder(fz_context *context, Content *content) {
     device->clip_image_mask = clip_image_mask;
     device->pop_clip = pop_scope;
     device->begin_mask = begin_mask;
-    device->end_mask = pop_scope;
+    /* From MuPDF 1.24 on it has one more argument, which is not needed. */
+    device->end_mask = (__typeof__(device->end_mask))(void (*)(void))pop_scope;
     device->begin_group = begin_group;
     device->end_group = pop_scope;
     device->begin_tile = begin_tile;

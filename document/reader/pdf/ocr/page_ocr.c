@@ -268,7 +268,8 @@ static void read_batch(fz_context *context, PageOcr *ocr, const Content *content
     ocr->is_scan |= kind == REGION_SCAN || ocr->options->no_ocr;
     if (ocr->options->no_ocr) {
         if (ocr->options->pages == EXTRACT_PAGES_TEXT)
-            error_set(&ocr->problem, "%s, and OCR is off; turn it on", describe(kind));
+            error_set(&ocr->problem, "%s, and %s", describe(kind),
+                      OCR_ABSENCE ? OCR_ABSENCE : "OCR is off; turn it on");
         return;
     }
     const Recognition *recognition = recognise(ocr, &batch);
