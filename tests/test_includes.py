@@ -119,6 +119,17 @@ def test_only_base_os_calls_the_system_below_cli() -> None:
     ] == []
 
 
+def test_no_result_depends_on_the_c_library_s_functions_of_floats() -> None:
+    """base/float_math.h has those that give the same bits on every system."""
+    inexact = re.compile(r"\b(?:exp\w*|log\w*|pow|a?(?:sin|cos|tan)\w*|erf)f\(")
+    assert [
+        (path, call)
+        for path, text in SOURCES.items()
+        if path.startswith(("engine/", "extraction/", "kernels/")) and "/gpu/" not in path
+        for call in inexact.findall(LITERAL_OR_COMMENT.sub("", text))
+    ] == []
+
+
 def test_the_library_names_no_flag() -> None:
     flag = re.compile(r"(?:^|[ '(`])--[a-z]|['`]extract [a-z]")
     assert [

@@ -3,10 +3,12 @@
 
 #include <math.h>
 
+#include "base/float_math.h"
+
 void rope_start(Frequencies *frequencies, uint32_t size, float theta) {
     *frequencies = (Frequencies){.pairs = size / 2, .theta = theta};
     for (size_t j = 0; j < frequencies->pairs; j++)
-        frequencies->of_pair[j] = 1 / powf(theta, (float)j / (float)frequencies->pairs);
+        frequencies->of_pair[j] = 1 / float_pow(theta, (float)j / (float)frequencies->pairs);
 }
 
 void rope_scale_linear(Frequencies *frequencies, double factor) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/gguf/gguf.h"
 #include "engine/files/roles.h"
@@ -131,7 +132,7 @@ bool source_vector(const Source *source, TensorRole role, uint32_t layer, size_t
             values[i] += 1;
         values[i] *= factor;
         if (is_decay && !source->model.is_gguf)
-            values[i] = -expf(values[i]);
+            values[i] = -float_exp(values[i]);
         possible &= isfinite(values[i]) && !(is_decay && values[i] > 0);
         all_zero &= values[i] == 0;
     }

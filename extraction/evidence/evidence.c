@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "extraction/evidence/grounding.h"
 #include "extraction/profile/signals.h"
 
@@ -122,7 +123,7 @@ static void set_signals(float *signals, const Json *value, Odds odds) {
     signals[SIGNAL_MARGIN] = odds_signal(1 - odds.rival_share);
     signals[SIGNAL_COST] = odds.cost / COST_UNSUPPORTED * 2;
     signals[SIGNAL_NULL] = value->type == JSON_NULL || (value->type >= JSON_ARRAY && !value->count);
-    signals[SIGNAL_LENGTH] = has_text(value) ? log10f((float)value->length) - 1 : 0;
+    signals[SIGNAL_LENGTH] = has_text(value) ? float_log10((float)value->length) - 1 : 0;
 }
 
 static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *context) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "extraction/candidates/identifier.h"
 #include "extraction/sampler/quoted.h"
 
@@ -336,10 +337,10 @@ static bool take_back_guess(Answer *answer, const char *after, size_t after_leng
     float lead = value_penalty(answer->offered);
     Odds *odds = &last_field(answer)->odds;
     if (lead < MIN_NULL_LEAD || odds->share >= answer->offered.ranking->field->sure ||
-        odds->share >= 1 / (1 + expf(-2 * lead)) ||
+        odds->share >= 1 / (1 + float_exp(-2 * lead)) ||
         !matcher_takes(answer->before_identifier, "null", strlen("null"), after, after_length))
         return false;
-    float backing = (1 - odds->share) / (1 - odds->share + odds->share * expf(-2 * lead));
+    float backing = (1 - odds->share) / (1 - odds->share + odds->share * float_exp(-2 * lead));
     *odds = (Odds){.probability = 1 - odds->share,
                    .share = 1 - odds->share,
                    .backing = backing,

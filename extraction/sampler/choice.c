@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/float_math.h"
 #include "engine/text/tokenizer_tables.h"
 
 static Spelling spell(const Sampler *sampler, Token token) {
@@ -64,10 +65,10 @@ static Verdict weigh(const Sampler *sampler, Spelling token) {
 static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option) {
     const float negligible = 0.002F;
     Spelling chosen = spell(sampler, option.token);
-    float same = expf(option.logit - pick->log_sum_exp);
+    float same = float_exp(option.logit - pick->log_sum_exp);
     float refused = 0, seen = 0, rivals = 0, dearest = option.cost;
     for (size_t i = 0; i < PICK_TOKENS; i++) {
-        float probability = expf(pick->logits[i] - pick->log_sum_exp);
+        float probability = float_exp(pick->logits[i] - pick->log_sum_exp);
         if (!(probability > negligible * same))
             break;
         if (pick->tokens[i] == option.token)
@@ -81,12 +82,12 @@ static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option) {
             refused += probability;
         } else {
             seen += probability;
-            rivals += probability * expf(option.cost - verdict.cost);
+            rivals += probability * float_exp(option.cost - verdict.cost);
             dearest = fmaxf(dearest, verdict.cost);
         }
     }
     same = fminf(same, 1);
-    rivals += fmaxf(1 - same - refused - seen, 0) * expf(option.cost - dearest);
+    rivals += fmaxf(1 - same - refused - seen, 0) * float_exp(option.cost - dearest);
     return (Odds){.probability = same,
                   .share = same < 1 - refused ? same / (1 - refused) : 1,
                   .backing = rivals > 0 ? same / (same + rivals) : 1,

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "engine/text/tokenizer_tables.h"
 
 typedef enum { SAYS_NOTHING, SAYS_MORE, SAYS_END } Intent;
@@ -30,7 +31,7 @@ static float odds_of_intent(const Sampler *sampler, const Pick *pick, Spelling h
         if (length == 0 || length < head.length || memcmp(bytes, head.bytes, head.length) != 0)
             continue;
         Intent intent = intent_of(bytes + head.length, length - head.length, is_after_item);
-        *(intent == chosen ? &same : &other) += expf(pick->logits[i] - pick->logits[0]);
+        *(intent == chosen ? &same : &other) += float_exp(pick->logits[i] - pick->logits[0]);
     }
     return fminf(same / other, 1e30F);
 }

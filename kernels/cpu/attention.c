@@ -3,6 +3,7 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 #include "kernels/cpu/pages.h"
 
@@ -34,8 +35,8 @@ static void angles_task(const void *context, size_t row) {
                               ? step->positions[row].axes[rope_axis(step->rope_sections, j)]
                               : row_position(work->cpu, row);
         float angle = (float)position * rope->frequencies[j];
-        cosines[j] = cosf(angle) * rope->magnitude;
-        cosines[pairs + j] = sinf(angle) * rope->magnitude;
+        cosines[j] = float_cos(angle) * rope->magnitude;
+        cosines[pairs + j] = float_sin(angle) * rope->magnitude;
     }
 }
 
@@ -128,7 +129,7 @@ static float query_scale(const Attention *layer, size_t position) {
     if (layer->growth_period == 0)
         return layer->scale;
     size_t periods = position / layer->growth_period;
-    return layer->scale * (1 + layer->growth * logf(1 + (float)periods));
+    return layer->scale * (1 + layer->growth * float_log(1 + (float)periods));
 }
 
 static void prefetch_row(const Storing *work, size_t row, size_t kv_head) {
@@ -204,7 +205,7 @@ static void weigh_span(const Attending *work, Queries *queries, size_t i, size_t
         weights[p] = -INFINITY;
     float largest = kernels->max(weights, SPAN);
     if (largest > queries->largest[i]) {
-        float factor = expf(queries->largest[i] - largest);
+        float factor = float_exp(queries->largest[i] - largest);
         kernels->scale(queries->sums + i * size, queries->sums + i * size, factor, NULL, size);
         queries->totals[i] *= factor;
         queries->largest[i] = largest;

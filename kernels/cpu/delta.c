@@ -8,6 +8,7 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 
 enum { ROWS_AHEAD = 4 }; /* that are prefetched */
@@ -101,12 +102,12 @@ static DeltaToken head_token(const Delta *layer, DeltaInputs inputs, size_t row,
     size_t keys = (size_t)layer->key_heads * layer->key_size;
     const float *channels = inputs.qkv + row * delta_channels(layer);
     float step = inputs.alpha[row * layer->value_heads + head] + layer->dt_bias[head];
-    float softplus = step > 20 ? step : log1pf(expf(step));
+    float softplus = step > 20 ? step : float_log1p(float_exp(step));
     return (DeltaToken){
         .q = channels + key_head * layer->key_size,
         .k = channels + keys + key_head * layer->key_size,
         .v = channels + 2 * keys + head * layer->value_size,
-        .decay = expf(layer->decay[head] * softplus),
+        .decay = float_exp(layer->decay[head] * softplus),
         .beta = sigmoid(inputs.beta[row * layer->value_heads + head]),
     };
 }

@@ -1,6 +1,7 @@
 /* Mixture of experts: rows are sorted by expert, so each expert's weights are read once. */
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/matmul.h"
 
 typedef struct {
@@ -24,7 +25,7 @@ static void route_task(const void *context, size_t row) {
     Route *routes = work->routes + row * used;
     float sum = 0;
     for (size_t i = 0; i < used; i++) {
-        routes[i] = (Route){(uint32_t)chosen[i], expf(logits[i] - logits[0])};
+        routes[i] = (Route){(uint32_t)chosen[i], float_exp(logits[i] - logits[0])};
         sum += routes[i].weight;
     }
     for (size_t i = 0; i < used; i++)

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/float_math.h"
 #include "kernels/activation.h"
 #include "kernels/tile.h"
 
@@ -188,7 +189,7 @@ typedef struct {
 #define NARROW_KERNELS .quantize_narrow = quantize_narrow, .multiply_narrow = multiply_narrow
 
 static inline float sigmoid(float x) {
-    return 1 / (1 + expf(-x));
+    return 1 / (1 + float_exp(-x));
 }
 
 extern const CpuKernels reference_kernels;

@@ -1,6 +1,7 @@
 /* The kernels in plain C: what the fast ones are checked against, and what other CPUs run. */
 #include <math.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/kernels.h"
 
 static void quantize(QuantSlab *out, size_t stride, const float *in, size_t n) {
@@ -154,7 +155,7 @@ static float max(const float *in, size_t n) {
 static float exp_sum(float *out, const float *in, float shift, size_t n) {
     double sum = 0;
     for (size_t i = 0; i < n; i++) {
-        out[i] = expf(in[i] - shift);
+        out[i] = float_exp(in[i] - shift);
         sum += out[i];
     }
     return (float)sum;
@@ -171,7 +172,8 @@ static void gate(float *value, const float *gates, Activation activation, size_t
     for (size_t i = 0; i < n; i++) {
         float x = gates[i];
         if (activation == ACTIVATION_GELU)
-            value[i] *= x / 2 * (1 + tanhf(sqrtf(2 / (float)M_PI) * (x + 0.044715F * x * x * x)));
+            value[i] *=
+                x / 2 * (1 + float_tanh(sqrtf(2 / (float)M_PI) * (x + 0.044715F * x * x * x)));
         else
             value[i] *= sigmoid(x) * (activation == ACTIVATION_SILU ? x : 1);
     }

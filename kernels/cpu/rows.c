@@ -2,6 +2,7 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 
 void cpu_keep_outputs(Backend *b, float *x, uint32_t width) {
@@ -170,7 +171,7 @@ static void pick_task(const void *context, size_t row) {
     for (size_t first = 0; first < whole; first += CHUNK)
         sum += kernels->exp_sum(unused, logits + first, pick->logits[0], CHUNK);
     for (size_t i = whole; i < work->vocabulary; i++)
-        sum += expf(logits[i] - pick->logits[0]);
+        sum += float_exp(logits[i] - pick->logits[0]);
     pick->log_sum_exp = pick->logits[0] + (float)log(sum);
 }
 

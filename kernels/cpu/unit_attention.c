@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/pages.h"
 #include "kernels/cpu/unit.h"
 
@@ -70,7 +71,7 @@ static void weigh(const Attending *work, Queries *queries, size_t i, size_t firs
             scores[p] = -INFINITY;
         float largest = kernels->max(scores, count);
         if (largest > queries->largest[i]) {
-            float factor = expf(queries->largest[i] - largest);
+            float factor = float_exp(queries->largest[i] - largest);
             kernels->scale(sums, sums, factor, NULL, size);
             queries->totals[i] *= factor;
             queries->largest[i] = largest;

@@ -1,6 +1,7 @@
 /* The operations that only vision towers need: LayerNorm, an ungated GELU, and sums. */
 #include <stdalign.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 
 enum { TASK_ROWS = 8, GELU_COLUMNS = 8 * STRIP };
@@ -61,7 +62,7 @@ static void gelu_row(const Rows *work, float *out, const float *in) {
             out[first + i] = 1;
         }
         for (size_t i = 0; work->is_exact && i < count; i++)
-            out[first + i] = gates[i] * (1 + erff(gates[i] * (float)M_SQRT1_2)) / 2;
+            out[first + i] = gates[i] * (1 + float_erf(gates[i] * (float)M_SQRT1_2)) / 2;
         if (!work->is_exact)
             work->kernels->gate(out + first, gates, ACTIVATION_GELU, count);
     }

@@ -7,6 +7,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 #include "kernels/cpu/pages.h"
 
@@ -93,7 +94,7 @@ static float weigh(const Attending *work, Queries *queries, size_t i, const Span
     Weighing found = kernels->words->weigh(
         weights, scores, span->value_scales + (first - span->start), queries->largest[i], count);
     if (found.largest > queries->largest[i] && queries->totals[i] != 0) {
-        float factor = expf(queries->largest[i] - found.largest);
+        float factor = float_exp(queries->largest[i] - found.largest);
         kernels->scale(queries->sums + i * size, queries->sums + i * size, factor, NULL, size);
         queries->totals[i] *= factor;
     }

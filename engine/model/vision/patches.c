@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/float_math.h"
+
 static const float ROPE_THETA = 10000;
 
 typedef struct {
@@ -60,9 +62,9 @@ void patch_angles(const Tower *tower, const View *view, size_t patch, float *out
     Place place = place_of(tower->shape, view, patch);
     size_t pairs = tower->attention.rope_size / 2, each = pairs / 2;
     for (size_t j = 0; j < pairs; j++) {
-        float frequency = 1 / powf(ROPE_THETA, (float)(j % each) / (float)each);
+        float frequency = 1 / float_pow(ROPE_THETA, (float)(j % each) / (float)each);
         float angle = (float)(j < each ? place.y : place.x) * frequency;
-        out[j] = cosf(angle);
-        out[pairs + j] = sinf(angle);
+        out[j] = float_cos(angle);
+        out[pairs + j] = float_sin(angle);
     }
 }

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/float_math.h"
+
 /* A list has room for many values, so those not far behind its best cost nothing. */
 static const float LIST_SLACK = 3;
 
@@ -40,7 +42,7 @@ void null_features(FeatureSink *sink) {
 
 static float log_add(float a, float b) {
     float high = fmaxf(a, b), low = fminf(a, b);
-    return low > high - 16 ? high + log1pf(expf(low - high)) : high;
+    return low > high - 16 ? high + float_log1p(float_exp(low - high)) : high;
 }
 
 static size_t score_figures(Ranking *ranking, const PlacedValues *figures, FeatureSink *sink) {
