@@ -2,6 +2,7 @@
 # make demo   installs what is missing, pulls a model and scores a few sample invoices
 # make test   installs what is missing and runs the tests
 # make install  installs the program, library and manual under PREFIX; make deb packs them
+# make windows  builds the zip for Windows; make windows-test runs it under Wine
 # make nightly  evaluates every set in datasets/ against its baseline
 # make fuzz   runs each libFuzzer target in tests/fuzz/ for FUZZ_SECONDS; needs clang
 # make schema-benchmark SCHEMAS=DIR  runs public schema collections through the grammar
@@ -39,7 +40,10 @@ FEWER_PASSES := -fno-gcse -fno-schedule-insns2 -fno-tree-pre -fno-expensive-opti
     -fira-region=one -fno-thread-jumps -fno-code-hoisting
 endif
 
-sources = $(sort $(shell find $(1) -name '*.c'))
+# packaging/windows/build.mk skips others.
+SKIPPED_FOLDER ?= win32
+sources = $(filter-out $(SKIPPED_FILES), \
+    $(sort $(shell find $(1) -name $(SKIPPED_FOLDER) -prune -o -name '*.c' -print)))
 objects = $(patsubst %.c,$(B)/%.o,$(call sources,$(1)))
 ROOMS := base cli engine extraction grammar kernels tests
 CORES := $(shell nproc)
@@ -82,6 +86,7 @@ $(B)/cli/output/html/editor.o: $(wildcard cli/output/html/assets/*)
 include extraction/profile/rules.mk
 include packaging/rules.mk
 include document/rules.mk
+include packaging/windows/rules.mk
 
 libraries:
 	@(pkg-config --exists $(PACKAGES) $(OPENED_PACKAGES) $(READER_PACKAGES) $(MUPDF_PACKAGES) && \
@@ -152,7 +157,7 @@ client-test: all $(B)/tests/cli/serve/scripted_chat
 	@.ci/install-python build/client-venv clients
 	@EXTRACT_BUILD=$(B) build/client-venv/bin/python -m pytest -q tests/cli/serve/real_clients.py
 
-LINTERS := lint-format lint-ruff lint-mypy lint-tidy
+LINTERS := lint-format lint-ruff lint-mypy lint-tidy lint-windows
 lint:
 	$(call prepare,test)
 	$(call prepare,lint)

@@ -1,0 +1,2 @@
+/* Winsock has inet_pton. */
+#include <ws2tcpip.h>
