@@ -12,7 +12,7 @@ void program_start(int *count, char ***words);
  * program as that would have. It may call only what a signal handler may. */
 void program_catch_stop(void (*clean_up)(bool is_closed_pipe));
 
-/* Ends the program with that status if it still runs after that time. */
+/* Ends the program with that status after that time at the latest. */
 void program_exit_within(unsigned seconds, int status);
 
 #endif

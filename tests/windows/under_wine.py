@@ -16,6 +16,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from changed_models import model_of_experts
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/cli/hub"))
@@ -167,6 +168,24 @@ def test_other_families_and_kernels_give_the_bytes_of_linux(
         monkeypatch.setenv(name, value)
     words = [*JOB, "--model", FIXTURES / family / "model.gguf", "--evidence", "--plain", "--mlock"]
     assert windows(*words, input=b"a receipt", env=env) == linux(*words, input=b"a receipt")
+
+
+def test_experts_from_disk_give_the_bytes_of_linux(windows, linux):
+    words = [*JOB, "--model", model_of_experts().save(Path("experts.gguf")), "--evidence"]
+    windows(*words, "--memory=1M", input=b"a receipt", status=3)
+    least = re.search(r"needs at least (\d+) MiB", windows.messages)[1]
+    found = windows(*words, f"--memory={least}M", input=b"a receipt")
+    assert "experts are read from disk" in windows.messages
+    assert found == linux(*words, input=b"a receipt")
+
+
+def test_no_kernel_counts_on_an_aligned_stack(windows):
+    objects = (windows.build / "kernels/x86").glob("*.o")
+    code = subprocess.check_output(
+        ["x86_64-w64-mingw32-objdump", "-d", "--no-show-raw-insn", *objects]
+    )
+    assert re.search(rb"vmovu\w+ +%[yz]mm\d+,\S*\(%rsp\)", code)
+    assert not re.search(rb"vmov(ap|dqa)\w* +\S*\(", code)
 
 
 def test_files_are_read_as_on_linux_or_refused_by_name(windows, linux):
