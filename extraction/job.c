@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/memory/budget.h"
+#include "engine/model/cost.h"
 #include "engine/model/vision/image.h"
 #include "engine/run/queue.h"
 #include "extraction/checks/checks.h"
@@ -84,6 +85,12 @@ static bool prepare_images(JobConfig *config, const ExtractJobOptions *options, 
     return config->drawer || fail_memory(error);
 }
 
+/* Of under two billion weights. A row takes two operations for each. */
+static bool is_small(const Model *model) {
+    Work work = model_work(model);
+    return model->shape->experts == 0 && work.row_operations + work.output_operations < 2 * 2e9;
+}
+
 static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *options,
                       Error *error) {
     JobConfig *config = &job->config;
@@ -94,6 +101,7 @@ static bool start_job(ExtractJob *job, Model *model, const ExtractJobOptions *op
     job->instructions =
         arena_printf(&config->arena, "%s", options->instructions ? options->instructions : "");
     config->has_guidance = options->example_count > 0;
+    config->has_small_model = is_small(model);
     if (!job->instructions || !job_config_read_schema(config, job->instructions))
         return fail_memory(error);
     config->reader = value_reader_open(options->locale, error);

@@ -19,7 +19,8 @@ bool job_config_read_schema(JobConfig *config, const char *instructions) {
     config->has_guidance |= *instructions != '\0';
     config->selects_rows = text_selects_rows(instructions);
     config->wants_totals = text_wants_totals(instructions);
-    config->plans = (FieldPlans){.profile = config->profile};
+    config->plans =
+        (FieldPlans){.profile = config->profile, .has_small_model = config->has_small_model};
     if (!grammar_parts(config->grammar, &config->arena, &config->parts) ||
         !field_plans_make(config->grammar, &config->arena, &config->plans))
         return false;

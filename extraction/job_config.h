@@ -26,6 +26,7 @@ typedef struct {
     struct Checks *checks;         /* or NULL */
     bool has_locale, plain, no_draft;
     bool takes_second_looks;
+    bool has_small_model;
     bool own_scale; /* as in an Analysis */
     bool asks_for_cents;
     double min_confidence, timeout_seconds;

@@ -135,6 +135,22 @@ LABELS = {
         "Te betalen",
         "Jäljellä",
     ],
+    "party": [
+        "ID,Name,Address",
+        "Nummer,Name,Anschrift",
+        "Identifiant,Nom,Adresse",
+        "Código,Nombre,Dirección",
+        "Nummer,Naam,Adres",
+        "Tunnus,Nimi,Osoite",
+    ],
+    "reference": [
+        "As per your order no. {} of {}|Related invoice {} dated {}|Delivery note {} of {}",
+        "Rechnung gemäß Auftrag Nr. {} vom {}|Zu Lieferschein Nr. {} vom {}",
+        "Selon commande n° {} du {}|N° de facture d'origine : {} du {}",
+        "Según pedido nº {} del {}",
+        "Volgens order {} van {}",
+        "Tilaus {} {}",
+    ],
     "form": [
         "Ltd|Ltd.|Inc.|LLC|Pty Ltd|Limited|& Co.|Pte Ltd|Co. Ltd",
         "GmbH|AG|GmbH & Co. KG",
@@ -259,7 +275,9 @@ def contacts() -> list[str]:
 def code() -> str:
     return pick(
         f"{digits(number(3, 9))}|{digits(6)}|INV-{digits(4)}|{digits(4)}/{digits(3)}|R{digits(7)}|"
-        f"RE-2024-{digits(4)}|CS {digits(5)}"
+        f"RE-2024-{digits(4)}|CS {digits(5)}|F{digits(2)}-{digits(2)}|"
+        f"{word()}_{digits(number(1, 4))}|"
+        f"{pick('inv|bill|' + word())}_{pick('no|' + word())}_{digits(number(1, 3))}"
     )
 
 
@@ -272,6 +290,8 @@ def pairs(rows: list[tuple[str, str]], colon: str) -> list[str]:
     """Labels beside their values, or above them."""
     if chance(0.12):
         return ["".join(row[part].ljust(34) for row in rows).rstrip() for part in (0, 1)]
+    if chance(0.08):
+        return [part for row in rows for part in row]
     width = max(len(key) for key, _ in rows) + number(3, 20) if chance(0.5) else 0
     return [f"{(key + colon).ljust(width)} {value}".strip() for key, value in rows]
 
@@ -330,6 +350,15 @@ def answer(text: list[str], values: dict[str, object]) -> Document:
     return {key: field(ROLES[key], key) for key in values}, "\n".join(text), values
 
 
+def party_rows(heading: str, own: str, lines: list[str], language: int) -> list[str]:
+    """A party as a form gives it: a heading, and then labelled rows."""
+    keys = label("party", language).split(",")
+    rows = [(f"{keys[0]}:", code())] * chance(0.5) + [(f"{keys[1]}:", own)]
+    rows += [(pick("Contact:|Attn:|Kontakt:"), person())] * chance(0.25)
+    rows += [(f"{keys[2]}:" * (index == 0), line) for index, line in enumerate(lines)]
+    return [heading, *(f"{key:20}{value}" for key, value in rows), *contacts()]
+
+
 def invoice() -> Document:
     language = int(pick("0|0|0|0|1|1|1|2|2|3|4|5"))
     style = pick("%d.%m.%Y|%d/%m/%Y|%Y-%m-%d" + "|%d %B %Y|%B %d, %Y" * (language == 0))
@@ -353,12 +382,14 @@ def invoice() -> Document:
         (pick(f"{name()} no.|{name()}nummer|Nr.|Number|Reference|N° {word()}"), code())
     ] * chance(0.4)
     facts += others
-    if chance(0.2):
+    if chance(0.28):
         title = [
-            f"{label('title', language)}{pick('||| (' + word() + ')')} "
+            f"{label('title', language)}{pick(f'||| ({word()})| ({digits(3)})')} "
             f"{pick('No. |Nr. |n° |#|')}{own}"
         ]
-        title[0] += f" {pick('of|vom|du|-')} {spell_day(issued, style)}" * chance(0.4)
+        if chance(0.45):
+            title[0] += f" {pick('of|dated|vom|du|-')} {spell_day(issued, style)}"
+            facts = facts[chance(0.7) :] or others or [(name(), word())]
     else:
         facts.insert(0, (label("number", language), own))
     facts += [(pick("Original invoice|Previous invoice no.|Replaces invoice"), code())] * chance(
@@ -378,6 +409,15 @@ def invoice() -> Document:
     ]
     if len(buyer) > 2 and buyer[0].endswith(":") and chance(0.3):
         buyer[:2] = [" ".join(buyer[:2])]
+    if chance(0.12):
+        headed = True
+        seller = party_rows(label("seller", language), issuer, ours, language)
+        buyer = party_rows(label("customer", language), customer, theirs, language)
+    earlier = spell_day(issued - datetime.timedelta(number(1, 90)), style)
+    remark = maybe(0.25, label("reference", language).format(code(), earlier))
+    edition = maybe(
+        0.15, f"{name()} {pick('Version|Rev.')} {number(1, 9)}.0 {pick('vom|of|-')} {earlier}"
+    )
     layouts = [
         [seller, title, facts_block, buyer],
         [title, seller, buyer, facts_block],
@@ -386,6 +426,7 @@ def invoice() -> Document:
         [seller, side_by_side(buyer, facts_block), title],
         [title, side_by_side(seller, buyer), facts_block],
         [side_by_side([*title, "", *buyer], seller), facts_block],
+        [title, facts_block, seller, buyer],
         [buyer, title, facts_block],
     ]
     layout = number(0, len(layouts) - 1)
@@ -400,7 +441,8 @@ def invoice() -> Document:
         0.15, f"{name(2)} {spell_day(day(), style)}"
     )
     foot += rewrap(seller[headed:], 0.6) if layout == len(layouts) - 1 else maybe(0.2, issuer)
-    blocks = [*layouts[layout], items, sums, foot]
+    foot += maybe(0.2, pick(f"{label('title', language)} {own} - 1/1|{name(2)}: {own}"))
+    blocks = [edition, *layouts[layout], remark, items, sums, foot]
     return answer(
         [line for block in blocks for line in block + maybe(0.75, "")],
         {

@@ -11,7 +11,7 @@ from made_up import cluttered
 from notices import contract, notice
 
 ROOT = Path(__file__).resolve().parents[2]
-COUNTS = {invoice: 360, receipt: 360, notice: 200, contract: 120, form: 120, options: 200}
+COUNTS = {invoice: 500, receipt: 360, notice: 260, contract: 120, form: 120, options: 200}
 
 
 def documents() -> Iterator[tuple[Any, str, Any]]:

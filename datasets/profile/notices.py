@@ -69,8 +69,12 @@ def notice() -> Document:
     head = maybe(
         0.6, f"From: {person()}", f"{pick('Sent|Date|Posted')}: {posted}", f"Subject: {name(4)}"
     )
-    facts = [(pick("Title|Topic"), name(6)), (pick("Date|Day"), f"{weekday}, {date}")]
-    facts += [(pick("Posted by|Sent"), f"{person()}, {posted}")] * chance(0.25)
+    topic = name(6)
+    if speaker and chance(0.2):
+        topic = pick(f"{speaker} {pick('Lecture|talk')}|{name(2)} Seminar ({speaker.split()[-1]})")
+    facts = [(pick("Title|Topic"), topic), (pick("Date|Day"), f"{weekday}, {date}")]
+    poster = person()
+    facts += [(pick("Posted by|Sent"), f"{poster}{pick(',| on')} {posted}")] * chance(0.35)
     told, kind = [], pick("labels|labels|labels|mixed|mixed|prose|poster")
 
     def is_labelled() -> bool:
@@ -88,6 +92,8 @@ def notice() -> Document:
         told.append(
             pick(
                 f"{speaker} will speak about {name(3)}.|{speaker} of {home} will present new work.|"
+                f"{speaker}, {name(2)} at {home}, will {pick('give a talk|lead the session')}.|"
+                f"On {weekday}, {speaker} will talk about {word()} {word()}.|"
                 f"We welcome {speaker}, {home}, for a talk.|"
                 f"There will be a talk by {speaker} on {name(2)}.|"
                 f"Our guest is {speaker} from {home}.|\n\n{speaker}\n{home}\n\n|"
@@ -107,7 +113,11 @@ def notice() -> Document:
         told.append(
             f"It takes place on {weekday}, {date}{pick(',|')} {'from' if end else 'at'} {span}."
         )
-    if place and is_labelled():
+    if place and chance(0.08):
+        told.append(
+            pick(f"\n\n{weekday}, {date}\n{span}{pick(' |, ')}{place}\n\n|{place} at {start}.")
+        )
+    elif place and is_labelled():
         facts.append((pick("Place|Location|Where|Venue"), place + pick(f"|||| ({name(2)})")))
     elif place and told and chance(0.6):
         told[-1] = told[-1].rstrip(".") + f" in {pick('|the ')}{place}."
@@ -133,6 +143,7 @@ def notice() -> Document:
             f"Organised by {person()}, {room()}"
         ),
     )
+    after += maybe(0.15, poster)
     width = number(0, 1) * 10
     lines = [
         value if kind == "poster" else f"{key + ':':{width}} {value}"
@@ -190,7 +201,7 @@ def contract() -> Document:
     )
     opening = f"This {title} {dated} {pick('by and between|between')} "
     opening += f"{party(parties[0])}{pick(',|')} and {party(parties[1])}."
-    clauses = [prose(3) for _ in range(number(2, 4))]
+    clauses = [prose(3) for _ in range(number(2, 4))] + maybe(0.5, prose(3).upper())
     clauses += maybe(
         0.4,
         pick(
@@ -245,6 +256,7 @@ def contract() -> Document:
     text = pick("\n|\n\n").join(
         [
             *maybe(0.3, f"Schedule {number(1, 9)}"),
+            *maybe(0.2, textwrap.fill(prose(2).upper(), width)),
             title.upper(),
             *(textwrap.fill(part, width) for part in [opening, *numbered]),
             *foot,

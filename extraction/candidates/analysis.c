@@ -2,6 +2,7 @@
 #include "extraction/candidates/analysis.h"
 
 #include "base/search.h"
+#include "extraction/candidates/scoring/contest.h"
 #include "extraction/values/hyphens.h"
 
 enum { MAX_RANKINGS = 16 };
@@ -66,6 +67,14 @@ const Ranking *analysis_ranking(const Analysis *analysis, const FieldPlan *field
         ranking_fill(ranking, &analysis->scored, &sink);
     }
     return ranking;
+}
+
+double analysis_share(const Analysis *analysis, const FieldPlan *field, const Json *value) {
+    Ranking ranking = *analysis_ranking(analysis, field);
+    FeatureSink sink = ranking_sink(&ranking, &analysis->scored, field);
+    Contest contest;
+    contest_hold(&(Sample){&analysis->scored, field, value}, &ranking, &sink, &contest);
+    return contest_share(&contest);
 }
 
 bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_locale, Error *error) {

@@ -34,6 +34,8 @@ bool analysis_run(Analysis *analysis, const ValueReader *reader, bool trust_loca
 /* The scores of a field's candidates, or NULL if the field is NULL or has no weights. They are
  * found when first asked for, without allocating, and may change at the next call. */
 const Ranking *analysis_ranking(const Analysis *analysis, const FieldPlan *field);
+/* The probability that the field's weights alone give to a scalar. The field has weights. */
+double analysis_share(const Analysis *analysis, const FieldPlan *field, const Json *value);
 TextShift analysis_shift(const Analysis *analysis, size_t offset);
 
 #endif

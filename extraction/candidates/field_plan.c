@@ -2,6 +2,7 @@
 #include "extraction/candidates/field_plan.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "extraction/candidates/scoring/word_list.h"
@@ -73,6 +74,18 @@ static ValueType value_type_of(const FieldPlan *field, bool copies_text) {
     return is_free && copies_text ? VALUE_TEXT : kind_value_type(kind);
 }
 
+/* Weights that know a field's meaning err less than a small model does. */
+static void set_firmness(const FieldPlans *plans, FieldPlan *field) {
+    const float by_role = 2, by_fit = 3, small_model_sure = 0.99F;
+    bool is_known = field->learned || (field->role && field->prior);
+    field->firmness = 1;
+    if (!plans->has_small_model || !is_known || field->slot->is_repeated)
+        return;
+    field->firmness = field->sure < 1 ? by_role : by_fit;
+    field->sure = fmaxf(field->sure, small_model_sure);
+    field->max_null_lead = fmaxf(field->max_null_lead, field->max_cost / 2);
+}
+
 static void plan_field(const FieldPlans *plans, const char *about, FieldPlan *field) {
     const ExtractProfile *profile = plans->profile;
     enum { NAME_LETTERS = 3, ABOUT_LETTERS = 4 };
@@ -113,6 +126,7 @@ static void plan_field(const FieldPlans *plans, const char *about, FieldPlan *fi
         field->max_null_lead = 0;
         field->sure = slot->is_enum ? DEFAULT_SURE : field->sure;
     }
+    set_firmness(plans, field);
 }
 
 bool field_plans_make(const Grammar *grammar, Arena *arena, FieldPlans *plans) {

@@ -15,6 +15,7 @@ typedef struct {
     const Scorer *learned; /* its own, or NULL */
     size_t order;          /* among the fields that have either */
     float max_cost, max_null_lead, sure;
+    float firmness; /* what its costs are multiplied by: 1, or more for a small model */
     uint32_t name[MAX_NAME_WORDS], about[MAX_ABOUT_WORDS]; /* stems of its key and description */
     size_t name_count, about_count;
     bool is_stated;          /* it asks what the document says, and for null if that is nothing */
@@ -24,13 +25,14 @@ typedef struct {
 typedef struct {
     const ExtractProfile *profile;
     bool copies_text; /* a free string is taken for a run of the document's words */
+    bool has_small_model;
     const FieldPlan *items;
     size_t count, scored_count;
     size_t most_options;
 } FieldPlans;
 
-/* `plans` starts with its first two members. The rest lives in the arena, and refers to grammar and
- * profile. False without memory. */
+/* `plans` starts with its first three members. The rest lives in the arena, and refers to grammar
+ * and profile. False without memory. */
 bool field_plans_make(const Grammar *grammar, Arena *arena, FieldPlans *plans);
 /* `plans` may be NULL. NULL for a slot that the schema does not name. */
 const FieldPlan *field_plans_find(const FieldPlans *plans, const Slot *slot);

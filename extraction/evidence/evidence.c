@@ -126,6 +126,22 @@ static void set_signals(float *signals, const Json *value, Odds odds) {
     signals[SIGNAL_LENGTH] = has_text(value) ? float_log10((float)value->length) - 1 : 0;
 }
 
+/* The items of a list are not one another's rivals. */
+static bool has_profile_odds(const FieldPlan *plan, const Json *value) {
+    return plan && (plan->learned || (plan->role && plan->prior)) && !plan->slot->is_repeated &&
+           value->type < JSON_ARRAY;
+}
+
+/* The model and the weights err in different places, so their log odds are averaged. */
+static void add_profile_odds(const Walk *walk, const FieldPlan *plan, const Json *value,
+                             ExtractLeaf *leaf) {
+    double part = plan->firmness > 1 ? 0.5 : 0.25;
+    float odds = odds_signal(analysis_share(walk->analysis, plan, value));
+    leaf->signals[SIGNAL_PROFILE_ODDS] = odds;
+    leaf->confidence =
+        logistic(LOG_ODDS_UNIT * (part * odds + (1 - part) * odds_signal(leaf->confidence)));
+}
+
 static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *context) {
     Grounding grounding;
     if (!find(walk, value, context, field.own_scale, &grounding) ||
@@ -157,6 +173,8 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
         *warnings = grounding.doubt ? grounding.doubt : field.doubt;
     leaf->confidence = walk->carried * confidence_of(field, leaf->warnings[0] != NULL);
     set_signals(leaf->signals, value, field.odds);
+    if (has_profile_odds(field.plan, value))
+        add_profile_odds(walk, field.plan, value, leaf);
     walk->carried = 1;
     return true;
 }

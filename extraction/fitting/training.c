@@ -71,10 +71,11 @@ static bool add_sample(Trainer *trainer, const Sample *sample, size_t index) {
     Ranking ranking;
     Contest contest = {.right_count = 0};
     FeatureSink *sink = &trainer->sink;
-    if (ranking_open(&ranking, sample->scored, 0, &arena)) {
+    if (ranking_open(&ranking, sample->scored, sample->field->slot->option_count, &arena)) {
         *sink = ranking_sink(&ranking, sample->scored, sample->field);
         sink->has_words = trainer->training.has_words;
         sink->weights[1] = &trainer->regression.weights;
+        ranking_fill(&ranking, sample->scored, sink);
         contest_hold(sample, &ranking, sink, &contest);
     } else {
         trainer->regression.failed = true;

@@ -2,7 +2,7 @@
 #ifndef EXTRACTION_FITTING_TRAINING_H
 #define EXTRACTION_FITTING_TRAINING_H
 
-#include "extraction/fitting/contest.h"
+#include "extraction/candidates/scoring/contest.h"
 
 typedef struct {
     double variance;                                /* of the weights before any sample is seen */

@@ -20,6 +20,7 @@ const char *const SIGNAL_NAMES[SIGNALS] = {
     [SIGNAL_CHECK] = "check",
     [SIGNAL_E_INVOICE] = "e_invoice",
     [SIGNAL_SECOND_LOOK] = "second_look",
+    [SIGNAL_PROFILE_ODDS] = "profile_odds",
 };
 
 static bool read_weight(const Json *value, double *weight, Error *error) {

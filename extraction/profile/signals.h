@@ -22,6 +22,7 @@ typedef enum {
     SIGNAL_CHECK,         /* from -1 if one fails to 1 if an equation holds */
     SIGNAL_E_INVOICE,     /* -1 if it differs, 1 if it agrees */
     SIGNAL_SECOND_LOOK,   /* likewise */
+    SIGNAL_PROFILE_ODDS,  /* without the model, for a field with a role or a fit */
     SIGNALS,
 } Signal;
 

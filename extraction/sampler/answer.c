@@ -293,8 +293,12 @@ static void start_field(Answer *answer, const Slot *slot, char first) {
     answer->following = tracked_kind(answer, slot, first, &answer->offered);
     /* What an enum refuses of the model's words is doubt about the option that is left. */
     bool is_tracked = answer->following != FIELD_OTHER && !(slot->is_enum && first == '"');
-    Field field = {answer->next_odds, slot->is_enum, NULL, is_tracked,
-                   slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN};
+    Field field = {answer->next_odds,
+                   slot->is_enum,
+                   NULL,
+                   is_tracked,
+                   slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN,
+                   answer->analysis ? field_plans_find(answer->analysis->plans, slot) : NULL};
     bool may_be_null = answer->following != FIELD_OTHER && !kind_is_number(answer->following) &&
                        first == '"' && value_penalty(answer->offered) >= MIN_NULL_LEAD;
     if (may_be_null || (answer->following == FIELD_COPY && field_prefix_rule(slot))) {
@@ -403,14 +407,13 @@ Odds answer_odds(const Answer *answer) {
     return is_between_values(answer) ? answer->next_odds : last_field(answer)->odds;
 }
 
-float answer_sure_share(const Answer *answer) {
+const FieldPlan *answer_field_plan(const Answer *answer) {
     Slot slot;
-    const FieldPlan *field = answer->offered.ranking ? answer->offered.ranking->field : NULL;
-    if (answer->following == FIELD_OTHER)
-        field = answer->analysis && matcher_slot(answer->matcher, &slot)
-                    ? field_plans_find(answer->analysis->plans, &slot)
-                    : NULL;
-    return field ? field->sure : SURE;
+    if (answer->following != FIELD_OTHER)
+        return answer->offered.ranking ? answer->offered.ranking->field : NULL;
+    return answer->analysis && matcher_slot(answer->matcher, &slot)
+               ? field_plans_find(answer->analysis->plans, &slot)
+               : NULL;
 }
 
 static void add_odds(Answer *answer, Odds more) {

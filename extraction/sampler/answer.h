@@ -28,7 +28,8 @@ typedef struct {
     bool listed;       /* by enum or const */
     const char *doubt; /* the warning that its conversion calls for, or NULL */
     bool is_tracked;
-    bool own_scale; /* a number that is asked for in thousands, say, or as printed */
+    bool own_scale;        /* a number that is asked for in thousands, say, or as printed */
+    const FieldPlan *plan; /* or NULL */
 } Field;
 
 enum { MAX_HELD = 4 * MAX_SPELLING, MAX_CELL_TEXT = 4 * MAX_CELL_BYTES };
@@ -76,8 +77,8 @@ void answer_add(Answer *answer, const char *bytes, size_t length, Odds odds);
 /* Of the tokens chosen so far for the value that is being written or led up to. */
 Odds answer_odds(const Answer *answer);
 
-/* The share of the probability from which the model has its way with that value. */
-float answer_sure_share(const Answer *answer);
+/* That value's plan, or NULL. */
+const FieldPlan *answer_field_plan(const Answer *answer);
 
 /* What its row has for the member that is being written, if that has been copied so far; then
  * `text` [MAX_CELL_TEXT] gets the member's bytes. Otherwise NULL. */

@@ -62,7 +62,7 @@ static Verdict weigh(const Sampler *sampler, Spelling token) {
 
 /* What lies beyond the pick counts as allowed, so a share is never too high. It is taken to cost
  * as much as the dearest token that was seen. */
-static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option) {
+static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option, float firmness) {
     const float negligible = 0.002F;
     Spelling chosen = spell(sampler, option.token);
     float same = float_exp(option.logit - pick->log_sum_exp);
@@ -82,44 +82,39 @@ static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option) {
             refused += probability;
         } else {
             seen += probability;
-            rivals += probability * float_exp(option.cost - verdict.cost);
+            rivals += probability * float_exp(firmness * (option.cost - verdict.cost));
             dearest = fmaxf(dearest, verdict.cost);
         }
     }
     same = fminf(same, 1);
-    rivals += fmaxf(1 - same - refused - seen, 0) * float_exp(option.cost - dearest);
+    rivals += fmaxf(1 - same - refused - seen, 0) * float_exp(firmness * (option.cost - dearest));
     return (Odds){.probability = same,
                   .share = same < 1 - refused ? same / (1 - refused) : 1,
                   .backing = rivals > 0 ? same / (same + rivals) : 1,
                   .cost = option.cost};
 }
 
-static void consider(const Sampler *sampler, Token id, float logit, Option *best) {
-    Verdict verdict = weigh(sampler, spell(sampler, id));
-    bool ends = !is_allowed(verdict.result) && answer_is_open_ended(&sampler->answer);
-    if (ends)
-        verdict = answer_weigh_end(&sampler->answer);
-    if (is_allowed(verdict.result) && logit - verdict.cost > best->logit - best->cost)
-        *best = (Option){id, ends, logit, verdict.cost};
-}
-
 /* A search for the best option among the tokens with logits above `floor`. */
 typedef struct {
     Option best;
     float floor;
-    bool weighs; /* otherwise the first allowed token is the best */
+    float
+        firmness; /* what costs are multiplied by; with 0 the likeliest allowed token is the best */
 } Search;
 
 static bool could_win(const Search *search, float logit) {
     return logit > search->floor &&
-           logit > search->best.logit - (search->weighs ? search->best.cost : 0);
+           logit > search->best.logit - search->firmness * search->best.cost;
 }
 
 static void offer(const Sampler *sampler, Token id, float logit, Search *search) {
-    Option option = {NO_TOKEN, .logit = -INFINITY};
-    consider(sampler, id, logit, search->weighs ? &search->best : &option);
-    if (option.token != NO_TOKEN)
-        search->best = option;
+    Verdict verdict = weigh(sampler, spell(sampler, id));
+    bool ends = !is_allowed(verdict.result) && answer_is_open_ended(&sampler->answer);
+    if (ends)
+        verdict = answer_weigh_end(&sampler->answer);
+    if (is_allowed(verdict.result) && logit - search->firmness * verdict.cost >
+                                          search->best.logit - search->firmness * search->best.cost)
+        search->best = (Option){id, ends, logit, verdict.cost};
 }
 
 /* What is known of tokens' first bytes. Most of a row is refused within two. */
@@ -219,11 +214,13 @@ Choice choose(Sampler *sampler, const Logits *logits) {
     Scores scores; /* too large to clear as a whole */
     scores.source = logits;
     scores.is_fetched = false;
+    const FieldPlan *field = answer_field_plan(&sampler->answer);
+    float firmness = field ? field->firmness : 1;
     Option own =
-        find_best(sampler, &scores, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, false});
+        find_best(sampler, &scores, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, 0});
     if (own.token == NO_TOKEN)
         return (Choice){.token = NO_TOKEN};
-    Odds odds = odds_of(sampler, logits->pick, own);
+    Odds odds = odds_of(sampler, logits->pick, own, firmness);
     Odds so_far = answer_odds(&sampler->answer);
     /* A row's cell is better known than a candidate, so only its cost bounds the lead. */
     Spelling spelling = spell(sampler, own.token);
@@ -232,23 +229,25 @@ Choice choose(Sampler *sampler, const Logits *logits) {
     if (trusts_its_reading(sampler, off_row > 0 ? INFINITY : own.cost, odds, so_far))
         return (Choice){own.token, own.ends, odds};
     if (off_row > 0) {
-        Option best = find_best(sampler, &scores, (Search){own, own.logit - off_row, true});
-        return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best)};
+        Option best = find_best(sampler, &scores, (Search){own, own.logit - off_row, 1});
+        return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best, 1)};
     }
     /* A model that is sure, and was not guessing at the value before, may know better than the
      * document: the value may be computed, translated or spelled otherwise. */
-    float sure = own.cost > 0 ? answer_sure_share(&sampler->answer) : SURE;
+    float sure = field ? field->sure : SURE;
     if (own.cost == 0 || (odds.share >= sure && so_far.share >= LIKELY))
         return (Choice){own.token, own.ends, odds};
 
     /* An answer that the model thinks likely never gives way to a most unlikely one, unless the
-     * weights were fitted to documents like this. */
-    bool bounded = sure < 1 && (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
-    float floor = own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED);
-    Option best = find_best(sampler, &scores, (Search){own, floor, true});
+     * weights were fitted to documents like this, or the model is small. */
+    bool bounded =
+        sure < 1 && firmness == 1 && (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
+    float floor =
+        own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED * firmness);
+    Option best = find_best(sampler, &scores, (Search){own, floor, firmness});
     bool is_overruled = best.token != own.token && so_far.share * odds.share >= FAIRLY_SURE &&
                         sampler->answer.following != FIELD_COPY;
-    odds = odds_of(sampler, logits->pick, best);
+    odds = odds_of(sampler, logits->pick, best, firmness);
     odds.is_overruled = is_overruled;
     odds.steering = bounded ? own.logit - best.logit : 0;
     return (Choice){best.token, best.ends, odds};

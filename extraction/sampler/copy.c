@@ -113,13 +113,20 @@ static float settle_run(Copy *copy) {
     return best.cost;
 }
 
+/* Where null is allowed, an empty string is no cheap way to say it. */
+static float empty_cost(const Ranking *ranking) {
+    return ranking->field->slot->slot.types & TYPE_NULL
+               ? fmaxf(ranking->null_cost, ranking->field->max_cost)
+               : ranking->null_cost;
+}
+
 float copy_settle(Copy *copy, const Analysis *analysis) {
     /* Punctuation is the model's own affair, but it must not be a way to put off the choice. */
     enum { FREE_MARKS = 6 };
-    if (copy->lost || copy->count == 0)
-        return copy->closed && copy->ranking ? copy->ranking->null_cost : 0;
-    if (copy->marks > FREE_MARKS && !copy->closed)
+    if (copy->marks > FREE_MARKS && !copy->closed && !copy->lost)
         return COST_UNSUPPORTED;
+    if (copy->lost || copy->count == 0)
+        return copy->closed && copy->ranking ? empty_cost(copy->ranking) : 0;
     if (copy->ranking)
         return settle_run(copy);
     Passage passage = passages_find(&analysis->passages, copy->letters, copy->count,

@@ -11,7 +11,7 @@ typedef struct {
      * warning. */
     const char *expected;
     const char *locale;
-    bool plain;
+    bool plain, has_small_model;
     const char *places;    /* each leaf's line and column from 1, if they matter */
     const char *last_span; /* the text behind the last leaf, if it matters */
     double last_confidence;
@@ -67,8 +67,8 @@ static inline void check_result(const Case *test, const ExtractResult *result) {
         assert_string_equal(summary.data, test->last_span);
     }
     if (test->last_confidence > 0)
-        assert_true(fabs(result->leaves[result->leaf_count - 1]->confidence -
-                         test->last_confidence) < 1e-3);
+        assert_float_equal(result->leaves[result->leaf_count - 1]->confidence,
+                           test->last_confidence, 1e-3);
     buffer_free(&summary);
 }
 
@@ -93,6 +93,7 @@ static inline void run_case(void **state) {
         .max_tokens = 300,
         .remedy = "",
         .plain = test->plain,
+        .has_small_model = test->has_small_model,
         .reader = value_reader_open(test->locale, &error),
         .has_locale = test->locale != NULL,
         .windows_at_once = 1,

@@ -123,7 +123,7 @@ static const Case CASES[] = {
      "Subtotal 6.00\nTax 1.00\nTotal 7.00\nCash 8.00\nChange 1.00",
      {SAYS("total", "8.00", 0.95), SAYS("total", "7.00", 0.05)},
      GIVES("total", "8.00"),
-     .last_confidence = 0.045},
+     .last_confidence = 0.027},
     {"a warning divides the odds by three",
      ONE("n", STRING),
      "Seil",

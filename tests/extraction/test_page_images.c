@@ -251,7 +251,7 @@ static void a_likely_reading_of_the_image_stands_against_ocr(void **state) {
 static void a_sure_letter_stands_in_a_long_text_and_not_after_a_guess(void **state) {
     (void)state;
     const char *schema = ONE("place", STRING PRINTED),
-               *text = "Mill Road 7\nOld Mi11 Lane\nHarbour Street, Kuala Lunpur\n";
+               *text = "Mill Road 7\n\nOld Mi11 Lane\n\nHarbour Street, Kuala Lunpur\n";
     const Script late[] = {SAYS("place", "\"Harbour Street, Kuala Lumpur\"", 0.39),
                            SAYS("place", "\"Harbour Street, Kuala Lunpur\"", 0.01),
                            SAYS("place", "\"Mill Road 7\"", 0.3),

@@ -29,7 +29,7 @@ Atom break_atom(Break size) {
 
 Atom mark_atom(char mark) {
     static const char MARKS[] = "_,.:;()-/&#\"'@%*";
-    return atom_of(mark ? strchr(MARKS, mark) : MARKS, 1);
+    return mark == '_' ? ATOM("underscore") : atom_of(mark ? strchr(MARKS, mark) : MARKS, 1);
 }
 
 Atom count_atom(size_t count) {

@@ -90,7 +90,8 @@ void ranking_fill(Ranking *ranking, const Scored *scored, FeatureSink *sink) {
         all = log_add(all, score);
     }
     null_features(sink);
-    float lead = (is_option ? ranking->best : all) - take_score(sink);
+    /* A small model will not find the right one among many weak candidates. */
+    float lead = (is_option || field->firmness > 1 ? ranking->best : all) - take_score(sink);
     bool is_nullable = field->slot->slot.types & TYPE_NULL;
     bool knows_null = field->role || field->learned || is_option;
     ranking->null_cost = !knows_null ? COST_NULL : clamp(lead, 0, field->max_cost);

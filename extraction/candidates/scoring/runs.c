@@ -8,12 +8,39 @@ static ClassSet cell_classes(const WordList *list, uint32_t cell) {
     return cell == NOWHERE ? 0 : list->cells[cell].classes;
 }
 
+/* Within a sentence, a line's end is a space. */
+static Break break_before(const TextWord *word) {
+    return word->gap.is_wrap ? BREAK_SPACE : word->gap.size;
+}
+
+/* Small words and short numbers are repeated by chance. */
+static void repeat_features(FeatureSink *sink, Atom place, const TextWord *word) {
+    if (word->shape == SHAPE_LOWER || word_letter_count(word) < 4 || word->classes & LABEL_CLASSES)
+        return;
+    EMIT(sink, place, ATOM("repeats"), count_atom(word->repeats));
+    EMIT_CLASSES(sink, word->elsewhere, place, ATOM("elsewhere"));
+}
+
+/* The classes of the next words in the sentence. */
+static ClassSet classes_ahead(const WordList *list, size_t word) {
+    enum { AHEAD_WORDS = 16, ABBREVIATION_LETTERS = 4 };
+    ClassSet classes = 0;
+    for (const TextWord *next = &list->words[word + 1];
+         next <= list->words + word + AHEAD_WORDS && break_before(next) < BREAK_CELL &&
+         (next->gap.mark != '.' || word_letter_count(next - 1) <= ABBREVIATION_LETTERS);
+         next++)
+        classes |= next->classes;
+    return classes & LABEL_CLASSES;
+}
+
 /* What stands around a run that opens a cell, or follows its label. */
 static void block_features(FeatureSink *sink, size_t word) {
     const WordList *list = sink->list;
     const WordCell *cell = &list->cells[list->words[word].cell];
     EMIT_CLASSES(sink, cell->classes, ATOM("cell"));
     EMIT_CLASSES(sink, cell->earliest, ATOM("earliest"));
+    if (list->words[word].gap.size < BREAK_LINE)
+        EMIT_CLASSES(sink, cell->section, ATOM("section"));
     if (word != cell->first)
         return;
     emit_label(sink, ATOM("above"), label_in(list, cell->above));
@@ -31,9 +58,10 @@ static void start_features(FeatureSink *sink, size_t word) {
     enum { NEAR_WORDS = 5 };
     const WordList *list = sink->list;
     const TextWord *own = &list->words[word];
-    Atom size = break_atom(own->gap.size), shape = shape_atom(own);
+    Break gap = break_before(own);
+    Atom size = break_atom(gap), shape = shape_atom(own);
     bool follows_label = own->gap.mark == ':' && !(own->classes & CLASS_CLOCK && !own->gap.size);
-    bool opens = own->gap.size >= BREAK_CELL || follows_label;
+    bool opens = gap >= BREAK_CELL || follows_label;
     EMIT(sink, ATOM("start"), size);
     EMIT(sink, ATOM("start"), size, mark_atom(own->gap.mark));
     EMIT(sink, ATOM("first"), shape);
@@ -41,9 +69,10 @@ static void start_features(FeatureSink *sink, size_t word) {
         EMIT(sink, ATOM("lead"), mark_atom(own->gap.lead));
     EMIT_CLASSES(sink, classes_at(sink, word), ATOM("first"));
     EMIT_WORD(sink, word, ATOM("first"));
+    repeat_features(sink, ATOM("first"), own);
     emit_place(sink, word);
     if (word > 0 && own->gap.size < BREAK_BLOCK) {
-        Atom place = own->gap.size == BREAK_LINE ? ATOM("line_before") : ATOM("before");
+        Atom place = gap == BREAK_LINE ? ATOM("line_before") : ATOM("before");
         if (!opens)
             EMIT(sink, place, shape_atom(own - 1), shape);
         EMIT_CLASSES(sink, classes_at(sink, word - 1), place);
@@ -51,7 +80,7 @@ static void start_features(FeatureSink *sink, size_t word) {
     }
     if (opens)
         block_features(sink, word);
-    if (opens && own->gap.size < BREAK_LINE) {
+    if (opens && gap < BREAK_LINE) {
         emit_label(sink, ATOM("label"), label_before(list, word));
         return;
     }
@@ -79,13 +108,15 @@ static uint32_t word_below(const WordList *list, size_t word) {
 static void end_features(FeatureSink *sink, size_t word) {
     const WordList *list = sink->list;
     const TextWord *own = &list->words[word], *next = own + 1;
-    Atom size = break_atom(next->gap.size);
+    Atom size = break_atom(break_before(next));
     EMIT(sink, ATOM("end"), size);
     EMIT(sink, ATOM("end"), size, mark_atom(next->gap.mark));
     EMIT(sink, ATOM("last"), shape_atom(own));
     EMIT_CLASSES(sink, classes_at(sink, word), ATOM("last"));
     EMIT_WORD(sink, word, ATOM("last"));
-    if (next->gap.size < BREAK_CELL) {
+    repeat_features(sink, ATOM("last"), own);
+    if (break_before(next) < BREAK_CELL) {
+        EMIT_CLASSES(sink, classes_ahead(list, word), ATOM("ahead"));
         EMIT(sink, ATOM("after"), shape_atom(own), shape_atom(next));
         EMIT(sink, ATOM("after"), mark_atom(next->gap.lead), shape_atom(next));
         EMIT_CLASSES(sink, classes_at(sink, word + 1), ATOM("after"));
@@ -107,6 +138,7 @@ static void step_features(FeatureSink *sink, size_t from, size_t to) {
     Break gap = to == word_below(list, from) && (to > from + 1 || own->gap.size < BREAK_LINE)
                     ? BREAK_LINE
                     : own->gap.size;
+    gap = to == from + 1 && own->gap.is_wrap ? BREAK_SPACE : gap;
     Atom size = break_atom(gap);
     EMIT(sink, ATOM("cross"), size);
     EMIT(sink, ATOM("cross"), size, mark_atom(left[1].gap.mark));

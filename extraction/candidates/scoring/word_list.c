@@ -5,6 +5,7 @@
 
 #include "base/search.h"
 #include "extraction/candidates/grid.h"
+#include "extraction/candidates/scoring/word_context.h"
 
 enum { MAX_CELL_WORDS = 14, MAX_RULED_LINES = 2 };
 
@@ -47,7 +48,7 @@ static Shape shape_of(const char *text, size_t length) {
 static char mark_of(char byte) {
     if ((unsigned char)byte <= ' ' || byte == '|')
         return 0;
-    return (char)(strchr(",.:;()-/&#\"'@%", byte) ? byte : '*');
+    return (char)(strchr(",.:;()-/&#\"'@%_", byte) ? byte : '*');
 }
 
 static WordGap gap_of(const char *text, size_t length) {
@@ -226,9 +227,10 @@ static bool cut_cells(WordList *list, const Grid *grid, TextWord *words, Arena *
     uint32_t count = (uint32_t)list->count;
     for (uint32_t at = list->cell_count ? count : 0; at <= count; at++)
         words[at].cell = (uint32_t)list->cell_count;
-    cells[list->cell_count] = (WordCell){0, 0, count, count, NOWHERE, NOWHERE, 0};
+    cells[list->cell_count] =
+        (WordCell){.first = count, .end = count, .above = NOWHERE, .below = NOWHERE};
     list->cells = cells;
-    return true;
+    return word_context_find(list, words, cells);
 }
 
 bool word_list_read(const char *text, size_t length, const Passages *passages, const Values *values,

@@ -21,6 +21,8 @@
 
 #define NOWHERE UINT32_MAX
 
+enum { MAX_REPEATS = 3 };
+
 typedef enum { BREAK_NONE, BREAK_SPACE, BREAK_CELL, BREAK_LINE, BREAK_BLOCK } Break;
 
 typedef enum {
@@ -40,10 +42,12 @@ typedef enum {
 typedef struct {
     uint8_t size;    /* Break */
     char mark, lead; /* the punctuation that follows the one and leads the other, or 0 */
+    bool is_wrap;    /* a line's end within a sentence */
 } WordGap;
 
 typedef struct {
     ClassSet classes;
+    ClassSet elsewhere;  /* of the labels that open the other lines that have this word */
     uint64_t hash;       /* of its letters as an Atom */
     uint32_t stem;       /* a hash of their start */
     uint32_t start, end; /* in the text */
@@ -51,12 +55,14 @@ typedef struct {
     uint32_t cell;
     WordGap gap;
     uint8_t shape;
+    uint8_t repeats; /* the other places that have this word, up to MAX_REPEATS */
 } TextWord;
 
 /* The part of a line between wide gaps. */
 typedef struct {
     ClassSet classes;
     ClassSet earliest;     /* those that no cell before it has */
+    ClassSet section;      /* of the nearest heading above */
     uint32_t first, end;   /* words */
     uint32_t above, below; /* cells in its columns, or NOWHERE */
     uint32_t line;         /* among those with words */

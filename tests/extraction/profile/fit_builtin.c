@@ -17,8 +17,10 @@ static bool is_of_name(const Atom *atoms, size_t count) {
 static bool is_of_edge(const Atom *atoms, size_t count) {
     static const char *const EDGES[] = {"start", "end",  "cross", "before", "after",
                                         "first", "last", "in",    NULL};
+    static const char *const CONTEXT[] = {"repeats", NULL};
     return is_of_name(atoms, count) ||
-           (is_among(atoms, EDGES) && atoms[count - 1].text[0] != '$' &&
+           (is_among(atoms, EDGES) && !is_among(&atoms[1], CONTEXT) &&
+            atoms[count - 1].text[0] != '$' &&
             (atoms[count - 1].text[0] != '@' || atoms[count - 1].length == 1));
 }
 

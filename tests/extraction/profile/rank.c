@@ -22,8 +22,9 @@ static void print_contender(const Sample *sample, Contender contender) {
 static void rank_sample(const Sample *sample, size_t document) {
     Ranking ranking;
     Contest contest;
-    require(ranking_open(&ranking, sample->scored, 0, &arena));
+    require(ranking_open(&ranking, sample->scored, sample->field->slot->option_count, &arena));
     FeatureSink sink = ranking_sink(&ranking, sample->scored, sample->field);
+    ranking_fill(&ranking, sample->scored, &sink);
     contest_hold(sample, &ranking, &sink, &contest);
     const Entrant *rival = contest.rival_count ? contest.rivals : NULL;
     if (contest.near_miss_count && (!rival || contest.near_misses->score > rival->score))

@@ -1,5 +1,5 @@
 /* Goes through a field's candidates, and compares each with the right value. */
-#include "extraction/fitting/contest.h"
+#include "extraction/candidates/scoring/contest.h"
 
 #include <string.h>
 
@@ -108,7 +108,8 @@ static void enter_start(const RunScores *runs, uint32_t first, bool is_column,
         enter(contest, best.contender, best.score, false);
 }
 
-void contest_hold(const Sample *sample, Ranking *ranking, FeatureSink *sink, Contest *contest) {
+void contest_hold(const Sample *sample, const Ranking *ranking, FeatureSink *sink,
+                  Contest *contest) {
     const Json *value = sample->value;
     const WordList *list = &sample->scored->words;
     Letters wanted = letters_of(value->text, value->type == JSON_STRING ? value->length : 0);
@@ -118,7 +119,6 @@ void contest_hold(const Sample *sample, Ranking *ranking, FeatureSink *sink, Con
     } else if (sample->field->value_type != VALUE_TEXT) {
         enter_figures(sample, sink, &wanted, contest);
     } else {
-        runs_score(sink, &ranking->runs);
         for (uint32_t i = 0; i < list->count; i++)
             for (int is_column = 0; is_column <= (list->cell_count > list->line_count); is_column++)
                 enter_start(&ranking->runs, i, is_column, &wanted, contest);
@@ -127,6 +127,22 @@ void contest_hold(const Sample *sample, Ranking *ranking, FeatureSink *sink, Con
         null_features(sink);
         enter(contest, (Contender){.index = NOWHERE}, take_score(sink), value->type == JSON_NULL);
     }
+}
+
+static double sum_odds(const Entrant *entrants, size_t count, float against) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += exp(entrants[i].score - against);
+    return sum;
+}
+
+double contest_share(const Contest *contest) {
+    if (contest->right_count == 0)
+        return 0;
+    float best = contest->right->score;
+    double right = sum_odds(contest->right, contest->right_count, best);
+    return right / (right + sum_odds(contest->rivals, contest->rival_count, best) +
+                    sum_odds(contest->near_misses, contest->near_miss_count, best));
 }
 
 void contender_features(FeatureSink *sink, const Scored *scored, Contender contender) {

@@ -1,6 +1,6 @@
 /* A field's right value in one document, and the candidates that come closest to beating it. */
-#ifndef EXTRACTION_FITTING_CONTEST_H
-#define EXTRACTION_FITTING_CONTEST_H
+#ifndef EXTRACTION_CANDIDATES_SCORING_CONTEST_H
+#define EXTRACTION_CANDIDATES_SCORING_CONTEST_H
 
 #include "extraction/candidates/scoring/ranking.h"
 
@@ -31,9 +31,12 @@ typedef struct {
     size_t right_count, rival_count, near_miss_count;
 } Contest;
 
-/* Scores the sample's candidates with the sink, which is the ranking's. No candidate is right if
- * the document lacks the value. */
-void contest_hold(const Sample *sample, Ranking *ranking, FeatureSink *sink, Contest *contest);
+/* The ranking has been filled through the sink. No candidate is right if the document lacks the
+ * value. */
+void contest_hold(const Sample *sample, const Ranking *ranking, FeatureSink *sink,
+                  Contest *contest);
+/* The probability that the weights give to the right candidates. */
+double contest_share(const Contest *contest);
 void contender_features(FeatureSink *sink, const Scored *scored, Contender contender);
 
 #endif
