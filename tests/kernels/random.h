@@ -38,6 +38,10 @@ static inline Matrix random_matrix(TileFormat format, uint32_t columns, bool ext
                 rows[r].sub_min[i / 16] = (int8_t)random_bits();
                 rows[r].codes[i] = (extreme ? 0xFF : random_bits()) % (1U << format.bits);
             }
+            for (size_t i = 0; format.index_bits && i < MAX_BLOCK / 4; i++) {
+                rows[r].indices[i] = (uint16_t)(random_bits() % (1U << format.index_bits));
+                rows[r].signs[i / 2] = (uint8_t)random_bits();
+            }
         }
         tile_pack_block(&format, rows, tiles + at);
     }

@@ -2,6 +2,7 @@
  * and with the same bits for a row alone and among many, on any number of threads. */
 #include <string.h>
 
+#include "engine/files/types/weight_type.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/dispatch.h"
 #include "tests/kernels/formats.h"
@@ -130,6 +131,8 @@ static void check_projections(Backend *b, Backend *alone, TileFormat format, uin
 static void projections_match(void **state) {
     (void)state;
     Backend *b = open_backend(3), *alone = open_backend(1);
+    enum { IQ3_S = 21 };
+    check_projections(b, alone, weight_type(IQ3_S)->format, MAX_COLUMNS, 20);
     for (size_t f = 0; f < FORMAT_COUNT; f++) {
         check_projections(b, alone, FORMATS[f], 3 * MAX_BLOCK, 4 + (uint32_t)f * 5);
         if (!FORMATS[f].groups)
