@@ -114,6 +114,35 @@ def test_a_value_that_fails_its_validator_is_asked_for_again(scripted, extract):
     assert extract(scripted, script(BAD, GOOD)).model_dump() == RIGHT.model_dump()
 
 
+class Echo(pydantic.BaseModel):
+    """The request as the scripted server repeats it."""
+
+    text: str
+
+    @pydantic.field_validator("text")
+    @classmethod
+    def is_no_guess(cls, text):
+        assert text != "guess", "no guess"
+        return text
+
+
+@pytest.mark.parametrize("mode", ["TOOLS", "JSON", "JSON_SCHEMA", "MD_JSON"])
+def test_instructors_complaint_is_no_source(scripted, mode):
+    client = instructor.from_provider("openai/any", mode=instructor.Mode[mode], **address(scripted))
+    text = script('{"text":"guess"}', "echo")
+    assert client.create(response_model=Echo, messages=user(text)).text.count("guess") == 1
+
+
+@pytest.mark.parametrize("model", [OpenAIChatModel, OpenAIResponsesModel])
+def test_pydantic_ais_complaint_is_no_source(scripted, model):
+    call, guess = choose("final_result"), '{"text":"guess"}'
+    text = script(call, guess, call, "echo")
+    with_tools = agent(scripted, model, output_type=Echo, tools=[lambda: 7])
+    assert with_tools.run_sync(text).output.text == text
+    native = agent(scripted, model, output_type=pydantic_ai.NativeOutput(Echo))
+    assert native.run_sync(script(guess, "echo")).output.text.count("guess") == 1
+
+
 @pytest.mark.parametrize("extract", CLIENTS)
 def test_a_cut_answer_gives_no_value(scripted, extract):
     errors = (IncompleteOutputException, pydantic_ai.IncompleteToolCall, pydantic.ValidationError)

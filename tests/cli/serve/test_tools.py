@@ -230,6 +230,27 @@ def test_a_result_is_shown_with_its_call_and_only_a_result_is_a_source(scripted)
     assert json.loads(retry) == shown | {"text": text}
 
 
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "No vendor is named guess\n\nFix the errors and try again.",
+        '{"error":[{"type":"enum","loc":["a"],"input":"guess"}]}',
+        "<pyai:validation_errors>\nguess\n</pyai:validation_errors>",
+        "Validation Error found:\nguess\nRecall the function correctly, fix the errors",
+        "Correct your JSON ONLY RESPONSE, based on the following errors:\nguess",
+        "input_value='guess' For further information visit https://errors.pydantic.dev/2/v/enum",
+    ],
+)
+def test_a_refused_answer_and_its_complaint_are_no_source(scripted, complaint):
+    text = script(choose("note"), "echo") + f"\n{complaint}"
+    messages = [("assistant", ' {"a":"guess"}'), ("user", complaint), ("assistant", "Sorry")]
+    later = exchange("note", '{"a":"guess"}', complaint)
+    later += [{"role": role, "content": words} for role, words in [*messages, ("user", "Again")]]
+    [(_, shown)] = answer(scripted, text, [NOTE, PING], later).calls
+    assert json.loads(shown)["text"] == f"{text}\n\nSorry\n\nAgain"
+    assert len(json.loads(shown)["messages"]) == 6
+
+
 def test_a_failure_in_a_later_step_is_an_error(scripted):
     both = bodies(script(choose("ping", "note"), "{}", "late"), [NOTE, PING])
     with scripted.client() as client:

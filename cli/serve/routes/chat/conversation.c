@@ -38,8 +38,32 @@ static bool read_content(Request *request, const Json *content, size_t index, Bu
     return true;
 }
 
+/* A client that refuses an answer asks again in such words, and quotes the wrong values. */
+static bool is_complaint(const char *text) {
+    static const char *const MARKS[] = {
+        /* pydantic-ai */
+        "Fix the errors and try again",
+        "<pyai:validation_errors>",
+        "<pyai:retry_feedback>",
+        /* instructor */
+        "Recall the function",
+        "Correct your JSON",
+        /* The text of a ValidationError, which other clients pass on. */
+        "//errors.pydantic.dev/",
+    };
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (strstr(text, MARKS[i]))
+            return true;
+    return strncmp(text, "{\"error\":", strlen("{\"error\":")) == 0;
+}
+
+static bool is_structured(const char *text) {
+    text += strspn(text, " \t\r\n");
+    return *text == '{' || *text == '[' || strncmp(text, "```json", strlen("```json")) == 0;
+}
+
 /* `text` has what is shown before the content, and is freed. With `is_source`, values may be found
- * in the content. */
+ * in the content, unless it is an earlier structured answer or a complaint about one. */
 static bool add_message(Conversation *conversation, const char *role, Buffer *text,
                         const Json *content, bool is_source, Error *error) {
     Request *request = conversation->request;
@@ -50,9 +74,13 @@ static bool add_message(Conversation *conversation, const char *role, Buffer *te
         role, must(arena_copy(&request->arena, must_data(text), text->length)), text->length};
     must_push(&conversation->messages, &message, sizeof message);
     Buffer *all = &request->document->text;
-    if (is_source) {
+    const char *own = message.text + start;
+    bool is_answer = strcmp(role, "assistant") == 0;
+    conversation->has_answers |= is_answer;
+    if (is_source &&
+        !(is_answer ? is_structured(own) : conversation->has_answers && is_complaint(own))) {
         buffer_add_text(all, all->length > 0 ? "\n\n" : "");
-        buffer_add(all, message.text + start, message.length - start);
+        buffer_add(all, own, message.length - start);
     }
     buffer_free(text);
     return is_read;
@@ -81,6 +109,7 @@ bool conversation_add_call(Conversation *conversation, const Json *id, const Jso
         return fail(error, "more than %d calls await their results; give each after its call",
                     MAX_TOOLS);
     conversation->open[conversation->open_count++] = call;
+    conversation->has_answers = true;
     return true;
 }
 
@@ -97,7 +126,7 @@ bool conversation_add_result(Conversation *conversation, const Json *id, const J
     Buffer text = {0};
     buffer_printf(&text, "Your call to the tool %s with %s is done, and has returned:\n",
                   call->name->text, call->arguments->text);
-    /* If the same tool must be called again, its result is a complaint that quotes wrong values. */
+    /* If the same tool must be called again, its result is a complaint in any words. */
     const Tools *tools = &conversation->request->tools;
     bool is_retry =
         tools->is_required && tools->count == 1 && json_is_text(call->name, tools->items->name);

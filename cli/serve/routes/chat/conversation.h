@@ -15,6 +15,7 @@ typedef struct {
     Buffer messages;             /* ExtractMessage */
     EarlierCall open[MAX_TOOLS]; /* those that await their result */
     size_t open_count;
+    bool has_answers; /* there has been a call, or a message of the assistant's */
 } Conversation;
 
 typedef bool ItemReader(Conversation *conversation, const Json *item, Error *error);
