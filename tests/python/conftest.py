@@ -1,6 +1,7 @@
 """The package's sources over the build folder's library and programs."""
 
 import importlib
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,9 @@ def site(program, tmp_path_factory):
     (folder / "extract/native").mkdir(parents=True)
     for source in (ROOT / "python/extract").glob("*.py"):
         (folder / "extract" / source.name).symlink_to(source)
-    for built in [program, program.parent / "package/libextract.so.1"]:
+    # It looks for the reader beside its own file, as in the wheel.
+    shutil.copy(program.parent / "package/libextract.so.1", folder / "extract/native")
+    for built in [program, program.with_name("extract-reader")]:
         (folder / "extract/native" / built.name).symlink_to(built)
     return folder
 
