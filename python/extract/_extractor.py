@@ -7,7 +7,9 @@ import re
 import subprocess
 import warnings
 import weakref
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from typing import Any, Self, TypeAlias, TypeVar, Unpack, overload
 
 from . import _library as library
@@ -69,20 +71,28 @@ def _result_of(record: Record, schema: JsonSchema) -> Result[Any]:
 
 
 def _records_of(model: Model, job: Job, intake: Intake) -> Iterator[Record]:
+    """The job's next turn is always queued, so the model runs while this thread works."""
     model.run(job.open)
-    pending, has_room = 0, True
-    while True:
-        while (has_room or not pending) and (document := intake.take(may_wait=not pending)):
-            has_room = model.run(functools.partial(job.add, document))
-            pending += 1
-        if not pending:
-            break
-        intake.read_ahead()
-        records, has_room = model.run(functools.partial(job.advance, not intake.has_ended))
-        pending -= len(records)
-        yield from records
-        if job.failure:
-            raise job.failure
+    pending = 0
+    turns: deque[Future[list[Record]]] = deque()
+    try:
+        while True:
+            while job.wants_more() and (document := intake.take(may_wait=not pending)):
+                job.waiting.append(document)
+                pending += 1
+            if not pending:
+                break
+            while len(turns) < 2:
+                turns.append(model.submit(job.take_turn))
+            intake.read_ahead()
+            records = turns.popleft().result()
+            pending -= len(records)
+            yield from records
+    finally:
+        started = [turn for turn in turns if not turn.cancel()]
+    wait(started)  # or it could take records of the job's next caller
+    if job.failure:
+        raise job.failure
     if intake.failure:
         raise intake.failure
 

@@ -103,10 +103,6 @@ class Intake:
         self._inputs_ended = False
         self.failure: Exception | None = None  # of the caller's iterator, which it ended
 
-    @property
-    def has_ended(self) -> bool:
-        return self._inputs_ended and not self._files and not self._ready
-
     def _fetch(self) -> bool:
         try:
             given = None if self._inputs_ended else next(self._inputs, None)

@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -17,11 +18,13 @@ from ._workers import Workers
 
 T = TypeVar("T")
 
-TURN_SECONDS = 0.05  # for which one caller's steps may keep other callers' documents waiting
+TURN_SECONDS = 0.05  # after which a job's caller gets to read further files
+MAX_WAITING = 16  # documents that are ready for a job, beyond those that it has room for
+MAX_WAITING_BYTES = 1 << 20
 
 
 class Model:
-    """Only `run`, `start` and `idle_jobs` are for other threads than its own."""
+    """Only `run`, `submit`, `start` and `idle_jobs` are for other threads than its own."""
 
     def __init__(self) -> None:
         self.address: int | None = None
@@ -30,13 +33,19 @@ class Model:
         self._thread = Workers("extract-model", 1)
         self._process = os.getpid()
 
-    def run(self, work: Callable[[], T]) -> T:
+    def submit(self, work: Callable[[], T]) -> Future[T]:
         if os.getpid() != self._process:
             raise UsageError("closed", "an Extractor does not survive fork; make one in the child")
-        return self._thread.submit(work).result()
+        return self._thread.submit(work)
+
+    def run(self, work: Callable[[], T]) -> T:
+        return self.submit(work).result()
 
     def start(self, work: Callable[[], None]) -> None:
         self._thread.submit(work)
+
+    def count_queued(self) -> int:
+        return self._thread.count_queued()
 
     def open(self, path: bytes, options: library.ModelOptions) -> library.ModelInfo:
         self.address = attempt("model_open", path, options)
@@ -83,12 +92,13 @@ def _record_of(document: Document, result: library.Result) -> Record:
 
 
 class Job:
-    """Its methods are for the model's thread."""
+    """Only `waiting` and `wants_more` are for other threads than the model's."""
 
     def __init__(self, model: Model, task: Task, threads: int) -> None:
         self.task = task
         self.readers = Readers(task.reading, threads)
-        self.failure: ModelError | None = None  # of a step; it ended every document
+        self.waiting: deque[Document] = deque()  # to be added when there is room
+        self.failure: ModelError | None = None  # after which the job can only be closed
         self._model = model
         self._address: int | None = None
         self._documents: deque[Document] = deque()
@@ -102,35 +112,53 @@ class Job:
             )
             self._model.jobs.add(self)
 
-    def add(self, document: Document) -> bool:
-        """Whether there is room for another."""
-        self._model.check_open()
-        attempt("job_add_document", self._address, document.content)
-        self._documents.append(document)
-        return bool(call("job_has_room", self._address))
+    def wants_more(self) -> bool:
+        waiting = self.waiting.copy()
+        return (
+            len(waiting) < MAX_WAITING
+            and sum(document.size for document in waiting) < MAX_WAITING_BYTES
+            and not any(document.content.image_count for document in waiting)
+        )
 
-    def _take(self) -> list[Record]:
-        records = []
+    def _add_waiting(self) -> bool:
+        """Whether it added any."""
+        count = len(self._documents)
+        while self.waiting and (not self._documents or call("job_has_room", self._address)):
+            attempt("job_add_document", self._address, self.waiting[0].content)
+            self._documents.append(self.waiting.popleft())
+        return len(self._documents) > count
+
+    def _take(self, records: list[Record]) -> None:
         while result := call("job_take", self._address):
             records.append(_record_of(self._documents.popleft(), result.contents))
-        return records
 
-    def advance(self, has_more: bool) -> tuple[list[Record], bool]:
-        """Steps until there is something for the caller to do. Also says whether there is room."""
+    def take_turn(self) -> list[Record]:
+        """Steps until there is something for the caller to do, or another caller waits.
+
+        The step comes first, so that the GIL is free for the caller as soon as a turn has ended.
+        """
         self._model.check_open()
+        if self.failure:
+            raise self.failure
         deadline = time.monotonic() + TURN_SECONDS
-        while True:
-            try:
-                attempt("job_step", self._address)
-            except ModelError as error:
-                self.failure = error
-            records, has_room = self._take(), call("job_has_room", self._address)
-            if records or self.failure or (has_room and has_more) or time.monotonic() > deadline:
-                return records, has_room
+        records: list[Record] = []
+        try:
+            while self._documents or self.waiting:
+                try:
+                    attempt("job_step", self._address)
+                finally:
+                    self._take(records)
+                is_awaited = self._model.count_queued() > 1  # one is this job's next turn
+                if self._add_waiting() or records or is_awaited or time.monotonic() > deadline:
+                    break
+        except ModelError as error:
+            self.failure = error
+        return records
 
     def close(self) -> None:
         self.readers.cancel()
         call("job_close", self._address)
         self._address = None
         self._documents.clear()
+        self.waiting.clear()
         self._model.jobs.discard(self)

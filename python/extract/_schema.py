@@ -1,8 +1,9 @@
 """A schema as the library takes it, and the conversion of values to and from its Python type."""
 
+import functools
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,30 @@ def read_json_file(path: str | os.PathLike[str], code: str) -> bytes:
 def _parse_exactly(number: str) -> float | Decimal:
     rounded, exact = float(number), Decimal(number)
     return rounded if Decimal(repr(rounded)) == exact else exact
+
+
+def _with_numbers(plain: object, written: object) -> object:
+    """`written` is the JSON form of `plain`, in which Pydantic makes each Decimal a string."""
+    if isinstance(plain, Decimal):
+        return float(plain)
+    if isinstance(plain, dict) and isinstance(written, dict):
+        return dict(zip(written, map(_with_numbers, plain.values(), written.values()), strict=True))
+    if isinstance(plain, Collection) and isinstance(written, list):
+        return list(map(_with_numbers, plain, written))
+    return written
+
+
+@functools.cache
+def _schema_generator() -> Any:
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class Generator(GenerateJsonSchema):
+        def decimal_schema(self, schema: Any) -> Any:
+            """Pydantic also allows a string, in which the amount 1.250 of a German document would
+            stay unconverted, and be read as 1.25."""
+            return super().decimal_schema(schema)["anyOf"][0]
+
+    return Generator
 
 
 class JsonSchema:
@@ -49,12 +74,16 @@ class TypeSchema(JsonSchema):
         self._refusal = pydantic.ValidationError
         try:
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(kind)
-            super().__init__(super().dump(self._adapter.json_schema()))
+            schema = self._adapter.json_schema(schema_generator=_schema_generator())
         except pydantic.PydanticUserError as cause:
             raise UsageError("schema", f"{kind!r} has no JSON Schema: {cause}") from cause
+        super().__init__(super().dump(schema))
 
     def dump(self, value: object) -> bytes:
-        return self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
+        dump = functools.partial(
+            self._adapter.dump_python, value, by_alias=True, round_trip=True, warnings=False
+        )
+        return super().dump(_with_numbers(dump(), dump(mode="json")))
 
     def load(self, text: str) -> tuple[object, object]:
         exact = json.loads(text, parse_float=_parse_exactly)

@@ -13,7 +13,8 @@ Work = tuple[Future[Any], Callable[[], Any]]
 
 def _run(future: Future[T], work: Callable[[], T]) -> None:
     try:
-        future.set_result(work())
+        if future.set_running_or_notify_cancel():
+            future.set_result(work())
     except BaseException as error:
         future.set_exception(error)
 
@@ -41,3 +42,7 @@ class Workers:
         future: Future[T] = Future()
         self._queue.put((future, work))
         return future
+
+    def count_queued(self) -> int:
+        """Of the calls that have not started."""
+        return self._queue.qsize()

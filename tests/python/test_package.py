@@ -238,6 +238,19 @@ def test_a_decimal_is_not_rounded(extract, number):
     assert value == (Decimal(number), float(number), datetime.date(2025, 3, 14))
 
 
+def test_a_decimal_is_asked_for_as_a_number(extract, extractor):
+    class Price(pydantic.BaseModel):
+        net: Decimal = pydantic.Field(alias="Net", ge=1, le=2)
+        days: set[datetime.date] = pydantic.Field(max_length=1)
+
+    schema = extract._schema.TypeSchema(list[Price])
+    net = json.loads(schema.text)["$defs"]["Price"]["properties"]["Net"]
+    assert net == {"title": "Net", "type": "number", "minimum": 1, "maximum": 2}
+    price = Price(Net="1.50", days=["2025-03-14"])
+    assert json.loads(schema.dump([price])) == [{"Net": 1.5, "days": ["2025-03-14"]}]
+    extractor.extract_many(texts=[], schema=list[Price], examples=[("1,50", [price])])
+
+
 def test_a_validator_that_refuses_fails_its_document(extract, extractor):
     class Picky(Buyer):
         @pydantic.field_validator("city")
@@ -301,9 +314,18 @@ def test_the_model_is_found_as_the_command_finds_it(extract, monkeypatch):
         assert any(Path("cache").glob("packed/*")) == cache
 
 
+def watch_calls(extract, monkeypatch, before):
+    def attempt(name, *arguments):
+        before(name)
+        return extract._library.attempt(name, *arguments)
+
+    monkeypatch.setattr(extract._model, "attempt", attempt)
+
+
 @pytest.mark.parametrize("kind", ["texts", "sources"])
-def test_many_are_lazy_batched_and_in_order(extractor, kind):
-    taken = []
+def test_many_are_lazy_batched_and_in_order(extract, extractor, monkeypatch, kind):
+    taken, calls = [], []
+    watch_calls(extract, monkeypatch, calls.append)
 
     def endless():
         for number in itertools.count():
@@ -313,10 +335,42 @@ def test_many_are_lazy_batched_and_in_order(extractor, kind):
 
     results = extractor.extract_many(**{kind: endless()}, schema=Buyer, batch=4)
     assert taken == []
-    assert next(results).id == "0" and len(taken) >= 4
+    assert next(results).id == "0"
+    if kind == "texts":  # files join the batch as they are read
+        assert calls[: calls.index("result_evidence")].count("job_add_document") >= 4
     for number, result in enumerate(itertools.islice(results, 20), 1):
         assert (result.id, result.evidence["/city"].span[0] > 200) == (str(number), number % 5 == 0)
-    assert len(taken) <= 21 + 16 * 4 + (256 if kind == "sources" else 0)
+    assert len(taken) <= 21 + 16 * 4 + 16 + (256 if kind == "sources" else 0)
+
+
+def test_the_model_goes_on_while_the_caller_has_a_result(extract, extractor, monkeypatch):
+    calls, has_stepped = set(), threading.Event()
+
+    def note(name):
+        calls.add(name)
+        if name == "job_step" and "result_evidence" in calls:
+            has_stepped.set()
+
+    watch_calls(extract, monkeypatch, note)
+    results = extractor.extract_many(texts=["a", "b", "c"], schema=Buyer, batch=1)
+    assert next(results).id == "0" and has_stepped.wait(30)
+    assert [result.id for result in results] == ["1", "2"]
+
+
+@pytest.mark.parametrize("failing", ["job_step", "job_add_document"])
+def test_results_come_before_the_librarys_failure(extract, extractor, monkeypatch, failing):
+    calls, ids = [], []
+
+    def fail(name):
+        calls.append(name)
+        if name == failing and "result_evidence" in calls:
+            raise extract.ModelError("device", "it is lost")
+
+    watch_calls(extract, monkeypatch, fail)
+    with pytest.raises(extract.ModelError, match="it is lost"):
+        for result in extractor.extract_many(texts=["a"] * 99, schema=Buyer, batch=1):
+            ids.append(result.id)
+    assert ids == [str(number) for number in range(calls.count("result_evidence"))]
 
 
 def test_results_come_before_their_iterators_failure(extractor):
