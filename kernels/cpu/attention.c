@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/float_math.h"
-#include "kernels/cpu/ops.h"
-#include "kernels/cpu/pages.h"
+#include "kernels/cpu/queries.h"
 
 static_assert((int)PAGE_TOKENS == (int)STRIP, "a page of keys is one strip wide");
 
@@ -13,10 +12,6 @@ enum {
     MAX_QUERIES = 16,       /* that share one pass over the pages */
     SPAN = 4 * PAGE_TOKENS, /* positions between rescalings; spans start at multiples of this */
 };
-
-static size_t query_offset(const Attention *layer, size_t row, size_t head) {
-    return (row * layer->heads + head) * layer->head_size * (layer->gated ? 2 : 1);
-}
 
 typedef struct {
     const Cpu *cpu;
@@ -170,20 +165,10 @@ void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
                  &(Storing){cpu, layer, q, k, v, angles});
 }
 
+/* A range's queries, with their running softmax. */
 typedef struct {
-    const Cpu *cpu;
-    const Attention *layer;
-    float *out;
-    const float *q;
-    size_t queries_per_task, tasks_per_head;
-    bool skips_prompts;
-} Attending;
-
-/* Queries of one sequence and KV head, by rising position, with their running softmax. */
-typedef struct {
-    const Run *run;
-    size_t kv_head, count;
-    size_t begins[MAX_QUERIES], ends[MAX_QUERIES]; /* of the positions that each may see */
+    QueryRange range;
+    Query items[MAX_QUERIES];
     const float *vectors[MAX_QUERIES];
     float largest[MAX_QUERIES], totals[MAX_QUERIES];
     alignas(64) float weights[MAX_QUERIES][SPAN];
@@ -195,13 +180,14 @@ static void weigh_span(const Attending *work, Queries *queries, size_t i, size_t
     const CpuKernels *kernels = work->cpu->kernels;
     size_t size = work->layer->head_size;
     float *weights = queries->weights[i];
-    if (queries->begins[i] >= start + SPAN) {
+    if (queries->items[i].begin >= start + SPAN) {
         memset(weights, 0, sizeof queries->weights[i]);
         return;
     }
-    for (size_t p = start; p < queries->begins[i]; p++)
+    for (size_t p = start; p < queries->items[i].begin; p++)
         weights[p - start] = -INFINITY;
-    for (size_t p = queries->ends[i] > start ? queries->ends[i] - start : 0; p < SPAN; p++)
+    for (size_t p = queries->items[i].end > start ? queries->items[i].end - start : 0; p < SPAN;
+         p++)
         weights[p] = -INFINITY;
     float largest = kernels->max(weights, SPAN);
     if (largest > queries->largest[i]) {
@@ -232,13 +218,14 @@ static void multiply_page(const Attending *work, StripProduct product, const voi
 
 static void attend_span(const Attending *work, Queries *queries, size_t start, size_t end) {
     size_t size = work->layer->head_size;
-    size_t count = queries->count;
-    size_t begin = max_size(start, queries->begins[0] / PAGE_TOKENS * PAGE_TOKENS);
+    size_t count = queries->range.count;
+    size_t begin = max_size(start, queries->items[0].begin / PAGE_TOKENS * PAGE_TOKENS);
     memset(queries->weights, 0, count * sizeof *queries->weights);
     for (size_t p = begin; p < end; p += PAGE_TOKENS) {
         StripProduct scores = {
             &queries->weights[0][p - start], SPAN, queries->vectors, 0, count, size};
-        multiply_page(work, scores, page_keys(work->layer, queries->run, p, queries->kv_head), 0,
+        multiply_page(work, scores,
+                      page_keys(work->layer, queries->range.run, p, queries->range.kv_head), 0,
                       true);
     }
     const float *weights[MAX_QUERIES];
@@ -247,7 +234,8 @@ static void attend_span(const Attending *work, Queries *queries, size_t start, s
         weights[i] = queries->weights[i];
     }
     for (size_t p = begin; p < end; p += PAGE_TOKENS) {
-        const void *values = page_values(work->layer, queries->run, p, queries->kv_head);
+        const void *values =
+            page_values(work->layer, queries->range.run, p, queries->range.kv_head);
         size_t tokens = min_size(PAGE_TOKENS, end - p);
         for (size_t d = 0; d < size; d += STRIP) {
             StripProduct sums = {queries->sums + d, size, weights, p - start, count, tokens};
@@ -256,67 +244,59 @@ static void attend_span(const Attending *work, Queries *queries, size_t start, s
     }
 }
 
-/* A KV head's queries are numbered by row, then by head within its group. */
-static void attend_queries(const Attending *work, const Run *run, size_t kv_head, size_t first,
-                           size_t count) {
-    const Attention *layer = work->layer;
-    const CpuKernels *kernels = work->cpu->kernels;
-    size_t size = layer->head_size;
-    size_t group = layer->heads / layer->kv_heads;
+static void attend_range(const Attending *work, QueryRange range) {
+    const size_t size = work->layer->head_size;
     Queries queries; /* too large to clear as a whole */
-    queries.run = run;
-    queries.kv_head = kv_head;
-    queries.count = count;
-    memset(queries.sums, 0, count * size * sizeof(float));
-    float *outs[MAX_QUERIES];
-    size_t begin = SIZE_MAX, end = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t row = (first + i) / group;
-        size_t head = kv_head * group + (first + i) % group;
-        end = queries.ends[i] = run->visible ? run->visible : row_position(work->cpu, row) + 1;
-        queries.begins[i] = layer->window && end > layer->window ? end - layer->window : 0;
-        begin = min_size(begin, queries.begins[i]);
-        queries.vectors[i] = work->q + query_offset(layer, row, head);
+    queries.range = range;
+    locate_queries(work, range, queries.items);
+    for (size_t i = 0; i < range.count; i++) {
+        queries.vectors[i] = queries.items[i].vector;
         queries.largest[i] = -INFINITY;
         queries.totals[i] = 0;
-        outs[i] = work->out + (row * layer->heads + head) * size;
     }
-    for (size_t start = begin / SPAN * SPAN; start < end; start += SPAN)
+    memset(queries.sums, 0, range.count * size * sizeof(float));
+    const size_t end = queries.items[range.count - 1].end;
+    for (size_t start = queries.items->begin / SPAN * SPAN; start < end; start += SPAN)
         attend_span(work, &queries, start, min_size(start + SPAN, end));
-    for (size_t i = 0; i < count; i++) {
-        kernels->scale(outs[i], queries.sums + i * size, 1 / queries.totals[i], NULL, size);
-        if (layer->gated)
-            kernels->gate(outs[i], queries.vectors[i] + size, ACTIVATION_SIGMOID, size);
-    }
+    for (size_t i = 0; i < range.count; i++)
+        finish_query(work, &queries.items[i], queries.sums + i * size, queries.totals[i]);
 }
 
+typedef struct {
+    const Attending *work;
+    size_t per_task, tasks_per_head;
+    bool skips_prompts;
+} Tasks;
+
 static void attend_task(const void *context, size_t index) {
-    const Attending *work = context;
+    const Tasks *tasks = context;
+    const Attending *work = tasks->work;
     const Cpu *cpu = work->cpu;
     size_t group = work->layer->heads / work->layer->kv_heads;
-    size_t first = index % work->tasks_per_head * work->queries_per_task;
-    size_t end = min_size(first + work->queries_per_task, cpu->rows * group);
+    size_t first = index % tasks->tasks_per_head * tasks->per_task;
+    size_t end = min_size(first + tasks->per_task, cpu->rows * group);
     while (first < end) {
         const Run *run = &cpu->step.runs[cpu->row_runs[first / group]];
-        if (work->skips_prompts && first / group < run->first_row + run->prompt_rows) {
+        if (tasks->skips_prompts && first / group < run->first_row + run->prompt_rows) {
             first = (run->first_row + run->prompt_rows) * group;
             continue;
         }
         size_t count = min_size(end, (run->first_row + run->rows) * group) - first;
-        attend_queries(work, run, index / work->tasks_per_head, first, count);
+        attend_range(work, (QueryRange){run, index / tasks->tasks_per_head, first, count});
         first += count;
     }
 }
 
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) {
     Cpu *cpu = cpu_of(b);
+    const Attending *work = &(Attending){cpu, layer, out, q};
     bool in_words = cpu->kernels->words && cpu->prompt_rows > 0 &&
                     layer->head_size <= MAX_HEAD_SIZE &&
                     (cpu->step.is_tower || !has_unit_rows(cpu));
     if (in_words)
-        cpu_attend_in_words(cpu, layer, out, q);
+        attend_prompts_in_words(work);
     else if (has_unit_rows(cpu))
-        cpu_attend_on_unit(cpu, layer, out, q);
+        attend_prompts_on_unit(work);
     bool skips_prompts = in_words || has_unit_rows(cpu);
     if (skips_prompts && cpu->prompt_rows == cpu->rows)
         return;
@@ -324,5 +304,5 @@ void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
         min_size(MAX_QUERIES, ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads));
     size_t per_head = ceil_div(cpu->rows * (layer->heads / layer->kv_heads), per_task);
     parallel_for(cpu->thread_pool, per_head * layer->kv_heads, attend_task,
-                 &(Attending){cpu, layer, out, q, per_task, per_head, skips_prompts});
+                 &(Tasks){work, per_task, per_head, skips_prompts});
 }

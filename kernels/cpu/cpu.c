@@ -6,7 +6,8 @@
 
 #include "base/os/pages.h"
 #include "kernels/bump.h"
-#include "kernels/cpu/unit.h"
+#include "kernels/cpu/matrix_unit.h"
+#include "kernels/cpu/ops.h"
 
 static void *cpu_alloc(Backend *b, size_t bytes) {
     (void)b;
@@ -37,7 +38,7 @@ static bool cpu_gather(Backend *b, float *host, const float *memory, const int32
 
 static void cpu_close(Backend *b) {
     cpu_release(b, cpu_of(b)->scratch, cpu_of(b)->scratch_bytes);
-    cpu_release(b, cpu_of(b)->unit_scratch, cpu_of(b)->unit_bytes);
+    cpu_release(b, cpu_of(b)->thread_memory, cpu_of(b)->thread_memory_bytes);
     thread_pool_close(cpu_of(b)->thread_pool);
     free(b);
 }
@@ -129,12 +130,13 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);
     size_t threads = max_size((size_t)options->threads, (size_t)options->prompt_threads);
     cpu->thread_pool = thread_pool_open((int)threads);
-    if (cpu->kernels->matrix_unit) {
-        cpu->unit_thread_bytes = max_size(unit_products_bytes(), unit_attention_bytes());
-        cpu->unit_bytes = threads * cpu->unit_thread_bytes;
-        cpu->unit_scratch = cpu_alloc(&cpu->backend, cpu->unit_bytes);
-    }
-    if (!cpu->scratch || !cpu->thread_pool || (cpu->unit_bytes && !cpu->unit_scratch)) {
+    cpu->thread_bytes = word_attention_bytes();
+    if (cpu->kernels->matrix_unit)
+        cpu->thread_bytes =
+            max_size(cpu->thread_bytes, max_size(unit_products_bytes(), unit_attention_bytes()));
+    cpu->thread_memory_bytes = threads * cpu->thread_bytes;
+    cpu->thread_memory = cpu_alloc(&cpu->backend, cpu->thread_memory_bytes);
+    if (!cpu->scratch || !cpu->thread_pool || !cpu->thread_memory) {
         cpu_close(&cpu->backend);
         return NULL;
     }

@@ -35,13 +35,23 @@ typedef struct {
     uint32_t *route_pairs;   /* [rows][experts_used] */
     float *pair_hidden;      /* [pairs][expert_width] */
     float *pair_out;         /* [pairs][width] */
-    void *unit_scratch;      /* for the matrix unit, if there is one */
-    size_t unit_bytes, unit_thread_bytes;
+    uint8_t *thread_memory;  /* [threads][thread_bytes], for what is too large for a stack */
+    size_t thread_bytes, thread_memory_bytes;
 } Cpu;
 
 static inline Cpu *cpu_of(Backend *backend) {
     return (Cpu *)backend;
 }
+
+/* For the task of this index, in a loop with no more tasks than threads. */
+static inline void *thread_scratch(const Cpu *cpu, size_t index) {
+    return cpu->thread_memory + index * cpu->thread_bytes;
+}
+
+/* What each of these files needs of it. */
+size_t word_attention_bytes(void);
+size_t unit_attention_bytes(void);
+size_t unit_products_bytes(void);
 
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
@@ -114,9 +124,6 @@ void cpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
                     const float *angles);
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q);
 
-/* unit_attention.c: for the prompts' rows, where there is a matrix unit */
-void cpu_attend_on_unit(Cpu *cpu, const Attention *layer, float *out, const float *q);
-
 /* delta.c */
 void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in);
 void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
@@ -126,9 +133,6 @@ void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv
 void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits);
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in);
-
-/* word_attention.c: for the rows of prompts, with heads of up to MAX_HEAD_SIZE */
-void cpu_attend_in_words(Cpu *cpu, const Attention *layer, float *out, const float *q);
 
 /* vision.c */
 void cpu_layer_norm(Backend *b, float *out, const float *in, const LayerNorm *norm, uint32_t parts);

@@ -12,7 +12,7 @@
 
 #include "kernels/cpu/lattice.h"
 #include "kernels/cpu/matmul.h"
-#include "kernels/cpu/unit.h"
+#include "kernels/cpu/matrix_unit.h"
 
 enum {
     BYTE_ROWS = 256, /* in a block */
@@ -254,10 +254,10 @@ static size_t take_tiles(const Work *work, Worker *owner, size_t *first) {
 static void product_task(const void *context, size_t index) {
     const Work *work = context;
     const Cpu *cpu = work->cpu;
-    Worker *worker = unit_scratch(cpu, index);
+    Worker *worker = thread_scratch(cpu, index);
     cpu->kernels->matrix_unit->acquire();
     for (size_t i = 0; i < (size_t)cpu->threads; i++) {
-        Worker *owner = unit_scratch(cpu, (index + i) % (size_t)cpu->threads);
+        Worker *owner = thread_scratch(cpu, (index + i) % (size_t)cpu->threads);
         for (size_t first = 0, count; (count = take_tiles(work, owner, &first)) > 0;) {
             Rows rows = block_at(work, first / work->tiles);
             multiply_tiles(&rows, worker->sums, first % work->tiles, count);
@@ -277,7 +277,7 @@ void run_unit_product(Cpu *cpu, const Product *product) {
     size_t threads = (size_t)cpu->threads, step = product->gate ? 2 : 1;
     size_t total = ceil_div(product->unit_rows, work.block_rows) * work.tiles / step;
     for (size_t i = 0; i < threads; i++) {
-        Worker *worker = unit_scratch(cpu, i);
+        Worker *worker = thread_scratch(cpu, i);
         worker->next = i * total / threads * step;
         worker->end = (i + 1) * total / threads * step;
     }

@@ -8,8 +8,7 @@
 #include <string.h>
 
 #include "base/float_math.h"
-#include "kernels/cpu/ops.h"
-#include "kernels/cpu/pages.h"
+#include "kernels/cpu/queries.h"
 
 enum {
     SPAN = MAX_WORD_DEPTH, /* positions between rescalings; spans start at multiples of this */
@@ -21,40 +20,37 @@ enum {
 static_assert((int)MAX_HEAD_SIZE <= (int)MAX_WORD_DEPTH, "a head is the depth of a product");
 
 typedef struct {
-    const Cpu *cpu;
-    const Attention *layer;
-    float *out;
-    const float *q;
-    size_t queries_per_task, tasks_per_head;
-} Attending;
-
-typedef struct {
     size_t start;
     alignas(64) float key_scales[SPAN], value_scales[SPAN];
     int16_t keys[SPAN * MAX_HEAD_SIZE];   /* [pages][head_size][STRIP] */
     int16_t values[SPAN * MAX_HEAD_SIZE]; /* [head_size / STRIP][SPAN][STRIP] */
 } Span;
 
-/* Of one sequence and KV head, by rising position, with their running softmax. */
+/* A range's queries, with their running softmax. */
 typedef struct {
-    const Run *run;
-    size_t kv_head;
-    size_t begins[MAX_QUERIES], ends[MAX_QUERIES]; /* of the positions that each may see */
+    QueryRange range;
+    Query items[MAX_QUERIES];
     float scales[MAX_QUERIES], largest[MAX_QUERIES], totals[MAX_QUERIES];
     alignas(64) int16_t words[QUERY_ROOM]; /* [count][head_size] */
     float sums[QUERY_ROOM];
 } Queries;
 
+typedef struct {
+    Queries queries;
+    Span span;
+} Scratch;
+
+size_t word_attention_bytes(void) {
+    return sizeof(Scratch);
+}
+
 /* A page's keys or values as halves, which a cache of bytes needs `room` for. */
 static const Half *page_halves(const Attending *work, const void *page, bool are_keys, Half *room) {
-    const CpuKernels *kernels = work->cpu->kernels;
     if (!work->layer->byte_cache)
         return page;
-    for (size_t s = 0; s < work->layer->head_size / STRIP; s++) {
-        alignas(64) float floats[STRIP * STRIP];
-        kernels->expand(floats, (const ByteSquare *)page + s, are_keys);
-        kernels->to_halves(room + s * STRIP * STRIP, floats, (size_t)STRIP * STRIP);
-    }
+    for (size_t s = 0; s < work->layer->head_size / STRIP; s++)
+        square_to_halves(work->cpu->kernels, room + s * STRIP * STRIP, (const ByteSquare *)page + s,
+                         are_keys);
     return room;
 }
 
@@ -63,12 +59,12 @@ static void round_span(const Attending *work, const Queries *queries, Span *span
     const Attention *layer = work->layer;
     const WordKernels *words = work->cpu->kernels->words;
     size_t size = layer->head_size;
-    size_t p = max_size(span->start, queries->begins[0] / PAGE_TOKENS * PAGE_TOKENS);
+    size_t p = max_size(span->start, queries->items[0].begin / PAGE_TOKENS * PAGE_TOKENS);
     for (; p < end; p += PAGE_TOKENS) {
         alignas(64) Half room[MAX_HEAD_SIZE * PAGE_TOKENS];
         size_t at = p - span->start;
-        const void *keys = page_keys(layer, queries->run, p, queries->kv_head);
-        const void *values = page_values(layer, queries->run, p, queries->kv_head);
+        const void *keys = page_keys(layer, queries->range.run, p, queries->range.kv_head);
+        const void *values = page_values(layer, queries->range.run, p, queries->range.kv_head);
         words->round_keys(span->keys + at * size, span->key_scales + at,
                           page_halves(work, keys, true, room), size);
         words->round_values(span->values + at * STRIP, (size_t)SPAN * STRIP,
@@ -83,13 +79,13 @@ static float weigh(const Attending *work, Queries *queries, size_t i, const Span
                    size_t first, size_t count, float *scores, int16_t *weights) {
     const CpuKernels *kernels = work->cpu->kernels;
     size_t size = work->layer->head_size;
-    if (queries->begins[i] >= first + count || queries->ends[i] <= first) {
+    if (queries->items[i].begin >= first + count || queries->items[i].end <= first) {
         memset(weights, 0, count * sizeof *weights);
         return 0;
     }
-    for (size_t p = first; p < queries->begins[i]; p++)
+    for (size_t p = first; p < queries->items[i].begin; p++)
         scores[p - first] = -INFINITY;
-    for (size_t p = queries->ends[i] - first; p < count; p++)
+    for (size_t p = queries->items[i].end - first; p < count; p++)
         scores[p] = -INFINITY;
     Weighing found = kernels->words->weigh(
         weights, scores, span->value_scales + (first - span->start), queries->largest[i], count);
@@ -107,8 +103,8 @@ static void attend_group(const Attending *work, Queries *queries, size_t first, 
                          const Span *span) {
     const WordKernels *words = work->cpu->kernels->words;
     size_t size = work->layer->head_size;
-    size_t begin = max_size(span->start, queries->begins[first] / PAGE_TOKENS * PAGE_TOKENS);
-    size_t end = min_size(span->start + SPAN, queries->ends[first + count - 1]);
+    size_t begin = max_size(span->start, queries->items[first].begin / PAGE_TOKENS * PAGE_TOKENS);
+    size_t end = min_size(span->start + SPAN, queries->items[first + count - 1].end);
     if (end <= begin)
         return;
     size_t at = begin - span->start, depth = ceil_div(end - begin, PAGE_TOKENS) * PAGE_TOKENS;
@@ -129,70 +125,38 @@ static void attend_group(const Attending *work, Queries *queries, size_t first, 
                         span->values + d * SPAN + at * STRIP);
 }
 
-/* A KV head's queries are numbered by row, then by head within its group. */
-static void attend_queries(const Attending *work, const Run *run, size_t kv_head, size_t first,
-                           size_t count) {
-    const Attention *layer = work->layer;
-    const CpuKernels *kernels = work->cpu->kernels;
-    size_t size = layer->head_size, group = layer->heads / layer->kv_heads;
-    size_t places[MAX_QUERIES]; /* in `out` */
-    Queries queries;            /* too large to clear as a whole */
-    assert(count > 0);
-    queries.run = run;
-    queries.kv_head = kv_head;
-    size_t end = 0, spread = layer->gated ? 2 : 1;
+static void attend_range(const Attending *work, QueryRange range, void *scratch) {
+    Queries *queries = &((Scratch *)scratch)->queries;
+    Span *span = &((Scratch *)scratch)->span;
+    const Query *items = queries->items;
+    const size_t size = work->layer->head_size, count = range.count;
+    queries->range = range;
+    locate_queries(work, range, queries->items);
     for (size_t i = 0; i < count; i++) {
-        size_t row = (first + i) / group;
-        places[i] = (row * layer->heads + kv_head * group + (first + i) % group) * size;
-        end = queries.ends[i] = run->visible ? run->visible : row_position(work->cpu, row) + 1;
-        queries.begins[i] = layer->window && end > layer->window ? end - layer->window : 0;
-        queries.largest[i] = -INFINITY;
-        queries.totals[i] = 0;
+        prefetch_floats(items[min_size(i + 4, count - 1)].vector, size);
+        queries->scales[i] =
+            work->cpu->kernels->words->round(queries->words + i * size, items[i].vector, size);
+        queries->largest[i] = -INFINITY;
+        queries->totals[i] = 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        prefetch_floats(work->q + spread * places[min_size(i + 4, count - 1)], size);
-        queries.scales[i] =
-            kernels->words->round(queries.words + i * size, work->q + spread * places[i], size);
-    }
-    memset(queries.sums, 0, count * size * sizeof(float));
-    Span span;
-    for (span.start = queries.begins[0] / SPAN * SPAN; span.start < end; span.start += SPAN) {
-        round_span(work, &queries, &span, min_size(span.start + SPAN, end));
+    memset(queries->sums, 0, count * size * sizeof(float));
+    const size_t end = items[count - 1].end;
+    for (span->start = items->begin / SPAN * SPAN; span->start < end; span->start += SPAN) {
+        round_span(work, queries, span, min_size(span->start + SPAN, end));
         for (size_t i = 0; i < count; i += GROUP_QUERIES)
-            attend_group(work, &queries, i, min_size(GROUP_QUERIES, count - i), &span);
+            attend_group(work, queries, i, min_size(GROUP_QUERIES, count - i), span);
     }
     for (size_t i = 0; i < count; i++) {
-        float *out = work->out + places[i];
-        prefetch_floats(work->out + places[min_size(i + 4, count - 1)], size);
-        kernels->scale(out, queries.sums + i * size, 1 / queries.totals[i], NULL, size);
-        if (layer->gated)
-            kernels->gate(out, work->q + spread * places[i] + size, ACTIVATION_SIGMOID, size);
+        prefetch_floats(items[min_size(i + 4, count - 1)].out, size);
+        finish_query(work, &items[i], queries->sums + i * size, queries->totals[i]);
     }
 }
 
-/* Late rows see the most, so they go first. */
-static void attend_task(const void *context, size_t index) {
-    const Attending *work = context;
-    const Cpu *cpu = work->cpu;
-    size_t kv_heads = work->layer->kv_heads, group = work->layer->heads / kv_heads;
-    size_t first = (work->tasks_per_head - 1 - index / kv_heads) * work->queries_per_task;
-    size_t end = min_size(first + work->queries_per_task, cpu->rows * group);
-    while (first < end) {
-        const Run *run = &cpu->step.runs[cpu->row_runs[first / group]];
-        size_t prompt_end = min_size(end, (run->first_row + run->prompt_rows) * group);
-        if (first < prompt_end)
-            attend_queries(work, run, index % kv_heads, first, prompt_end - first);
-        first = (run->first_row + run->rows) * group;
-    }
-}
-
-void cpu_attend_in_words(Cpu *cpu, const Attention *layer, float *out, const float *q) {
+void attend_prompts_in_words(const Attending *work) {
     enum { TASKS_PER_THREAD = 4 };
-    size_t queries = cpu->rows * (layer->heads / layer->kv_heads);
-    size_t most = min_size(MAX_QUERIES, QUERY_ROOM / layer->head_size) / GROUP_QUERIES;
-    size_t even = ceil_div(cpu->rows * layer->heads, (size_t)cpu->threads * TASKS_PER_THREAD);
-    size_t per_task = min_size(most, ceil_div(even, GROUP_QUERIES)) * GROUP_QUERIES;
-    size_t per_head = ceil_div(queries, per_task);
-    parallel_for(cpu->thread_pool, per_head * layer->kv_heads, attend_task,
-                 &(Attending){cpu, layer, out, q, per_task, per_head});
+    const Cpu *cpu = work->cpu;
+    size_t most = min_size(MAX_QUERIES, QUERY_ROOM / work->layer->head_size) / GROUP_QUERIES;
+    size_t even = ceil_div(cpu->rows * work->layer->heads, (size_t)cpu->threads * TASKS_PER_THREAD);
+    attend_prompts(work, min_size(most, ceil_div(even, GROUP_QUERIES)) * GROUP_QUERIES,
+                   attend_range);
 }

@@ -1,7 +1,9 @@
 /* Attention and the delta rule at sizes that the fixtures lack: each is close to its plainer form,
  * and keeps its bits however the rows are cut into steps and tasks. */
+#include <pthread.h>
 #include <string.h>
 
+#include "base/os/pages.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/dispatch.h"
 #include "tests/kernels/random.h"
@@ -80,6 +82,34 @@ static void prompts_attend_like_answers(void **state) {
     b->ops->close(b);
 }
 
+static void *attend_once(void *backend) {
+    static const Attention LAYER = {.heads = 1, .kv_heads = 1, .head_size = STRIP};
+    float *in = random_floats((size_t)(TOKENS + 1) * STRIP, 0.8F);
+    test_free(attend(backend, &LAYER, in, ASKED, true));
+    test_free(in);
+    return NULL;
+}
+
+/* A large frame skips the guard page, so on a small stack it would overwrite other memory. */
+static void attention_needs_little_stack(void **state) {
+    enum { STACK_BYTES = 1 << 20, MOST_BYTES = 192 << 10 };
+    Backend *b = open_backend(*state, 1);
+    uint8_t *stack = pages_alloc(STACK_BYTES);
+    pthread_attr_t attributes;
+    pthread_t thread;
+    assert_true(stack && pthread_attr_init(&attributes) == 0 &&
+                pthread_attr_setstack(&attributes, stack, STACK_BYTES) == 0 &&
+                pthread_create(&thread, &attributes, attend_once, b) == 0 &&
+                pthread_join(thread, NULL) == 0);
+    size_t untouched = 0;
+    while (stack[untouched] == 0)
+        untouched++;
+    assert_in_range(STACK_BYTES - untouched, 1, MOST_BYTES);
+    pthread_attr_destroy(&attributes);
+    pages_free(stack, STACK_BYTES);
+    b->ops->close(b);
+}
+
 enum { HEADS = 3, KEYS = 2 * STRIP, VALUES = 4 * STRIP, DELTA_ROWS = 41, DRAFTS = 3 };
 
 /* With `drafts`, a first run ends in that many, of which the second accepts all but one. */
@@ -129,6 +159,7 @@ int main(void) {
     for (size_t i = 1; cpu_kernels_at(i); i++) {
         const struct CMUnitTest tests[] = {
             cmocka_unit_test_prestate(prompts_attend_like_answers, (void *)cpu_kernels_at(i)),
+            cmocka_unit_test_prestate(attention_needs_little_stack, (void *)cpu_kernels_at(i)),
             cmocka_unit_test_prestate(the_delta_rule_keeps_its_bits, (void *)cpu_kernels_at(i)),
         };
         failed += cmocka_run_group_tests_name(cpu_kernels_at(i)->name, tests, NULL, NULL);

@@ -1,0 +1,71 @@
+/* Locates queries, and deals out those of prompts to the threads. */
+#include "kernels/cpu/queries.h"
+
+#include <stdatomic.h>
+
+void locate_queries(const Attending *work, QueryRange range, Query *out) {
+    const Attention *layer = work->layer;
+    size_t group = layer->heads / layer->kv_heads;
+    for (size_t i = 0; i < range.count; i++) {
+        size_t row = (range.first + i) / group;
+        size_t head = range.kv_head * group + (range.first + i) % group;
+        size_t end = range.run->visible ? range.run->visible : row_position(work->cpu, row) + 1;
+        out[i] = (Query){work->q + query_offset(layer, row, head),
+                         work->out + (row * layer->heads + head) * layer->head_size,
+                         layer->window && end > layer->window ? end - layer->window : 0, end};
+    }
+}
+
+void finish_query(const Attending *work, const Query *query, const float *sums, float total) {
+    const CpuKernels *kernels = work->cpu->kernels;
+    size_t size = work->layer->head_size;
+    kernels->scale(query->out, sums, 1 / total, NULL, size);
+    if (work->layer->gated)
+        kernels->gate(query->out, query->vector + size, ACTIVATION_SIGMOID, size);
+}
+
+void square_to_halves(const CpuKernels *kernels, Half *out, const ByteSquare *square,
+                      bool are_keys) {
+    alignas(64) float floats[STRIP * STRIP];
+    kernels->expand(floats, square, are_keys);
+    kernels->to_halves(out, floats, (size_t)STRIP * STRIP);
+}
+
+typedef struct {
+    const Attending *work;
+    AttendRange *attend;
+    size_t per_task, tasks_per_head;
+    atomic_size_t *next;
+} Tasks;
+
+/* The last rows see the most, and so go first. */
+static void run_task(const Tasks *tasks, size_t index, void *scratch) {
+    const Attending *work = tasks->work;
+    const Cpu *cpu = work->cpu;
+    size_t kv_heads = work->layer->kv_heads, group = work->layer->heads / kv_heads;
+    size_t first = (tasks->tasks_per_head - 1 - index / kv_heads) * tasks->per_task;
+    size_t end = min_size(first + tasks->per_task, cpu->rows * group);
+    while (first < end) {
+        const Run *run = &cpu->step.runs[cpu->row_runs[first / group]];
+        size_t prompt_end = min_size(end, (run->first_row + run->prompt_rows) * group);
+        if (first < prompt_end)
+            tasks->attend(work, (QueryRange){run, index % kv_heads, first, prompt_end - first},
+                          scratch);
+        first = (run->first_row + run->rows) * group;
+    }
+}
+
+static void take_tasks(const void *context, size_t thread) {
+    const Tasks *tasks = context;
+    size_t count = tasks->tasks_per_head * tasks->work->layer->kv_heads;
+    for (size_t i; (i = (*tasks->next)++) < count;)
+        run_task(tasks, i, thread_scratch(tasks->work->cpu, thread));
+}
+
+void attend_prompts(const Attending *work, size_t per_task, AttendRange *attend) {
+    const Cpu *cpu = work->cpu;
+    size_t per_head = ceil_div(cpu->rows * (work->layer->heads / work->layer->kv_heads), per_task);
+    atomic_size_t next = 0;
+    parallel_for(cpu->thread_pool, (size_t)cpu->threads, take_tasks,
+                 &(Tasks){work, attend, per_task, per_head, &next});
+}
