@@ -30,18 +30,31 @@ bool is_running_away(const Sampler *sampler) {
     return find_period(sampler) > 0;
 }
 
-/* By its letters alone, so a run without any may always be. So may one with \u escapes. */
-static bool may_be_copied(const char *run, const Passages *passages) {
+/* Whether the text has so many bytes in a row that are no letters. */
+static bool has_gap(const Analysis *analysis, size_t bytes) {
+    const Passages *passages = &analysis->passages;
+    size_t start = 0;
+    for (size_t i = 0; i < passages->count; start = passages->offsets[i++] + (size_t)1)
+        if (passages->offsets[i] - start >= bytes)
+            return true;
+    return analysis->length - start >= bytes;
+}
+
+/* By its letters, or without any by its length, which escapes may have doubled. A run with \u
+ * escapes may always be. */
+static bool may_be_copied(const char *run, const Analysis *analysis) {
+    const Passages *passages = &analysis->passages;
     char letters[RUN_BYTES];
     size_t count = 0;
     for (size_t i = 1; i < RUN_BYTES; i++) {
         bool is_escape = run[i - 1] == '\\';
-        if (is_escape && (run[i] == 'u' || (i > 1 && run[i - 2] == '\\')))
+        if (is_escape && (run[i] == 'u' || (i > 1 && run[i - 2] == '\\' && run[i] != '\\')))
             return true;
         if (!is_escape && passage_letter(run[i]))
             letters[count++] = passage_letter(run[i]);
     }
-    return count == 0 || memmem(passages->letters, passages->count, letters, count);
+    return count == 0 ? has_gap(analysis, RUN_BYTES / 2)
+                      : memmem(passages->letters, passages->count, letters, count) != NULL;
 }
 
 /* Whether the string may end here, and may also go round until the tokens are used up. */
@@ -61,6 +74,6 @@ static bool is_unbounded(Sampler *sampler, size_t period) {
 bool is_running_to_limit(Sampler *sampler, const Analysis *analysis) {
     size_t period = find_period(sampler);
     return period > 0 && repeats(sampler, SURE_ROUNDS * period, period) &&
-           !may_be_copied(last_bytes(sampler, RUN_BYTES), &analysis->passages) &&
+           !may_be_copied(last_bytes(sampler, RUN_BYTES), analysis) &&
            is_unbounded(sampler, period);
 }

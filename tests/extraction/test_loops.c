@@ -135,6 +135,26 @@ static void a_whole_document_is_given_up_only_if_it_is_bound_for_the_limit(void 
     }
 }
 
+static void a_loop_without_letters_is_given_up_unless_the_document_has_such_a_run(void **state) {
+    static const struct {
+        const char *printed;
+        size_t printed_rounds;
+        const char *written;
+        bool is_given_up;
+    } cases[] = {
+        {"@<-", 9, "@<-", true}, {"@<-", 200, "@<-", false}, {"@<- a\n", 200, "@<-", true},
+        {"\\", 9, "\\\\", true}, {"\\", 200, "\\\\", false},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        start_request(ONE("name", STRING), cases[i].printed, cases[i].printed_rounds, 0);
+        write_loop("{\"name\": \"", cases[i].written);
+        buffer_add_text(&looping, "\"}");
+        answer_next((const Script[]){{looping.data, 1}, {0}});
+        assert_int_equal(request->result.json == NULL, cases[i].is_given_up);
+        forget(state);
+    }
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, forget)
     const struct CMUnitTest tests[] = {
@@ -142,6 +162,7 @@ int main(void) {
         TEST(a_string_that_runs_away_is_tried_in_halves),
         TEST(a_model_that_always_runs_away_fails_the_document),
         cmocka_unit_test(a_whole_document_is_given_up_only_if_it_is_bound_for_the_limit),
+        cmocka_unit_test(a_loop_without_letters_is_given_up_unless_the_document_has_such_a_run),
     };
     return cmocka_run_group_tests(tests, open_vocabulary, close_vocabulary);
 }
