@@ -77,9 +77,8 @@ static ValueType value_type_of(const FieldPlan *field, bool copies_text) {
 /* Weights that know a field's meaning err less than a small model does. */
 static void set_firmness(const FieldPlans *plans, FieldPlan *field) {
     const float by_role = 2, by_fit = 3, small_model_sure = 0.99F;
-    bool is_known = field->learned || (field->role && field->prior);
     field->firmness = 1;
-    if (!plans->has_small_model || !is_known || field->slot->is_repeated)
+    if (!plans->has_small_model || !field_is_known(field))
         return;
     field->firmness = field->sure < 1 ? by_role : by_fit;
     field->sure = fmaxf(field->sure, small_model_sure);

@@ -31,6 +31,12 @@ typedef struct {
     size_t most_options;
 } FieldPlans;
 
+/* Whether its weights know what it means, and score rivals for one value: the items of a list are
+ * not one another's rivals. */
+static inline bool field_is_known(const FieldPlan *field) {
+    return (field->learned || (field->role && field->prior)) && !field->slot->is_repeated;
+}
+
 /* `plans` starts with its first three members. The rest lives in the arena, and refers to grammar
  * and profile. False without memory. */
 bool field_plans_make(const Grammar *grammar, Arena *arena, FieldPlans *plans);

@@ -126,12 +126,6 @@ static void set_signals(float *signals, const Json *value, Odds odds) {
     signals[SIGNAL_LENGTH] = has_text(value) ? float_log10((float)value->length) - 1 : 0;
 }
 
-/* The items of a list are not one another's rivals. */
-static bool has_profile_odds(const FieldPlan *plan, const Json *value) {
-    return plan && (plan->learned || (plan->role && plan->prior)) && !plan->slot->is_repeated &&
-           value->type < JSON_ARRAY;
-}
-
 /* The model and the weights err in different places, so their log odds are averaged. */
 static void add_profile_odds(const Walk *walk, const FieldPlan *plan, const Json *value,
                              ExtractLeaf *leaf) {
@@ -173,7 +167,7 @@ static bool add_leaf(Walk *walk, const Json *value, Field field, const Context *
         *warnings = grounding.doubt ? grounding.doubt : field.doubt;
     leaf->confidence = walk->carried * confidence_of(field, leaf->warnings[0] != NULL);
     set_signals(leaf->signals, value, field.odds);
-    if (has_profile_odds(field.plan, value))
+    if (field.plan && field_is_known(field.plan) && value->type < JSON_ARRAY)
         add_profile_odds(walk, field.plan, value, leaf);
     walk->carried = 1;
     return true;
