@@ -3,7 +3,8 @@
     compare_vision.py CHECKPOINT IMAGE ... [--model GGUF] [--floats]
 
 Needs torch, transformers, and `make build/tests/engine/images`. The exit status is 1 if tokens or
-pixels differ, or the logits' mean KL is over --tolerance.
+pixels differ, or the logits' mean KL is over --tolerance. Both sides get the pixels that Pillow
+decodes.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import PIL
 from fixture_models import mean_kl
 from PIL import Image
 from vision_models import prompt_items, run_images
@@ -33,6 +35,8 @@ def main() -> None:
     parser.add_argument("--tolerance", type=float, default=0.02)
     arguments = parser.parse_args()
 
+    if int(PIL.__version__.split(".")[0]) < 13:
+        print("Pillow before 13 rounds otherwise where it shrinks a tall image", file=sys.stderr)
     oracle = Oracle(arguments.checkpoint)
     mark = "<|vision_start|><|image_pad|><|vision_end|>" if oracle.is_qwen else "<image>"
     qwen = f"<|im_start|>user\n{mark}{QUESTION}<|im_end|>\n<|im_start|>assistant\n"
