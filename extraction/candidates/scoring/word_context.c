@@ -10,25 +10,25 @@ typedef struct {
     uint32_t first, end;
 } Line;
 
-static Line line_from(const WordList *list, uint32_t first) {
+static Line line_from(const TextWord *words, uint32_t first) {
     Line line = {first, first + 1};
-    while (list->words[line.end].gap.size < BREAK_LINE)
+    while (words[line.end].gap.size < BREAK_LINE)
         line.end++;
     return line;
 }
 
-static bool is_heading(const WordList *list, Line line) {
-    const WordCell *cell = &list->cells[list->words[line.first].cell];
+static bool is_heading(const TextWord *words, const WordCell *cells, Line line) {
+    const WordCell *cell = &cells[words[line.first].cell];
     for (uint32_t i = line.first + 1; i < line.end; i++)
-        if (list->words[i].gap.mark == ':')
+        if (words[i].gap.mark == ':')
             return false;
     return cell->end == line.end && line.end - line.first <= MAX_HEADING_WORDS &&
            !(cell->classes & CLASS_DIGIT);
 }
 
-static bool is_wrapped(const WordList *list, Line line) {
+static bool is_wrapped(const TextWord *words, Line line) {
     enum { MIN_BYTES = 48, MIN_SMALL_WORDS = 2 };
-    const TextWord *first = &list->words[line.first], *next = &list->words[line.end];
+    const TextWord *first = &words[line.first], *next = &words[line.end];
     size_t small = 0;
     for (const TextWord *word = first; word < next; word++)
         small += word->shape == SHAPE_LOWER && word->gap.size >= BREAK_SPACE;
@@ -38,11 +38,11 @@ static bool is_wrapped(const WordList *list, Line line) {
 }
 
 /* The classes of the words before a colon near the line's start. */
-static ClassSet opening_label(const WordList *list, Line line) {
+static ClassSet opening_label(const TextWord *words, Line line) {
     ClassSet classes = 0;
     for (uint32_t i = line.first; i < line.end && i < line.first + MAX_LABEL_WORDS; i++) {
-        classes |= list->words[i].classes;
-        if (list->words[i].classes & CLASS_COLON)
+        classes |= words[i].classes;
+        if (words[i].classes & CLASS_COLON)
             return classes & LABEL_CLASSES;
     }
     return 0;
@@ -75,27 +75,27 @@ static void count_repeats(Occurrence *all, size_t count, TextWord *words) {
     }
 }
 
-bool word_context_find(const WordList *list, TextWord *words, WordCell *cells) {
-    Occurrence *all = malloc((list->count + 1) * sizeof *all);
+bool word_context_find(TextWord *words, size_t count, WordCell *cells) {
+    Occurrence *all = malloc((count + 1) * sizeof *all);
     if (!all)
         return false;
     ClassSet section = 0;
     size_t section_lines = 0;
-    for (Line line = {0, 0}; line.end < list->count;) {
-        line = line_from(list, line.end);
-        ClassSet label = opening_label(list, line);
+    for (Line line = {0, 0}; line.end < count;) {
+        line = line_from(words, line.end);
+        ClassSet label = opening_label(words, line);
         section = ++section_lines > MAX_SECTION_LINES ? 0 : section;
         for (uint32_t i = line.first; i < line.end; i++) {
             all[i] = (Occurrence){words[i].hash, label, i};
             cells[words[i].cell].section = section;
         }
-        words[line.end].gap.is_wrap = is_wrapped(list, line);
-        if (is_heading(list, line)) {
+        words[line.end].gap.is_wrap = is_wrapped(words, line);
+        if (is_heading(words, cells, line)) {
             section = cells[words[line.first].cell].classes & LABEL_CLASSES;
             section_lines = 0;
         }
     }
-    count_repeats(all, list->count, words);
+    count_repeats(all, count, words);
     free(all);
     return true;
 }

@@ -2,10 +2,10 @@
 #ifndef EXTRACTION_CANDIDATES_SCORING_WORD_CONTEXT_H
 #define EXTRACTION_CANDIDATES_SCORING_WORD_CONTEXT_H
 
-#include "extraction/candidates/scoring/word_list.h"
+#include "extraction/candidates/scoring/text_word.h"
 
-/* Fills in `section`, `is_wrap`, `repeats` and `elsewhere` of the list's own words and cells. False
+/* Fills in `section`, `is_wrap`, `repeats` and `elsewhere` of a WordList's words and cells. False
  * without memory. */
-bool word_context_find(const WordList *list, TextWord *words, WordCell *cells);
+bool word_context_find(TextWord *words, size_t count, WordCell *cells);
 
 #endif

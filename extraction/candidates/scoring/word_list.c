@@ -230,7 +230,7 @@ static bool cut_cells(WordList *list, const Grid *grid, TextWord *words, Arena *
     cells[list->cell_count] =
         (WordCell){.first = count, .end = count, .above = NOWHERE, .below = NOWHERE};
     list->cells = cells;
-    return word_context_find(list, words, cells);
+    return word_context_find(words, count, cells);
 }
 
 bool word_list_read(const char *text, size_t length, const Passages *passages, const Values *values,
