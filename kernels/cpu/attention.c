@@ -289,7 +289,7 @@ static void attend_task(const void *context, size_t index) {
 
 void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q) {
     Cpu *cpu = cpu_of(b);
-    const Attending *work = &(Attending){cpu, layer, out, q};
+    Attending *work = &(Attending){cpu, layer, out, q};
     bool in_words = cpu->kernels->words && cpu->prompt_rows > 0 &&
                     layer->head_size <= MAX_HEAD_SIZE &&
                     (cpu->step.is_tower || !has_unit_rows(cpu));
