@@ -151,6 +151,7 @@ Status session_load_model(Session *session) {
         .memory = options->memory,
         .kv_cache = options->kv_cache,
         .mlock = options->mlock,
+        .batch_invariant = session->batch_invariant,
         .progress = show_packing,
         .activity = progress_activity,
     };

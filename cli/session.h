@@ -20,6 +20,7 @@ typedef struct {
     ExtractModel *model;
     /* With --server there is no model here, and `model_path` is the name of the server's. */
     ServedModel served;
+    bool batch_invariant; /* as in ExtractModelOptions */
     bool wants_one_value; /* and no records, so a container must be one document */
 } Session;
 

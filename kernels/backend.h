@@ -4,7 +4,7 @@
  * step that was loaded last, and reports nothing: if the device fails, `read` says so. On the CPU
  * a row's result depends on whether it is a prompt's, but never on the other rows of its step, on
  * how its sequence was cut into steps, or on the thread count. On a GPU its rounding depends on the
- * step's shape.
+ * step's shape, unless gpu_make_batch_invariant was called.
  *
  * What `norm`, `layer_norm`, `to_input`, `gelu`, `gated_up`, `attend` and `delta_rule` write is
  * only for the `in` of a product, and only what they write may go there: it has the room of floats,
@@ -150,6 +150,7 @@ typedef struct {
     uint32_t rows;
     uint32_t columns; /* of any matrix */
     uint32_t width, experts, experts_used, expert_width;
+    uint32_t delta_key_heads, delta_value_heads;
 } Limits;
 
 typedef struct {
@@ -205,7 +206,9 @@ typedef struct {
                        const float *angles);
     void (*attend)(Backend *b, const Attention *layer, float *out, const float *q);
 
-    /* Causal convolution, silu, and q and k to unit length. Advances the slot. */
+    /* Causal convolution, silu, and q and k to unit length. Advances the slot. `out` is only for
+     * the `qkv` of the next operation, to which a back end may leave the work: `in` stays till
+     * then. */
     void (*convolve)(Backend *b, const Delta *layer, float *out, const float *in);
     /* The recurrence and its gated norm. Advances the slot. */
     void (*delta_rule)(Backend *b, const Delta *layer, float *out, const float *qkv,
@@ -255,10 +258,13 @@ static inline size_t delta_ring_rows(const Delta *layer) {
     return layer->conv_width - 1 + MAX_DRAFTS;
 }
 
-/* The state, the ring, and for each draft its channels, alphas and betas. */
+/* The state, the ring, and for each draft its alphas, betas and channels, or on a GPU a key and a
+ * value for each value head. */
 static inline size_t delta_slot_bytes(const Delta *layer) {
     size_t state = (size_t)layer->value_heads * layer->key_size * layer->value_size;
-    size_t draft = delta_channels(layer) + (size_t)2 * layer->value_heads;
+    size_t by_head = (size_t)layer->value_heads * (layer->key_size + layer->value_size);
+    size_t draft = (by_head > delta_channels(layer) ? by_head : delta_channels(layer)) +
+                   (size_t)2 * layer->value_heads;
     return sizeof(float) *
            (state + delta_ring_rows(layer) * delta_channels(layer) + MAX_DRAFTS * draft);
 }

@@ -172,7 +172,8 @@ static Status run_and_report(Evaluation *evaluation) {
 Status command_eval(const Options *options) {
     Options running = *options;
     running.evidence = true; /* for the report's confidences */
-    Evaluation evaluation = {.report = {.options = options}, .session = {.options = &running}};
+    Evaluation evaluation = {.report = {.options = options},
+                             .session = {.options = &running, .batch_invariant = true}};
     Error error;
     signals_catch();
     Status status = session_plan_job(&evaluation.session);

@@ -72,6 +72,10 @@ static bool check_fit(const Model *model, size_t memory, Error *error) {
     UploadBytes away = upload_expert_bytes(model->packed, place->upload.host_layers);
     size_t needed = taken_bytes(model) + min_state_bytes(model);
     bool is_limited = memory < gpu->info.memory;
+    if (model->shape->vocabulary > MAX_GPU_VOCABULARY)
+        return fail_as(error, EXTRACT_ERROR_DEVICE,
+                       "the model has %u tokens, and a GPU takes at most %d; use the CPU back end",
+                       model->shape->vocabulary, MAX_GPU_VOCABULARY);
     if (needed > memory)
         return fail_as(
             error, EXTRACT_ERROR_DEVICE,
@@ -109,6 +113,7 @@ bool placement_plan(Model *model, const Gpu *gpu, const ExtractModelOptions *opt
     size_t memory = is_limited ? options->memory : gpu->info.memory;
     size_t rest = less(memory, fixed_bytes(model, 0));
     *place = (Placement){.gpu = *gpu,
+                         .batch_invariant = options->batch_invariant,
                          .limits = step_limits(model, gpu_step_rows(&gpu->info), rest / 3,
                                                gpu->info.largest_allocation)};
     if (taken_bytes(model) + min_state_bytes(model) > memory && model->shape->experts > 0 &&
@@ -138,6 +143,8 @@ bool placement_open(Model *model, Error *error) {
     if (!place->driver)
         return false;
     model->backend = gpu_backend_open(place->driver, &place->limits);
+    if (model->backend && place->batch_invariant)
+        gpu_make_batch_invariant(model->backend);
     if (model->backend && upload_weights(&place->upload, model->packed, model->backend,
                                          place->gpu.info.largest_allocation))
         return true;

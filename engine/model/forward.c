@@ -73,7 +73,7 @@ static float *delta_net(Backend *b, const Activations *a, const Layer *layer) {
     float *qkv = a->wide[0];
     float *gate = a->wide[1];
     float *convolved = a->wide[2];
-    float *out = qkv;
+    float *out = gate + (size_t)b->step_rows * layer->delta_gate.rows;
     const Projection projections[] = {
         {&layer->qkv, qkv},
         {&layer->delta_gate, gate},
@@ -147,14 +147,14 @@ static void feed_forward(const Model *model, const Activations *a, const Layer *
                          size_t rows) {
     Backend *b = model->backend;
     read_ahead(model, a, layer, rows);
-    if (layer->router.rows > 0) {
+    if (layer->router.rows > 0)
         route(model, a, layer, layer->shared_gate.rows > 0);
-        add_experts(model, a, layer, rows, a->x);
-    } else {
+    else
         norm_x(model, a, layer->ffn_norm);
-    }
     if (layer->up.rows > 0)
         b->ops->project_add(b, a->x, &layer->down, gated_up(b, a, layer));
+    if (layer->router.rows > 0)
+        add_experts(model, a, layer, rows, a->x);
 }
 
 /* The projection stands for itself over the root of the width, which only its norm's epsilon sees.

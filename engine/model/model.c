@@ -120,8 +120,8 @@ static void bind_layer(Model *model, uint32_t index, Layer *layer) {
         bind_delta(model, index, layer);
     else
         bind_attention(model, index, layer);
-    const uint32_t widths[] = {layer->q.rows, layer->qkv.rows, layer->up.rows, layer->down.rows,
-                               layer->mixer_out.rows};
+    const uint32_t widths[] = {layer->q.rows,    layer->qkv.rows,       layer->up.rows,
+                               layer->down.rows, layer->mixer_out.rows, 2 * layer->delta_gate.rows};
     for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
         model->widest = widths[i] > model->widest ? widths[i] : model->widest;
 }
@@ -162,6 +162,12 @@ bool model_bind(Model *model, Error *error) {
 
 Limits model_limits(const Model *model, uint32_t rows) {
     const ModelShape *shape = model->shape;
-    return (Limits){rows,           model->widest,       shape->width,
-                    shape->experts, shape->experts_used, shape->expert_width};
+    return (Limits){rows,
+                    model->widest,
+                    shape->width,
+                    shape->experts,
+                    shape->experts_used,
+                    shape->expert_width,
+                    shape->delta_key_heads,
+                    shape->delta_value_heads};
 }

@@ -58,6 +58,7 @@ typedef struct {
     Driver *driver;
     Upload upload;
     Limits limits;
+    bool batch_invariant;
 } Placement;
 
 /* What a job may plan with, set by memory/budget.h. */

@@ -1,8 +1,9 @@
 /* What the GPU back end needs from a vendor's driver. Level Zero and CUDA each implement it.
  *
- * Commands take effect in the order of their calls, and every launch sees all that the commands
- * before it wrote. The first failure is kept in `failure`; after it, commands do nothing and only
- * the releases, `forget` and `close` matter. Any thread may call, one at a time. */
+ * Commands take effect in the order of their calls, and a launch sees all that the commands
+ * before it wrote, unless it `is_beside`. The first failure is kept in `failure`; after it,
+ * commands do nothing and only the releases, `forget` and `close` matter. Any thread may call, one
+ * at a time. */
 #ifndef KERNELS_GPU_DRIVER_H
 #define KERNELS_GPU_DRIVER_H
 
@@ -13,7 +14,7 @@
 
 #include "kernels/gpu/source/list.h"
 
-enum { MAX_GPU_TEXT = 512, MAX_GPU_NAME = 256, MAX_ARGUMENT_BYTES = 320, MAX_WAIT_SECONDS = 120 };
+enum { MAX_GPU_TEXT = 512, MAX_GPU_NAME = 256, MAX_ARGUMENT_BYTES = 360, MAX_WAIT_SECONDS = 120 };
 
 typedef struct GpuApi GpuApi;
 
@@ -38,9 +39,11 @@ extern const char *const GPU_KERNEL_NAMES[KERNEL_COUNT];
  * buffers, as 64-bit integers: so a kernel may touch any allocation. */
 typedef struct {
     KernelId kernel;
-    uint32_t threads;   /* of a work-group, in one dimension; always the same for a kernel */
+    uint32_t
+        threads; /* of a work-group, in one dimension; on Level Zero always the same for a kernel */
     uint32_t groups[2]; /* neither is 0, and the second is below 65536 */
     uint32_t argument_bytes;
+    bool is_beside; /* it may run beside the launch before it, if that is in the same call */
     alignas(8) uint8_t arguments[MAX_ARGUMENT_BYTES];
 } Launch;
 

@@ -5,6 +5,8 @@
 #include "kernels/backend.h"
 #include "kernels/gpu/driver.h"
 
+enum { MAX_GPU_VOCABULARY = 1 << 20 };
+
 /* The Limits.rows that suit this device. */
 uint32_t gpu_step_rows(const GpuDevice *device);
 /* The device memory that a back end takes for itself, beside what `alloc` hands out. */
@@ -15,12 +17,16 @@ size_t gpu_backend_bytes(const Limits *limits);
  * disagree)". NULL without memory, or if the driver has failed. */
 Backend *gpu_backend_open(Driver *driver, const Limits *limits);
 
+/* From now on, no choice of arithmetic depends on a step's shape, so a row has the same result in
+ * any step. `kernels` says so, since states from before are not quite the same. */
+void gpu_make_batch_invariant(Backend *b);
+
 /* Host memory for the three matrices of one layer's experts, to be written directly. The device
  * gives up as much as the largest such layer takes. Both last until the back end is closed. NULL
  * without memory. */
 uint8_t *gpu_host_experts(Backend *b, size_t bytes);
 
-enum { MAX_GPU_CHECKS = 192 };
+enum { MAX_GPU_CHECKS = 224 };
 
 typedef struct {
     char name[64];           /* the operation, its path and its weight format or shape */

@@ -45,6 +45,7 @@ class ModelOptions(ctypes.Structure):
         ("activity", c_void_p),
         ("memory", c_size_t),
         ("mlock", c_bool),
+        ("batch_invariant", c_bool),
         ("kv_cache", c_char_p),
     ]
 

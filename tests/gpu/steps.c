@@ -1,7 +1,7 @@
 /* Feeds one run of tokens to several sequences as a job would, but without sampling, so that a near
  * tie cannot send two devices different ways.
  *
- *     steps MODEL TOKENS.i32 OUT.f32 CACHE
+ *     steps MODEL TOKENS.i32 OUT.f32 CACHE [invariant]
  *
  * The first PREFIX tokens go through a snapshot. The sequences continue from it in shared steps,
  * each at its own pace, with right and wrong drafts, and behind a prompt that needs no logits. OUT
@@ -102,14 +102,15 @@ static bool write_logits(const Model *model, FILE *out, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    Error error = {.message = "usage: steps MODEL TOKENS.i32 OUT.f32 CACHE"};
-    FILE *in = argc == 5 ? fopen(argv[2], "rbe") : NULL;
+    Error error = {.message = "usage: steps MODEL TOKENS.i32 OUT.f32 CACHE [invariant]"};
+    FILE *in = argc >= 5 ? fopen(argv[2], "rbe") : NULL;
     if (in) {
         token_count = fread(tokens, sizeof *tokens, MAX_TOKENS, in);
         fclose(in);
     }
     FILE *out = token_count > PREFIX ? fopen(argv[3], "wbe") : NULL;
-    ExtractModelOptions options = {.size = sizeof options, .cache_dir = out ? argv[4] : NULL};
+    ExtractModelOptions options = {
+        .size = sizeof options, .cache_dir = out ? argv[4] : NULL, .batch_invariant = argc > 5};
     Model *model = out ? extract_model_open(argv[1], &options, &error) : NULL;
     bool ok = model && write_logits(model, out, &error);
     extract_model_close(model);

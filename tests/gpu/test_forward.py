@@ -18,12 +18,12 @@ RUN = [name for name in NAMES if name not in ALIKE or os.environ.get("ALL_FAMILI
 SANITIZED = {("bmg", "qwen35moe"), ("bmg", "gemma4"), ("bmg", "gemma4moe"), ("mtl", "qwen35moe")}
 
 
-def step_logits(machine, name, device):
+def step_logits(machine, name, device, *options):
     """[sequence][position][vocabulary], for the tokens after the prefix."""
     tokens, expected = reference(name)
     tokens.astype(np.int32).tofile("tokens.i32")
     machine.patch.setenv("EXTRACT_DEVICE", device)
-    words = FIXTURES / name / "model.gguf", "tokens.i32", "logits.f32", "cache"
+    words = FIXTURES / name / "model.gguf", "tokens.i32", "logits.f32", "cache", *options
     steps = machine.program.parent / "tests/gpu/steps"
     if device == "ze":
         machine.trust(*words, program=steps)
@@ -51,6 +51,25 @@ def test_batches_snapshots_and_drafts_give_the_logits_of_the_cpu(machine, chip, 
     for expected, found in zip(on_cpu, on_gpu, strict=True):
         assert mean_kl(expected, found) < KL_TOLERANCE
         assert mean_kl(of_transformers, found) < KL_TOLERANCE
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("chip", ["bmg", "mtl"])
+def test_batch_invariant_logits_have_the_same_bytes_at_any_pace(machine, chip):
+    machine.set(devices=chip)
+    first, *others = step_logits(machine, "qwen35moe", "ze", "invariant")
+    assert all(other.tobytes() == first.tobytes() for other in others)
+    assert mean_kl(reference("qwen35moe")[1][-len(first) :], first) < KL_TOLERANCE
+
+
+@pytest.mark.unsanitized
+def test_eval_is_batch_invariant(machine, tmp_path):
+    machine.trust()
+    (tmp_path / "a.txt").write_text("invoice")
+    (tmp_path / "golden.jsonl").write_text('{"id": "a.txt", "data": {"paid": true}}\n')
+    files = "--schema", "schema.json", "--golden", "golden.jsonl", "a.txt"
+    run = machine.run("eval", "--model", machine.model, "--device", "ze", "--stats", *files)
+    assert "(matrix, batch-invariant)" in run.stderr
 
 
 def assert_alike(records, others):

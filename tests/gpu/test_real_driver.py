@@ -81,6 +81,8 @@ def test_every_kernel_keeps_its_values_in_registers(machine):
     kernels = load_kernels(machine)
     width = machine.devices()["ze:0"]["sub_group_width"]
     assert "several_dot" in kernels
+    if tuple(machine.wrapper[1:]) == A770:  # only this old compiler spills 64 of 256 registers here
+        assert kernels.pop("scan_chunks_matrix") in ([width, spill, 0] for spill in (0, 1024, 2048))
     assert kernels == {name: [width, 0, 0] for name in kernels}
 
 

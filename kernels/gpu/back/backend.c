@@ -162,7 +162,6 @@ static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     size_t rows = limits->rows;
     size_t pairs = rows * limits->experts_used;
     BumpAllocator mixer = {s->memory, 0};
-    s->part_picks = address(bump_alloc(&mixer, rows + PICK_GROUPS, sizeof(Pick)));
     s->gather_list = bump_alloc(&mixer, 1, sizeof(GatherList) + MAX_GATHERED * sizeof(int32_t));
     s->gathered = bump_alloc(&mixer, MAX_GATHERED, sizeof(float));
     s->block_count = address(bump_alloc(&mixer, 1, sizeof(uint32_t)));
@@ -173,8 +172,18 @@ static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     s->queries = address(bump_alloc(&mixer, rows * limits->columns, sizeof(Half)));
     s->sums = address(bump_alloc(&mixer, s->sum_count, sizeof(float)));
     s->softmax = address(bump_alloc(&mixer, s->sum_count / SLAB, 2 * sizeof(float)));
+    s->max_chunks = limits->delta_key_heads ? groups_of(rows + rows / 4, CHUNK_ROWS) : 0;
+    s->key_chunks = address(
+        bump_alloc(&mixer, (size_t)s->max_chunks * limits->delta_key_heads, KEY_CHUNK_BYTES));
+    s->value_chunks = address(
+        bump_alloc(&mixer, (size_t)s->max_chunks * limits->delta_value_heads, VALUE_CHUNK_BYTES));
     s->pair_hidden = address(bump_alloc(&experts, pairs * limits->expert_width, sizeof(float)));
     s->pair_out = address(bump_alloc(&experts, pairs * limits->width, sizeof(float)));
+    size_t blocks = limits->experts + pairs / MAX_BYTE_TOKENS,
+           widest = limits->width > limits->expert_width ? limits->width : limits->expert_width;
+    s->pair_rounded = address(
+        bump_alloc(&experts, blocks * MAX_BYTE_TOKENS / TOKEN_GROUP * (widest / STAGE_SLABS / SLAB),
+                   ROUNDED_BYTES));
     return mixer.used > experts.used ? mixer.used : experts.used;
 }
 
@@ -186,6 +195,11 @@ uint32_t gpu_step_rows(const GpuDevice *device) {
         return 512;
     size_t gibibytes = device->memory >> 30;
     return device->is_integrated || gibibytes < 10 ? 1024 : gibibytes < 28 ? 2048 : MAX_STEP_ROWS;
+}
+
+void gpu_make_batch_invariant(Backend *b) {
+    gpu_of(b)->batch_invariant = true;
+    b->kernels = gpu_of(b)->matrix_units ? "matrix, batch-invariant" : "dot, batch-invariant";
 }
 
 size_t gpu_backend_bytes(const Limits *limits) {
@@ -204,6 +218,9 @@ Gpu *gpu_start(Driver *driver, const Limits *limits) {
     gpu->queue.max_seconds = driver->device.has_watchdog ? MAX_SUBMISSION_SECONDS : INFINITY;
     gpu->width = driver->device.width;
     gpu->cores = driver->device.cores;
+    gpu->sparse_rows =
+        limits->experts ? SEVERAL_TOKENS * limits->experts / limits->experts_used : 0;
+    gpu->byte_rows = BYTE_ROWS;
     gpu->next_readback = &gpu->readbacks;
     gpu->scratch.bytes = lay_out_scratch(&gpu->scratch, limits);
     gpu->scratch.memory = gpu_alloc(&gpu->backend, gpu->scratch.bytes);

@@ -1,4 +1,5 @@
 /* Launches attention and the delta rule. */
+#include <assert.h>
 #include <string.h>
 
 #include "kernels/gpu/back/ops.h"
@@ -80,7 +81,7 @@ static uint32_t group_queries(const Gpu *gpu, uint32_t head_size) {
 static uint32_t attention_splits(const Gpu *gpu, const Attention *layer, size_t groups) {
     size_t sums = (size_t)gpu->step.rows * layer->heads * layer->head_size;
     uint32_t splits = 1;
-    while (splits * ATTEND_SPAN < seen_positions(gpu, layer->window) &&
+    while (!gpu->batch_invariant && splits * ATTEND_SPAN < seen_positions(gpu, layer->window) &&
            splits * groups < gpu->cores && 2 * sums * splits <= gpu->scratch.sum_count)
         splits *= 2;
     return splits;
@@ -153,40 +154,59 @@ static DeltaShape delta_shape(const Gpu *gpu, const Delta *layer) {
     };
 }
 
+/* The delta rule's kernels convolve for themselves. */
 void gpu_convolve(Backend *b, const Delta *layer, float *out, const float *in) {
-    Gpu *gpu = gpu_of(b);
-    ConvolveArguments arguments = {delta_shape(gpu, layer), address(out), address(in),
-                                   address(layer->conv), gpu->step.step_rows};
-    Grid grid = octet_grid((size_t)gpu->step.rows * (2 * layer->key_heads + layer->value_heads));
-    LAUNCH(gpu, convolve, grid, arguments);
-    if (gpu->step.longest_run > MAX_DRAFTS)
-        LAUNCH(gpu, keep_taps, grid, arguments);
+    (void)layer;
+    gpu_of(b)->convolved = address(out);
+    gpu_of(b)->unconvolved = address(in);
+}
+
+static bool suits_chunks(const Gpu *gpu, const Delta *layer) {
+    return gpu->matrix_units && !gpu->batch_invariant && layer->key_size <= CHUNK_HEAD_SIZE &&
+           layer->value_size <= CHUNK_HEAD_SIZE && layer->conv_width <= CHUNK_TAPS &&
+           layer->value_heads <= CHUNK_SHARING * layer->key_heads;
 }
 
 void gpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
                     const float *alpha, const float *beta) {
     Gpu *gpu = gpu_of(b);
-    RecurArguments arguments = {
+    assert(address(qkv) == gpu->convolved);
+    const GpuStep *step = &gpu->step;
+    DeltaArguments a = {
         .shape = delta_shape(gpu, layer),
-        .sums = gpu->scratch.sums,
         .out = address(out),
-        .qkv = address(qkv),
+        .in = gpu->unconvolved,
         .gate = address(gate),
         .alpha = address(alpha),
         .beta = address(beta),
+        .conv = address(layer->conv),
         .decay = address(layer->decay),
         .dt_bias = address(layer->dt_bias),
         .norm = address(layer->norm),
-        .runs = gpu->step.runs,
-        .step_rows = gpu->step.step_rows,
+        .sums = gpu->scratch.sums,
+        .key_chunks = gpu->scratch.key_chunks,
+        .value_chunks = gpu->scratch.value_chunks,
         .epsilon = layer->epsilon,
         .with_codes = uses_dots(gpu),
+        .follows_scan = step->chunk_count > 0 && suits_chunks(gpu, layer),
     };
-    size_t columns = (size_t)layer->value_heads * layer->value_size;
-    Grid grid = {RECUR_THREADS, columns / RECUR_COLUMNS(layer->key_size), gpu->step.run_count};
-    if (layer->key_size <= RECUR_SHORT_KEYS)
-        LAUNCH(gpu, recur, grid, arguments);
-    else
-        LAUNCH(gpu, recur_long_keys, grid, arguments);
-    LAUNCH(gpu, recur_finish, octet_grid((size_t)gpu->step.rows * layer->value_heads), arguments);
+    if (a.follows_scan) {
+        a.runs = step->chunks;
+        LAUNCH(gpu, prepare_chunks_matrix, ((Grid){THREADS, layer->key_heads, step->chunk_count}),
+               a);
+        a.runs = step->chunked;
+        LAUNCH(gpu, scan_chunks_matrix,
+               ((Grid){CHUNK_HEAD_SIZE, layer->value_heads, step->chunked_count}), a);
+    }
+    a.runs = a.follows_scan ? step->rests : step->runs;
+    a.run_count = a.follows_scan ? step->rest_count : step->run_count;
+    a.runs_ahead = groups_of(gpu->cores, layer->value_heads);
+    Grid grid = {THREADS, layer->value_heads, a.run_count};
+    queue_add(&gpu->queue,
+              layer->key_size <= RECUR_SHORT_KEYS ? KERNEL_recur : KERNEL_recur_long_keys, grid, &a,
+              sizeof a);
+    a.runs = step->runs;
+    if (step->longest_run > MAX_DRAFTS)
+        LAUNCH(gpu, keep_taps,
+               ((Grid){THREADS, groups_of(a.shape.channels / 4, THREADS), step->run_count}), a);
 }

@@ -9,11 +9,17 @@
 #include "kernels/gpu/source/arguments.h"
 #include "kernels/gpu/source/shapes.h"
 
+enum { BYTE_ROWS = 65 }; /* a step of fewer mostly waits for memory */
+
 /* The loaded step. Its arrays are on the device. */
 typedef struct {
     uint32_t rows, run_count, piece_count, output_count;
     uint32_t longest_run, longest_sequence;
+    bool has_prompt;
     Address step_rows, runs, pieces;
+    /* For the chunked delta rule: the long runs, their chunks, and what is left of all runs. */
+    uint32_t chunked_count, chunk_count, rest_count;
+    Address chunked, chunks, rests;
     Address positions; /* or 0 */
     uint32_t rope_sections[ROPE_AXES];
 } GpuStep;
@@ -23,12 +29,13 @@ typedef struct {
     uint8_t *memory;
     size_t bytes;
     size_t sum_count; /* floats in `sums` */
-    Address part_picks;
+    uint32_t max_chunks;
     void *gather_list, *gathered;
     Address block_count, blocks, lists;
     Address queries, sums,
-        softmax; /* these share their room with the next; products use `sums` too */
-    Address pair_hidden, pair_out;
+        softmax; /* these share their room with the next; products use the first two too */
+    Address key_chunks, value_chunks;
+    Address pair_hidden, pair_out, pair_rounded;
 } Scratch;
 
 typedef struct HostLayer HostLayer;
@@ -44,12 +51,15 @@ typedef struct Readback Readback;
 typedef struct {
     Backend backend;
     Driver *driver;
-    bool matrix_units;
+    bool matrix_units, batch_invariant;
     uint32_t width, cores; /* as in GpuDevice; they choose the kernels and their grids */
+    uint32_t byte_rows;    /* from which on a step with a prompt is multiplied in 8 bits */
     Pool pool;
     Scratch scratch;
     Streaming streaming;
     GpuStep step;
+    uint32_t sparse_rows;           /* up to so many in a step, an expert has only a few of them */
+    Address unconvolved, convolved; /* the `in` and `out` of the last `convolve` */
     uint8_t *descriptor, *host_descriptor;
     size_t descriptor_bytes;
     Readback *readbacks, **next_readback;
@@ -80,7 +90,12 @@ static inline Grid octet_grid(size_t items) {
 
 /* Whether the step's products use integer dots, and so need their inputs as codes. */
 static inline bool uses_dots(const Gpu *gpu) {
-    return !gpu->matrix_units || gpu->step.rows <= SEVERAL_TOKENS;
+    return !gpu->matrix_units || (gpu->step.rows <= SEVERAL_TOKENS && !gpu->batch_invariant);
+}
+
+/* Whether the step's experts and their router do, whatever its other products do. */
+static inline bool experts_use_dots(const Gpu *gpu) {
+    return uses_dots(gpu) || (gpu->step.rows <= gpu->sparse_rows && !gpu->batch_invariant);
 }
 
 /* A cautious estimate of the time for so many multiply-adds. A core of UHD Graphics peaks at about
@@ -127,6 +142,11 @@ void gpu_head(Backend *b, float *logits, const Matrix *head, const float *in);
 void gpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits);
 void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in);
+
+/* True if the last launch now makes the norm too. Otherwise `norm` may have taken over its work. */
+bool fuse_norm(Gpu *gpu, NormArguments *norm);
+/* Whether a product by dots needs nothing of the last launch. */
+bool can_run_beside(Gpu *gpu, const ProductArguments *product);
 
 /* NULL for experts that are on the device. */
 const HostLayer *streaming_find(const Gpu *gpu, const Experts *experts);

@@ -1,4 +1,4 @@
-/* Measures the device's limits: read bandwidth, and the arithmetic that long prompts use. */
+/* Measures the device's limits: read bandwidth, and its fastest arithmetic in 8 bits. */
 #include "base/os/clock.h"
 #include "kernels/gpu/back/ops.h"
 
@@ -26,11 +26,11 @@ static double best_seconds(Gpu *gpu, KernelId kernel, size_t groups, const uint8
     return best / LAUNCHES;
 }
 
-/* Some devices compress zeros, and all spend less power on them. These are halves near 1. */
+/* Some devices compress zeros, and all spend less power on them. */
 static void fill_with_noise(Backend *b, uint8_t *memory, size_t bytes) {
     uint32_t noise[READ_BYTES / sizeof(uint32_t)];
     for (uint32_t i = 0; i < sizeof noise / sizeof *noise; i++)
-        noise[i] = (i * i * 2654435761U & 0x87FF87FF) | 0x38003800;
+        noise[i] = i * i * 2654435761U;
     b->ops->write(b, memory, noise, sizeof noise);
     for (size_t done = sizeof noise; done < bytes; done *= 2)
         b->ops->copy(b, memory + done, memory, done);
@@ -49,7 +49,7 @@ bool gpu_measure(Backend *b, Peaks *peaks) {
         (double)bytes / best_seconds(gpu, KERNEL_read_memory, bytes / READ_BYTES, memory);
 
     size_t groups = (size_t)gpu->cores * GROUPS_PER_CORE;
-    double products = gpu->matrix_units ? SLAB * TOKEN_GROUP : 4; /* for each thread and turn */
+    double products = gpu->matrix_units ? 2 * SLAB * TOKEN_GROUP : 4; /* for each thread and turn */
     double operations = 2 * products * SPIN_CHAINS * SPIN_ROUNDS * THREADS * (double)groups;
     KernelId spin = gpu->matrix_units ? KERNEL_spin_matrix : KERNEL_spin_dot;
     peaks->int8_ops_s = operations / best_seconds(gpu, spin, groups, memory);

@@ -33,6 +33,15 @@ void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, 
     queue->kernels_used |= 1ULL << kernel;
 }
 
+Launch *queue_last(Queue *queue, KernelId kernel) {
+    bool is_there = queue->count > 0 && queue->launches[queue->count - 1].kernel == kernel;
+    return is_there ? &queue->launches[queue->count - 1] : NULL;
+}
+
+void queue_drop_last(Queue *queue) {
+    queue->count--;
+}
+
 static void forget(Queue *queue, KnownStep *step) {
     if (step->recording)
         queue->driver->ops->forget(queue->driver, step->recording);

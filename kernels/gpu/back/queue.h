@@ -30,6 +30,10 @@ typedef struct {
  */
 void queue_reserve(Queue *queue, double seconds);
 void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, size_t bytes);
+/* The last launch, if it is still queued and of this kernel: to be changed, or fused with the next.
+ */
+Launch *queue_last(Queue *queue, KernelId kernel);
+void queue_drop_last(Queue *queue);
 /* Hands the launches to the driver, without waiting for them. */
 void queue_flush(Queue *queue);
 void queue_close(Queue *queue);

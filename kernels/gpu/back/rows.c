@@ -1,5 +1,7 @@
 /* Launches the operations on each row by itself: embedding, norms, gates, the soft cap and the
  * pick. */
+#include <assert.h>
+
 #include "kernels/gpu/back/ops.h"
 
 void gpu_keep_outputs(Backend *b, float *x, uint32_t width) {
@@ -21,15 +23,17 @@ void gpu_embed(Backend *b, float *out, const Matrix *embedding, float scale) {
 void gpu_norm(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
               float epsilon) {
     Gpu *gpu = gpu_of(b);
-    NormArguments arguments = {
-        address(out), address(in), address(weight), width, uses_dots(gpu), epsilon, 0};
-    LAUNCH(gpu, norm, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
+    NormArguments arguments = {address(out), address(in),           address(weight),
+                               width,        experts_use_dots(gpu), .epsilon = epsilon};
+    if (!fuse_norm(gpu, &arguments))
+        LAUNCH(gpu, norm, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
 }
 
 void gpu_norm_floats(Backend *b, float *out, const float *in, const float *weight, uint32_t width,
                      float epsilon) {
     Gpu *gpu = gpu_of(b);
-    NormArguments arguments = {address(out), address(in), address(weight), width, 0, epsilon, 1};
+    NormArguments arguments = {address(out), address(in),        address(weight),
+                               width,        .epsilon = epsilon, .as_floats = true};
     LAUNCH(gpu, norm, ((Grid){THREADS, gpu->step.rows, 1}), arguments);
 }
 
@@ -79,14 +83,17 @@ void gpu_add(Backend *b, float *sum, const float *in, uint32_t rows, uint32_t wi
     LAUNCH(gpu_of(b), add_rows, ((Grid){THREADS, rows, groups_of(width / 4, THREADS)}), arguments);
 }
 
+static_assert(MAX_GPU_VOCABULARY / PICK_CANDIDATES * PICK_TOKENS <= PICK_CANDIDATES, "one merge");
+
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary) {
     Gpu *gpu = gpu_of(b);
-    uint32_t rows = gpu->step.rows;
-    if (rows == 0)
-        return;
-    uint32_t parts = clamped(vocabulary / THREADS, 1, clamped(PICK_GROUPS / rows, 1, PICK_PARTS));
-    PickArguments arguments = {address(picks), address(logits), gpu->scratch.part_picks, vocabulary,
-                               parts};
-    LAUNCH(gpu, pick_parts, ((Grid){THREADS, parts, rows}), arguments);
-    LAUNCH(gpu, pick_merge, ((Grid){THREADS, rows, 1}), arguments);
+    uint32_t parts = groups_of(vocabulary, PICK_CANDIDATES);
+    size_t most = gpu->scratch.sum_count * sizeof(float) / sizeof(Pick) / parts;
+    for (size_t first = 0; first < gpu->step.rows; first += most) {
+        size_t rows = clamped(gpu->step.rows - first, 0, most);
+        PickArguments arguments = {address(picks + first), address(logits + first * vocabulary),
+                                   gpu->scratch.sums, vocabulary, parts};
+        LAUNCH(gpu, pick_parts, ((Grid){THREADS, parts, rows}), arguments);
+        LAUNCH(gpu, pick_merge, ((Grid){THREADS, rows, 1}), arguments);
+    }
 }

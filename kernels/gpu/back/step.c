@@ -8,14 +8,14 @@
 
 typedef struct {
     StepRow *rows;
-    StepRun *runs, *pieces;
+    StepRun *runs, *pieces, *chunked, *chunks, *rests;
     RopePosition *positions;
     Address *pages; /* each run's table in turn */
 } Descriptor;
 
 /* Enough for steps whose sequences have 256 pages for each row. Longer ones make it grow. */
 size_t gpu_descriptor_bytes(size_t rows) {
-    return rows * (sizeof(StepRow) + 2 * sizeof(StepRun) + 256 * sizeof(Address));
+    return rows * (sizeof(StepRow) + 4 * sizeof(StepRun) + 256 * sizeof(Address));
 }
 
 bool gpu_reserve_descriptor(Gpu *gpu, size_t bytes) {
@@ -40,11 +40,21 @@ static uint32_t page_count(const Run *run) {
     return run->pages ? groups_of(run_end(run), PAGE_TOKENS) : 0;
 }
 
+/* The rows that the chunked delta rule takes of a run, after `chunks` of the runs before it. */
+static uint32_t chunked_rows(const Gpu *gpu, const Run *run, uint32_t chunks) {
+    uint32_t rows = run->rows - run->drafts;
+    bool has_room = chunks + groups_of(rows, CHUNK_ROWS) <= gpu->scratch.max_chunks;
+    return run->slot && run->accepted == 0 && rows >= CHUNK_ROWS && has_room ? rows : 0;
+}
+
 static size_t lay_out_descriptor(Descriptor *to, BumpAllocator allocator, const GpuStep *shape,
                                  size_t pages, bool has_positions) {
     to->rows = bump_alloc(&allocator, shape->rows, sizeof *to->rows);
     to->runs = bump_alloc(&allocator, shape->run_count, sizeof *to->runs);
     to->pieces = bump_alloc(&allocator, shape->piece_count, sizeof *to->pieces);
+    to->rests = bump_alloc(&allocator, shape->rest_count, sizeof *to->rests);
+    to->chunked = bump_alloc(&allocator, shape->chunked_count, sizeof *to->chunked);
+    to->chunks = bump_alloc(&allocator, shape->chunk_count, sizeof *to->chunks);
     to->positions = bump_alloc(&allocator, has_positions ? shape->rows : 0, sizeof *to->positions);
     to->pages = bump_alloc(&allocator, pages, sizeof *to->pages);
     return allocator.used;
@@ -70,8 +80,9 @@ static void describe_rows(StepRow *rows, const Step *step, const Run *run) {
 static void describe(Descriptor to, const Step *step, Address table) {
     for (const Run *run = step->runs; run < step->runs + step->run_count; run++) {
         describe_rows(to.rows, step, run);
-        *to.runs++ = (StepRun){table,         address(run->slot), run->first_row, run->rows,
-                               run->position, run->drafts,        run->accepted,  0};
+        *to.runs++ =
+            (StepRun){table,         address(run->slot), run->first_row, run->rows,
+                      run->position, run->drafts,        run->accepted,  .is_level = false};
         for (uint32_t r = 0; r < run->rows; r += PIECE_ROWS)
             *to.pieces++ =
                 (StepRun){.pages = table,
@@ -85,15 +96,45 @@ static void describe(Descriptor to, const Step *step, Address table) {
     }
 }
 
+static void describe_chunks(const Gpu *gpu, Descriptor to, const Step *step) {
+    uint32_t chunks = 0;
+    for (uint32_t i = 0; i < step->run_count; i++) {
+        StepRun rest = to.runs[i];
+        uint32_t rows = chunked_rows(gpu, &step->runs[i], chunks);
+        if (rows > 0)
+            *to.chunked++ = (StepRun){.slot = rest.slot,
+                                      .first_row = rest.first_row,
+                                      .rows = rows,
+                                      .position = rest.position,
+                                      .first_chunk = chunks};
+        while (rest.before < rows) {
+            uint32_t taken = clamped(rows - rest.before, 0, CHUNK_ROWS);
+            to.chunks[chunks] = rest;
+            to.chunks[chunks++].rows = taken;
+            rest.first_row += taken;
+            rest.position += taken;
+            rest.before += taken;
+            rest.rows -= taken;
+        }
+        if (rest.rows > 0)
+            *to.rests++ = rest;
+    }
+}
+
 void gpu_load_step(Backend *b, const Step *step) {
     Gpu *gpu = gpu_of(b);
-    GpuStep shape = {step->rows, step->run_count, .output_count = step->output_count};
+    GpuStep shape = {step->rows, step->run_count, .output_count = step->output_count,
+                     .has_prompt = step->has_prompt};
     size_t pages = 0;
     for (const Run *run = step->runs; run < step->runs + step->run_count; run++) {
         shape.piece_count += groups_of(run->rows, PIECE_ROWS);
         shape.longest_run = clamped(run->rows, shape.longest_run, SIZE_MAX);
         shape.longest_sequence = clamped(run_end(run), shape.longest_sequence, SIZE_MAX);
         pages += page_count(run);
+        uint32_t chunked = chunked_rows(gpu, run, shape.chunk_count);
+        shape.chunk_count += groups_of(chunked, CHUNK_ROWS);
+        shape.chunked_count += chunked > 0;
+        shape.rest_count += chunked < run->rows;
     }
     Descriptor host;
     Descriptor device;
@@ -108,6 +149,7 @@ void gpu_load_step(Backend *b, const Step *step) {
     lay_out_descriptor(&device, (BumpAllocator){gpu->descriptor, 0}, &shape, pages,
                        step->positions);
     describe(host, step, address(device.pages));
+    describe_chunks(gpu, host, step);
     if (step->positions) {
         memcpy(host.positions, step->positions, step->rows * sizeof *step->positions);
         memcpy(shape.rope_sections, step->rope_sections, sizeof shape.rope_sections);
@@ -117,5 +159,8 @@ void gpu_load_step(Backend *b, const Step *step) {
     shape.step_rows = address(device.rows);
     shape.runs = address(device.runs);
     shape.pieces = address(device.pieces);
+    shape.chunked = address(device.chunked);
+    shape.chunks = address(device.chunks);
+    shape.rests = address(device.rests);
     gpu->step = shape;
 }

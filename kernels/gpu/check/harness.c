@@ -106,7 +106,8 @@ Matrix harness_matrix(Harness *h, const TileFormat *format, uint32_t rows, uint3
 
 uint32_t harness_step(Harness *h, const Run *runs, uint32_t count, uint32_t vocabulary) {
     Step *step = &h->step;
-    *step = (Step){.tokens = h->tokens, .runs = h->runs, .outputs = h->outputs};
+    *step = (Step){
+        .tokens = h->tokens, .runs = h->runs, .outputs = h->outputs, .has_prompt = h->in_bytes};
     for (; !h->failed && step->run_count < count; step->run_count++) {
         h->runs[step->run_count] = runs[step->run_count];
         h->runs[step->run_count].first_row = step->rows;

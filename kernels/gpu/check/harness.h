@@ -16,6 +16,7 @@ typedef struct {
     Backend *b;
     bool is_exact;     /* it gets matrices as floats, so that the CPU rounds no input */
     bool reads_halves; /* the product that reads a mixer has floats, and so takes no codes */
+    bool in_bytes;     /* its steps are prompts, whose products suit 8 bits */
     bool failed;       /* for want of memory, or with the device; it then loads only empty steps */
     uint64_t seed;
     size_t allocation_count, result_count;

@@ -13,8 +13,8 @@
 
 enum { MAX_EXPERTS = 300, MAX_USED = 9, OUT_ROWS = 40 };
 
-const Limits SCENARIO_LIMITS = {MAX_HARNESS_ROWS, MAX_HARNESS_COLUMNS, MAX_BLOCK, MAX_EXPERTS, 3,
-                                MAX_BLOCK};
+const Limits SCENARIO_LIMITS = {
+    MAX_HARNESS_ROWS, MAX_HARNESS_COLUMNS, MAX_BLOCK, MAX_EXPERTS, 3, MAX_BLOCK, 2, 4};
 
 #define SIXTEEN_LEVELS                                                                             \
     .zero = 128, .has_levels = true,                                                               \
@@ -50,6 +50,7 @@ VARIANT_NAMES(format_name, FORMATS)
 static const TileFormat *const Q4_K = &FORMATS[0].format;
 static const TileFormat *const Q8_0 = &FORMATS[1].format;
 static const TileFormat *const Q5_K = &FORMATS[2].format;
+static const TileFormat *const Q4_0 = &FORMATS[4].format;
 
 static float *room(Harness *h, size_t rows, size_t width) {
     return harness_zeros(h, rows * width * sizeof(float));
@@ -58,7 +59,7 @@ static float *room(Harness *h, size_t rows, size_t width) {
 static void products(Harness *h, size_t variant, uint32_t rows) {
     const Ops *ops = h->b->ops;
     const TileFormat *format = &FORMATS[variant].format;
-    const uint32_t width = format->groups ? 2 * MAX_BLOCK : 13 * SLAB;
+    const uint32_t width = format->groups ? 2 * MAX_BLOCK : (h->in_bytes ? 12 : 13) * SLAB;
     const uint32_t hidden = 3 * SLAB;
     Matrix first = harness_matrix(h, format, 300, width, 1);
     Matrix second = harness_matrix(h, Q8_0, 3, width, 1);
@@ -117,9 +118,11 @@ static void experts(Harness *h, size_t variant, uint32_t rows) {
     enum { WIDTH = MAX_BLOCK, EXPERT_COUNT = 5, USED = 3, STEPS = 4 };
     const Ops *ops = h->b->ops;
     Experts layer = {.count = EXPERT_COUNT, .used = USED};
-    layer.gate = harness_matrix(h, Q4_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
-    layer.up = harness_matrix(h, Q5_K, 2 * SLAB, WIDTH, EXPERT_COUNT);
-    layer.down = harness_matrix(h, Q8_0, OUT_ROWS, 2 * SLAB, EXPERT_COUNT);
+    uint32_t hidden = (h->in_bytes ? 4 : 2) * SLAB;
+    layer.gate = harness_matrix(h, Q4_K, hidden, WIDTH, EXPERT_COUNT);
+    layer.up = harness_matrix(h, h->in_bytes ? Q4_K : Q5_K, hidden, WIDTH, EXPERT_COUNT);
+    layer.down =
+        harness_matrix(h, h->in_bytes && variant < 2 ? Q4_0 : Q8_0, OUT_ROWS, hidden, EXPERT_COUNT);
     if (variant == 1 && !h->is_exact)
         move_to_host(h, &layer);
     if (variant == 2) {
@@ -154,6 +157,46 @@ static void keep_product(Harness *h, const Matrix *matrix, const float *in) {
     float *out = room(h, h->step.rows + 1, matrix->rows);
     h->b->ops->project(h->b, &(Projection){matrix, out}, 1, in);
     harness_keep(h, out, (size_t)h->step.rows * matrix->rows);
+}
+
+static const struct { const char *name; } LAYERS[] = {{"a layer with a shared expert"}};
+VARIANT_NAMES(layer_name, LAYERS)
+
+/* Operations in the order of a model's, in which a back end fuses them. The routes do not come from
+ * the router, whose rounding could change them. The norms are far from 1, and their epsilon counts.
+ */
+static void layer(Harness *h, size_t variant, uint32_t rows) {
+    (void)variant;
+    enum { WIDTH = MAX_BLOCK, HIDDEN = 2 * SLAB, EXPERT_COUNT = 5, USED = 3 };
+    const Ops *ops = h->b->ops;
+    Experts routed = {EXPERT_COUNT, USED, .activation = ACTIVATION_SILU};
+    routed.gate = harness_matrix(h, Q4_K, HIDDEN, WIDTH, EXPERT_COUNT);
+    routed.up = harness_matrix(h, Q4_K, HIDDEN, WIDTH, EXPERT_COUNT);
+    routed.down = harness_matrix(h, Q8_0, WIDTH, HIDDEN, EXPERT_COUNT);
+    Matrix mixer = harness_matrix(h, Q4_K, WIDTH, WIDTH, 1);
+    Matrix router = harness_matrix(h, &(TileFormat){.bits = FLOAT_BITS}, OUT_ROWS, WIDTH, 1);
+    Matrix last = harness_matrix(h, Q5_K, OUT_ROWS, WIDTH, 1);
+    const float *weight = harness_floats(h, WIDTH, 1, 0.5F);
+    const float *logits = harness_floats(h, (size_t)rows * EXPERT_COUNT, 0, 2);
+    float *x = harness_floats(h, (size_t)rows * WIDTH, 0, 2);
+    float *mixed = room(h, rows, WIDTH), *normed = room(h, rows, WIDTH),
+          *hidden = room(h, rows, HIDDEN);
+    Projection scores = {&router, room(h, rows, OUT_ROWS)};
+    Route *routes = harness_zeros(h, sizeof(Route) * rows * USED);
+
+    harness_step(h, &(Run){.rows = rows}, 1, 1);
+    ops->to_input(h->b, mixed, x, NULL, WIDTH);
+    ops->project_add(h->b, x, &mixer, mixed);
+    ops->norm(h->b, normed, x, weight, WIDTH, 1);
+    ops->project(h->b, &scores, 1, normed);
+    ops->route(h->b, &routed, routes, logits);
+    ops->gated_up(h->b, hidden, &routed.up, &routed.gate, normed, ACTIVATION_SILU, logits);
+    ops->project_add(h->b, x, &routed.down, hidden);
+    ops->experts_add(h->b, &routed, x, routes, normed);
+    ops->norm(h->b, normed, x, weight, WIDTH, 1);
+    keep_product(h, &last, normed);
+    harness_keep(h, x, (size_t)rows * WIDTH);
+    harness_keep(h, scores.out, (size_t)rows * OUT_ROWS);
 }
 
 static const struct {
@@ -332,7 +375,7 @@ static const struct {
 } DELTAS[] = {
     {"heads of 128", {2, 4, 128, 128, 4, .heads_cycle = true}},
     {"heads of 32 by 96", {2, 4, 32, 96, 2, .heads_cycle = false}},
-    {"heads of 224 by 32", {1, 2, 224, 32, 7, .heads_cycle = false}},
+    {"heads of 224 by 96", {1, 2, 224, 96, 7, .heads_cycle = false}},
 };
 VARIANT_NAMES(delta_name, DELTAS)
 
@@ -356,6 +399,8 @@ static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
         {{0, 3, rows, 2, 0, .slot = a}, {0, MAX_DRAFTS + 3, 2, MAX_DRAFTS, 1, .slot = b}},
         {{0, 2, rows + 3, 1, 2, .slot = a}, {0, 1, 16, 0, 11, .slot = b}},
         {{0, 1, rows + 4, 0, 0, .slot = a}, {0, 1, 0, 0, 0, .slot = b}},
+        {{0, rows, rows + 5, 3, 0, .slot = a}, {0, CHUNK_ROWS, 1, 0, 0, .slot = b}},
+        {{0, 1, 2 * rows + 4, 0, 2, .slot = a}, {0, 1, CHUNK_ROWS + 1, 0, 0, .slot = b}},
     };
     for (size_t i = 0; i < COUNT(steps); i++) {
         size_t count = steps[i][0].rows + steps[i][1].rows;
@@ -427,6 +472,7 @@ static void choices(Harness *h, size_t variant, uint32_t rows) {
 
 const Scenario PRODUCTS = {products, format_name};
 const Scenario EXPERTS = {experts, mixture_name};
+const Scenario LAYER = {layer, layer_name};
 const Scenario ROW_OPERATIONS = {row_operations, width_name};
 const Scenario ATTENTION = {attention, attention_name};
 const Scenario RARE_ATTENTION = {rare_attention, rare_attention_name};

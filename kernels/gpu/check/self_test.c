@@ -23,6 +23,8 @@ typedef struct {
     bool matrix_units;
     double tolerance;
     bool in_parts; /* every launch is too long for a submission */
+    bool in_bytes;
+    size_t variants; /* the most to try, unless 0 */
 } Path;
 
 static const Path PATHS[] = {
@@ -31,10 +33,19 @@ static const Path PATHS[] = {
     {"product, slim matrix", &PRODUCTS, 11, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"product, matrix, split", &PRODUCTS, 37, MANY_CORES, true, .tolerance = HALF_TOLERANCE},
     {"product, wide matrix", &PRODUCTS, 69, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"product, byte matrix", &PRODUCTS, 9, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true},
+    {"product, byte matrix, split", &PRODUCTS, 37, MANY_CORES, true, DOT_TOLERANCE,
+     .in_bytes = true, .variants = 1},
+    {"product, byte matrix, long", &PRODUCTS, 133, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true,
+     .variants = 1},
     {"experts, single dot", &EXPERTS, 2, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
     {"experts, several dots", &EXPERTS, 11, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"experts, slim matrix", &EXPERTS, 26, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"experts, wide matrix", &EXPERTS, 109, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"experts, byte matrix", &EXPERTS, 109, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true},
+    {"fused, single dot", &LAYER, 1, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"fused, several dots", &LAYER, 3, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
+    {"fused, matrix, split", &LAYER, 6, MANY_CORES, true, .tolerance = DOT_TOLERANCE},
     {"rows", &ROW_OPERATIONS, 3, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"rows, halves", &ROW_OPERATIONS, 3, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
     {"attention, plain", &ATTENTION, 5, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
@@ -47,6 +58,7 @@ static const Path PATHS[] = {
     {"attention, matrix", &RARE_ATTENTION, 19, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"delta rule", &DELTA_RULE, 43, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"delta rule, halves", &DELTA_RULE, 43, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
+    {"delta rule, matrix", &DELTA_RULE, 43, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"broken row, plain", &BROKEN_ROW, 6, FEW_CORES, false, .tolerance = FLOAT_TOLERANCE},
     {"broken row, matrix", &BROKEN_ROW, 6, FEW_CORES, true, .tolerance = FLOAT_TOLERANCE},
     {"vision tower, dots", &TOWER, 3, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
@@ -56,7 +68,8 @@ static const Path PATHS[] = {
 };
 
 static bool reads_halves(const Path *path) {
-    return !path->matrix_units && path->tolerance == HALF_TOLERANCE;
+    bool may_use_dots = !path->matrix_units || path->scenario == &DELTA_RULE; /* in short steps */
+    return may_use_dots && path->tolerance == HALF_TOLERANCE;
 }
 
 static void try_path(Gpu *gpu, const Path *path, size_t variant, Harness *harness) {
@@ -64,9 +77,15 @@ static void try_path(Gpu *gpu, const Path *path, size_t variant, Harness *harnes
     gpu->matrix_units = path->matrix_units;
     double max_seconds = gpu->queue.max_seconds;
     gpu->queue.max_seconds = path->in_parts ? 0 : max_seconds;
-    *harness = (Harness){.b = &gpu->backend, .reads_halves = reads_halves(path)};
+    uint32_t sparse_rows = gpu->sparse_rows;
+    gpu->sparse_rows = path->scenario == &LAYER ? path->rows : 0;
+    gpu->byte_rows = SEVERAL_TOKENS + 1;
+    *harness = (Harness){
+        .b = &gpu->backend, .reads_halves = reads_halves(path), .in_bytes = path->in_bytes};
     path->scenario->run(harness, variant, path->rows);
     gpu->queue.max_seconds = max_seconds;
+    gpu->byte_rows = BYTE_ROWS;
+    gpu->sparse_rows = sparse_rows;
 }
 
 /* A compiler may build XMX instructions for a chip that lacks them, or lay their operands out in a
@@ -74,7 +93,8 @@ static void try_path(Gpu *gpu, const Path *path, size_t variant, Harness *harnes
 static bool matrix_units_agree(Gpu *gpu) {
     Harness matrix;
     Harness dots;
-    Path path = {.scenario = &PRODUCTS, .rows = SLIM_TOKENS + 1, .cores = FEW_CORES};
+    Path path = {
+        .scenario = &PRODUCTS, .rows = SLIM_TOKENS + 1, .cores = FEW_CORES, .in_bytes = true};
     try_path(gpu, &path, 0, &dots);
     path.matrix_units = true;
     try_path(gpu, &path, 0, &matrix);
@@ -105,7 +125,8 @@ Backend *gpu_backend_open(Driver *driver, const Limits *limits) {
 static void check_variant(Gpu *gpu, Backend *cpu, const Path *path, size_t variant,
                           GpuCheck *check) {
     Harness found;
-    Harness expected = {.b = cpu, .is_exact = true, .reads_halves = reads_halves(path)};
+    Harness expected = {
+        .b = cpu, .is_exact = true, .reads_halves = reads_halves(path), .in_bytes = path->in_bytes};
     try_path(gpu, path, variant, &found);
     path->scenario->run(&expected, variant, path->rows);
     *check = (GpuCheck){.error = harness_error(&found, &expected),
@@ -126,6 +147,8 @@ static bool check_paths(Gpu *gpu, Backend *cpu, GpuReport *report) {
         if (path->matrix_units && !gpu->driver->device.has_matrix_units)
             continue;
         for (size_t i = 0; path->scenario->variant_name(i) && !driver_failed(gpu->driver); i++) {
+            if (path->variants && i == path->variants)
+                break;
             assert(report->count < MAX_GPU_CHECKS);
             GpuCheck *check = &report->checks[report->count++];
             check_variant(gpu, cpu, path, i, check);

@@ -16,6 +16,7 @@ enum {
     STREAM_NON_BLOCKING = 1,
     EVENT_WITHOUT_TIMING = 2,
     CAPTURE_THREAD_LOCAL = 1,
+    PROGRAMMATIC_STREAM_SERIALIZATION = 6,
 };
 
 typedef struct {
@@ -31,7 +32,8 @@ typedef struct {
     Staging staging[2];
     size_t filling, staged;
     Wait wait;
-    bool is_hung; /* then nothing is given back: the driver would wait for the GPU, for ever */
+    bool overlaps; /* each launch with the one before it; see await_inputs in source/port.h */
+    bool is_hung;  /* then nothing is given back: the driver would wait for the GPU, for ever */
 } Host;
 
 /* Any thread may call, so each call names its context. */
@@ -149,14 +151,25 @@ static void host_download(Driver *d, void *to, const void *memory, size_t bytes)
     }
 }
 
+static bool start(Host *host, const Launch *launch) {
+    static const CudaLaunchAttribute EARLY = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+    void *arguments = (void *)launch->arguments, *function = host->functions[launch->kernel];
+    CudaLaunch early = {{launch->groups[0], launch->groups[1], 1},
+                        {launch->threads, 1, 1},
+                        0,
+                        host->stream,
+                        &EARLY,
+                        1};
+    return host->overlaps ? CALL(host, LaunchKernelEx, &early, function, &arguments, NULL)
+                          : CALL(host, LaunchKernel, function, launch->groups[0], launch->groups[1],
+                                 1, launch->threads, 1, 1, 0, host->stream, &arguments, NULL);
+}
+
 static void host_run(Driver *d, const Launch *launches, size_t count) {
     Host *host = enter(d);
-    for (const Launch *launch = launches; launch < launches + count; launch++) {
-        void *arguments = (void *)launch->arguments;
-        if (!CALL(host, LaunchKernel, host->functions[launch->kernel], launch->groups[0],
-                  launch->groups[1], 1, launch->threads, 1, 1, 0, host->stream, &arguments, NULL))
+    for (size_t i = 0; i < count; i++)
+        if (!start(host, &launches[i]))
             return;
-    }
 }
 
 static Recording *host_record(Driver *d, const Launch *launches, size_t count) {
@@ -230,6 +243,30 @@ static bool create_staging(Host *host, Staging *staging) {
            CALL(host, EventCreate, &staging->done, EVENT_WITHOUT_TIMING);
 }
 
+static void overwrite_all(char *text, const char *old, const char *new) {
+    size_t length = strlen(old);
+    for (; (text = strstr(text, old)); text += length)
+        memcpy(text, new, length);
+}
+
+/* The code is for sm_80, and has in comments the instructions that let launches overlap. */
+static bool load_module(Host *host) {
+    static const char TARGET[] = ".version 7.0\n.target sm_80";
+    char *text = strdup((const char *)gpu_ptx().bytes);
+    if (!text) {
+        driver_fail(&host->driver, "out of memory; free some");
+        return false;
+    }
+    host->overlaps = cuda_overlaps_launches(host->handle) && strstr(text, TARGET);
+    if (host->overlaps) {
+        overwrite_all(text, TARGET, ".version 8.0\n.target sm_90");
+        overwrite_all(text, "//sm_90", "       ");
+    }
+    bool loaded = CALL(host, ModuleLoadData, &host->module, text);
+    free(text);
+    return loaded;
+}
+
 static bool create_handles(Host *host) {
     bool created = CALL(host, DeviceGet, &host->handle, (int)host->driver.device.index) &&
                    CALL(host, DevicePrimaryCtxRetain, &host->context, host->handle) &&
@@ -237,8 +274,7 @@ static bool create_handles(Host *host) {
                    CALL(host, StreamCreate, &host->stream, STREAM_NON_BLOCKING) &&
                    CALL(host, EventCreate, &host->idle, EVENT_WITHOUT_TIMING) &&
                    create_staging(host, &host->staging[0]) &&
-                   create_staging(host, &host->staging[1]) &&
-                   CALL(host, ModuleLoadData, &host->module, gpu_ptx().bytes);
+                   create_staging(host, &host->staging[1]) && load_module(host);
     for (size_t i = 0; created && i < KERNEL_COUNT; i++)
         created =
             CALL(host, ModuleGetFunction, &host->functions[i], host->module, GPU_KERNEL_NAMES[i]);

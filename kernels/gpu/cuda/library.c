@@ -14,6 +14,8 @@ enum {
     ATTRIBUTE_INTEGRATED = 18,
     ATTRIBUTE_CAPABILITY = 75,
     MIN_CAPABILITY = 8,
+    OVERLAP_CAPABILITY = 9,
+    OVERLAP_VERSION = 12030,
     WARP = 32,
     KEPT_BYTES = 256 << 20, /* for the driver: kernels, stacks and recordings */
 };
@@ -42,6 +44,7 @@ static void load(void) {
     }
 #define RESOLVE(name, suffix, ...) resolve(library, (void *)&cu.name, "cu" #name #suffix);
     CUDA_FUNCTIONS(RESOLVE)
+    shared_library_find(library, "cuLaunchKernelEx", (void *)&cu.LaunchKernelEx);
     int status = *load_problem ? 0 : cu.Init(0);
     if (status == CUDA_NO_DEVICE)
         snprintf(load_problem, MAX_GPU_TEXT,
@@ -55,6 +58,13 @@ static uint32_t attribute(int handle, int name) {
     int value = 0;
     cu.DeviceGetAttribute(&value, name, handle);
     return (uint32_t)value;
+}
+
+bool cuda_overlaps_launches(int handle) {
+    int version = 0;
+    cu.DriverGetVersion(&version);
+    return version >= OVERLAP_VERSION &&
+           attribute(handle, ATTRIBUTE_CAPABILITY) >= OVERLAP_CAPABILITY;
 }
 
 /* Only a context knows what is free. */

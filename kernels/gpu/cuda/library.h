@@ -48,9 +48,23 @@ enum {
     X(LaunchKernel, , void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
       unsigned, void *, void **, void **)
 
+/* CUlaunchAttribute and CUlaunchConfig. */
+typedef struct {
+    int id;
+    alignas(8) int value[16];
+} CudaLaunchAttribute;
+
+typedef struct {
+    unsigned groups[3], threads[3], local_bytes;
+    void *stream;
+    const CudaLaunchAttribute *attributes;
+    unsigned attribute_count;
+} CudaLaunch;
+
 #define CUDA_MEMBER(name, suffix, ...) int (*(name))(__VA_ARGS__);
 typedef struct {
     CUDA_FUNCTIONS(CUDA_MEMBER)
+    int (*LaunchKernelEx)(const CudaLaunch *, void *, void **, void **); /* from CUDA 11.8 on */
 } CudaLibrary;
 
 /* Valid once cuda_list has found a device. */
@@ -58,6 +72,8 @@ extern CudaLibrary cu;
 
 /* GpuApi.list */
 size_t cuda_list(GpuDevice *devices, size_t capacity, char problem[MAX_GPU_TEXT]);
+/* Whether a launch can start before the last has ended, in a graph too. */
+bool cuda_overlaps_launches(int handle);
 const char *cuda_status_name(int status);
 
 #endif

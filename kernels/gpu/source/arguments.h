@@ -21,6 +21,8 @@ typedef struct {
     Address pages, slot;
     uint32_t first_row, rows, position, drafts, accepted;
     uint32_t is_level; /* all rows of the piece see as far as `position` */
+    uint32_t before;   /* the run's earlier rows in the step */
+    uint32_t first_chunk;
 } StepRun;
 
 #define FORMAT(bits, groups, zero, has_min, has_levels)                                            \
@@ -47,11 +49,26 @@ typedef struct {
     float scale;
 } EmbedArguments;
 
+/* The norm of a kernel's result, made a slab at a time; see input.h. None if `out` is 0. */
+typedef struct {
+    Address out, weight;
+    float epsilon;
+    uint32_t unused;
+} SlabNorm;
+
+/* The outputs of each row's experts. `block_count` is 0 before sort_pairs, and again after these
+ * are added. */
+typedef struct {
+    Address pair_out, routes, block_count;
+    uint32_t used, replaces;
+} Mixture;
+
 typedef struct {
     Address out, in, weight;
     uint32_t width, with_codes;
     float epsilon;
     uint32_t as_floats; /* instead of as a product's input */
+    Mixture mixture;    /* if there is one, it is first added to `in` */
 } NormArguments;
 
 typedef struct {
@@ -95,7 +112,9 @@ typedef struct {
 typedef struct {
     Weights weights;
     Address out;
-    uint32_t first_group, unused; /* among the groups of rows of all parts */
+    uint32_t first_row;   /* among the rows of all parts, each padded to whole tiles */
+    uint16_t first_group; /* among their groups of rows */
+    uint16_t top_level;
 } Part;
 
 /* Tokens that meet the same weights. A pair is a row's choice of an expert: row * used + i. */
@@ -112,12 +131,19 @@ typedef struct {
     Address in, row_gate;
     Address routes;
     Address blocks, block_count, lists;
-    Address partial; /* float[groups of rows][depths][tokens][MATRIX_ROWS] */
+    Address partial; /* float[depths][tokens][all_rows] */
+    Address rounded; /* for 8 bits: [blocks][stages][the block's groups of tokens] */
+    SlabNorm norm;   /* *_dot with PRODUCT_ADD */
     uint32_t part_count, mode, columns, tokens;
     uint32_t tokens_per_input; /* that read the same row of `in` */
+    uint32_t all_rows;         /* as Part.first_row counts them; twice those for PRODUCT_GATED */
+    uint32_t block_cuts;       /* work-groups that share the tokens of a sorted block */
     uint32_t band;             /* blocks that take their turns on the same weights */
     uint16_t with_gelu;        /* PRODUCT_GATED: instead of SiLU */
-    uint16_t row_lanes;        /* *_dot: a work-group has four times as many rows; 2, 4 or 8 */
+    uint16_t row_lanes;        /* *_dot: a team has four times as many rows; 2, 4 or 8 */
+    uint16_t team, teams;      /* *_dot: the threads of each, and how many a work-group has */
+    uint16_t is_beside;        /* *_dot: as in Launch */
+    uint16_t has_codes;        /* *_dot: `in` has more than halves */
     uint16_t depths;           /* *_matrix: work-groups that share a row's slabs */
     uint16_t depth_slabs;      /* of each */
 } ProductArguments;
@@ -162,25 +188,24 @@ typedef struct {
     Address state_offset, ring_offset, drafts_offset; /* in a slot */
 } DeltaShape;
 
+/* `in` is not yet convolved. The chunked form takes runs and their chunks, both as StepRun. */
 typedef struct {
     DeltaShape shape;
-    Address out, in, weights, step_rows;
-} ConvolveArguments;
-
-typedef struct {
-    DeltaShape shape;
-    Address sums; /* float[rows][value_heads][value_size], before the norm */
-    Address out, qkv, gate, alpha, beta, decay, dt_bias, norm, runs, step_rows;
+    Address out, in, gate, alpha, beta, conv, decay, dt_bias, norm, runs;
+    Address sums;                     /* float[rows][value_heads][value_size], before the norm */
+    Address key_chunks, value_chunks; /* [chunks][heads] */
     float epsilon;
-    uint32_t with_codes;
-} RecurArguments;
+    uint32_t run_count;
+    uint32_t runs_ahead; /* from a run to the one whose state it asks for early */
+    uint16_t with_codes;
+    uint16_t follows_scan; /* the last launch stored states */
+} DeltaArguments;
 
 typedef struct {
     Address routes, logits, scales;
     uint32_t rows, experts, used, unused;
 } RouteArguments;
 
-/* `block_count` is 0 before sort_pairs, and again after mix_experts. */
 typedef struct {
     Address routes, blocks, block_count;
     Address lists; /* uint32_t[experts][rows] */
@@ -197,8 +222,10 @@ typedef struct {
 } FetchArguments;
 
 typedef struct {
-    Address sum, routes, pair_out, block_count;
-    uint32_t width, used, replaces, unused;
+    Address sum;
+    Mixture mixture;
+    SlabNorm norm;
+    uint32_t width, unused;
 } MixArguments;
 
 typedef struct {

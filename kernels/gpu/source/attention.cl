@@ -87,7 +87,7 @@ INLINE void score_span(Room room, Queries q, uint start, private Sums *scores) {
     Address page = AT(Address, q.piece.pages)[first / PAGE_TOKENS];
     global const uint4 *keys = page_keys(q.shape, room.byte_cache, page, q.kv_head);
     Strip next = load_cached(room, keys, true);
-    if (q.count <= TOKEN_GROUP) { /* few others read these keys and values, so they are far away */
+    if (q.count <= TOKEN_GROUP && q.shape.splits > 2) { /* few others read them, or hide the wait */
         for (uint chunk = lane() * 8; chunk < 2 * slabs * chunks; chunk += SG * 8)
             fetch_early(keys + chunk);
     }
@@ -225,11 +225,7 @@ INLINE void store_split(private const AttendArguments *a, Room room, Queries q, 
             continue;
         global float *out =
             AT(float, a->sums) + (first + query_head(q, query)) * q.shape.head_size + dimension;
-        float4 values = token_sums(sums[i / LANE_TOKENS], i % LANE_TOKENS);
-        if (LANE_ROWS == 4)
-            *(global float4 *)out = values;
-        else
-            *out = values.x;
+        store_lane_floats(out, token_sums(sums[i / LANE_TOKENS], i % LANE_TOKENS));
     }
 }
 

@@ -100,9 +100,9 @@ INLINE Choice best_after(Choice last, Choice best, Choice next) {
     return precedes(last, next) && precedes(next, best) ? next : best;
 }
 
-INLINE Choice lanes_best(Choice best) {
+INLINE Choice lanes_best(Choice best, uint lanes) {
     UNROLL
-    for (uint mask = 1; mask < SG; mask *= 2) {
+    for (uint mask = 1; mask < lanes; mask *= 2) {
         Choice other = {from_lane_xor(best.logit, mask),
                         as_int(from_lane_xor(as_float(best.id), mask))};
         best = precedes(other, best) ? other : best;

@@ -1,108 +1,68 @@
-/* The causal convolution of a delta rule layer: an octet for each head of each row.
+/* The inputs of a delta rule layer's causal convolution.
  *
- * A slot keeps the last inputs as float[ring rows][channels], position p in row p % ring rows. */
-typedef struct {
-    uint channel, size; /* this thread's first channel */
-} Channels;
-
-INLINE Channels head_channels(DeltaShape shape, HeadItem item) {
-    uint key_like = least(item.head, 2 * shape.key_heads);
-    return (Channels){key_like * shape.key_size + (item.head - key_like) * shape.value_size +
-                          item.column,
-                      item.head < 2 * shape.key_heads ? shape.key_size : shape.value_size};
-}
-
+ * A slot keeps the last ones as float[ring rows][channels], position p in row p % ring rows. */
 INLINE global float *ring_row(DeltaShape shape, Address slot, uint position) {
     return AT(float, slot + shape.ring_offset) +
            position % (shape.conv_width - 1 + MAX_DRAFTS) * shape.channels;
 }
 
+/* Four channels of a run's `row`, which may be before its first. Zeros before the sequence's. */
+INLINE float4 load_tap(private const DeltaArguments *a, StepRun run, int row, uint channel) {
+    bool exists = row >= -(int)run.position;
+    global const float *in =
+        row < -(int)run.before
+            ? ring_row(a->shape, run.slot, run.position + row)
+            : AT(float, a->in) + (size_t)(run.first_row + row) * a->shape.channels;
+    float4 x = *(global const float4 *)(in + channel);
+    return exists ? x : 0;
+}
+
+/* For the input `back` rows earlier. */
+INLINE float4 tap_weights(private const DeltaArguments *a, uint back, uint channel) {
+    bool exists = back < a->shape.conv_width;
+    uint tap = exists ? a->shape.conv_width - 1 - back : 0;
+    float4 weights = AT(float4, a->conv)[(tap * a->shape.channels + channel) / 4];
+    return exists ? weights : 0;
+}
+
+INLINE float4 silu4(float4 x) {
+    return x * sigmoid4(x);
+}
+
 /* A short run cannot overwrite the inputs that it still reads from the ring. */
-INLINE bool in_short_run(StepRow row) {
-    return row.before + row.after < MAX_DRAFTS;
+INLINE bool is_short(StepRun run) {
+    return run.before + run.rows <= MAX_DRAFTS;
 }
 
-INLINE void keep_tap(private const ConvolveArguments *a, HeadItem item, StepRow row) {
-    Channels head = head_channels(a->shape, item);
-    if (!item.valid || row.after >= a->shape.conv_width - 1 + row.drafts)
+#define TAP_BATCH 4 /* whose loads are under way together */
+
+/* With `keeps`, the row's input also goes to the ring. */
+INLINE float4 convolve(private const DeltaArguments *a, StepRun run, uint row, uint channel,
+                       bool keeps) {
+    float4 sum = 0, own = 0;
+    NO_UNROLL for (uint first = 0; first < a->shape.conv_width; first += TAP_BATCH) {
+        UNROLL
+        for (uint i = 0; i < TAP_BATCH; i++) {
+            float4 x =
+                load_tap(a, run, (int)(row - least(first + i, a->shape.conv_width - 1)), channel);
+            own = first + i == 0 ? x : own;
+            sum += x * tap_weights(a, first + i, channel);
+        }
+    }
+    if (keeps)
+        *(global float4 *)(ring_row(a->shape, run.slot, run.position + row) + channel) = own;
+    return silu4(sum);
+}
+
+/* For the longer runs, once all their rows are convolved. A thread for four channels; group_y() is
+ * the run. */
+KERNEL(THREADS) keep_taps(DeltaArguments a) {
+    StepRun run = AT(StepRun, a.runs)[group_y()];
+    uint channel = (group_x() * THREADS + thread_id()) * 4;
+    if (is_short(run) || channel >= a.shape.channels)
         return;
-    global const float *in = AT(float, a->in) + (size_t)item.row * a->shape.channels + head.channel;
-    global float *ring = ring_row(a->shape, row.slot, row.position) + head.channel;
-    float4 x[HEAD_SLABS];
-    UNROLL
-    for (uint i = 0; i < HEAD_SLABS; i++)
-        x[i] = *(global const float4 *)(in + least(i * SLAB, head.size - SLAB));
-    UNROLL
-    for (uint i = 0; i < HEAD_SLABS; i++) {
-        if (i * SLAB < head.size)
-            *(global float4 *)(ring + i * SLAB) = x[i];
-    }
-}
-
-#define CONVOLVE_BATCH 4 /* taps, and slabs, whose loads are under way together */
-
-/* sums: [CONVOLVE_BATCH], for the slabs from column `first` of the head on */
-INLINE void add_taps(private const ConvolveArguments *a, HeadItem item, StepRow row, uint first,
-                     private float4 *sums) {
-    DeltaShape shape = a->shape;
-    Channels head = head_channels(shape, item);
-    for (uint batch = 0; batch < shape.conv_width; batch += CONVOLVE_BATCH) {
-        UNROLL
-        for (uint j = 0; j < CONVOLVE_BATCH; j++) {
-            bool seen = batch + j < shape.conv_width && batch + j <= row.position;
-            uint back = seen ? batch + j : 0;
-            global const float *in =
-                back > row.before ? ring_row(shape, row.slot, row.position - back)
-                                  : AT(float, a->in) + (size_t)(item.row - back) * shape.channels;
-            global const float *weights =
-                AT(float, a->weights) + (shape.conv_width - 1 - back) * shape.channels;
-            UNROLL
-            for (uint i = 0; i < CONVOLVE_BATCH; i++) {
-                uint channel = head.channel + least(first + i * SLAB, head.size - SLAB);
-                float4 product = *(global const float4 *)(in + channel) *
-                                 *(global const float4 *)(weights + channel);
-                sums[i] += seen ? product : 0;
-            }
-        }
-    }
-}
-
-KERNEL(HEAD_THREADS) convolve(ConvolveArguments a) {
-    HeadItem item = head_item(a.shape.rows, 2 * a.shape.key_heads + a.shape.value_heads);
-    StepRow row = AT(StepRow, a.step_rows)[item.row];
-    Channels head = head_channels(a.shape, item);
-    float4 x[HEAD_SLABS] = {0};
-    float4 squares = 0;
-    UNROLL_LONG(batch, HEAD_SLABS / CONVOLVE_BATCH, {
-        uint first = batch * CONVOLVE_BATCH;
-        if (first * SLAB >= head.size)
-            continue;
-        add_taps(&a, item, row, first * SLAB, x + first);
-        UNROLL
-        for (uint i = first; i < first + CONVOLVE_BATCH; i++) {
-            x[i] *= sigmoid4(x[i]);
-            squares += i * SLAB < head.size ? x[i] * x[i] : 0;
-        }
-    })
-    float factor = inverse_root(lanes_sum(sum4(squares), 1, OCTET) + 1e-6f);
-    if (item.head < a.shape.key_heads)
-        factor *= inverse_root((float)head.size);
-    else if (item.head >= 2 * a.shape.key_heads)
-        factor = 1;
-    global float *out = AT(float, a.out) + (size_t)item.row * a.shape.channels + head.channel;
-    UNROLL
-    for (uint i = 0; i < HEAD_SLABS; i++) {
-        if (item.valid && i * SLAB < head.size)
-            *(global float4 *)(out + i * SLAB) = x[i] * factor;
-    }
-    if (in_short_run(row))
-        keep_tap(&a, item, row);
-}
-
-/* For the longer runs, once all their rows are convolved. */
-KERNEL(HEAD_THREADS) keep_taps(ConvolveArguments a) {
-    HeadItem item = head_item(a.shape.rows, 2 * a.shape.key_heads + a.shape.value_heads);
-    StepRow row = AT(StepRow, a.step_rows)[item.row];
-    if (!in_short_run(row))
-        keep_tap(&a, item, row);
+    for (uint row = run.rows - least(run.rows, a.shape.conv_width - 1 + run.drafts); row < run.rows;
+         row++)
+        *(global float4 *)(ring_row(a.shape, run.slot, run.position + row) + channel) =
+            load_tap(&a, run, (int)row, channel);
 }

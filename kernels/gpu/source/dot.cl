@@ -1,9 +1,7 @@
 /* Products by integer dots, for a few tokens, or for a chip without matrix units.
  *
- * A work-group takes up to a tile's rows. A thread takes four of them and every so many slabs. In a
- * gated product half of the threads take each matrix. */
-#define DOT_AHEAD 2 /* rounds between asking for weights and using them */
-
+ * A team of threads takes up to a tile's rows. A thread takes four of them and every so many slabs.
+ * In a gated product half of the team takes each matrix. */
 typedef struct {
     global const uchar *tile;
     Share share;
@@ -11,19 +9,36 @@ typedef struct {
     global uchar *in[SEVERAL_TOKENS];
 } Walk;
 
-INLINE void dot_floats(Walk walk, uint tokens, private float4 *sums) {
-    for (uint slab = walk.first; slab < walk.slabs; slab += walk.stride) {
-        UNROLL
-        for (uint quad = 0; quad < SLAB / 4; quad++) {
-            uint column = slab * SLAB + quad * 4;
+/* Of one token. */
+typedef struct {
+    float4 rows;
+    float mean_square; /* see input.h */
+} Dots;
+
+INLINE InputSlab load_input_slab(Walk walk, uint token, uint slab) {
+    return as_float4(load_chunk((global uint4 *)input_slabs(walk.in[token], walk.columns) + slab));
+}
+
+INLINE void dot_floats(Walk walk, uint tokens, bool has_codes, private Dots *sums) {
+    NO_UNROLL for (uint slab = walk.first; slab < walk.slabs; slab += walk.stride) {
+        NO_UNROLL for (uint first = slab * SLAB; first < (slab + 1) * SLAB; first += SLAB / 2) {
             UNROLL
-            for (uint t = 0; t < tokens; t++) {
-                float4 x = from_halves(((global const uint2 *)walk.in[t])[column / 4]) * INPUT_UNIT;
+            for (uint column = 0; column < SLAB / 2; column += 4) {
                 UNROLL
-                for (uint i = 0; i < 4; i++)
-                    sums[t] += float_column(walk.tile, column + i, walk.share) * x[i];
+                for (uint t = 0; t < tokens; t++) {
+                    float4 x =
+                        from_halves(((global const uint2 *)walk.in[t])[(first + column) / 4]) *
+                        INPUT_UNIT;
+                    UNROLL
+                    for (uint i = 0; i < 4; i++)
+                        sums[t].rows +=
+                            float_column(walk.tile, first + column + i, walk.share) * x[i];
+                }
             }
         }
+        UNROLL
+        for (uint t = 0; t < tokens; t++)
+            sums[t].mean_square += has_codes ? load_input_slab(walk, t, slab).w : 0;
     }
 }
 
@@ -38,8 +53,9 @@ INLINE int4 dot_pair(private const uint2 *levels, uint4 codes, int4 dots) {
     return dots;
 }
 
-INLINE void dot_slab(Format format, Walk walk, uint slab, uint tokens, private float4 *sums) {
-    Packed packed = fetch_share(format, walk.tile, slab, walk.share);
+/* A slab past the end counts for nothing. */
+INLINE void dot_slab(Format format, Walk walk, Packed packed, uint slab, bool counts, uint tokens,
+                     private Dots *sums) {
     int4 dots[SEVERAL_TOKENS] = {0};
     UNROLL_LONG(pair, 2, {
         uint2 levels[8];
@@ -56,101 +72,143 @@ INLINE void dot_slab(Format format, Walk walk, uint slab, uint tokens, private f
             continue;
         UNROLL
         for (uint t = 0; t < tokens; t++) {
-            InputSlab x =
-                as_float4(load_chunk((global uint4 *)input_slabs(walk.in[t], walk.columns) + slab));
-            sums[t] += line.scale * x.x * __builtin_convertvector(dots[t], float4);
-            sums[t] += line.offset * (format.groups == 2 ? x[1 + pair] : x.w);
+            InputSlab x = load_input_slab(walk, t, slab);
+            x = counts ? x : 0;
+            sums[t].rows += line.scale * x.x * __builtin_convertvector(dots[t], float4);
+            sums[t].rows += line.offset * (format.groups == 2 ? x[1 + pair] : x.y + x.z);
+            sums[t].mean_square += pair == 1 ? x.w : 0;
             dots[t] = 0;
         }
     })
 }
 
-INLINE void fetch_slab_early(Format format, Walk walk, uint slab) {
-    uint line = walk.share.row / 4 * LINE_BYTES;
-    if (slab < walk.slabs && line < slab_bytes(format))
-        fetch_early(walk.tile + slab_offsets(format, slab).y + line);
-}
-
-INLINE void dot_codes(Format format, Walk walk, uint tokens, private float4 *sums) {
-    UNROLL
-    for (uint i = 1; i < DOT_AHEAD; i++)
-        fetch_slab_early(format, walk, walk.first + i * walk.stride);
-    NO_UNROLL for (uint slab = walk.first; slab < walk.slabs; slab += walk.stride) {
-        fetch_slab_early(format, walk, slab + DOT_AHEAD * walk.stride);
-        dot_slab(format, walk, slab, tokens, sums);
+INLINE void dot_codes(Format format, Walk walk, uint tokens, uint batch, private Dots *sums) {
+    NO_UNROLL for (uint first = walk.first; first < walk.slabs; first += batch * walk.stride) {
+        Packed packed[DOT_BATCH];
+        UNROLL
+        for (uint i = 0; i < batch; i++) {
+            uint slab = first + i * walk.stride;
+            packed[i] =
+                fetch_share(format, walk.tile, slab < walk.slabs ? slab : first, walk.share);
+        }
+        UNROLL
+        for (uint i = 0; i < batch; i++) {
+            uint slab = first + i * walk.stride;
+            dot_slab(format, walk, packed[i], slab < walk.slabs ? slab : first, slab < walk.slabs,
+                     tokens, sums);
+        }
     }
 }
 
-/* partial: [sub-groups][tokens][OCTET]. Each token's sums end in one octet. */
-INLINE void finish_dots(private const ProductArguments *a, Task task, uint tokens,
-                        local const float4 *partial) {
-    if (sub_group() * SG >= tokens * OCTET)
-        return;
-    uint index = thread_id() % (tokens * OCTET);
-    bool valid = thread_id() / OCTET < task.block.count && index % OCTET < a->row_lanes;
-    float4 halves[2] = {0};
-    UNROLL
-    for (uint i = 0; i < THREADS / SG; i++)
-        halves[i / (THREADS / SG / 2)] += partial[i * tokens * OCTET + index];
-    uint token = block_token(a, task.block, index / OCTET);
-    uint row = (task.group * a->row_lanes + index % OCTET) * 4;
-    Part part = part_at(a, task.part);
-    if (a->mode == PRODUCT_GATED)
-        store_input(input_row(part.out, token, part.weights.rows), part.weights.rows, row,
-                    gated(a, token, halves[0], halves[1]), true, valid);
-    else if (valid)
-        store_sums(part, a->mode == PRODUCT_ADD, token, row, halves[0] + halves[1], 4);
+/* The sums of each sub-group, by token. */
+typedef struct {
+    local float4 (*rows)[OCTET];
+    local float *mean_squares;
+} TeamSums;
+
+INLINE uint team_row(private const ProductArguments *a, Task task, uint team, uint row_lane) {
+    return ((task.group * a->teams + team) * a->row_lanes + row_lane) * 4;
 }
 
-INLINE void dot_product(private const ProductArguments *a, uint tokens, local float4 *partial) {
-    Task task = product_task(a, group_y(), tokens);
-    if (task.block.count == 0)
+/* Each token of each team ends in one octet. */
+INLINE void finish_dots(private const ProductArguments *a, Task task, uint tokens, TeamSums all) {
+    uint octets = a->teams * tokens, octet = thread_id() / OCTET;
+    if (sub_group() * SG >= octets * OCTET)
         return;
-    uint threads = a->mode == PRODUCT_GATED ? THREADS / 2 : THREADS;
-    uint shift = a->row_lanes / 4 + 1; /* its logarithm */
-    uint row_lane = thread_id() & (a->row_lanes - 1);
-    uint row = (task.group * a->row_lanes + row_lane) * 4;
-    Weights weights = part_at(a, task.part + (sub_group() * SG >= threads)).weights;
+    uint team = least(octet, octets - 1) / tokens, t = octet % tokens,
+         row_lane = thread_id() % OCTET;
+    bool is_gated = a->mode == PRODUCT_GATED;
+    uint count = a->team / SG >> is_gated, first = team * (a->team / SG);
+    float4 sums = 0, up = 0;
+    float mean_square = 0;
+    NO_UNROLL for (uint i = first; i < first + count; i++) {
+        sums += all.rows[i * tokens + t][row_lane];
+        up += all.rows[(is_gated ? i + count : i) * tokens + t][row_lane];
+        mean_square += all.mean_squares[i * tokens + t];
+    }
+    float factor = mean_square == 0 ? 1 : inverse_root(mean_square) + 0 * mean_square;
+    Token token = find_token(a, task.block, t);
+    Part part = part_at(a, task.part);
+    uint row = team_row(a, task, team, row_lane), rows = part.weights.rows;
+    bool valid = octet < octets && t < task.block.count && row_lane < a->row_lanes && row < rows;
+    if (is_gated) {
+        store_input(input_row(part.out, token.number, rows), rows, row,
+                    gated(a, token, sums * factor, up * factor), true, valid);
+        return;
+    }
+    float4 weight = a->norm.out && valid ? AT(float4, a->norm.weight)[row / 4] : 0;
+    if (valid)
+        sums = store_sums(part, a->mode == PRODUCT_ADD, token.number, row, sums * factor);
+    if (a->norm.out)
+        store_normed(a->norm, token.number, rows, row, sums, weight, valid);
+}
+
+INLINE void multiply_by_dots(private const ProductArguments *a, Task task, uint tokens,
+                             TeamSums all) {
+    uint threads = a->mode == PRODUCT_GATED ? a->team / 2 : a->team; /* for a matrix */
+    uint shift = a->row_lanes / 4 + 1;                               /* its logarithm */
+    uint row_lane = thread_id() & (a->row_lanes - 1), own = thread_id() & (threads - 1);
+    uint row = team_row(a, task, sub_group() * SG / a->team, row_lane);
+    Weights weights =
+        part_at(a, task.part + ((sub_group() * SG & (a->team - 1)) >= threads)).weights;
     Walk walk = {tile_of_row(weights, task.block.expert, row),
                  {row % TILE_ROWS, 4, 0, 4},
-                 (thread_id() & (threads - 1)) >> shift,
+                 own >> shift,
                  threads >> shift,
                  a->columns / SLAB,
                  a->columns};
-    float4 sums[SEVERAL_TOKENS] = {0};
+    Dots sums[SEVERAL_TOKENS] = {0};
     UNROLL
     for (uint t = 0; t < tokens; t++)
         walk.in[t] = token_input(a, task.block, t);
+    if (!a->is_beside)
+        await_inputs();
 
-#define DOT_CODES(code) dot_codes(format_of(code, weights), walk, tokens, sums)
+        /* Most experts of a batch have one or two tokens. */
+#define DOT_CODES(code)                                                                            \
+    if (tokens > 2 && (task.block.count > 2 || !SPECIALIZE_WIDELY))                                \
+        dot_codes(format_of(code, weights), walk, tokens, 1, sums);                                \
+    else                                                                                           \
+        dot_codes(format_of(code, weights), walk, least(tokens, 2), DOT_BATCH, sums)
     if (weights.format == FLOAT_BITS)
-        dot_floats(walk, tokens, sums);
+        dot_floats(walk, tokens, a->has_codes, sums);
     else
-        SPECIALIZE(weights.format, DOT_CODES, DOT_CODES(weights.format))
+        SPECIALIZE(weights.format, DOT_CODES,
+                   dot_codes(format_of(weights.format, weights), walk, tokens, 1, sums))
 
+    NO_UNROLL for (uint mask = a->row_lanes; mask < SG; mask *= 2) {
+        UNROLL
+        for (uint t = 0; t < tokens; t++) {
+            UNROLL
+            for (uint r = 0; r < 4; r++)
+                sums[t].rows[r] += from_lane_xor(sums[t].rows[r], mask);
+            sums[t].mean_square += from_lane_xor(sums[t].mean_square, mask);
+        }
+    }
     UNROLL
     for (uint t = 0; t < tokens; t++) {
-        UNROLL
-        for (uint mask = 2; mask < SG; mask *= 2) {
-            UNROLL
-            for (uint r = 0; r < 4; r++) {
-                float other = from_lane_xor(sums[t][r], mask);
-                sums[t][r] += mask >= a->row_lanes ? other : 0;
-            }
-        }
         if (lane() < OCTET)
-            partial[(sub_group() * tokens + t) * OCTET + lane()] = sums[t];
+            all.rows[sub_group() * tokens + t][lane()] = sums[t].rows;
+        if (lane() == 0)
+            all.mean_squares[sub_group() * tokens + t] = sums[t].mean_square;
     }
     group_barrier();
-    finish_dots(a, task, tokens, partial);
+    finish_dots(a, task, tokens, all);
 }
 
-KERNEL(THREADS) single_dot(ProductArguments a) {
-    local float4 partial[THREADS / SG * OCTET];
-    dot_product(&a, 1, partial);
-}
+/* One that runs beside the last launch still ends after it, for the sake of the next. */
+#define DOT_KERNEL(name, tokens)                                                                   \
+    KERNEL(THREADS) name(ProductArguments a) {                                                     \
+        local float4 rows[THREADS / SG * tokens][OCTET];                                           \
+        local float mean_squares[THREADS / SG * tokens];                                           \
+        if (a.is_beside)                                                                           \
+            release_next();                                                                        \
+        Task task = product_task(&a, group_y(), tokens);                                           \
+        if (task.block.count > 0)                                                                  \
+            multiply_by_dots(&a, task, tokens, (TeamSums){rows, mean_squares});                    \
+        if (group_x() == 0 && group_y() == 0)                                                      \
+            await_inputs();                                                                        \
+    }
 
-KERNEL(THREADS) several_dot(ProductArguments a) {
-    local float4 partial[THREADS / SG * SEVERAL_TOKENS * OCTET];
-    dot_product(&a, SEVERAL_TOKENS, partial);
-}
+DOT_KERNEL(single_dot, 1)
+DOT_KERNEL(several_dot, SEVERAL_TOKENS)

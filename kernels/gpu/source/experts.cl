@@ -28,7 +28,7 @@ KERNEL(THREADS) route(RouteArguments a) {
             best = best_after(last, best, (Choice){held[i], (int)(i * SG + lane())});
         for (uint expert = ROUTE_HELD + lane(); expert < a.experts; expert += SG)
             best = best_after(last, best, expert_choice(logits, expert, a.experts));
-        last = lanes_best(best);
+        last = lanes_best(best, SG);
         top = slot == 0 ? last.logit : top;
         total += exponential(last.logit - top);
         if (slot % SG == lane())
@@ -98,25 +98,14 @@ KERNEL(THREADS) fetch_experts(FetchArguments a) {
     }
 }
 
-#define MIX_BATCH 8
-
 /* A thread for four columns; group_y() is the row. */
 KERNEL(THREADS) mix_experts(MixArguments a) {
-    uint quad = group_x() * THREADS + thread_id(), quads = a.width / 4;
-    if (quad >= quads)
-        return;
-    if (quad == 0 && group_y() == 0)
-        *AT(uint, a.block_count) = 0;
-    global float4 *out = AT(float4, a.sum) + (size_t)group_y() * quads + quad;
-    float4 sum = a.replaces ? (float4)0 : *out;
-    for (uint first = 0; first < a.used; first += MIX_BATCH) {
-        UNROLL
-        for (uint i = 0; i < MIX_BATCH; i++) {
-            size_t pair = group_y() * a.used + least(first + i, a.used - 1);
-            float4 part =
-                AT(float4, a.pair_out)[pair * quads + quad] * AT(Route, a.routes)[pair].weight;
-            sum += first + i < a.used ? part : 0;
-        }
-    }
-    *out = sum;
+    uint index = group_x() * THREADS + thread_id(), quads = a.width / 4,
+         quad = least(index, quads - 1);
+    global float4 *sums = AT(float4, a.sum) + (size_t)group_y() * quads;
+    float4 weight = a.norm.out ? AT(float4, a.norm.weight)[quad] : 0, sum = 0;
+    if (index < quads)
+        sums[quad] = sum = mixed(a.mixture, sums, group_y(), quads, quad);
+    if (a.norm.out)
+        store_normed(a.norm, group_y(), a.width, quad * 4, sum, weight, index < quads);
 }

@@ -3,9 +3,12 @@
  *     half[columns], char codes[columns], InputSlab[columns / SLAB]
  *
  * of which the last two are written only for the integer path. The halves are divided by
- * INPUT_UNIT: in real models, a gated product can pass the largest half. */
+ * INPUT_UNIT: in real models, a gated product can pass the largest half.
+ *
+ * A norm that is made a slab at a time cannot know its factor. It leaves each slab's share of the
+ * mean square, and a product by dots divides its sums by the root. Elsewhere the shares are 0. */
 #define INPUT_UNIT 16.0f
-typedef float4 InputSlab; /* the codes' scale, then times the sum of each half, and of both */
+typedef float4 InputSlab; /* the codes' scale, then times the sum of each half; the share */
 
 INLINE global uchar *input_row(Address in, uint row, uint columns) {
     return AT(uchar, in) + (size_t)row * columns * sizeof(float);
@@ -24,8 +27,8 @@ INLINE uint2 input_halves(float4 x) {
 }
 
 /* An octet stores a slab. A value that is not finite reaches the scale, and so the result. */
-INLINE void store_input(global uchar *row, uint columns, uint column, float4 x, bool with_codes,
-                        bool valid) {
+INLINE void store_slab(global uchar *row, uint columns, uint column, float4 x, float share,
+                       bool with_codes, bool valid) {
     if (valid)
         ((global uint2 *)row)[column / 4] = input_halves(x);
     if (!with_codes)
@@ -44,5 +47,19 @@ INLINE void store_input(global uchar *row, uint columns, uint column, float4 x, 
     if (valid)
         ((global uint *)input_codes(row, columns))[column / 4] = codes;
     if (valid && column % SLAB == 0)
-        input_slabs(row, columns)[column / SLAB] = scale * (float4)(1, sum, other, sum + other);
+        input_slabs(row, columns)[column / SLAB] =
+            (float4)(scale, scale * sum, scale * other, share);
+}
+
+INLINE void store_input(global uchar *row, uint columns, uint column, float4 x, bool with_codes,
+                        bool valid) {
+    store_slab(row, columns, column, x, 0, with_codes, valid);
+}
+
+/* A slab of a norm whose factor is left to the product. */
+INLINE void store_normed(SlabNorm norm, uint row, uint columns, uint column, float4 x,
+                         float4 weight, bool valid) {
+    float share =
+        (lanes_sum(sum4(x * x), 1, OCTET) + SLAB * norm.epsilon) * reciprocal((float)columns);
+    store_slab(input_row(norm.out, row, columns), columns, column, x * weight, share, true, valid);
 }

@@ -19,6 +19,8 @@
     X(several_dot)                                                                                 \
     X(wide_matrix)                                                                                 \
     X(slim_matrix)                                                                                 \
+    X(round_input)                                                                                 \
+    X(bytes_matrix)                                                                                \
     X(join_depths)                                                                                 \
     X(rope_angles)                                                                                 \
     X(rope_store)                                                                                  \
@@ -31,11 +33,11 @@
     X(attend_wide_bytes_plain)                                                                     \
     X(attend_wide_bytes_matrix)                                                                    \
     X(attend_finish)                                                                               \
-    X(convolve)                                                                                    \
     X(keep_taps)                                                                                   \
     X(recur)                                                                                       \
     X(recur_long_keys)                                                                             \
-    X(recur_finish)                                                                                \
+    X(prepare_chunks_matrix)                                                                       \
+    X(scan_chunks_matrix)                                                                          \
     X(route)                                                                                       \
     X(sort_pairs)                                                                                  \
     X(fetch_experts)                                                                               \

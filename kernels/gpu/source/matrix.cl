@@ -3,9 +3,7 @@
  * A sub-group unpacks two strips of weights straight into registers: neighbours, or the same rows
  * of a gate and of what it scales. Only tokens pass through local memory, a stage of a few slabs at
  * a time, the next arriving while the last is used.
- *
- * A product too small to fill the device is cut along its columns into depths. Their sums are added
- * in a fixed order, by join_depths. */
+ */
 #define MAX_GROUPS 8
 #define MAX_COPIES 2
 #define STAGE_CHUNKS(tokens, slabs) ((tokens) / TOKEN_GROUP * (slabs)*PANEL)
@@ -71,13 +69,14 @@ INLINE void multiply_slabs(Format first_format, Format second_format, Place plac
     uint stage_chunks = STAGE_CHUNKS(tokens, STAGE_SLABS);
     uint groups = tokens / TOKEN_GROUP;
     Packed packed[2];
-    start_stage(place, tokens, stages, place.first);
     UNROLL
     for (uint s = 0; s < 2; s++) {
         packed[s] = fetch_strip(formats[s], place, s, place.first);
         fetch_stage_early(formats[s], place, s, place.first);
         fetch_stage_early(formats[s], place, s, place.first + STAGE_SLABS);
     }
+    await_inputs();
+    start_stage(place, tokens, stages, place.first);
 
     NO_UNROLL
     for (uint first = place.first, now = 0; first < place.end; first += STAGE_SLABS, now ^= 1) {
@@ -109,73 +108,22 @@ INLINE void multiply_slabs(Format first_format, Format second_format, Place plac
     }
 }
 
-INLINE float4 token_sums(Sums sums, uint t) {
-    return LANE_ROWS == 4 ? (t ? sums.hi : sums.lo) : (float4)(sums[t]);
-}
-
-INLINE void store_lane_halves(global half *out, float4 values) {
-    if (LANE_ROWS == 4)
-        *(global uint2 *)out = input_halves(values);
-    else
-        *out = as_half4(input_halves(values)).x;
-}
-
-/* The rows between a lane's two strips, as `partial` has them. */
-INLINE uint strip_distance(private const ProductArguments *a) {
-    return a->mode == PRODUCT_GATED ? MATRIX_ROWS / 2 : SG;
-}
-
 INLINE uint group_rows(private const ProductArguments *a) {
     return a->mode == PRODUCT_GATED ? MATRIX_ROWS / 2 : MATRIX_ROWS;
 }
 
-INLINE global float *partial_sums(private const ProductArguments *a, uint group, uint depth,
-                                  uint token) {
-    return AT(float, a->partial) + ((group * a->depths + depth) * a->tokens + token) * MATRIX_ROWS;
-}
-
-INLINE void store_partial(private const ProductArguments *a, Block block, Place place, uint tokens,
-                          private Sums (*sums)[MAX_GROUPS]) {
-    global float *out = partial_sums(a, group_x() / a->band, group_y() % a->depths, block.first) +
-                        (place.rows[0] & (group_rows(a) - 1));
-    UNROLL
-    for (uint i = 0; i < 2 * tokens / TOKEN_GROUP; i++) {
-        UNROLL
-        for (uint t = 0; t < LANE_TOKENS; t++) {
-            uint index = i / 2 * TOKEN_GROUP + lane_token(t);
-            global float *to = out + index * MATRIX_ROWS + i % 2 * strip_distance(a);
-            float4 values = token_sums(sums[i % 2][i / 2], t);
-            if (index >= block.count)
-                continue;
-            if (LANE_ROWS == 4)
-                *(global float4 *)to = values;
-            else
-                *to = values.x;
-        }
-    }
-}
-
-INLINE void finish_sums(private const ProductArguments *a, Task task, Place place, uint tokens,
-                        private Sums (*sums)[MAX_GROUPS]) {
-    Part part = part_at(a, task.part);
-    UNROLL_LONG(g, tokens / TOKEN_GROUP, {
-        UNROLL
-        for (uint t = 0; t < LANE_TOKENS; t++) {
-            uint index = g * TOKEN_GROUP + lane_token(t);
-            if (index >= task.block.count)
-                continue;
-            uint token = block_token(a, task.block, index);
-            float4 first = token_sums(sums[0][g], t), second = token_sums(sums[1][g], t);
-            if (a->mode == PRODUCT_GATED) {
-                global half *out = (global half *)input_row(part.out, token, part.weights.rows);
-                store_lane_halves(out + place.rows[0], gated(a, token, first, second));
-            } else {
-                store_sums(part, a->mode == PRODUCT_ADD, token, place.rows[0], first, LANE_ROWS);
-                store_sums(part, a->mode == PRODUCT_ADD, token, place.rows[1], second, LANE_ROWS);
-            }
-        }
-    })
-}
+INLINE void finish_gated(private const ProductArguments *a, local const Token *tokens, uint count,
+                         uint row, uint groups, private Sums (*sums)[MAX_GROUPS]){
+    UNROLL_LONG(g, groups,
+                {
+                    UNROLL
+                    for (uint t = 0; t < LANE_TOKENS; t++) {
+                        uint index = g * TOKEN_GROUP + lane_token(t);
+                        if (index < count)
+                            store_gated(a, tokens[index], row, token_sums(sums[0][g], t),
+                                        token_sums(sums[1][g], t));
+                    }
+                })}
 
 INLINE Place find_place(private const ProductArguments *a, uint tokens, Task task,
                         private const Weights *weights) {
@@ -199,7 +147,8 @@ INLINE Place find_place(private const ProductArguments *a, uint tokens, Task tas
 }
 
 /* group_y() counts depths, then bands. */
-INLINE void matrix_product(private const ProductArguments *a, uint tokens, local uint4 *stages) {
+INLINE void matrix_product(private const ProductArguments *a, uint tokens, local uint4 *stages,
+                           local Token *found) {
     Task task = product_task(a, group_y() / a->depths, tokens);
     if (task.block.count == 0)
         return;
@@ -222,59 +171,35 @@ INLINE void matrix_product(private const ProductArguments *a, uint tokens, local
     MULTIPLY(weights[0].format, weights[1].format);
 #endif
 
+    if (thread_id() < tokens)
+        found[thread_id()] = find_token(a, task.block, thread_id());
+    group_barrier();
     if (place.idle)
         return;
     UNROLL
     for (uint i = 0; i < 2 * tokens / TOKEN_GROUP; i++)
         sums[i % 2][i / 2] *= INPUT_UNIT;
-    if (a->depths > 1)
-        store_partial(a, task.block, place, tokens, sums);
-    else
-        finish_sums(a, task, place, tokens, sums);
+    bool is_gated = a->mode == PRODUCT_GATED;
+    if (is_gated && a->depths == 1) {
+        finish_gated(a, found, task.block.count, place.rows[0], tokens / TOKEN_GROUP, sums);
+        return;
+    }
+    UNROLL_LONG(s, 2, {
+        finish_strip(a, find_target(a, part_at(a, task.part), is_gated && s), found,
+                     task.block.count, place.rows[s], tokens / TOKEN_GROUP, sums[s]);
+    })
 }
 
 /* For many tokens. */
 KERNEL(MATRIX_THREADS) wide_matrix(ProductArguments a) {
     local uint4 stages[2 * STAGE_CHUNKS(WIDE_TOKENS(SG), STAGE_SLABS)];
-    matrix_product(&a, WIDE_TOKENS(SG), stages);
+    local Token tokens[WIDE_TOKENS(SG)];
+    matrix_product(&a, WIDE_TOKENS(SG), stages, tokens);
 }
 
 /* For a few tokens, as when a batch is spread over the experts. */
 KERNEL(MATRIX_THREADS) slim_matrix(ProductArguments a) {
     local uint4 stages[2 * STAGE_CHUNKS(SLIM_TOKENS, STAGE_SLABS)];
-    matrix_product(&a, SLIM_TOKENS, stages);
-}
-
-#define JOIN_BATCH 8 /* loads that a thread has under way */
-
-INLINE float4 add_depths(private const ProductArguments *a, uint token, uint row) {
-    float4 sum = 0;
-    for (uint first = 0; first < a->depths; first += JOIN_BATCH) {
-        float4 parts[JOIN_BATCH];
-        UNROLL
-        for (uint i = 0; i < JOIN_BATCH; i++) {
-            uint depth = least(first + i, a->depths - 1);
-            parts[i] = *(global float4 *)(partial_sums(a, group_x(), depth, token) + row);
-        }
-        UNROLL
-        for (uint i = 0; i < JOIN_BATCH; i++)
-            sum += first + i < a->depths ? parts[i] : 0;
-    }
-    return sum;
-}
-
-/* A thread for four rows of a token; group_x() is the group of rows. */
-KERNEL(THREADS) join_depths(ProductArguments a) {
-    Task task = part_task(&a, group_x());
-    Part part = part_at(&a, task.part);
-    uint token = group_y() * JOIN_TOKENS + thread_id() / (MATRIX_ROWS / 4);
-    uint own = thread_id() % (MATRIX_ROWS / 4) * 4, row = task.group * group_rows(&a) + own;
-    if (token >= a.tokens || own >= group_rows(&a) || row >= part.weights.rows)
-        return;
-    float4 sums = add_depths(&a, token, own);
-    if (a.mode == PRODUCT_GATED)
-        ((global uint2 *)input_row(part.out, token, part.weights.rows))[row / 4] =
-            input_halves(gated(&a, token, sums, add_depths(&a, token, own + MATRIX_ROWS / 2)));
-    else
-        store_sums(part, a.mode == PRODUCT_ADD, token, row, sums, 4);
+    local Token tokens[SLIM_TOKENS];
+    matrix_product(&a, SLIM_TOKENS, stages, tokens);
 }

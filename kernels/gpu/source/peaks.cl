@@ -35,18 +35,19 @@ KERNEL(THREADS) spin_matrix(ReadArguments a) {
     group_barrier();
     Strip strip = {{chunk, chunk + 1, chunk + 2, chunk + 3}};
     Tokens tokens = load_tokens(panel);
-    Sums sums[SPIN_CHAINS], all = 0;
+    int8 sums[SPIN_CHAINS], all = 0;
     UNROLL
     for (uint i = 0; i < SPIN_CHAINS; i++)
-        sums[i] = (float)i;
+        sums[i] = (int)i;
     for (uint round = 0; round < SPIN_ROUNDS; round++) {
         UNROLL
         for (uint i = 0; i < SPIN_CHAINS; i++)
-            sums[i] = multiply_strip(strip, tokens, sums[i]);
+            sums[i] = multiply_bytes(strip, tokens, sums[i]);
     }
     UNROLL
     for (uint i = 0; i < SPIN_CHAINS; i++)
-        all += sums[i];
-    if (as_uint(sum4(all.lo + all.hi)) == UNLIKELY_WORD)
+        all ^= sums[i];
+    int4 mix = all.lo ^ all.hi;
+    if ((mix.x ^ mix.y ^ mix.z ^ mix.w) == UNLIKELY_WORD)
         *AT(uint, a.out) = UNLIKELY_WORD;
 }

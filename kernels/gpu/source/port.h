@@ -7,6 +7,8 @@
  * in local memory, whose 32 chunks panel_slot() places. Of the sums, a lane holds its own rows for
  * the LANE_TOKENS tokens that lane_token() names.
  *
+ * With bytes in place of halves, a strip and a panel have twice the columns, and sums are integers.
+ *
  * A square is 32 rows by one slab of halves in memory, whose pairs square_word() places so that
  * load_strip() is quick. Sub-groups take the strips of a square in turn. */
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -29,7 +31,8 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define SG_ATTRIBUTE
 #define SPECIALIZE_WIDELY 1
 #define LATTICE_SPACE global /* lanes would take turns to read `constant` memory */
-#define UNROLL_TURNS UNROLL
+#define COPIES_OVERLAP 1     /* start_copy takes no registers, and does not wait */
+#define DOT_BATCH 2          /* slabs of weights whose loads a thread has under way */
 #define UNROLL_LONG(i, count, ...)                                                                 \
     UNROLL                                                                                         \
     for (uint i = 0; i < (count); i++)                                                             \
@@ -41,6 +44,7 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define group_x() ((uint)__nvvm_read_ptx_sreg_ctaid_x())
 #define group_y() ((uint)__nvvm_read_ptx_sreg_ctaid_y())
 #define group_barrier() __syncthreads()
+#define global_barrier() __syncthreads() /* also for what the work-group wrote to global memory */
 
 #define larger __builtin_fmaxf
 #define smaller __builtin_fminf
@@ -50,9 +54,26 @@ typedef float8 Sums; /* [LANE_TOKENS][LANE_ROWS] */
 #define inverse_root __nvvm_rsqrt_approx_ftz_f
 #define nearest_int __nvvm_f2i_rn
 
+/* From sm_90 on, a kernel starts once the one before it has called this, and must call it too
+ * before it touches anything of that one's. cuda/host.c takes the instructions out of comments. */
+INLINE void release_next(void) {
+    __asm__ volatile("//sm_90 griddepcontrol.launch_dependents;");
+}
+
+INLINE void await_inputs(void) {
+    __asm__ volatile("//sm_90 griddepcontrol.wait;" ::: "memory");
+    release_next();
+}
+
 INLINE float reciprocal(float x) {
     __asm__("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
+}
+
+/* Stays where it is written: the compiler would move it far ahead, and hold its operands. */
+INLINE float multiply_add(float a, float b, float sum) {
+    __asm__ volatile("fma.rn.f32 %0, %1, %2, %0;" : "+f"(sum) : "f"(a), "f"(b));
+    return sum;
 }
 
 /* The instructions are accurate only near zero, so whole turns go first, in two parts. */
@@ -86,6 +107,17 @@ INLINE half2 raised_bytes(uint bytes, uint pair) {
     return as_half2(__nvvm_prmt(bytes, 0x64, 0x4140 + 0x202 * pair));
 }
 
+/* The high bytes of the 16-bit halves of both, interleaved. */
+INLINE uint high_bytes(uint even, uint odd) {
+    return __nvvm_prmt(even, odd, 0x7351);
+}
+
+INLINE uint pair_of_halves(float low, float high) {
+    uint pair;
+    __asm__("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+
 /* Each byte of `codes`, which has up to 4 `bits`, selects a byte of the table. */
 INLINE uint look_up(uint4 table, uint codes, uint bits) {
     uint nibbles = __nvvm_prmt(codes | codes >> 4, 0, 0x4420);
@@ -113,6 +145,15 @@ INLINE void fetch_early(global const void *line) {
 INLINE void start_copy(local uint4 *to, global const uint4 *from) {
     __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"((uint)(size_t)to), "l"(from)
                      : "memory");
+}
+
+/* Without a branch. */
+INLINE void start_copy_if(bool wanted, local uint4 *to, global const uint4 *from) {
+    __asm__ volatile(
+        "{.reg .pred p; setp.ne.u32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16;}" ::"r"(
+            (uint)(size_t)to),
+        "l"(from), "r"((uint)wanted)
+        : "memory");
 }
 
 INLINE void finish_copies(void) {
@@ -150,23 +191,25 @@ INLINE Tokens load_tokens(local const uint4 *panel) {
 
 /* The instruction numbers rows and columns otherwise, which changes no sum: both operands permute
  * their columns alike. */
-INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
-    UNROLL
-    for (uint k = 0; k < 4; k += 2) {
-        UNROLL
-        for (uint r = 0; r < 4; r += 2) {
-            float a = sums[r], b = sums[r + 4], c = sums[r + 1], d = sums[r + 5];
-            uint4 first = strip.chunks[r], second = strip.chunks[r + 1];
-            __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3},"
-                             " {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-                             : "+f"(a), "+f"(b), "+f"(c), "+f"(d)
-                             : "r"(first[k]), "r"(second[k]), "r"(first[k + 1]), "r"(second[k + 1]),
-                               "r"(tokens[k]), "r"(tokens[k + 1]));
-            sums[r] = a, sums[r + 4] = b, sums[r + 1] = c, sums[r + 5] = d;
-        }
+#define MULTIPLY_STRIP(name, Vector, type, shape, kind)                                            \
+    INLINE Vector name(Strip strip, Tokens tokens, Vector sums) {                                  \
+        UNROLL                                                                                     \
+        for (uint i = 0; i < 4; i++) {                                                             \
+            uint k = i / 2 * 2, r = i % 2 * 2;                                                     \
+            type a = sums[r], b = sums[r + 4], c = sums[r + 1], d = sums[r + 5];                   \
+            uint4 first = strip.chunks[r], second = strip.chunks[r + 1];                           \
+            __asm__ volatile("mma.sync.aligned." shape " {%0, %1, %2, %3},"                        \
+                             " {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                      \
+                             : kind(a), kind(b), kind(c), kind(d)                                  \
+                             : "r"(first[k]), "r"(second[k]), "r"(first[k + 1]),                   \
+                               "r"(second[k + 1]), "r"(tokens[k]), "r"(tokens[k + 1]));            \
+            sums[r] = a, sums[r + 4] = b, sums[r + 1] = c, sums[r + 5] = d;                        \
+        }                                                                                          \
+        return sums;                                                                               \
     }
-    return sums;
-}
+
+MULTIPLY_STRIP(multiply_strip, Sums, float, "m16n8k16.row.col.f32.f16.f16.f32", "+f")
+MULTIPLY_STRIP(multiply_bytes, int8, int, "m16n8k32.row.col.s32.s8.s8.s32", "+r")
 
 #else
 /* Intel: SG is 8 up to Alchemist, and 16 from Xe2 on. */
@@ -174,7 +217,8 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 #define OVERLOADED __attribute__((overloadable, convergent))
 #define SG_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(SG)))
 #define SPECIALIZE_WIDELY 0 /* a lane's branches are spread over four times the codes */
-#define UNROLL_TURNS NO_UNROLL
+#define COPIES_OVERLAP 0
+#define DOT_BATCH 1
 #define LATTICE_SPACE constant
 
 /* A loop of up to four iterations with a long body. Debian 12's compiler ignores the hint on those,
@@ -196,6 +240,7 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 #define group_x() ((uint)get_group_id(0))
 #define group_y() ((uint)get_group_id(1))
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define larger fmax
 #define smaller fmin
@@ -204,6 +249,7 @@ INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
 #define binary_log native_log2
 #define inverse_root native_rsqrt
 #define nearest_int convert_int_rte
+#define multiply_add fma
 #define reciprocal native_recip /* may have only 12 good bits */
 #define from_lane_xor intel_sub_group_shuffle_xor
 #define add_local atomic_add
@@ -225,6 +271,14 @@ INLINE half2 raised_bytes(uint bytes, uint pair) {
     return as_half2(as_uint(convert_ushort2(pair ? all.hi : all.lo)) | 0x64006400);
 }
 
+INLINE uint high_bytes(uint even, uint odd) {
+    return (even >> 8 & 0x00FF00FF) | (odd & 0xFF00FF00);
+}
+
+INLINE uint pair_of_halves(float low, float high) {
+    return as_uint((half2)((half)low, (half)high));
+}
+
 INLINE uint look_up(uint4 table, uint codes, uint bits) {
     uint levels = 0;
     UNROLL
@@ -238,10 +292,19 @@ INLINE uint look_up(uint4 table, uint codes, uint bits) {
 
 #define load_chunk(from) (*(from))
 
+INLINE void release_next(void) {}
+
+INLINE void await_inputs(void) {}
+
 INLINE void fetch_early(global const void *line) {}
 
 INLINE void start_copy(local uint4 *to, global const uint4 *from) {
     *to = *from;
+}
+
+INLINE void start_copy_if(bool wanted, local uint4 *to, global const uint4 *from) {
+    if (wanted)
+        *to = *from;
 }
 
 INLINE void finish_copies(void) {}
@@ -273,6 +336,7 @@ ushort8 OVERLOADED intel_sub_group_block_read_us8(const local ushort *p);
 #define read_operand(p) as_short8(intel_sub_group_block_read_us8((const local ushort *)(p)))
 #endif
 float8 OVERLOADED intel_sub_group_f16_f16_matrix_mad_k16(Operand a, int8 b, float8 c);
+int8 OVERLOADED intel_sub_group_i8_i8_matrix_mad_k32(Operand a, int8 b, int8 c);
 
 typedef struct {
     Operand first, second;
@@ -282,12 +346,16 @@ INLINE Tokens load_tokens(local const uint4 *panel) {
     return (Tokens){read_operand(panel), read_operand(panel + 16)};
 }
 
-INLINE Sums multiply_strip(Strip strip, Tokens tokens, Sums sums) {
-    int8 first = as_int8((uint8)(strip.chunks[0], strip.chunks[1]));
-    int8 second = as_int8((uint8)(strip.chunks[2], strip.chunks[3]));
-    sums = intel_sub_group_f16_f16_matrix_mad_k16(tokens.first, first, sums);
-    return intel_sub_group_f16_f16_matrix_mad_k16(tokens.second, second, sums);
-}
+#define MULTIPLY_STRIP(name, Vector, instruction)                                                  \
+    INLINE Vector name(Strip strip, Tokens tokens, Vector sums) {                                  \
+        sums =                                                                                     \
+            instruction(tokens.first, as_int8((uint8)(strip.chunks[0], strip.chunks[1])), sums);   \
+        return instruction(tokens.second, as_int8((uint8)(strip.chunks[2], strip.chunks[3])),      \
+                           sums);                                                                  \
+    }
+
+MULTIPLY_STRIP(multiply_strip, Sums, intel_sub_group_f16_f16_matrix_mad_k16)
+MULTIPLY_STRIP(multiply_bytes, int8, intel_sub_group_i8_i8_matrix_mad_k32)
 #endif
 
 #define LANE_TOKENS (8 / LANE_ROWS)

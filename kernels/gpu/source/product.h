@@ -1,6 +1,7 @@
 /* What all products share: which tokens and weights a work-group takes, and where sums go. */
 typedef struct {
     Block block; /* no tokens: nothing to do */
+    uint index;  /* of the block */
     uint part;
     uint group; /* of rows, within the part */
 } Task;
@@ -18,9 +19,25 @@ INLINE Part part_at(private const ProductArguments *a, uint index) {
     return part;
 }
 
-/* `group` counts over all parts. */
-INLINE Task part_task(private const ProductArguments *a, uint group) {
-    Task task = {{0, 0, 0}, 0, group};
+INLINE Block find_block(private const ProductArguments *a, uint index, uint block_tokens) {
+    Block block = {0, 0, 0};
+    if (a->blocks) {
+        uint listed = index / a->block_cuts, skipped = index % a->block_cuts * block_tokens;
+        Block whole = listed < *AT(uint, a->block_count) ? AT(Block, a->blocks)[listed] : block;
+        if (skipped < whole.count)
+            block = (Block){whole.expert, whole.first + skipped,
+                            least(whole.count - skipped, block_tokens)};
+    } else if (index * block_tokens < a->tokens) {
+        block.expert = a->routes ? AT(Route, a->routes)[index].expert : 0;
+        block.first = index * block_tokens;
+        block.count = least(block_tokens, a->tokens - block.first);
+    }
+    return block;
+}
+
+INLINE Task product_task(private const ProductArguments *a, uint band, uint block_tokens) {
+    uint group = group_x() / a->band; /* among those of all parts */
+    Task task = {.index = band * a->band + group_x() % a->band, .group = group};
     UNROLL
     for (uint i = 1; i < MAX_PROJECTIONS; i++) {
         if (i < a->part_count && group >= a->parts[i].first_group) {
@@ -28,20 +45,9 @@ INLINE Task part_task(private const ProductArguments *a, uint group) {
             task.group = group - a->parts[i].first_group;
         }
     }
-    return task;
-}
-
-INLINE Task product_task(private const ProductArguments *a, uint band, uint block_tokens) {
-    uint index = band * a->band + group_x() % a->band;
-    Task task = part_task(a, group_x() / a->band);
-    if (a->blocks) {
-        if (index < *AT(uint, a->block_count))
-            task.block = AT(Block, a->blocks)[index];
-    } else if (index * block_tokens < a->tokens) {
-        task.block.expert = a->routes ? AT(Route, a->routes)[index].expert : 0;
-        task.block.first = index * block_tokens;
-        task.block.count = least(block_tokens, a->tokens - task.block.first);
-    }
+    if (a->routes && !a->is_beside)
+        await_inputs();
+    task.block = find_block(a, task.index, block_tokens);
     return task;
 }
 
@@ -62,23 +68,33 @@ INLINE global const uchar *tile_of_row(Weights weights, uint expert, uint row) {
            (size_t)(expert * tiles + least(row / TILE_ROWS, tiles - 1)) * weights.tile_bytes;
 }
 
-INLINE float4 gated(private const ProductArguments *a, uint token, float4 gate, float4 up) {
-    float factor = a->row_gate ? sigmoid(AT(float, a->row_gate)[token]) : 1;
-    float4 argument = a->with_gelu ? gate * (GELU_LINEAR + GELU_CUBIC * gate * gate) : gate;
-    return gate * sigmoid4(argument) * up * factor;
+typedef struct {
+    uint number;
+    float factor; /* of its gated product */
+} Token;
+
+INLINE Token find_token(private const ProductArguments *a, Block block, uint i) {
+    uint number = block_token(a, block, i);
+    return (Token){number, a->row_gate ? sigmoid(AT(float, a->row_gate)[number]) : 1};
 }
 
-/* Stores or adds the sums of `count` rows, 1 or 4, from `row` on. */
-INLINE void store_sums(Part part, bool add, uint token, uint row, float4 sums, uint count) {
+INLINE float4 gated(private const ProductArguments *a, Token token, float4 gate, float4 up) {
+    float4 argument = a->with_gelu ? gate * (GELU_LINEAR + GELU_CUBIC * gate * gate) : gate;
+    return gate * sigmoid4(argument) * up * token.factor;
+}
+
+/* Stores or adds the sums of four rows. Returns the result, if the part's rows are whole quads. */
+INLINE float4 store_sums(Part part, bool add, uint token, uint row, float4 sums) {
     global float *out = AT(float, part.out) + (size_t)token * part.weights.rows + row;
-    if (count == 4 && part.weights.rows % 4 == 0) {
+    if (part.weights.rows % 4 == 0) {
         if (row < part.weights.rows)
-            *(global float4 *)out = add ? *(global float4 *)out + sums : sums;
-        return;
+            *(global float4 *)out = sums = add ? *(global float4 *)out + sums : sums;
+        return sums;
     }
     UNROLL
-    for (uint i = 0; i < count; i++) {
+    for (uint i = 0; i < 4; i++) {
         if (row + i < part.weights.rows)
             out[i] = add ? out[i] + sums[i] : sums[i];
     }
+    return sums;
 }

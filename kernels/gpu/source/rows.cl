@@ -27,6 +27,25 @@ KERNEL(THREADS) embed(EmbedArguments a) {
     }
 }
 
+#define MIX_BATCH 8 /* loads that a thread has under way */
+
+/* Four columns of a row, with its experts' outputs added. */
+INLINE float4 mixed(Mixture mixture, global const float4 *sums, uint row, uint quads, uint quad) {
+    if (row == 0 && quad == 0)
+        *AT(uint, mixture.block_count) = 0;
+    float4 sum = mixture.replaces ? (float4)0 : sums[quad];
+    NO_UNROLL for (uint first = 0; first < mixture.used; first += MIX_BATCH) {
+        UNROLL
+        for (uint i = 0; i < MIX_BATCH; i++) {
+            size_t pair = row * mixture.used + least(first + i, mixture.used - 1);
+            float4 part = AT(float4, mixture.pair_out)[pair * quads + quad] *
+                          AT(Route, mixture.routes)[pair].weight;
+            sum += first + i < mixture.used ? part : 0;
+        }
+    }
+    return sum;
+}
+
 #define NORM_BATCH 4 /* loads that a thread has under way */
 
 /* What scales the row to unit size. */
@@ -51,7 +70,12 @@ INLINE float norm_factor(global const float4 *in, Address weight, uint width, fl
 KERNEL(THREADS) norm(NormArguments a) {
     local float shared[THREADS / SG];
     uint quads = a.width / 4;
-    global const float4 *in = AT(float4, a.in) + (size_t)group_x() * quads;
+    global float4 *in = AT(float4, a.in) + (size_t)group_x() * quads;
+    if (a.mixture.used > 0) {
+        NO_UNROLL for (uint quad = thread_id(); quad < quads; quad += THREADS) in[quad] =
+            mixed(a.mixture, in, group_x(), quads, quad);
+        global_barrier();
+    }
     float factor = norm_factor(in, a.weight, a.width, a.epsilon, shared);
     for (uint first = 0; first < quads; first += NORM_BATCH * THREADS) {
         float4 x[NORM_BATCH];

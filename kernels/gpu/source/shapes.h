@@ -19,7 +19,13 @@
 #define WIDE_TOKENS(width) ((width) == 32 ? 64 : 32)
 #define SLIM_TOKENS 16
 #define STAGE_SLABS 4 /* of the tokens, that pass through local memory together */
-#define JOIN_TOKENS (THREADS / (MATRIX_ROWS / 4)) /* for a work-group of join_depths */
+
+/* In 8 bits, a work-group has a thread for each row of weights. */
+#define BYTE_THREADS(width) ((width) == 32 ? 128 : 256)
+#define MAX_BYTE_TOKENS 128
+#define BYTE_TOKENS(width) ((width) == 32 ? MAX_BYTE_TOKENS : 64)
+#define BYTE_WEIGHT_BITS 4 /* the most */
+#define ROUNDED_BYTES 1088 /* of a stage of a group of tokens */
 
 #define PIECE_ROWS 32       /* of a run, whose queries are cut into work-groups together */
 #define ATTEND_SPAN THREADS /* positions between rescalings */
@@ -27,13 +33,18 @@
 #define MATRIX_QUERIES(width) ((width) == 32 ? 32 : 16)
 #define WIDE_HEAD_QUERIES(width) (MATRIX_QUERIES(width) / 2) /* on the matrix units */
 
-#define RECUR_THREADS 128
 #define RECUR_SHORT_KEYS 128
-#define RECUR_COLUMNS(key_size) ((key_size) <= RECUR_SHORT_KEYS ? 32 : 16)
+
+/* The chunked delta rule, and what it prepares for each chunk of a key head and of a value head. */
+#define CHUNK_ROWS 32
+#define CHUNK_HEAD_SIZE 128 /* the most, and the threads that scan a head */
+#define CHUNK_TAPS 4        /* the most */
+#define CHUNK_SHARING 4     /* the most value heads of a key head */
+#define KEY_CHUNK_BYTES 24576
+#define VALUE_CHUNK_BYTES 12992
 
 #define FETCH_PARTS 16 /* work-groups that copy an expert */
 
-#define PICK_PARTS 64    /* the most that a row of logits is cut into */
-#define PICK_GROUPS 1024 /* and that all rows are, unless there are more of them */
+#define PICK_CANDIDATES 4096 /* for a work-group */
 
 #endif

@@ -242,11 +242,12 @@ static bool add_launches(Host *host, ze_command_list_handle_t list, const Launch
     for (const Launch *launch = launches; launch < launches + count; launch++) {
         const ze_kernel_handle_t *kernel = &host->kernels[launch->kernel];
         ze_group_count_t groups = {launch->groups[0], launch->groups[1], 1};
+        bool next_is_beside = launch + 1 < launches + count && launch[1].is_beside;
         if (!prepare_kernel(host, launch) ||
             !CALL(host, KernelSetArgumentValue, *kernel, 0, launch->argument_bytes,
                   launch->arguments) ||
             !CALL(host, CommandListAppendLaunchKernel, list, *kernel, &groups, NULL, 0, NULL) ||
-            !add_barrier(host, list))
+            !(next_is_beside || add_barrier(host, list)))
             return false;
     }
     return true;

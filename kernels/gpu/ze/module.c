@@ -16,12 +16,14 @@
  * others do without. Part of a name will do. tests/tools/check_isa.py reads the lists. */
 #define LARGE_FLAG " -ze-opt-large-grf-kernel "
 #define LARGE(kernel) LARGE_FLAG #kernel
-static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix);
-static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(attend_matrix)
-    LARGE(attend_plain) LARGE(attend_bytes) LARGE(attend_wide) LARGE(recur_long_keys);
+static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(bytes_matrix)
+    LARGE(scan_chunks_matrix) LARGE(recur);
+static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(bytes_matrix)
+    LARGE(prepare_chunks_matrix) LARGE(scan_chunks_matrix) LARGE(attend_matrix) LARGE(attend_plain)
+        LARGE(attend_bytes) LARGE(attend_wide) LARGE(recur);
 /* With Debian 12's driver these spill too. Knowing that spares it a second compilation. */
 static const char DEBIAN_12_DRIVER[] = "1.3.24595";
-static const char DEBIAN_12_FLAGS[] = LARGE(several_dot) LARGE(recur);
+static const char DEBIAN_12_FLAGS[] = LARGE(several_dot);
 
 enum { FILE_VERSION = 2, MAX_FILE_BYTES = 1 << 30, MAX_FLAG_BYTES = 64 };
 
@@ -148,7 +150,8 @@ static ze_module_handle_t compile(Driver *d, const Compiler *compiler, GpuCode c
     ze_module_handle_t module = compile_once(d, &adapted, code);
     char *end = known;
     for (KernelId id = 0; module && id < KERNEL_COUNT; id++)
-        if (ze_kernel_properties(module, id).spillMemSize > 0)
+        if (ze_kernel_properties(module, id).spillMemSize > 0 &&
+            !strstr(flags, GPU_KERNEL_NAMES[id]))
             end += snprintf(end, MAX_FLAG_BYTES, LARGE_FLAG "%s", GPU_KERNEL_NAMES[id]);
     if (end == known)
         return module;

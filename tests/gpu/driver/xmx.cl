@@ -20,3 +20,13 @@ intel_sub_group_f16_f16_matrix_mad_k16(ROWS a, int8 b, float8 c) {
         }
     return c;
 }
+
+__attribute__((overloadable, noinline)) int8 intel_sub_group_i8_i8_matrix_mad_k32(ROWS a, int8 b,
+                                                                                  int8 c) {
+    for (uint m = 0; m < 8; m++)
+        for (uint k = 0; k < 8; k++) {
+            int4 p = convert_int4(as_char4(WORD(a[m], k))) * convert_int4(as_char4(b[k]));
+            c[m] += p.x + p.y + p.z + p.w;
+        }
+    return c;
+}
