@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from check_isa import ALLOWED_SPILLS
 from gpu_machine import NO_TOOLS, TOOLS, Machine
 
 WRAPPER = Path(__file__).parent / "on-real-driver"
@@ -81,8 +82,8 @@ def test_every_kernel_keeps_its_values_in_registers(machine):
     kernels = load_kernels(machine)
     width = machine.devices()["ze:0"]["sub_group_width"]
     assert "several_dot" in kernels
-    if tuple(machine.wrapper[1:]) == A770:  # only this old compiler spills 64 of 256 registers here
-        assert kernels.pop("scan_chunks_matrix") in ([width, spill, 0] for spill in (0, 1024, 2048))
+    for name, allowed in ALLOWED_SPILLS.items():
+        kernels[name][1] = max(kernels[name][1] - allowed, 0)
     assert kernels == {name: [width, 0, 0] for name in kernels}
 
 

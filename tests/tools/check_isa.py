@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # The sub-group width of each chip, and whether it has XMX. The others never run *_matrix kernels.
 CHIPS = {"dg2": (8, True), "mtl": (8, False), "lnl": (16, True), "bmg": (16, True)}
 MOST_LOCAL_BYTES = 64 << 10
+# The bytes that a kernel may spill. This one's state alone takes half of its 256 registers.
+ALLOWED_SPILLS = {"scan_chunks_matrix": 2048}
 
 
 @dataclass
@@ -66,7 +68,8 @@ def faults(kernel: Kernel, width: int) -> list[str]:
         "dpas outside a matrix kernel": not kernel.name.endswith("_matrix")
         and kernel.count("dpas"),
         "no dp4a": kernel.name.endswith("_dot") and not kernel.count("dp4a"),
-        f"spills {kernel.fact('spill_size')} bytes": kernel.fact("spill_size"),
+        f"spills {kernel.fact('spill_size')} bytes": kernel.fact("spill_size")
+        > ALLOWED_SPILLS.get(kernel.name, 0),
         f"keeps {kernel.fact('private_size')} bytes in memory": kernel.fact("private_size"),
         "too much local memory": kernel.fact("slm_size") > MOST_LOCAL_BYTES,
         "wrong sub-group width": kernel.fact("simd_size") != width,

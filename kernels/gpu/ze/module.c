@@ -17,7 +17,7 @@
 #define LARGE_FLAG " -ze-opt-large-grf-kernel "
 #define LARGE(kernel) LARGE_FLAG #kernel
 static const char FLAGS_16[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(bytes_matrix)
-    LARGE(scan_chunks_matrix) LARGE(recur);
+    LARGE(prepare_chunks_matrix) LARGE(scan_chunks_matrix) LARGE(recur);
 static const char FLAGS_8[] = LARGE(wide_matrix) LARGE(slim_matrix) LARGE(bytes_matrix)
     LARGE(prepare_chunks_matrix) LARGE(scan_chunks_matrix) LARGE(attend_matrix) LARGE(attend_plain)
         LARGE(attend_bytes) LARGE(attend_wide) LARGE(recur);
