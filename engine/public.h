@@ -29,10 +29,10 @@ typedef struct {
      * Experts that do not fit stay in the cache folder, or for a GPU in the machine's memory. */
     size_t memory;
     bool mlock; /* on the CPU, locks the weights in memory */
-    /* On a GPU, gives a document the same bytes in any batch, as the CPU always does. Slower. */
-    bool batch_invariant;
     /* "f16" (the default), or "q8": about half the memory, and slightly other logits. */
     const char *kv_cache;
+    /* On a GPU, gives a document the same bytes in any batch, as the CPU always does. Slower. */
+    bool batch_invariant;
 } ExtractModelOptions;
 
 typedef struct {

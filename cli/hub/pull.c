@@ -58,9 +58,9 @@ static void settle_tower(const Repo *repo, const Listing *listing, const char *e
     const RepoFile *tower = chosen_tower_file(listing->files, listing->count);
     const char *slash = strrchr(entry, '/');
     if (!tower && listing->takes_images)
-        note("%s has no %s, so the model will read scans only through OCR; to show it the pages, "
-             "pull a build that has one",
-             repo->name->text, *entry ? "mmproj file" : "preprocessor_config.json");
+        note("%s has no %s, so the model %s; to show it the pages, pull a build that has one",
+             repo->name->text, *entry ? "mmproj file" : "preprocessor_config.json",
+             BY_SYSTEM("will read scans only through OCR", "cannot read scans"));
     if (!tower || !slash || strchr(tower->path, '/'))
         return;
     Buffer target = {0};

@@ -45,8 +45,8 @@ class ModelOptions(ctypes.Structure):
         ("activity", c_void_p),
         ("memory", c_size_t),
         ("mlock", c_bool),
-        ("batch_invariant", c_bool),
         ("kv_cache", c_char_p),
+        ("batch_invariant", c_bool),
     ]
 
 

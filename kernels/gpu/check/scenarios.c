@@ -60,12 +60,13 @@ static void products(Harness *h, size_t variant, uint32_t rows) {
     const Ops *ops = h->b->ops;
     const TileFormat *format = &FORMATS[variant].format;
     const uint32_t width = format->groups ? 2 * MAX_BLOCK : (h->in_bytes ? 12 : 13) * SLAB;
-    const uint32_t hidden = 3 * SLAB;
+    const bool adds_in_bytes = h->in_bytes && variant == 2;
+    const uint32_t hidden = (adds_in_bytes ? 4 : 3) * SLAB;
     Matrix first = harness_matrix(h, format, 300, width, 1);
     Matrix second = harness_matrix(h, Q8_0, 3, width, 1);
     Matrix gate = harness_matrix(h, format, hidden, width, 1);
     Matrix up = harness_matrix(h, variant % 2 ? Q8_0 : format, hidden, width, 1);
-    Matrix down = harness_matrix(h, Q8_0, OUT_ROWS, hidden, 1);
+    Matrix down = harness_matrix(h, adds_in_bytes ? Q4_0 : Q8_0, OUT_ROWS, hidden, 1);
     float size = format == Q8_0 ? 150 : 1; /* then the gated product passes the largest half */
     const float *weight = harness_floats(h, width, size, size / 2);
     const float *row_gate = harness_floats(h, rows, 1, 1);

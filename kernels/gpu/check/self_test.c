@@ -23,7 +23,7 @@ typedef struct {
     bool matrix_units;
     double tolerance;
     bool in_parts; /* every launch is too long for a submission */
-    bool in_bytes;
+    bool in_bytes, is_invariant;
     size_t variants; /* the most to try, unless 0 */
 } Path;
 
@@ -38,11 +38,15 @@ static const Path PATHS[] = {
      .in_bytes = true, .variants = 1},
     {"product, byte matrix, long", &PRODUCTS, 133, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true,
      .variants = 1},
+    {"product, invariant", &PRODUCTS, 1, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true,
+     .is_invariant = true, .variants = 2},
     {"experts, single dot", &EXPERTS, 2, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
     {"experts, several dots", &EXPERTS, 11, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"experts, slim matrix", &EXPERTS, 26, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"experts, wide matrix", &EXPERTS, 109, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"experts, byte matrix", &EXPERTS, 109, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true},
+    {"experts, invariant", &EXPERTS, 2, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true,
+     .is_invariant = true, .variants = 1},
     {"fused, single dot", &LAYER, 1, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
     {"fused, several dots", &LAYER, 3, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"fused, matrix, split", &LAYER, 6, MANY_CORES, true, .tolerance = DOT_TOLERANCE},
@@ -80,11 +84,14 @@ static void try_path(Gpu *gpu, const Path *path, size_t variant, Harness *harnes
     uint32_t sparse_rows = gpu->sparse_rows;
     gpu->sparse_rows = path->scenario == &LAYER ? path->rows : 0;
     gpu->byte_rows = SEVERAL_TOKENS + 1;
+    bool was_invariant = gpu->batch_invariant;
+    gpu->batch_invariant |= path->is_invariant;
     *harness = (Harness){
         .b = &gpu->backend, .reads_halves = reads_halves(path), .in_bytes = path->in_bytes};
     path->scenario->run(harness, variant, path->rows);
     gpu->queue.max_seconds = max_seconds;
     gpu->byte_rows = BYTE_ROWS;
+    gpu->batch_invariant = was_invariant;
     gpu->sparse_rows = sparse_rows;
 }
 

@@ -83,7 +83,7 @@ static bool take_element(const char **pattern, char byte, int flags) {
     const char *at = (*pattern)++, *end = *at == '[' ? strchr(at, ']') : NULL;
     int wanted = folded(byte, flags);
     if (!end)
-        return *at == '?' || folded(*at, flags) == wanted;
+        return folded(*at, flags) == wanted;
     *pattern = end + 1;
     for (at++; at < end; at++) {
         const char *first = at;
@@ -100,6 +100,11 @@ int fnmatch(const char *pattern, const char *text, int flags) {
         if (*pattern == '*') {
             after_star = ++pattern;
             retry = text;
+        } else if (*pattern == '?') {
+            pattern++;
+            do
+                text++;
+            while ((*text & 0xC0) == 0x80);
         } else if (*pattern && take_element(&pattern, *text, flags)) {
             text++;
         } else if (after_star) {
