@@ -45,8 +45,10 @@ bool activations_alloc(const Model *model, size_t outputs, Activations *a) {
     a->bytes = activations_bytes(model, model->backend->step_rows, outputs);
     a->memory = model_alloc(model, a->bytes);
     lay_out_activations(model, model->backend->step_rows, outputs, a);
-    a->output_step = malloc(sizeof *a->output_step);
-    return a->memory && a->output_step;
+    a->output_step = a->memory ? malloc(sizeof *a->output_step) : NULL;
+    if (a->memory && !a->output_step)
+        activations_free(model, a);
+    return a->memory;
 }
 
 void activations_free(const Model *model, Activations *a) {

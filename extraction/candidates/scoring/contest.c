@@ -132,7 +132,7 @@ void contest_hold(const Sample *sample, const Ranking *ranking, FeatureSink *sin
 static double sum_odds(const Entrant *entrants, size_t count, float against) {
     double sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += exp(entrants[i].score - against);
+        sum += exp((double)entrants[i].score - against);
     return sum;
 }
 
