@@ -17,9 +17,9 @@ PYTEST_SECONDS = 1800
 WORKERS = min(len(os.sched_getaffinity(0)), 8)
 
 # A sanitiser's report must not pass for one of the program's own exit statuses. In the x86
-# kernels, UBSan reports by SIGILL.
+# kernels, UBSan reports by SIGILL. A smaller quarantine saves page faults.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "exitcode=99:handle_sigill=1",
+    "ASAN_OPTIONS": "exitcode=99:handle_sigill=1:quarantine_size_mb=32",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
 
