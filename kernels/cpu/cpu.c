@@ -130,7 +130,7 @@ Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits) {
     cpu->scratch = cpu_alloc(&cpu->backend, cpu->scratch_bytes);
     size_t threads = max_size((size_t)options->threads, (size_t)options->prompt_threads);
     cpu->thread_pool = thread_pool_open((int)threads);
-    cpu->thread_bytes = word_attention_bytes();
+    cpu->thread_bytes = max_size(word_attention_bytes(), delta_scratch_bytes());
     if (cpu->kernels->matrix_unit)
         cpu->thread_bytes =
             max_size(cpu->thread_bytes, max_size(unit_products_bytes(), unit_attention_bytes()));

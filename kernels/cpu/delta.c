@@ -1,229 +1,336 @@
-/* Gated delta rule layers: the causal convolution and the recurrence. A task takes one head,
- * or some of its value columns if there are few heads for the threads.
+/* Gated delta rule layers. A task takes one value head of one run through the causal convolution,
+ * the recurrence and the gated norm, a chunk of rows at a time.
+ *
+ * Chunks start at multiples of DELTA_CHUNK positions, and the state S changes only when one ends.
+ * Till then each row's key k, update u and decay are pending. With D(j, t) for the product of the
+ * decays after row j up to row t, and D(t) for that of all up to t,
+ *
+ *     u[t]   = beta[t] * (v[t] - D(t) k[t] S - the sum over j < t of D(j, t) (k[t] . k[j]) u[j])
+ *     out[t] = D(t) q[t] S + the sum over j <= t of D(j, t) (q[t] . k[j]) u[j]
+ *
+ * So the state meets many rows in one product, and most decoding steps only read it.
  *
  * A layer's share of a slot is the state, float[value_heads][value_size / STRIP][key_size][STRIP],
  * then the convolution's last inputs, float[ring rows][channels], position p in row p % ring rows,
- * and then the last run's drafts as a DeltaInputs. A run at position 0 reads none of it, so slots
- * are reused as they are. */
+ * and then each head's Pending. A run at position 0 reads none of it, so slots are reused as they
+ * are. */
+#include <assert.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/float_math.h"
 #include "kernels/cpu/ops.h"
 
-enum { ROWS_AHEAD = 4 }; /* that are prefetched */
+typedef struct {
+    float decay, beta;
+} Gates;
+
+typedef struct {
+    Gates drafts[MAX_DRAFTS]; /* of the last run; their other inputs are in the ring */
+    float decays[16];         /* a cache line, for DELTA_CHUNK */
+    float rows[];             /* keys [DELTA_CHUNK][key_size], updates [DELTA_CHUNK][value_size] */
+} Pending;
+
+static_assert(sizeof(Pending) / sizeof(float) <= (size_t)(MAX_DRAFTS - DELTA_CHUNK) * 2 * STRIP,
+              "the room that delta_slot_bytes gives to drafts holds a Pending for each head");
+
+/* A thread's own memory. */
+typedef struct {
+    alignas(64) float queries[DELTA_CHUNK][MAX_HEAD_SIZE], values[DELTA_CHUNK][MAX_HEAD_SIZE];
+    float recalled[2 * DELTA_CHUNK * MAX_HEAD_SIZE]; /* [rows][k S, q S][value_size] */
+    /* In place of the slot's, once a chunk has ended among the drafts. */
+    float state[MAX_HEAD_SIZE * MAX_HEAD_SIZE];
+    float decays[16], keys[DELTA_CHUNK * MAX_HEAD_SIZE], updates[DELTA_CHUNK * MAX_HEAD_SIZE];
+} Scratch;
+
+size_t delta_scratch_bytes(void) {
+    return sizeof(Scratch);
+}
+
+/* One call of the `delta_rule` operation. */
+typedef struct {
+    const Cpu *cpu;
+    const Delta *layer;
+    float *out;
+    const float *in; /* [rows][channels], before the convolution */
+    const float *gate, *alpha, *beta;
+    atomic_size_t *next; /* task */
+} Recurrence;
 
 static float *head_state(const Delta *layer, const Run *run, size_t head) {
     float *states = (void *)(run->slot + layer->slot_offset);
     return states + head * layer->key_size * layer->value_size;
 }
 
-typedef struct {
-    const Cpu *cpu;
-    const Delta *layer;
-    float *out;
-    const float *in;
-} Convolution;
-
-static void convolve_task(const void *context, size_t index) {
-    static const float zeros[MAX_HEAD_SIZE];
-    const Convolution *work = context;
-    const Delta *layer = work->layer;
-    const CpuKernels *kernels = work->cpu->kernels;
-    size_t qk_heads = (size_t)2 * layer->key_heads;
-    size_t head = index % (qk_heads + layer->value_heads);
-    const Run *run = &work->cpu->step.runs[index / (qk_heads + layer->value_heads)];
-    size_t size = head < qk_heads ? layer->key_size : layer->value_size;
-    size_t channel = min_size(head, qk_heads) * layer->key_size +
-                     (head - min_size(head, qk_heads)) * layer->value_size;
-    size_t channels = delta_channels(layer);
-    size_t kept = layer->conv_width - 1;
-    size_t ring = delta_ring_rows(layer);
-    float *history = head_state(layer, run, layer->value_heads) + channel;
-    const float *in = work->in + run->first_row * channels + channel;
-    float *out = work->out + run->first_row * channels + channel;
-    float length = head < layer->key_heads ? 1 / sqrtf((float)size) : 1;
-
-    const float *taps[MAX_CONV_WIDTH];
-    for (size_t back = 1; back <= kept; back++)
-        taps[kept - back] =
-            back > run->position ? zeros : history + (run->position - back) % ring * channels;
-    for (size_t r = 0; r < run->rows; r++, out += channels) {
-        size_t ahead = min_size(ROWS_AHEAD, run->rows - 1 - r);
-        prefetch_floats(in + (r + ahead) * channels, size);
-        prefetch_floats(out + ahead * channels, size);
-        taps[kept] = in + r * channels;
-        kernels->convolve(out, taps, layer->conv_width, layer->conv + channel, channels, size);
-        if (head < qk_heads)
-            kernels->scale(out, out, length / sqrtf(kernels->sum_squares(out, size) + 1e-6F), NULL,
-                           size);
-        memmove(taps, taps + 1, kept * sizeof *taps);
-    }
-    for (size_t back = 1; back <= min_size(kept + run->drafts, run->rows); back++)
-        memcpy(history + (run->position + run->rows - back) % ring * channels,
-               in + (run->rows - back) * channels, size * sizeof *in);
+static float *ring_row(const Delta *layer, const Run *run, size_t position) {
+    return head_state(layer, run, layer->value_heads) +
+           position % delta_ring_rows(layer) * delta_channels(layer);
 }
 
-void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in) {
-    Cpu *cpu = cpu_of(b);
-    size_t heads = (size_t)2 * layer->key_heads + layer->value_heads;
-    parallel_for(cpu->thread_pool, cpu->step.run_count * heads, convolve_task,
-                 &(Convolution){cpu, layer, out, in});
+static Pending *head_pending(const Delta *layer, const Run *run, size_t head) {
+    size_t floats = sizeof(Pending) / sizeof(float) +
+                    (size_t)DELTA_CHUNK * (layer->key_size + layer->value_size);
+    return (void *)(ring_row(layer, run, 0) + delta_ring_rows(layer) * delta_channels(layer) +
+                    head * floats);
 }
 
+/* A task, and the rows of a chunk that it has reached. */
 typedef struct {
-    const float *qkv;          /* [rows][channels] */
-    const float *alpha, *beta; /* [rows][value_heads] */
-} DeltaInputs;
-
-typedef struct {
-    const Cpu *cpu;
-    const Delta *layer;
-    float *out;
-    const float *gate;
-    DeltaInputs inputs;
-    size_t parts; /* of a head's value columns */
-} Recurrence;
-
-/* Rows that a strip of the state meets while it is in the L1 cache. */
-enum { CHUNK_ROWS = MAX_DRAFTS };
-
-static DeltaInputs kept_drafts(const Delta *layer, const Run *run) {
-    size_t channels = delta_channels(layer);
-    const float *ring = head_state(layer, run, layer->value_heads);
-    const float *qkv = ring + delta_ring_rows(layer) * channels;
-    const float *alpha = qkv + MAX_DRAFTS * channels;
-    return (DeltaInputs){qkv, alpha, alpha + (size_t)MAX_DRAFTS * layer->value_heads};
-}
-
-static DeltaToken head_token(const Delta *layer, DeltaInputs inputs, size_t row, size_t head) {
-    size_t key_head = layer->heads_cycle ? head % layer->key_heads
-                                         : head / (layer->value_heads / layer->key_heads);
-    size_t keys = (size_t)layer->key_heads * layer->key_size;
-    const float *channels = inputs.qkv + row * delta_channels(layer);
-    float step = inputs.alpha[row * layer->value_heads + head] + layer->dt_bias[head];
-    float softplus = step > 20 ? step : float_log1p(float_exp(step));
-    return (DeltaToken){
-        .q = channels + key_head * layer->key_size,
-        .k = channels + keys + key_head * layer->key_size,
-        .v = channels + 2 * keys + head * layer->value_size,
-        .decay = float_exp(layer->decay[head] * softplus),
-        .beta = sigmoid(inputs.beta[row * layer->value_heads + head]),
-    };
-}
-
-/* Up to CHUNK_ROWS rows, for some value columns of one head. */
-typedef struct {
-    DeltaInputs inputs;
-    size_t head, column, columns, first, rows;
-    size_t later; /* rows that follow in the inputs */
-    float *out;   /* of row 0; NULL if only the state is wanted */
-    bool tentative;
+    const Recurrence *work;
+    const Run *run;
+    Scratch *scratch;
+    size_t head;
+    float *state, *decays, *keys, *updates;
+    size_t start;      /* the chunk's position */
+    size_t first, end; /* in the chunk */
 } Chunk;
 
-/* Rows of the inputs are a multiple of 4 KiB apart, so the L1 cache could hold only a few. */
-static void gather_tokens(const Delta *layer, Chunk chunk, DeltaToken *tokens, float *room) {
-    size_t size = layer->key_size;
-    for (size_t r = 0; r < chunk.rows; r++, room += 2 * size) {
-        tokens[r] = head_token(layer, chunk.inputs, chunk.first + r, chunk.head);
-        tokens[r].q = memcpy(room, tokens[r].q, size * sizeof *room);
-        tokens[r].k = memcpy(room + size, tokens[r].k, size * sizeof *room);
+/* Of a position in the run. */
+static size_t step_row(const Run *run, size_t position) {
+    return run->first_row + position - run->position;
+}
+
+/* Writes `size` channels of the rows to out [DELTA_CHUNK][stride], and prefetches the next chunk's.
+ */
+static void convolve_rows(const Chunk *chunk, float *out, size_t stride, size_t channel,
+                          size_t size) {
+    static const float ZEROS[MAX_HEAD_SIZE];
+    const Recurrence *work = chunk->work;
+    const Delta *layer = work->layer;
+    const Run *run = chunk->run;
+    const size_t kept = layer->conv_width - 1, channels = delta_channels(layer);
+    const float *taps[MAX_CONV_WIDTH + DELTA_CHUNK];
+    for (size_t t = chunk->first; t < chunk->end + kept; t++) {
+        size_t position = chunk->start + t - kept;
+        taps[t] = chunk->start + t < kept ? ZEROS
+                  : position < run->position
+                      ? ring_row(layer, run, position) + channel
+                      : work->in + step_row(run, position) * channels + channel;
+    }
+    for (size_t t = chunk->first; t < chunk->end; t++) {
+        size_t later = chunk->start + t + DELTA_CHUNK;
+        if (later >= run->position && later < run->position + run->rows)
+            prefetch_floats(work->in + step_row(run, later) * channels + channel, size);
+        work->cpu->kernels->convolve(out + t * stride, taps + t, layer->conv_width,
+                                     layer->conv + channel, channels, size);
     }
 }
 
-static void recur_chunk(const Recurrence *work, float *state, Chunk chunk) {
-    if (chunk.rows == 0)
-        return;
+static void scale_rows_to(const Chunk *chunk, float *rows, size_t stride, float length) {
+    const CpuKernels *kernels = chunk->work->cpu->kernels;
+    const size_t size = chunk->work->layer->key_size;
+    float factors[DELTA_CHUNK];
+    for (size_t t = chunk->first; t < chunk->end; t++)
+        factors[t] = length / sqrtf(kernels->sum_squares(rows + t * stride, size) + 1e-6F);
+    for (size_t t = chunk->first; t < chunk->end; t++)
+        kernels->scale(rows + t * stride, rows + t * stride, factors[t], NULL, size);
+}
+
+static void convolve_chunk(const Chunk *chunk) {
+    const Delta *layer = chunk->work->layer;
+    const size_t size = layer->key_size, keys = layer->key_heads * size;
+    size_t key_head = layer->heads_cycle ? chunk->head % layer->key_heads
+                                         : chunk->head / (layer->value_heads / layer->key_heads);
+    convolve_rows(chunk, *chunk->scratch->queries, MAX_HEAD_SIZE, key_head * size, size);
+    scale_rows_to(chunk, *chunk->scratch->queries, MAX_HEAD_SIZE, 1 / sqrtf((float)size));
+    convolve_rows(chunk, chunk->keys, size, keys + key_head * size, size);
+    scale_rows_to(chunk, chunk->keys, size, 1);
+    convolve_rows(chunk, *chunk->scratch->values, MAX_HEAD_SIZE,
+                  2 * keys + chunk->head * layer->value_size, layer->value_size);
+}
+
+/* The accepted drafts come before the run's own, and so are read before those replace them. */
+static Gates row_gates(const Chunk *chunk, size_t position) {
+    const Recurrence *work = chunk->work;
     const Delta *layer = work->layer;
-    const size_t stride = (size_t)layer->value_heads * layer->value_size;
-    const size_t channels = delta_channels(layer), size = layer->key_size;
-    alignas(64) float copy[MAX_HEAD_SIZE * STRIP], room[CHUNK_ROWS * 2 * MAX_HEAD_SIZE];
-    float unused[STRIP];
-    DeltaToken tokens[CHUNK_ROWS];
-    gather_tokens(layer, chunk, tokens, room);
-    const DeltaToken start = head_token(layer, chunk.inputs, chunk.first, chunk.head);
-    const size_t share = ceil_div(size, chunk.columns) * STRIP; /* of a key, for each strip */
-    for (size_t c = 0; c < chunk.columns; c += STRIP) {
-        size_t column = chunk.column + c, fetched = min_size(c / STRIP * share, size - share);
-        float *strip = state + column * size;
-        if (chunk.tentative)
-            strip = memcpy(copy, strip, sizeof *strip * STRIP * size);
-        for (size_t r = 0; r < chunk.rows; r++) {
-            float *out = chunk.out ? chunk.out + (chunk.first + r) * stride + column : unused;
-            if (r < chunk.later) { /* the next chunk */
-                size_t ahead = (chunk.rows + r) * channels;
-                prefetch_floats(start.q + ahead + fetched, share);
-                prefetch_floats(start.k + ahead + fetched, share);
-                prefetch_floats(start.v + ahead + column, STRIP);
-                prefetch_floats(out + chunk.rows * stride, STRIP);
-            }
-            DeltaToken token = tokens[r];
-            token.v += column;
-            work->cpu->kernels->delta_step(out, strip, size, &token);
+    const Run *run = chunk->run;
+    Gates *drafts = head_pending(layer, run, chunk->head)->drafts;
+    if (position < run->position)
+        return drafts[position + run->accepted - run->position];
+    size_t at = step_row(run, position) * layer->value_heads + chunk->head;
+    float step = work->alpha[at] + layer->dt_bias[chunk->head];
+    float softplus = step > 20 ? step : float_log1p(float_exp(step));
+    Gates gates = {float_exp(layer->decay[chunk->head] * softplus), sigmoid(work->beta[at])};
+    size_t first_draft = run->position + run->rows - run->drafts;
+    if (position >= first_draft)
+        drafts[position - first_draft] = gates;
+    return gates;
+}
+
+static float *recalled(const Chunk *chunk, size_t t, bool by_query) {
+    return chunk->scratch->recalled + (2 * t + by_query) * chunk->work->layer->value_size;
+}
+
+/* Where the head's part of a row lies in the output, and in its gate. */
+static size_t output_offset(const Chunk *chunk, size_t position) {
+    const Delta *layer = chunk->work->layer;
+    return (step_row(chunk->run, position) * layer->value_heads + chunk->head) * layer->value_size;
+}
+
+/* Multiplies the rows' keys and queries by the state. */
+static void recall(const Chunk *chunk) {
+    const Delta *layer = chunk->work->layer;
+    const size_t rows = 2 * (chunk->end - chunk->first);
+    const float *in[2 * DELTA_CHUNK];
+    for (size_t t = chunk->first; t < chunk->end; t++) {
+        in[2 * t] = chunk->keys + t * layer->key_size;
+        in[2 * t + 1] = chunk->scratch->queries[t];
+    }
+    float *out = recalled(chunk, chunk->first, false);
+    memset(out, 0, rows * layer->value_size * sizeof *out);
+    for (size_t c = 0; c < layer->value_size; c += STRIP)
+        chunk->work->cpu->kernels->multiply_floats(&(StripProduct){out + c, layer->value_size,
+                                                                   in + 2 * chunk->first, 0, rows,
+                                                                   layer->key_size},
+                                                   chunk->state + c * layer->key_size);
+}
+
+/* Writes D(j, t) for each j up to t, and returns D(t). */
+static float multiply_decays(float *out, const float *decays, size_t t) {
+    float product = 1;
+    for (size_t j = t + 1; j-- > 0; product *= decays[j])
+        out[j] = product;
+    return product;
+}
+
+/* Finds u[t], and writes out[t] over q[t] S. */
+static void solve_row(const Chunk *chunk, size_t t, float beta) {
+    const Delta *layer = chunk->work->layer;
+    const CpuKernels *kernels = chunk->work->cpu->kernels;
+    const size_t size = layer->key_size;
+    float decays[DELTA_CHUNK], weights[2 + DELTA_CHUNK];
+    const float *terms[2 + DELTA_CHUNK] = {chunk->scratch->values[t], recalled(chunk, t, false)};
+    const float whole = multiply_decays(decays, chunk->decays, t);
+    for (size_t j = 0; j <= t; j++)
+        terms[2 + j] = chunk->updates + j * layer->value_size;
+
+    kernels->dots(weights + 2, chunk->keys + t * size, chunk->keys, t, size);
+    weights[0] = beta;
+    weights[1] = -beta * whole;
+    for (size_t j = 0; j < t; j++)
+        weights[2 + j] *= -beta * decays[j];
+    kernels->combine(chunk->updates + t * layer->value_size, terms, weights, 2 + t,
+                     layer->value_size);
+
+    kernels->dots(weights + 2, chunk->scratch->queries[t], chunk->keys, t + 1, size);
+    terms[1] = recalled(chunk, t, true);
+    weights[1] = whole;
+    for (size_t j = 0; j <= t; j++)
+        weights[2 + j] *= decays[j];
+    kernels->combine(recalled(chunk, t, true), terms + 1, weights + 1, 2 + t, layer->value_size);
+}
+
+static void write_row(const Chunk *chunk, size_t t) {
+    const Recurrence *work = chunk->work;
+    const Delta *layer = work->layer;
+    const size_t at = output_offset(chunk, chunk->start + t);
+    rms_norm(work->cpu->kernels, work->out + at, recalled(chunk, t, true), layer->norm,
+             layer->value_size, layer->epsilon);
+    work->cpu->kernels->gate(work->out + at, work->gate + at, ACTIVATION_SILU, layer->value_size);
+}
+
+static void recur_rows(const Chunk *chunk) {
+    const Recurrence *work = chunk->work;
+    const Run *run = chunk->run;
+    float betas[DELTA_CHUNK];
+    for (size_t t = chunk->first; t < chunk->end; t++) {
+        Gates gates = row_gates(chunk, chunk->start + t);
+        chunk->decays[t] = gates.decay;
+        betas[t] = gates.beta;
+    }
+    convolve_chunk(chunk);
+    recall(chunk);
+    for (size_t t = chunk->first; t < chunk->end; t++) {
+        size_t later = chunk->start + t + DELTA_CHUNK;
+        if (later >= run->position && later < run->position + run->rows) {
+            prefetch_floats(work->gate + output_offset(chunk, later), work->layer->value_size);
+            prefetch_floats(work->out + output_offset(chunk, later), work->layer->value_size);
+        }
+        solve_row(chunk, t, betas[t]);
+    }
+    for (size_t t = chunk->first; t < chunk->end; t++)
+        if (chunk->start + t >= run->position)
+            write_row(chunk, t);
+}
+
+/* Writes the state after a whole chunk to `out`. */
+static void end_chunk(const Chunk *chunk, float *out) {
+    const Delta *layer = chunk->work->layer;
+    StateUpdate update = {chunk->keys, layer->key_size, .value_stride = layer->value_size};
+    update.decay = multiply_decays(update.weights, chunk->decays, DELTA_CHUNK - 1);
+    for (size_t c = 0; c < layer->value_size; c += STRIP)
+        chunk->work->cpu->kernels->update_state(out + c * layer->key_size,
+                                                chunk->state + c * layer->key_size,
+                                                chunk->updates + c, &update);
+}
+
+/* The slot stops before the drafts. What they add to its pending rows does not count. */
+static void recur_head(const Recurrence *work, const Run *run, size_t head, Scratch *scratch) {
+    const Delta *layer = work->layer;
+    const size_t begin = run->position - run->accepted, end = run->position + run->rows;
+    Pending *pending = head_pending(layer, run, head);
+    Chunk chunk = {work,
+                   run,
+                   scratch,
+                   head,
+                   head_state(layer, run, head),
+                   pending->decays,
+                   pending->rows,
+                   pending->rows + (size_t)DELTA_CHUNK * layer->key_size,
+                   .start = begin - begin % DELTA_CHUNK,
+                   .first = begin % DELTA_CHUNK};
+    if (begin == 0)
+        memset(chunk.state, 0, sizeof(float) * layer->key_size * layer->value_size);
+    for (; chunk.start < end; chunk.start += DELTA_CHUNK, chunk.first = 0) {
+        chunk.end = min_size(DELTA_CHUNK, end - chunk.start);
+        recur_rows(&chunk);
+        if (chunk.start + DELTA_CHUNK <= end - run->drafts) {
+            end_chunk(&chunk, chunk.state);
+        } else if (chunk.start + DELTA_CHUNK < end) {
+            end_chunk(&chunk, scratch->state);
+            chunk.state = scratch->state;
+            chunk.decays = scratch->decays;
+            chunk.keys = scratch->keys;
+            chunk.updates = scratch->updates;
         }
     }
 }
 
-static void recur_task(const void *context, size_t index) {
+static void take_heads(const void *context, size_t thread) {
     const Recurrence *work = context;
-    const Delta *layer = work->layer;
-    const Run *run = &work->cpu->step.runs[index / work->parts / layer->value_heads];
-    size_t head = index / work->parts % layer->value_heads,
-           columns = layer->value_size / work->parts;
-    float *state = head_state(layer, run, head);
-    Chunk chunk = {kept_drafts(layer, run), head, index % work->parts * columns, columns,
-                   .rows = run->accepted};
-    if (run->position == 0)
-        memset(state + chunk.column * layer->key_size, 0,
-               sizeof *state * layer->key_size * columns);
-    recur_chunk(work, state, chunk);
-    chunk.inputs = work->inputs;
-    chunk.out = work->out + head * layer->value_size;
-    size_t end = run->first_row + run->rows - run->drafts;
-    for (chunk.first = run->first_row; chunk.first < end; chunk.first += chunk.rows) {
-        chunk.rows = min_size(CHUNK_ROWS, end - chunk.first);
-        chunk.later = end - chunk.first - chunk.rows;
-        recur_chunk(work, state, chunk);
-    }
-    chunk.rows = run->drafts;
-    chunk.tentative = true;
-    recur_chunk(work, state, chunk);
+    const size_t heads = work->layer->value_heads;
+    for (size_t i; (i = (*work->next)++) < work->cpu->step.run_count * heads;)
+        recur_head(work, &work->cpu->step.runs[i / heads], i % heads,
+                   thread_scratch(work->cpu, thread));
 }
 
-/* Norms and gates a row, and keeps its inputs if it is a draft. That is safe only once every head
- * has caught up on the drafts before, since heads share their keys. */
-static void finish_task(const void *context, size_t row) {
+enum { RING_PARTS = 8 }; /* of the channels, which are a multiple of STRIP */
+
+/* Heads share their keys, so the ring may change only once all have read it. */
+static void keep_inputs(const void *context, size_t index) {
     const Recurrence *work = context;
     const Delta *layer = work->layer;
-    const CpuKernels *kernels = work->cpu->kernels;
-    const size_t heads = layer->value_heads, size = layer->value_size;
-    float *out = work->out + row * heads * size;
-    for (size_t h = 0; h < heads; h++)
-        rms_norm(kernels, out + h * size, out + h * size, layer->norm, size, layer->epsilon);
-    kernels->gate(out, work->gate + row * heads * size, ACTIVATION_SILU, heads * size);
+    const Run *run = &work->cpu->step.runs[index / RING_PARTS];
+    const size_t channels = delta_channels(layer), size = channels / RING_PARTS;
+    const size_t channel = index % RING_PARTS * size, end = run->position + run->rows;
+    for (size_t p = end - min_size(layer->conv_width - 1 + run->drafts, run->rows); p < end; p++)
+        memcpy(ring_row(layer, run, p) + channel, work->in + step_row(run, p) * channels + channel,
+               size * sizeof(float));
+}
 
-    const Run *run = &work->cpu->step.runs[work->cpu->row_runs[row]];
-    size_t first = run->first_row + run->rows - run->drafts, channels = delta_channels(layer);
-    if (row < first)
-        return;
-    DeltaInputs kept = kept_drafts(layer, run), in = work->inputs;
-    size_t draft = row - first;
-    memcpy((float *)kept.qkv + draft * channels, in.qkv + row * channels, channels * sizeof(float));
-    memcpy((float *)kept.alpha + draft * heads, in.alpha + row * heads, heads * sizeof(float));
-    memcpy((float *)kept.beta + draft * heads, in.beta + row * heads, heads * sizeof(float));
+/* NOLINTNEXTLINE(readability-non-const-parameter): the operation's signature. */
+void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in) {
+    (void)layer, (void)out;
+    cpu_of(b)->unconvolved = in;
 }
 
 void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
                     const float *alpha, const float *beta) {
-    enum { TASKS_PER_THREAD = 6 }; /* so that a slow core's last one holds nobody up for long */
+    (void)qkv;
     Cpu *cpu = cpu_of(b);
-    size_t parts = 1;
-    /* A prompt's run outweighs all others, so they do not count. */
-    while (layer->value_heads * parts < (size_t)cpu->threads * TASKS_PER_THREAD &&
-           layer->value_size % (2 * parts * STRIP) == 0)
-        parts *= 2;
-    Recurrence *work = &(Recurrence){cpu, layer, out, gate, {qkv, alpha, beta}, parts};
-    parallel_for(cpu->thread_pool, parts * cpu->step.run_count * layer->value_heads, recur_task,
-                 work);
-    parallel_for(cpu->thread_pool, cpu->step.rows, finish_task, work);
+    atomic_size_t next = 0;
+    Recurrence *work = &(Recurrence){cpu, layer, out, cpu->unconvolved, gate, alpha, beta, &next};
+    parallel_for(cpu->thread_pool, (size_t)cpu->threads, take_heads, work);
+    parallel_for(cpu->thread_pool, (size_t)cpu->step.run_count * RING_PARTS, keep_inputs, work);
 }

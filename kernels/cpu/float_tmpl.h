@@ -144,54 +144,86 @@ KERNEL void gate(float *value, const float *gates, Activation activation, size_t
 
 KERNEL void convolve(float *out, const float *const *taps, size_t width, const float *weights,
                      size_t stride, size_t n) {
-    for (size_t i = 0; i < n; i += LANES) {
-        Floats sum = splat(0);
-        for (size_t j = 0; j < width; j++)
-            sum = mul_add(load(taps[j] + i), load(weights + j * stride + i), sum);
-        store(out + i, gated(sum, sum));
-    }
-}
-
-/* Eight sums run side by side, over several keys at once, to hide the latency of each. */
-enum { DELTA_SUMS = 8, DELTA_KEYS = DELTA_SUMS / STRIP_VECTORS };
-
-INLINE Floats fold_keys(const Floats *sums, size_t vector) {
-    Floats sum = sums[vector];
-    UNROLL
-    for (size_t key = 1; key < DELTA_KEYS; key++)
-        sum += sums[key * STRIP_VECTORS + vector];
-    return sum;
-}
-
-KERNEL void delta_step(float *out, float *state, size_t key_size, const DeltaToken *token) {
-    const float *q = token->q;
-    const float *k = token->k;
-    Floats decay = splat(token->decay);
-    Floats recalled[DELTA_SUMS] = {0};
-    for (size_t i = 0; i < key_size; i += DELTA_KEYS) {
-        UNROLL
-        for (size_t s = 0; s < DELTA_SUMS; s++)
-            recalled[s] = mul_add(load(state + i * STRIP + s * LANES),
-                                  splat(k[i + s / STRIP_VECTORS]), recalled[s]);
-    }
-    Floats delta[STRIP_VECTORS];
-    UNROLL
-    for (size_t v = 0; v < STRIP_VECTORS; v++)
-        delta[v] =
-            splat(token->beta) * (load(token->v + v * LANES) - decay * fold_keys(recalled, v));
-
-    Floats read[DELTA_SUMS] = {0};
-    for (size_t i = 0; i < key_size; i += DELTA_KEYS) {
-        UNROLL
-        for (size_t s = 0; s < DELTA_SUMS; s++) {
-            float *cell = state + i * STRIP + s * LANES;
-            size_t key = i + s / STRIP_VECTORS;
-            Floats updated = mul_add(splat(k[key]), delta[s % STRIP_VECTORS], decay * load(cell));
-            store(cell, updated);
-            read[s] = mul_add(splat(q[key]), updated, read[s]);
+    for (size_t i = 0; i < n; i += STRIP) {
+        Floats sums[STRIP_VECTORS] = {0};
+        for (size_t j = 0; j < width; j++) {
+            UNROLL
+            for (size_t v = 0; v < STRIP_VECTORS; v++)
+                sums[v] = mul_add(load(taps[j] + i + v * LANES),
+                                  load(weights + j * stride + i + v * LANES), sums[v]);
         }
+        UNROLL
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
+            store(out + i + v * LANES, sums[v]);
+    }
+    /* In a loop of its own, more of these long chains of instructions overlap. */
+    for (size_t i = 0; i < n; i += LANES)
+        store(out + i, gated(load(out + i), load(out + i)));
+}
+
+KERNEL void dots(float *out, const float *in, const float *rows, size_t count, size_t n) {
+    for (size_t j = 0; j < count; j++, rows += n) {
+        Floats sums[2] = {0};
+        for (size_t i = 0; i < n; i += STRIP) {
+            UNROLL
+            for (size_t v = 0; v < STRIP_VECTORS; v++)
+                sums[v % 2] =
+                    mul_add(load(in + i + v * LANES), load(rows + i + v * LANES), sums[v % 2]);
+        }
+        out[j] = sum_lanes(sums[0] + sums[1]);
+    }
+}
+
+INLINE void combine_vectors(float *out, const float *const *terms, const float *weights,
+                            size_t count, size_t at, size_t vectors) {
+    Floats sums[8];
+    UNROLL
+    for (size_t v = 0; v < vectors; v++)
+        sums[v] = splat(0);
+    for (size_t j = 0; j < count; j++) {
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            sums[v] = mul_add(load(terms[j] + at + v * LANES), splat(weights[j]), sums[v]);
     }
     UNROLL
-    for (size_t v = 0; v < STRIP_VECTORS; v++)
-        store(out + v * LANES, fold_keys(read, v));
+    for (size_t v = 0; v < vectors; v++)
+        store(out + at + v * LANES, sums[v]);
+}
+
+KERNEL void combine(float *out, const float *const *terms, const float *weights, size_t count,
+                    size_t n) {
+    size_t i = 0;
+    for (; i + (size_t)8 * LANES <= n; i += (size_t)8 * LANES)
+        combine_vectors(out, terms, weights, count, i, 8);
+    for (; i < n; i += STRIP)
+        combine_vectors(out, terms, weights, count, i, STRIP_VECTORS);
+}
+
+/* Two vectors of columns in REGISTERS / 4 rows of the state. */
+INLINE void update_patch(float *out, const float *state, const float *keys, const float *values,
+                         const StateUpdate *update) {
+    Floats sums[REGISTERS / 2];
+    UNROLL
+    for (size_t i = 0; i < REGISTERS / 2; i++)
+        sums[i] = load(state + i / 2 * STRIP + i % 2 * LANES) * splat(update->decay);
+    for (size_t j = 0; j < DELTA_CHUNK; j++, keys += update->key_size, values += STRIP) {
+        UNROLL
+        for (size_t i = 0; i < REGISTERS / 2; i++)
+            sums[i] = mul_add(splat(keys[i / 2]), load(values + i % 2 * LANES), sums[i]);
+    }
+    UNROLL
+    for (size_t i = 0; i < REGISTERS / 2; i++)
+        store(out + i / 2 * STRIP + i % 2 * LANES, sums[i]);
+}
+
+KERNEL void update_state(float *out, const float *state, const float *values,
+                         const StateUpdate *update) {
+    alignas(64) float weighted[DELTA_CHUNK * STRIP];
+    for (size_t j = 0; j < DELTA_CHUNK; j++)
+        scale(weighted + j * STRIP, values + j * update->value_stride, update->weights[j], NULL,
+              STRIP);
+    for (size_t i = 0; i < update->key_size; i += REGISTERS / 4)
+        for (size_t c = 0; c < STRIP; c += (size_t)2 * LANES)
+            update_patch(out + i * STRIP + c, state + i * STRIP + c, update->keys + i, weighted + c,
+                         update);
 }

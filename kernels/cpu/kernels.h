@@ -116,11 +116,15 @@ typedef struct {
     Half scales[STRIP];
 } ByteSquare;
 
+/* Rows of the delta rule that change its state together. */
+enum { DELTA_CHUNK = 8 };
+
+/* state[i][c] = decay * state[i][c] + the sum over j of keys[j][i] * weights[j] * values[j][c] */
 typedef struct {
-    const float *q, *k; /* [key_size] */
-    const float *v;     /* [STRIP] */
-    float decay, beta;
-} DeltaToken;
+    const float *keys; /* [DELTA_CHUNK][key_size] */
+    size_t key_size, value_stride;
+    float decay, weights[DELTA_CHUNK];
+} StateUpdate;
 
 typedef struct {
     const char *name;
@@ -149,8 +153,14 @@ typedef struct {
     /* silu of the sum over j of taps[j][i] * weights[j * stride + i]. */
     void (*convolve)(float *out, const float *const *taps, size_t width, const float *weights,
                      size_t stride, size_t n);
-    /* One token's update of a strip of value columns, state [key_size][STRIP]; out [STRIP]. */
-    void (*delta_step)(float *out, float *state, size_t key_size, const DeltaToken *token);
+    /* out[j] = the dot product of `in` and row j of rows [count][n]. */
+    void (*dots)(float *out, const float *in, const float *rows, size_t count, size_t n);
+    /* The sum over j of weights[j] * terms[j], one of which `out` may be. */
+    void (*combine)(float *out, const float *const *terms, const float *weights, size_t count,
+                    size_t n);
+    /* Of a strip of value columns: state [key_size][STRIP], which `out` may be. */
+    void (*update_state)(float *out, const float *state, const float *values,
+                         const StateUpdate *update);
 
     /* Does 8-bit multiply-adds in registers as fast as it can, and returns how many. */
     double (*spin_int8)(size_t rounds);
@@ -183,7 +193,8 @@ typedef struct {
 #define ROW_KERNELS                                                                                \
     .quantize = quantize, .multiply_floats = multiply_floats, .multiply_halves = multiply_halves,  \
     .to_halves = to_halves, .expand = expand, .sum_squares = sum_squares, .scale = scale,          \
-    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .delta_step = delta_step
+    .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .dots = dots,              \
+    .combine = combine, .update_state = update_state
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
 #define PANEL_KERNELS .quantize_blocks = quantize_rotated, .widen = widen
 #define NARROW_KERNELS .quantize_narrow = quantize_narrow, .multiply_narrow = multiply_narrow

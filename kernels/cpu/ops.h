@@ -20,10 +20,11 @@ typedef struct {
     Step step;
     size_t rows; /* fewer than the step's after keep_outputs */
     ThreadPool *thread_pool;
-    int threads;         /* in this step */
-    uint32_t *row_runs;  /* [rows] */
-    uint32_t *role_rows; /* [rows]: the prompts' rows, and then the others */
-    size_t prompt_rows;  /* none after keep_outputs */
+    int threads;              /* in this step */
+    uint32_t *row_runs;       /* [rows] */
+    uint32_t *role_rows;      /* [rows]: the prompts' rows, and then the others */
+    size_t prompt_rows;       /* none after keep_outputs */
+    const float *unconvolved; /* what `convolve` leaves to `delta_rule` */
 
     /* Scratch. A pair is a row and one of its experts; pairs are sorted by expert. */
     void *scratch;
@@ -49,6 +50,7 @@ static inline void *thread_scratch(const Cpu *cpu, size_t index) {
 }
 
 /* What each of these files needs of it. */
+size_t delta_scratch_bytes(void);
 size_t word_attention_bytes(void);
 size_t unit_attention_bytes(void);
 size_t unit_products_bytes(void);

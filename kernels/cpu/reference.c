@@ -189,19 +189,31 @@ static void convolve(float *out, const float *const *taps, size_t width, const f
     }
 }
 
-static void delta_step(float *out, float *state, size_t key_size, const DeltaToken *token) {
-    for (size_t c = 0; c < STRIP; c++) {
-        float recalled = 0;
-        for (size_t i = 0; i < key_size; i++) {
-            state[i * STRIP + c] *= token->decay;
-            recalled += state[i * STRIP + c] * token->k[i];
-        }
-        float delta = token->beta * (token->v[c] - recalled);
-        out[c] = 0;
-        for (size_t i = 0; i < key_size; i++) {
-            state[i * STRIP + c] += token->k[i] * delta;
-            out[c] += state[i * STRIP + c] * token->q[i];
-        }
+static void dots(float *out, const float *in, const float *rows, size_t count, size_t n) {
+    for (size_t j = 0; j < count; j++) {
+        out[j] = 0;
+        for (size_t i = 0; i < n; i++)
+            out[j] += in[i] * rows[j * n + i];
+    }
+}
+
+static void combine(float *out, const float *const *terms, const float *weights, size_t count,
+                    size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        float sum = 0;
+        for (size_t j = 0; j < count; j++)
+            sum += weights[j] * terms[j][i];
+        out[i] = sum;
+    }
+}
+
+static void update_state(float *out, const float *state, const float *values,
+                         const StateUpdate *update) {
+    for (size_t i = 0; i < update->key_size * STRIP; i++) {
+        out[i] = update->decay * state[i];
+        for (size_t j = 0; j < DELTA_CHUNK; j++)
+            out[i] += update->keys[j * update->key_size + i / STRIP] * update->weights[j] *
+                      values[j * update->value_stride + i % STRIP];
     }
 }
 

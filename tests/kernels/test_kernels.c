@@ -510,22 +510,38 @@ static void convolutions_match(void **state) {
     test_free(in);
 }
 
-static void delta_steps_match(void **state) {
+static void dots_and_combinations_match(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    enum { ROWS = 5 };
+    for (size_t n = STRIP; n <= 5 * STRIP; n += 2 * STRIP) {
+        float *rows = random_floats(ROWS * n, 1), *in = random_floats(n, 1);
+        float *actual = test_malloc(n * sizeof(float)), *expected = test_malloc(n * sizeof(float));
+        fast->dots(actual, in, rows, ROWS, n);
+        plain->dots(expected, in, rows, ROWS, n);
+        for (size_t j = 0; j < ROWS; j++)
+            assert_float_equal(actual[j], expected[j], 1e-4F);
+        const float *terms[] = {rows + 3 * n, rows, rows + n};
+        fast->combine(actual, terms, in, 3, n);
+        plain->combine(expected, terms, in, 3, n);
+        expect_close(actual, expected, n, 5e-6F);
+        test_free(in);
+        test_free(rows);
+    }
+}
+
+static void state_updates_match(void **state) {
     const CpuKernels *fast = fast_kernels(state);
     for (size_t keys = STRIP; keys <= 4 * STRIP; keys += STRIP) {
-        float *states[2] = {random_floats(keys * STRIP, 1)};
-        states[1] = copy_floats(states[0], keys * STRIP);
-        for (size_t t = 0; t < 5; t++) {
-            float *in = random_floats(2 * keys + STRIP, 0.2F);
-            DeltaToken token = {in, in + keys, in + 2 * keys, 0.8F, 0.6F};
-            float *actual = test_malloc(STRIP * sizeof(float));
-            float *expected = test_malloc(STRIP * sizeof(float));
-            fast->delta_step(actual, states[0], keys, &token);
-            plain->delta_step(expected, states[1], keys, &token);
-            expect_close(actual, expected, STRIP, 5e-6F);
-            test_free(in);
-        }
-        expect_close(states[0], states[1], keys * STRIP, 5e-6F);
+        float *before = random_floats(keys * STRIP, 1), *actual = copy_floats(before, keys * STRIP);
+        float *expected = test_malloc(keys * STRIP * sizeof(float));
+        float *in = random_floats(DELTA_CHUNK * (keys + 3 * STRIP), 0.5F);
+        StateUpdate update = {in, keys, 3 * STRIP, .decay = 0.8F};
+        memcpy(update.weights, before, sizeof update.weights);
+        fast->update_state(actual, actual, in + DELTA_CHUNK * keys, &update);
+        plain->update_state(expected, before, in + DELTA_CHUNK * keys, &update);
+        expect_close(actual, expected, keys * STRIP, 5e-6F);
+        test_free(in);
+        test_free(before);
     }
 }
 
@@ -551,7 +567,8 @@ int main(void) {
             cmocka_unit_test_prestate(exponentials_match, kernels),
             cmocka_unit_test_prestate(gates_match, kernels),
             cmocka_unit_test_prestate(convolutions_match, kernels),
-            cmocka_unit_test_prestate(delta_steps_match, kernels),
+            cmocka_unit_test_prestate(dots_and_combinations_match, kernels),
+            cmocka_unit_test_prestate(state_updates_match, kernels),
         };
         failed += cmocka_run_group_tests_name(((CpuKernels *)kernels)->name, tests, NULL, NULL);
         const struct CMUnitTest panel_tests[] = {

@@ -110,48 +110,123 @@ static void attention_needs_little_stack(void **state) {
     b->ops->close(b);
 }
 
-enum { HEADS = 3, KEYS = 2 * STRIP, VALUES = 4 * STRIP, DELTA_ROWS = 41, DRAFTS = 3 };
+enum { KEY_HEADS = 2, HEADS = 4, KEYS = 2 * STRIP, VALUES = 5 * STRIP, DELTA_ROWS = 70 };
+enum { CHANNELS = 2 * KEY_HEADS * KEYS + HEADS * VALUES, OUTPUTS = HEADS * VALUES };
 
-/* With `drafts`, a first run ends in that many, of which the second accepts all but one. */
-static float *recur(const CpuKernels *kernels, int threads, const float *in, uint32_t drafts) {
-    static const float DECAYS[HEADS] = {-0.05F, -1, -9};
-    const Delta layer = {
-        1, HEADS, KEYS, VALUES, 4, .epsilon = 1e-6F, .decay = DECAYS, .dt_bias = in, .norm = in};
-    Backend *b = open_backend(kernels, threads);
-    uint8_t *slot = test_malloc(delta_slot_bytes(&layer));
-    float *out = test_malloc(sizeof *out * DELTA_ROWS * HEADS * VALUES);
-    const Run runs[] = {
-        {.rows = drafts ? 21 : 20, .drafts = drafts, .slot = slot},
-        {.rows = DELTA_ROWS - 20,
-         .position = 20,
-         .accepted = drafts ? drafts - 1 : 0,
-         .slot = slot},
-    };
-    for (const Run *run = runs; run < runs + 2; run++) {
-        size_t row = run->position;
-        load_run(b, run);
-        b->ops->delta_rule(b, &layer, out + row * HEADS * VALUES, in + row * delta_channels(&layer),
-                           in + row * HEADS * VALUES, in + row * HEADS, in + 1 + row * HEADS);
+static double silu(double x) {
+    return x / (1 + exp(-x));
+}
+
+/* To that length, unless it is 0. */
+static void convolve_plainly(double *out, const Delta *layer, const float *in, size_t row,
+                             size_t channel, size_t size, double length) {
+    double squares = 1e-6;
+    for (size_t i = 0; i < size; i++) {
+        double sum = 0;
+        for (size_t back = 0; back < layer->conv_width && back <= row; back++)
+            sum += in[(row - back) * CHANNELS + channel + i] *
+                   layer->conv[(layer->conv_width - 1 - back) * CHANNELS + channel + i];
+        out[i] = silu(sum);
+        squares += out[i] * out[i];
     }
-    test_free(slot);
-    b->ops->close(b);
+    for (size_t i = 0; length > 0 && i < size; i++)
+        out[i] *= length / sqrt(squares);
+}
+
+/* One head, token by token. A row's gate is its first channels, and its alpha and beta are too. */
+static void recur_plainly(float *out, const Delta *layer, const float *in, size_t head) {
+    double state[VALUES][KEYS] = {0}, q[KEYS], k[KEYS], v[VALUES];
+    size_t key_head = layer->heads_cycle ? head % KEY_HEADS : head / (HEADS / KEY_HEADS);
+    for (size_t r = 0; r < DELTA_ROWS; r++) {
+        convolve_plainly(q, layer, in, r, key_head * KEYS, KEYS, 1 / sqrt(KEYS));
+        convolve_plainly(k, layer, in, r, (KEY_HEADS + key_head) * KEYS, KEYS, 1);
+        convolve_plainly(v, layer, in, r, (size_t)2 * KEY_HEADS * KEYS + head * VALUES, VALUES, 0);
+        const float *row = in + r * CHANNELS;
+        double decay = pow(1 + exp((double)row[head] + layer->dt_bias[head]), layer->decay[head]);
+        double beta = 1 / (1 + exp((double)-row[HEADS + head])), squares = 0;
+        for (size_t c = 0; c < VALUES; c++) {
+            double update = v[c];
+            for (size_t i = 0; i < KEYS; i++)
+                update -= decay * state[c][i] * k[i];
+            v[c] = 0;
+            for (size_t i = 0; i < KEYS; i++) {
+                state[c][i] = decay * state[c][i] + beta * update * k[i];
+                v[c] += state[c][i] * q[i];
+            }
+            squares += v[c] * v[c];
+        }
+        for (size_t c = 0; c < VALUES; c++)
+            out[r * OUTPUTS + head * VALUES + c] =
+                (float)(v[c] / sqrt(squares / VALUES + layer->epsilon) * layer->norm[c] *
+                        silu(row[head * VALUES + c]));
+    }
+}
+
+/* The rows of a run from `first_wrong` on are drafts that will be rejected. */
+static void recur_run(Backend *b, const Delta *layer, const Run *run, size_t first_wrong,
+                      float *out, const float *in) {
+    static float rows[DELTA_ROWS][CHANNELS], gates[DELTA_ROWS][OUTPUTS], found[DELTA_ROWS][OUTPUTS];
+    float alphas[DELTA_ROWS][HEADS], betas[DELTA_ROWS][HEADS], *convolved = NULL;
+    for (size_t r = 0; r < run->rows; r++) {
+        memcpy(rows[r], in + (r < first_wrong ? run->position + r : r) * CHANNELS, sizeof *rows);
+        memcpy(gates[r], rows[r], sizeof *gates);
+        memcpy(alphas[r], rows[r], sizeof *alphas);
+        memcpy(betas[r], rows[r] + HEADS, sizeof *betas);
+    }
+    load_run(b, run);
+    b->ops->convolve(b, layer, convolved, *rows);
+    b->ops->delta_rule(b, layer, *found, convolved, *gates, *alphas, *betas);
+    memcpy(out + (size_t)run->position * OUTPUTS, found, first_wrong * sizeof *found);
+}
+
+static uint32_t random_below(uint32_t end) {
+    return random_bits() % end;
+}
+
+/* In one run, or in runs of random lengths with random drafts. The slot starts as NaN. */
+static float *recur(Backend *b, const Delta *layer, const float *in, bool is_cut) {
+    float *out = test_malloc(sizeof *out * DELTA_ROWS * OUTPUTS);
+    Run run = {.slot = memset(test_malloc(delta_slot_bytes(layer)), 0xFF, delta_slot_bytes(layer))};
+    while (run.position < DELTA_ROWS) {
+        uint32_t left = DELTA_ROWS - run.position;
+        uint32_t sure = is_cut ? 1 + random_below(random_below(2) ? 2 : 20) : left;
+        sure = sure < left ? sure : left;
+        run.drafts = random_below(1 + (left - sure < MAX_DRAFTS ? left - sure : MAX_DRAFTS));
+        run.rows = sure + run.drafts;
+        uint32_t accepted = random_below(1 + run.drafts);
+        recur_run(b, layer, &run, sure + accepted, out, in);
+        run.position += sure + accepted;
+        run.accepted = accepted;
+    }
+    test_free(run.slot);
     return out;
 }
 
-/* With one thread a head has two tasks, and with two threads four. */
 static void the_delta_rule_keeps_its_bits(void **state) {
-    size_t count = (size_t)DELTA_ROWS * HEADS * VALUES;
-    Backend *b = open_backend(*state, 1); /* skips before anything is allocated */
-    b->ops->close(b);
-    float *in = random_floats(DELTA_ROWS * (2 * KEYS + HEADS * VALUES), 0.2F);
-    float *expected = recur(&reference_kernels, 1, in, 0);
-    float *alone = recur(*state, 1, in, 0), *split = recur(*state, 2, in, DRAFTS);
-    expect_close(alone, expected, count, 1e-5);
-    assert_memory_equal(alone, split, count * sizeof *split);
-    test_free(split);
-    test_free(alone);
+    static const float DECAYS[HEADS] = {-0.05F, -1, -90, -0.001F};
+    const size_t count = (size_t)DELTA_ROWS * OUTPUTS;
+    Backend *alone = open_backend(*state, 1), *b = open_backend(*state, 3);
+    float *in = random_floats((size_t)DELTA_ROWS * CHANNELS, 1),
+          *expected = random_floats(count, 1);
+    for (uint32_t width = 1; width <= MAX_CONV_WIDTH; width = width * 2 + width % 2 * 2) {
+        const Delta layer = {KEY_HEADS,       HEADS,         KEYS,      VALUES,
+                             width,           width == 4,    1e-6F,     .conv = in,
+                             .decay = DECAYS, .dt_bias = in, .norm = in};
+        for (size_t head = 0; head < HEADS; head++)
+            recur_plainly(expected, &layer, in, head);
+        float *whole = recur(alone, &layer, in, false);
+        expect_close(whole, expected, count, 1e-5);
+        for (size_t i = 0; i < 4; i++) {
+            float *cut = recur(b, &layer, in, true);
+            assert_memory_equal(whole, cut, count * sizeof *cut);
+            test_free(cut);
+        }
+        test_free(whole);
+    }
     test_free(expected);
     test_free(in);
+    b->ops->close(b);
+    alone->ops->close(alone);
 }
 
 int main(void) {
