@@ -158,6 +158,7 @@ static const Option table[] = {
     FLAG(RUNNERS, "--mlock", mlock, "lock the weights in memory"),
     FLAG(RUNNERS | COMMAND_CHECK | COMMAND_DEVICES, "--no-cache", no_cache,
          "neither read nor write the cache"),
+    TEXT(ANSWERERS, "--draft", "FILE", draft, "the model's DFlash drafter: GGUF file or folder"),
     FLAG(ANSWERERS, "--no-draft", no_draft, "do not guess tokens ahead; same output, slower"),
     FLAG(COMMAND_DEVICES, "--test", test, "check each GPU kernel against the CPU"),
     FLAG(COMMAND_CACHE, "--clear", clear, "remove the cached files"),
@@ -285,6 +286,10 @@ static bool parse_option(const Command *command, int count, char **words, int *a
 static bool complete_server_options(const Command *command, Options *options, Error *error) {
     if (!options->server && command->bit & RECORDERS)
         options->server = setting("EXTRACT_SERVER");
+    if (options->server && options->draft)
+        return fail(error,
+                    "the server runs the model, so give --draft to 'extract serve', or leave "
+                    "out --server and EXTRACT_SERVER");
     if (!options->api_key && (options->server || command->bit == COMMAND_SERVE))
         options->api_key = setting("EXTRACT_API_KEY");
     for (const char *c = options->api_key; c && *c; c++)
@@ -308,6 +313,9 @@ bool options_parse(const Command *command, int count, char **words, Options *opt
     }
     if (options->argument_count > command->most_arguments)
         return fail(error, "'%s' is one argument too many", words[command->most_arguments]);
+    if (options->draft && options->no_draft)
+        return fail(error,
+                    "give --draft or --no-draft, not both: --no-draft turns the drafter off");
     options->evidence |= option_is(options->format, "html");
     return complete_server_options(command, options, error);
 }

@@ -66,7 +66,7 @@ typedef struct {
     const char *server, *api_key;
     const char *host, *port;
 
-    const char *model, *device, *kv_cache;
+    const char *model, *draft, *device, *kv_cache;
     int threads, threads_batch, batch, context_tokens, max_tokens;
     size_t memory;
     bool mlock, no_cache, no_draft, make_default, clear, test;

@@ -178,7 +178,8 @@ static double per_second(size_t count, double seconds) {
     return seconds > 0 ? (double)count / seconds : 0;
 }
 
-static void print_phases(const ExtractModelInfo *model, const ExtractStats *stats) {
+static void print_phases(const ExtractModelInfo *model, const ExtractStats *stats,
+                         bool has_drafter) {
     size_t answer_tokens = stats->sampled_tokens + stats->forced_tokens;
     fprintf(stderr, "load     %8.3f s  %s on %s (%s), %d threads, %d for prompts\n",
             model->load_seconds, model->family, model->device, model->kernels, model->threads,
@@ -192,14 +193,15 @@ static void print_phases(const ExtractModelInfo *model, const ExtractStats *stat
             stats->forced_tokens, stats->grammar_seconds * 1e3);
     fprintf(stderr, "drafts   %8.3f s  %zu tokens, %zu of them right\n", stats->draft_seconds,
             stats->drafted_tokens, stats->accepted_tokens);
-    if (stats->mtp_drafted_tokens > 0)
-        fprintf(stderr, "%21s%zu from the multi-token head, %zu right\n", "",
-                stats->mtp_drafted_tokens, stats->mtp_accepted_tokens);
+    if (stats->mtp_drafted_tokens > 0 || has_drafter)
+        fprintf(stderr, "%21s%zu from the %s, %zu right\n", "", stats->mtp_drafted_tokens,
+                has_drafter ? "drafter" : "multi-token head", stats->mtp_accepted_tokens);
 }
 
 void pipeline_print_stats(const Session *session, const PipelineTotals *totals) {
     if (session->model)
-        print_phases(extract_model_info(session->model), &totals->stats);
+        print_phases(extract_model_info(session->model), &totals->stats,
+                     session->options->draft != NULL);
     size_t documents = totals->documents - totals->resumed;
     fprintf(stderr, "run      %8.3f s  %zu documents, %.2f docs/s; %zu failed", totals->seconds,
             documents, per_second(documents, totals->seconds), totals->failed);

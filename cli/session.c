@@ -152,6 +152,7 @@ Status session_load_model(Session *session) {
         .kv_cache = options->kv_cache,
         .mlock = options->mlock,
         .batch_invariant = session->batch_invariant,
+        .draft = options->draft,
         .progress = show_packing,
         .activity = progress_activity,
     };

@@ -8,6 +8,7 @@
 #include "base/os/environment.h"
 #include "base/os/machine.h"
 #include "engine/device/self_test.h"
+#include "engine/load_drafter.h"
 #include "engine/memory/budget.h"
 #include "engine/memory/placement.h"
 #include "engine/model/expert_cache.h"
@@ -89,6 +90,8 @@ static bool start_all(Model *model, const DeviceChoice *choice, const ExtractMod
                             .tokenizer = model->tokenizer,
                             .byte_cache = model->byte_cache,
                             .cache_dir = model->cache_dir};
+            if (!drafter_share(copy, model, error))
+                return false;
         }
         if (!model_bind(copy, error) || !start_gpu(copy, gpu, options, error) ||
             !model_bind(copy, error))
@@ -141,12 +144,15 @@ Model *model_open(const char *path, const ExtractModelOptions *options, bool kee
         return NULL;
     }
     PackOptions pack = {keep_floats, cpu.prompt_threads, options->progress,
-                        options->progress_context, choice.count > 0 ? 0 : options->memory};
+                        options->progress_context,
+                        .memory = choice.count > 0 ? 0 : options->memory};
     model->byte_cache = options->kv_cache && strcmp(options->kv_cache, "q8") == 0;
     model->vision = vision_new(path, &pack, options->mlock);
     if (!(model->vision || fail_memory(error)) ||
         !load(model, path, &pack, options->cache_dir, error) || !vision_find(model, error) ||
-        !start_devices(model, &choice, &cpu, options, error)) {
+        (options->draft && !drafter_load(model, options->draft, &pack, error)) ||
+        !start_devices(model, &choice, &cpu, options, error) ||
+        !drafter_start(model, options->mlock, error)) {
         extract_model_close(model);
         return NULL;
     }
@@ -187,6 +193,7 @@ void extract_model_close(ExtractModel *model) {
     for (Model *next; model; model = next) {
         next = model->next;
         tower_unbind(model);
+        drafter_close(model);
         placement_close(model);
         free(model->layers);
         free(model);

@@ -33,6 +33,9 @@ typedef struct {
     const char *kv_cache;
     /* On a GPU, gives a document the same bytes in any batch, as the CPU always does. Slower. */
     bool batch_invariant;
+    /* The DFlash drafter that was made for this model: a GGUF file or a checkpoint's folder. It
+     * guesses tokens where a document offers none: the same results, in fewer steps. */
+    const char *draft;
 } ExtractModelOptions;
 
 typedef struct {
@@ -146,7 +149,7 @@ typedef struct {
     double grammar_seconds; /* part of decode_seconds */
     size_t drafted_tokens, accepted_tokens;
     double draft_seconds; /* spent on drafting them */
-    /* Of those, from the model's multi-token head. Its time is part of the steps'. */
+    /* Of those, from the model's multi-token head or drafter. Its time is part of the steps'. */
     size_t mtp_drafted_tokens, mtp_accepted_tokens;
 } ExtractStats;
 

@@ -146,6 +146,12 @@ static SequenceStatus start_prose(Sequence *sequence, Error *error) {
     return draw_images(generation) ? SEQUENCE_OPEN : report(generation, ANSWER_INCOMPLETE, error);
 }
 
+/* Leaves the guessing to the model's drafter. */
+static void draft_prose(Sequence *sequence, Draft *draft) {
+    (void)sequence;
+    draft->count = 0;
+}
+
 /* The text is the model's bytes, which need not be UTF-8. */
 static SequenceStatus choose_prose(Sequence *sequence, const Logits *logits, Error *error) {
     Generation *generation = (Generation *)sequence;
@@ -216,11 +222,15 @@ Generation *generation_new(const JobConfig *config, const GenerationOps *ops, vo
                                           interrupt,  is_ready,    look_ahead};
     static const SequenceOps PROSE = {start_prose, choose_prose, NULL, finish,
                                       interrupt,   is_ready,     NULL};
+    static const SequenceOps DRAFTED_PROSE = {start_prose, choose_prose, draft_prose, finish,
+                                              interrupt,   is_ready,     NULL};
     Generation *generation = malloc(sizeof *generation);
     if (!generation)
         return NULL;
     *generation = (Generation){.ops = ops, .owner = owner, .config = config, .window = window};
-    generation->sequence.ops = !config->grammar ? &PROSE : config->no_draft ? &UNDRAFTED : &DRAFTED;
+    const SequenceOps *prose =
+        config->model->drafter && !config->no_draft ? &DRAFTED_PROSE : &PROSE;
+    generation->sequence.ops = !config->grammar ? prose : config->no_draft ? &UNDRAFTED : &DRAFTED;
     generation->sequence.group = config->group;
     generation->drawing = (Drawing){config->drawer, window, .sequence = &generation->sequence};
     if (cut_text(generation, source) && write_shown_text(generation))

@@ -15,6 +15,7 @@ static const Family FAMILIES[] = {
     {"qwen35", "qwen3_5", QWEN35},
     {"qwen35moe", "qwen3_5_moe", QWEN35, .routed = true},
     {"qwen3", "qwen3", .qk_norm = true},
+    {"dflash", "dflash", .windows = WINDOWS_OPTIONAL, .qk_norm = true, .is_drafter = true},
     {"qwen3moe", "qwen3_moe", .routed = true, .qk_norm = true},
     {"qwen3vl", "qwen3_vl", QWEN3_VL},
     {"qwen3vlmoe", "qwen3_vl_moe", QWEN3_VL, .routed = true},

@@ -40,6 +40,7 @@ typedef struct {
     /* Heads that differ by kind of layer, unscaled scores, normed values and scaled layers;
      * optionally shared keys and values, per-layer embeddings and side experts. */
     bool varied_layers;
+    bool is_drafter;
 } Family;
 
 /* By either name. NULL, naming it, for another one. */

@@ -39,6 +39,8 @@ static const struct {
 } ROLES[TENSOR_ROLES] = {
     [TENSOR_EMBEDDING] = {ALWAYS, MATRIX, "token_embd.weight", "embed_tokens.weight"},
     [TENSOR_FINAL_NORM] = {ALWAYS, NORM, "output_norm.weight", "norm.weight"},
+    [TENSOR_FUSION] = {NEVER, MATRIX, "fc.weight", "fc.weight"},
+    [TENSOR_FUSION_NORM] = {NEVER, NORM, "enc.output_norm.weight", "hidden_norm.weight"},
     [TENSOR_HEAD] = {UNTIED, MATRIX, "output.weight", "lm_head.weight"},
     [TENSOR_MIXER_NORM] = {ALWAYS, NORM, "attn_norm.weight", "input_layernorm.weight"},
     [TENSOR_FFN_NORM] = {ALWAYS, NORM, "ffn_norm.weight", "post_attention_layernorm.weight"},

@@ -18,6 +18,15 @@ typedef struct {
     bool values_are_keys; /* there is no TENSOR_V */
 } HeadShape;
 
+enum { MAX_TAPS = 16 };
+
+/* What a DFlash drafter has beside its layers. All zero in a model. */
+typedef struct {
+    uint32_t block; /* the rows that it was trained on: a token, then masks */
+    uint32_t mask;
+    uint32_t tap_count, taps[MAX_TAPS]; /* the target's layers whose inputs it reads, ascending */
+} DrafterShape;
+
 /* Plain data, stored as it is in the packed model. source_open has checked that the numbers are
  * consistent, below 2^24 (context: 2^31), and that width, the FFN widths, head_size,
  * delta_key_size and delta_value_size are multiples of 32, the last two at most 256 and head_size
@@ -60,6 +69,7 @@ typedef struct {
 
     bool tied_head; /* there is no TENSOR_HEAD */
     bool has_mtp;   /* a multi-token head, whose attention layer has the number `layers` */
+    DrafterShape drafter;
 } ModelShape;
 
 static inline uint32_t stored_layers(const ModelShape *shape) {
@@ -97,10 +107,12 @@ static inline bool has_side_experts(const ModelShape *shape) {
 
 /* Matrices are [rows][columns]. C is the convolution's channels, 2 Hk Dk + Hv Dv. */
 typedef enum {
-    TENSOR_EMBEDDING,   /* these five belong to no layer */
+    TENSOR_EMBEDDING,   /* these seven belong to no layer */
     TENSOR_FREQUENCIES, /* of RoPE, for each AttentionKind; computed, not stored */
     TENSOR_SLIDING_FREQUENCIES,
     TENSOR_FINAL_NORM,
+    TENSOR_FUSION, /* a drafter's: a matrix for each tap */
+    TENSOR_FUSION_NORM,
     TENSOR_HEAD,
 
     TENSOR_MIXER_NORM,

@@ -6,6 +6,7 @@
 
 #include "base/float_math.h"
 #include "engine/files/checkpoint/checkpoint.h"
+#include "engine/files/drafter.h"
 #include "engine/files/gguf/gguf.h"
 #include "engine/files/roles.h"
 #include "engine/text/chat/template.h"
@@ -29,8 +30,6 @@ static bool check_chat_template(const Buffer *tables, Error *error) {
 /* The tokenizer is built at once, so that nobody waits for weights only to have it refused. */
 static bool read_model(Source *source, const char *path, Arena *scratch, Error *error) {
     StoredModel *model = &source->model;
-    if (!(source->path = arena_copy(&model->store.arena, path, strlen(path))))
-        return fail_memory(error);
     ModelFiles files;
     Vocabulary vocabulary = {0};
     return locate_model(scratch, path, &files, error) &&
@@ -41,16 +40,28 @@ static bool read_model(Source *source, const char *path, Arena *scratch, Error *
            check_chat_template(&source->tokenizer_tables, error);
 }
 
-Source *source_open(const char *path, Error *error) {
+static Source *open_as(const char *path, bool is_drafter, Error *error) {
     Source *source = calloc(1, sizeof *source);
     Arena scratch = {0};
-    bool opened = source ? read_model(source, path, &scratch, error) : fail_memory(error);
+    if (source)
+        source->path = arena_copy(&source->model.store.arena, path, strlen(path));
+    bool opened = !source || !source->path ? fail_memory(error)
+                  : is_drafter             ? drafter_read(path, &source->model, &scratch, error)
+                                           : read_model(source, path, &scratch, error);
     arena_free(&scratch);
     if (opened)
         return source;
     error_set(error, "%s: %s", path, error->message);
     source_close(source);
     return NULL;
+}
+
+Source *source_open(const char *path, Error *error) {
+    return open_as(path, false, error);
+}
+
+Source *source_open_drafter(const char *path, Error *error) {
+    return open_as(path, true, error);
 }
 
 void source_close(Source *source) {
@@ -76,6 +87,10 @@ bool source_matrix(const Source *source, TensorRole role, uint32_t layer, uint32
         return fail(error, "%s: %s", source->path, error->message);
     size_t first_column = role == TENSOR_MTP_STATE ? columns : part.first_column;
     columns *= role == TENSOR_MTP_TOKEN || role == TENSOR_MTP_STATE ? 2 : 1;
+    if (role == TENSOR_FUSION) {
+        first_column = expert * columns;
+        columns *= source->model.shape.drafter.tap_count;
+    }
     if (part.count != rows || part.columns != columns)
         return fail(error,
                     "%s: tensor %s is %ju x %ju, but the model's settings give %zu x "

@@ -20,6 +20,8 @@ bool source_identity(const char *path, uint64_t *identity, Error *error);
 /* `path` is a GGUF file (the first part, if split) or a safetensors folder. A damaged file, and
  * any family, type or setting that we would not compute rightly, is refused by name. */
 Source *source_open(const char *path, Error *error);
+/* The same for a DFlash drafter, which has no tokenizer. */
+Source *source_open_drafter(const char *path, Error *error);
 void source_close(Source *source);
 
 const ModelShape *source_shape(const Source *source);

@@ -112,7 +112,8 @@ size_t budget_batch(const Model *model, size_t wanted, size_t context) {
 /* All but states and activations, which are counted as they are allocated. */
 static double fixed_bytes(const Model *model, uint32_t rows) {
     Limits limits = model_limits(model, rows);
-    return (double)(model->packed->size + cpu_backend_bytes(&limits)) + PROCESS_BYTES;
+    return (double)(model->packed->size + drafter_bytes(model) + cpu_backend_bytes(&limits)) +
+           PROCESS_BYTES;
 }
 
 static double needed_bytes(const Model *model, uint32_t rows, size_t batch) {

@@ -42,7 +42,8 @@ static Limits step_limits(const Model *model, uint32_t rows, size_t most, size_t
 /* Experts on the host need a buffer on the device, which takes one layer's at a time. */
 static size_t fixed_bytes(const Model *model, size_t host_layers) {
     UploadBytes away = upload_expert_bytes(model->packed, host_layers);
-    return upload_bytes(model->packed).total - away.total + away.largest + DRIVER_BYTES;
+    return upload_bytes(model->packed).total - away.total + away.largest + drafter_bytes(model) +
+           DRIVER_BYTES;
 }
 
 static size_t taken_bytes(const Model *model) {

@@ -19,8 +19,15 @@ static void add_mtp(const Model *model, Work *work) {
     add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->mtp_sync);
     add_roles(model, layer, TENSOR_K, TENSOR_V, &work->mtp_sync);
     add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->mtp_draft);
-    TensorRole head = model->shape->tied_head ? TENSOR_EMBEDDING : TENSOR_HEAD;
-    add_roles(model, 0, head, head, &work->mtp_draft);
+}
+
+static void add_drafter(const Model *drafter, Work *work) {
+    for (size_t tap = 0; tap < drafter->shape->drafter.tap_count; tap++)
+        add_roles(drafter, 0, TENSOR_FUSION, TENSOR_FUSION, &work->mtp_sync);
+    for (size_t layer = 0; layer < drafter->shape->layers; layer++) {
+        add_roles(drafter, layer, TENSOR_K, TENSOR_V, &work->mtp_sync);
+        add_roles(drafter, layer, TENSOR_Q, TENSOR_FFN_DOWN, &work->mtp_draft);
+    }
 }
 
 Work model_work(const Model *model) {
@@ -56,7 +63,11 @@ Work model_work(const Model *model) {
                 (double)matrix_bytes(&matrix) * tensor->copies;
         }
     }
-    if (shape->has_mtp)
+    TensorRole head = shape->tied_head ? TENSOR_EMBEDDING : TENSOR_HEAD;
+    add_roles(model, 0, head, head, &work.mtp_draft);
+    if (model->drafter)
+        add_drafter(&model->drafter->model, &work);
+    else if (shape->has_mtp)
         add_mtp(model, &work);
     return work;
 }

@@ -17,7 +17,7 @@ typedef struct {
     double shared_bytes;      /* of the weights that every step reads */
     double expert_bytes;      /* of all routed experts */
     double recurrent_bytes;   /* of a sequence's states */
-    Pass mtp_sync, mtp_draft; /* of the multi-token head */
+    Pass mtp_sync, mtp_draft; /* of the multi-token head, or the drafter in its place */
 } Work;
 
 Work model_work(const Model *model);

@@ -14,9 +14,12 @@ static size_t lay_out_activations(const Model *model, size_t rows, size_t output
     BumpAllocator allocator = {a->memory, 0};
     a->x = bump_alloc(&allocator, shape->width, floats);
     a->normed = bump_alloc(&allocator, shape->width, floats);
-    a->hidden = bump_alloc(&allocator, shape->has_mtp ? shape->width : 0, floats);
+    a->hidden = bump_alloc(&allocator, shape->has_mtp || model->drafter ? shape->width : 0, floats);
     a->embedded = bump_alloc(&allocator, shape->ple_width ? shape->width : 0, floats);
-    size_t kv_width = 0;
+    const Attention *drafts =
+        model->drafter ? &model->drafter->model.layers->attention : &(Attention){0};
+    a->drafter_angles = bump_alloc(&allocator, drafts->rope_size, floats);
+    size_t kv_width = (size_t)drafts->kv_heads * drafts->head_size;
     for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++) {
         a->angles[kind] = bump_alloc(&allocator, model->ropes[kind].size, floats);
         size_t width = (size_t)shape->kinds[kind].kv_heads * shape->kinds[kind].head_size;
@@ -159,6 +162,11 @@ static void feed_forward(const Model *model, const Activations *a, const Layer *
         add_experts(model, a, layer, rows, a->x);
 }
 
+void forward_layer(const Model *model, const Activations *a, const Layer *layer, size_t rows) {
+    mix(model, a, layer);
+    feed_forward(model, a, layer, rows);
+}
+
 /* The projection stands for itself over the root of the width, which only its norm's epsilon sees.
  */
 static void add_ple(const Model *model, const Activations *a, const Layer *layer) {
@@ -199,7 +207,7 @@ static void feed_forward_normed(const Model *model, const Activations *a, const 
         add_ple(model, a, layer);
 }
 
-static void pick_tokens(const Model *model, const Activations *a, const float *norm) {
+void forward_pick(const Model *model, const Activations *a, const float *norm) {
     const ModelShape *shape = model->shape;
     Backend *b = model->backend;
     norm_x(model, a, norm);
@@ -259,7 +267,7 @@ static const Step *load_outputs(const Model *model, const Activations *a, const 
     return &a->output_step->step;
 }
 
-static void store_keys(const Model *model, const Activations *a, const Layer *layer) {
+void forward_store_keys(const Model *model, const Activations *a, const Layer *layer) {
     Backend *b = model->backend;
     const Projection projections[] = {{&layer->k, a->k}, {&layer->v, a->v}};
     bool has_values = layer->v.rows > 0;
@@ -277,7 +285,7 @@ static void mix_last(const Model *model, const Activations *a, const Layer *laye
     Layer rest = *layer;
     if (step->has_prompt && !layer->is_delta && !model_has_mtp(model)) {
         norm_x(model, a, layer->mixer_norm);
-        store_keys(model, a, layer);
+        forward_store_keys(model, a, layer);
         b->ops->keep_outputs(b, a->x, shape->width);
         if (step->output_count == 0)
             return;
@@ -319,6 +327,8 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     for (size_t i = 0; i < shape->layers && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
         enter_images(model, a, step, i);
+        if (a->tap)
+            a->tap(model, a, i);
         if (i == last_to_store) {
             mix_last(model, a, layer, step);
             rows = step->output_count;
@@ -327,7 +337,7 @@ void forward(const Model *model, const Activations *a, const Step *step) {
         }
         (shape->post_norms ? feed_forward_normed : feed_forward)(model, a, layer, rows);
     }
-    pick_tokens(model, a, model->final_norm);
+    forward_pick(model, a, model->final_norm);
 }
 
 /* From a->hidden and the step's tokens to a->x, and to a->normed for the head's layer. */
@@ -355,7 +365,7 @@ void forward_mtp_sync(const Model *model, const Activations *a, const Step *step
     feed_forward(model, &unfinished, &model->layers[shape->layers - 1], step->rows);
     b->ops->norm_floats(b, a->hidden, a->hidden, model->final_norm, shape->width, shape->epsilon);
     enter_mtp(model, a);
-    store_keys(model, a, layer);
+    forward_store_keys(model, a, layer);
     b->ops->keep_outputs(b, a->hidden, shape->width);
 }
 
@@ -368,5 +378,5 @@ void forward_mtp_draft(const Model *model, const Activations *a, const Step *ste
     b->ops->project_add(b, a->x, &mtp->layer->mixer_out, attention(b, a, mtp->layer));
     feed_forward(model, a, mtp->layer, step->rows);
     b->ops->norm_floats(b, a->hidden, a->x, mtp->final_norm, shape->width, shape->epsilon);
-    pick_tokens(model, a, mtp->final_norm);
+    forward_pick(model, a, mtp->final_norm);
 }

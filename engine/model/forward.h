@@ -16,14 +16,17 @@ typedef struct {
 } OutputStep;
 
 /* Device memory for one step; all but the last two have the back end's step_rows. */
-typedef struct {
+typedef struct Activations {
     void *memory;
     size_t bytes;
     OutputStep *output_step; /* on the host */
-    float *x, *normed;       /* [width] */
-    float *hidden;           /* [width], if there is a multi-token head */
-    float *embedded;         /* [width], as a product's input, if there are per-layer embeddings */
+    /* NULL, or called by `forward` while x is a layer's input. */
+    void (*tap)(const Model *model, const struct Activations *a, size_t layer);
+    float *x, *normed; /* [width] */
+    float *hidden;     /* [width], if there is a multi-token head or a drafter */
+    float *embedded;   /* [width], as a product's input, if there are per-layer embeddings */
     float *angles[ATTENTION_KINDS]; /* [rope_size] */
+    float *drafter_angles;          /* [its rope_size] */
     float *wide[3];                 /* [widest] */
     float *k, *v;                   /* [kv_heads * head_size] */
     float *alpha, *beta;            /* [delta_value_heads] */
@@ -40,6 +43,15 @@ void activations_free(const Model *model, Activations *a);
 
 /* Advances the step's sequences, and leaves logits and picks for its output rows. Cannot fail. */
 void forward(const Model *model, const Activations *a, const Step *step);
+
+/* Its parts, for a drafter. They work on the step that is loaded. */
+
+/* The mixer and the FFN of a layer without post-norms, on the `rows` of a->x. */
+void forward_layer(const Model *model, const Activations *a, const Layer *layer, size_t rows);
+/* Those of a->normed, with their values. */
+void forward_store_keys(const Model *model, const Activations *a, const Layer *layer);
+/* From a->x to logits and picks. */
+void forward_pick(const Model *model, const Activations *a, const float *norm);
 
 /* The multi-token head, where model_has_mtp. Each of its rows has the position of a token, and
  * as its own token the one that follows. */

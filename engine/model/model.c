@@ -137,6 +137,27 @@ static void bind_mtp(Model *model, size_t index) {
     };
 }
 
+/* Its keys and values follow the target's own in each page. */
+static bool bind_drafter(Model *target, Error *error) {
+    Drafter *drafter = target->drafter;
+    Model *own = &drafter->model;
+    own->byte_cache = target->byte_cache;
+    if (!model_bind(own, error))
+        return false;
+    own->embedding = target->embedding;
+    own->head = target->head;
+    for (size_t i = 0; i < own->shape->layers; i++)
+        own->layers[i].attention.page_offset += target->page_bytes;
+    target->page_bytes += own->page_bytes;
+    target->widest = own->widest > target->widest ? own->widest : target->widest;
+    Matrix fusion = matrix(own, 0, TENSOR_FUSION);
+    for (size_t i = 0; i < own->shape->drafter.tap_count;
+         i++, fusion.tiles += matrix_bytes(&fusion))
+        drafter->fusion[i] = fusion;
+    drafter->fusion_norm = vector(own, 0, TENSOR_FUSION_NORM);
+    return true;
+}
+
 bool model_bind(Model *model, Error *error) {
     const ModelShape *shape = model->shape = &model->packed->shape;
     if (shape->experts_used > MAX_EXPERTS_USED)
@@ -150,14 +171,16 @@ bool model_bind(Model *model, Error *error) {
             model->ropes[kind] =
                 (Rope){shape->kinds[kind].rope_size, shape->kinds[kind].rope_magnitude,
                        vector(model, 0, TENSOR_FREQUENCIES + kind)};
-    for (uint32_t i = 0; i < stored_layers(shape); i++)
+    bool has_mtp = shape->has_mtp && !model->drafter;
+    for (uint32_t i = 0; i < shape->layers + has_mtp; i++)
         bind_layer(model, i, &model->layers[i]);
     model->embedding = matrix(model, 0, TENSOR_EMBEDDING);
     model->head = shape->tied_head ? model->embedding : matrix(model, 0, TENSOR_HEAD);
     model->final_norm = vector(model, 0, TENSOR_FINAL_NORM);
-    if (shape->has_mtp)
+    model->mtp = (Mtp){0};
+    if (has_mtp)
         bind_mtp(model, shape->layers);
-    return true;
+    return !model->drafter || bind_drafter(model, error);
 }
 
 Limits model_limits(const Model *model, uint32_t rows) {

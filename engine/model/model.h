@@ -69,6 +69,7 @@ typedef struct {
     bool is_limit;    /* the user has set it, so no job may plan beyond it */
 } Budget;
 
+typedef struct Drafter Drafter;
 typedef struct ExpertCache ExpertCache;
 typedef struct Queue Queue;
 typedef struct Tower Tower;
@@ -88,6 +89,7 @@ typedef struct ExtractModel {
     ExpertCache *expert_cache; /* NULL on a GPU */
     Vision *vision;            /* the tower's file; NULL in the further copies */
     Tower *tower;              /* NULL until an image needs it */
+    Drafter *drafter;          /* or NULL. It takes the place of a multi-token head. */
     /* The same model on a further GPU. It shares `packed`, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;
 
@@ -105,9 +107,21 @@ typedef struct ExtractModel {
     ExtractBench bench;
 } Model;
 
+/* See drafter.h. */
+struct Drafter {
+    Model model;             /* on the target's back end */
+    Matrix fusion[MAX_TAPS]; /* their products add up to what the keys and values are made from */
+    const float *fusion_norm;
+    bool owns_packed;
+};
+
 /* Fills in the shape, the layers and their sizes. Call it again after an upload. */
 bool model_bind(Model *model, Error *error);
 Limits model_limits(const Model *model, uint32_t rows);
+
+static inline size_t drafter_bytes(const Model *model) {
+    return model->drafter ? model->drafter->model.packed->size : 0;
+}
 
 static inline bool model_has_mtp(const Model *model) {
     return model->mtp.layer != NULL;

@@ -65,7 +65,10 @@ static void list_ple(const ModelShape *s, PackedTensor *t) {
 
 /* Fills in the sizes of a layer's tensors; those that it lacks get no copies. */
 static void list_layer(const ModelShape *s, uint32_t layer, PackedTensor *t) {
-    t[TENSOR_EMBEDDING] = matrices(layer == 0, s->vocabulary, s->width);
+    uint32_t taps = s->drafter.tap_count;
+    t[TENSOR_EMBEDDING] = matrices(layer == 0 && taps == 0, s->vocabulary, s->width);
+    t[TENSOR_FUSION] = matrices(layer == 0 ? taps : 0, s->width, s->width);
+    t[TENSOR_FUSION_NORM] = vector(layer == 0 && taps > 0, s->width);
     t[TENSOR_HEAD] = matrices(layer == 0 && !s->tied_head, s->vocabulary, s->width);
     t[TENSOR_FINAL_NORM] = vector(layer == 0, s->width);
     t[TENSOR_MIXER_NORM] = t[TENSOR_FFN_NORM] = vector(true, s->width);

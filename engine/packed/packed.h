@@ -11,12 +11,12 @@
 #include "kernels/tile.h"
 
 /* Raise this with any change to this layout, the tile format or the tokenizer's tables. */
-enum { PACKED_VERSION = 9 };
+enum { PACKED_VERSION = 10 };
 
 typedef struct {
     uint64_t offset;        /* 0 where the layer has no such tensor */
     uint32_t rows, columns; /* a vector of floats has no rows */
-    uint32_t copies;        /* one for each expert */
+    uint32_t copies;        /* one for each expert or tap */
     TileFormat format;
 } PackedTensor;
 
@@ -37,6 +37,7 @@ typedef struct {
     void (*progress)(void *context, double done);
     void *progress_context;
     size_t memory; /* that it may take without a cache file; 0 for what is free */
+    bool is_drafter;
 } PackOptions;
 
 static inline const PackedTensor *packed_tensor(const PackedHeader *packed, size_t layer,

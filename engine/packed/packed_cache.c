@@ -175,7 +175,7 @@ const PackedHeader *packed_load(const char *path, const char *folder, const Pack
     *file = -1;
     if (!source_identity(path, &plan.identity, error))
         return NULL;
-    plan.identity += options->keep_floats;
+    plan.identity += options->keep_floats + 2 * options->is_drafter;
     CachePaths paths;
     const PackedHeader *packed = NULL;
     if (folder) {
@@ -184,7 +184,7 @@ const PackedHeader *packed_load(const char *path, const char *folder, const Pack
         if (packed)
             return packed;
     }
-    Source *source = source_open(path, error);
+    Source *source = (options->is_drafter ? source_open_drafter : source_open)(path, error);
     if (!source)
         return NULL;
     plan.source = source;

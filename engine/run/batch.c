@@ -4,14 +4,16 @@
 #include <assert.h>
 #include <string.h>
 
+#include "engine/model/drafter.h"
 #include "engine/model/vision/encoder.h"
 
 bool batch_open(Batch *batch, const Model *model, size_t outputs) {
     batch->model = model;
     batch->lock = NULL;
     batch->pool = (PagePool){.model = model};
+    bool is_open = activations_alloc(model, outputs, &batch->activations);
     batch_begin(batch);
-    return activations_alloc(model, outputs, &batch->activations);
+    return is_open;
 }
 
 void batch_close(Batch *batch) {
@@ -27,6 +29,7 @@ void batch_begin(Batch *batch) {
                          .runs = batch->runs,
                          .outputs = batch->outputs,
                          .rope_sections = batch->model->shape->rope_sections};
+    batch->activations.tap = batch->model->drafter ? drafter_tap : NULL;
     buffer_free(&batch->image_rows);
     buffer_free(&batch->views);
 }
@@ -86,8 +89,6 @@ bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output) {
     batch->tokens[step->rows++] = token;
     return true;
 }
-
-typedef void ForwardPass(const Model *model, const Activations *a, const Step *step);
 
 static void launch_pass(Batch *batch, ForwardPass *pass) {
     Backend *b = batch->model->backend;
@@ -178,18 +179,23 @@ const Pick *batch_mtp_sync(Batch *batch) {
     return read_picks(batch, 1);
 }
 
-/* Adds the row as for the main model, and then restores the state's position. */
-bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token) {
+/* Adds the rows as for the main model, and then restores the state's position. */
+bool batch_add_beside(Batch *batch, State *state, size_t at, const Token *tokens, size_t count,
+                      size_t outputs) {
     size_t position = state->position, accepted = state->accepted;
-    state->position = position + depth - 1;
+    state->position = at;
     state->accepted = 0;
-    bool added = batch_add(batch, state, &token, 1, 1, 0);
+    bool added = batch_add(batch, state, tokens, count, outputs, 0);
     state->position = position;
     state->accepted = accepted;
     return added;
 }
 
-const Pick *batch_mtp_draft(Batch *batch) {
-    launch_pass(batch, forward_mtp_draft);
+const Pick *batch_run_pass(Batch *batch, ForwardPass *pass) {
+    launch_pass(batch, pass);
     return batch_wait(batch);
+}
+
+bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token) {
+    return batch_add_beside(batch, state, state->position + depth - 1, &token, 1, 1);
 }

@@ -54,6 +54,16 @@ const float *batch_logits(const Batch *batch, size_t output);
 /* The same for some of its tokens, as Logits has it. */
 bool batch_gather(const Batch *batch, size_t output, const Token *tokens, size_t count, float *out);
 
+/* For the passes of a multi-token head or a drafter. */
+
+typedef void ForwardPass(const Model *model, const Activations *a, const Step *step);
+
+/* As batch_add, but at the position `at`, and the state stays where it is. */
+bool batch_add_beside(Batch *batch, State *state, size_t at, const Token *tokens, size_t count,
+                      size_t outputs);
+/* As batch_run. */
+const Pick *batch_run_pass(Batch *batch, ForwardPass *pass);
+
 /* After a step, where model_has_mtp, these update the multi-token head's KV cache, and then draft
  * with it. */
 
@@ -66,7 +76,5 @@ const Pick *batch_mtp_sync(Batch *batch);
 /* After batch_begin, for each row that drafts: `token` follows the state's last one, or else the
  * `depth` drafted tokens after that. False without memory. */
 bool batch_add_mtp_draft(Batch *batch, State *state, size_t depth, Token token);
-/* As batch_run. */
-const Pick *batch_mtp_draft(Batch *batch);
 
 #endif

@@ -39,6 +39,8 @@ void draft_stats_seed(DraftStats *stats, const double rates[MAX_DRAFT_KINDS]) {
 void draft_stats_start(DraftStats *stats, const Model *model) {
     const ModelShape *shape = model->shape;
     stats->work = model_work(model);
+    if (model->drafter)
+        stats->drafter = model_work(&model->drafter->model);
     stats->expert_share = shape->experts ? (double)shape->experts_used / shape->experts : 0;
     double operations = stats->work.row_operations + stats->work.output_operations;
     stats->full_rows = model->placement.driver
@@ -100,19 +102,21 @@ void draft_stats_learn(DraftStats *stats, const Draft *draft, const Token *writt
     }
 }
 
-bool draft_stats_use_mtp(DraftStats *stats, size_t rows) {
-    const Work *work = &stats->work;
+bool draft_stats_mtp_is_on(DraftStats *stats) {
     double credit = mtp_credit(stats);
     if (!stats->mtp_is_on && stats->mtp_balance >= credit)
         set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
     stats->mtp_is_on = stats->mtp_is_on ? stats->mtp_balance > 0 : stats->mtp_balance >= credit;
-    stats->mtp_balance +=
-        stats->mtp_is_on
-            ? -pass_cost(work->mtp_sync, rows)
-            : MTP_ALLOWANCE * pass_cost((Pass){work->shared_bytes, work->row_operations}, rows);
-    /* The cap lets the head switch off soon after it stops gaining. */
-    stats->mtp_balance = fmin(stats->mtp_balance, 4 * credit);
     return stats->mtp_is_on;
+}
+
+void draft_stats_record_step(DraftStats *stats, size_t rows, bool is_fed) {
+    const Work *work = &stats->work;
+    stats->mtp_balance +=
+        is_fed ? -pass_cost(work->mtp_sync, rows)
+               : MTP_ALLOWANCE * pass_cost((Pass){work->shared_bytes, work->row_operations}, rows);
+    /* The cap lets the head switch off soon after it stops gaining. */
+    stats->mtp_balance = fmin(stats->mtp_balance, 4 * mtp_credit(stats));
 }
 
 static double draft_gain(const DraftStats *stats, double right, double wrong, size_t position,
@@ -133,6 +137,31 @@ size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t positio
     }
     stats->mtp_balance -= (double)count * cost;
     return count;
+}
+
+/* Of a pass over blocks of `length` masks. */
+static double blocks_cost(const DraftStats *stats, size_t blocks, size_t length, size_t position) {
+    Pass attention = attention_work(&stats->drafter, position);
+    size_t rows = blocks * (1 + length);
+    return pass_cost(stats->work.mtp_draft, rows) + (double)blocks * attention.bytes +
+           (double)rows * attention.row_operations / FLOAT_OPERATIONS_PER_BYTE;
+}
+
+size_t draft_stats_block_length(DraftStats *stats, size_t drafters, size_t most, size_t position,
+                                StepLoad load) {
+    double chance = 1, gain = 0, best = 0;
+    size_t length = 0;
+    for (size_t count = 1; count <= most; count++) {
+        chance *= stats->right[DRAFT_BY_MTP] / stats->tried[DRAFT_BY_MTP];
+        gain += (double)drafters * draft_gain(stats, chance, 1 - chance, position, load);
+        double net = gain - blocks_cost(stats, drafters, count, position);
+        if (net > best) {
+            best = net;
+            length = count;
+        }
+    }
+    stats->mtp_balance -= length > 0 ? blocks_cost(stats, drafters, length, position) : 0;
+    return length;
 }
 
 void draft_stats_record_mtp(DraftStats *stats, size_t right, size_t wrong, size_t position,

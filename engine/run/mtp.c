@@ -12,19 +12,23 @@ bool mtp_sync_prefix(Batch *batch, const Buffer *prefix, size_t position) {
     return batch_mtp_sync(batch) != NULL;
 }
 
-static Token next_token(const BatchSlot *slot) {
+Token mtp_next_token(const BatchSlot *slot) {
     const Buffer *prompt = &slot->sequence->prompt;
     return slot->prompt_fed < count_tokens(prompt)
                ? *token_at(prompt, slot->prompt_fed)
                : *token_at(slot->sequence->answer, slot->answer_fed);
 }
 
-/* The head sees one token ahead, so it cannot draft after several forced ones. */
-static bool needs_mtp_draft(const Running *running, BatchSlot *slot) {
+bool mtp_is_needed(const Running *running, BatchSlot *slot) {
     if (slot->output == NO_OUTPUT || count_tokens(slot->sequence->answer) != slot->answer_fed + 1)
         return false;
     running_draft(running, slot);
     return slot->draft.count == 0;
+}
+
+void mtp_add_pick(Draft *draft, const Pick *pick) {
+    draft->tokens[draft->count] = pick->tokens[0] < 0 ? 0 : pick->tokens[0];
+    draft->kinds[draft->count++] = DRAFT_BY_MTP;
 }
 
 static bool draft_one_more(Batch *batch, BatchSlot *const *drafters, size_t count) {
@@ -33,16 +37,14 @@ static bool draft_one_more(Batch *batch, BatchSlot *const *drafters, size_t coun
         const Draft *draft = &drafters[i]->draft;
         if (!drafters[i]->sequence) /* it was withdrawn while this device worked */
             return true;
-        Token last = draft->count > 0 ? draft->tokens[draft->count - 1] : next_token(drafters[i]);
+        Token last =
+            draft->count > 0 ? draft->tokens[draft->count - 1] : mtp_next_token(drafters[i]);
         if (!batch_add_mtp_draft(batch, &drafters[i]->state, draft->count, last))
             return false;
     }
-    const Pick *picks = batch_mtp_draft(batch);
-    for (size_t i = 0; picks && i < count; i++) {
-        Draft *draft = &drafters[i]->draft;
-        draft->tokens[draft->count] = picks[i].tokens[0] < 0 ? 0 : picks[i].tokens[0];
-        draft->kinds[draft->count++] = DRAFT_BY_MTP;
-    }
+    const Pick *picks = batch_run_pass(batch, forward_mtp_draft);
+    for (size_t i = 0; picks && i < count; i++)
+        mtp_add_pick(&drafters[i]->draft, &picks[i]);
     return picks != NULL;
 }
 
@@ -54,7 +56,9 @@ bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
         is_wanted |= slot->sequence && slot->sequence->ops->draft;
     if (!is_wanted || !model_has_mtp(batch->model))
         return true;
-    if (!draft_stats_use_mtp(stats, batch->step.rows)) {
+    bool is_on = draft_stats_mtp_is_on(stats);
+    draft_stats_record_step(stats, batch->step.rows, is_on);
+    if (!is_on) {
         for (BatchSlot *slot = running->slots; slot < end; slot++)
             slot->is_mtp_synced = false;
         return true;
@@ -65,8 +69,8 @@ bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
     for (BatchSlot *slot = running->slots; slot < end; slot++) {
         if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced)
             continue;
-        bool will_draft = needs_mtp_draft(running, slot);
-        batch_mtp_sync_row(batch, slot->last_row, next_token(slot), will_draft);
+        bool will_draft = mtp_is_needed(running, slot);
+        batch_mtp_sync_row(batch, slot->last_row, mtp_next_token(slot), will_draft);
         drafters[count] = slot;
         count += will_draft;
         positions += will_draft ? slot->state.position : 0;

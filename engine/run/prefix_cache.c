@@ -22,6 +22,7 @@ static uint64_t key_of(const Model *model, const Buffer *tokens) {
     const char *names[] = {model->backend->device, model->backend->kernels};
     for (size_t i = 0; i < 2; i++)
         key = XXH3_64bits_withSeed(names[i], strlen(names[i]), key);
+    key += model->drafter ? model->drafter->model.packed->checksum : 0;
     return (key + model->byte_cache) ^ build_id();
 }
 

@@ -7,6 +7,7 @@
 #include "base/os/clock.h"
 #include "engine/memory/placement.h"
 #include "engine/run/admission.h"
+#include "engine/run/blocks.h"
 #include "engine/run/mtp.h"
 #include "engine/run/prefix_cache.h"
 
@@ -274,7 +275,8 @@ static bool sample(Scheduler *scheduler, const Pick *picks, Error *error) {
         if (slot->status == SEQUENCE_FAILED)
             return finish_if_done(scheduler, slot, error);
     }
-    if (!mtp_sync_and_draft(running, &scheduler->draft_stats, scheduler->load))
+    if (!mtp_sync_and_draft(running, &scheduler->draft_stats, scheduler->load) ||
+        !blocks_draft(running, &scheduler->draft_stats, scheduler->load))
         return device_fail(scheduler, error);
     for (size_t i = 0; i < running->active; i++)
         if (!finish_if_done(scheduler, &running->slots[i], error))
@@ -318,6 +320,7 @@ static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
     size_t rows = running->batch.step.rows;
     if (rows == 0) /* the answers were whole from the start, or are paused */
         return true;
+    blocks_plan_step(running, &scheduler->draft_stats);
     if (!batch_launch(&running->batch))
         return device_fail(scheduler, error);
     bool has_worked = !batch_leaves_host_free(&running->batch) || work_ahead(running, error);

@@ -108,6 +108,7 @@ class Extractor:
         self,
         model: str | os.PathLike[str] | None = None,
         *,
+        draft: str | os.PathLike[str] | None = None,
         device: str | None = None,
         threads: int | None = None,
         threads_batch: int | None = None,
@@ -126,6 +127,7 @@ class Extractor:
             memory=number_option("memory", memory, 2**63),
             kv_cache=text_option("kv_cache", kv_cache),
             mlock=mlock,
+            draft=None if draft is None else text_option("draft", os.fspath(draft)),
         )
         self._model = Model()
         weakref.finalize(self, self._model.start, self._model.close).atexit = False

@@ -47,6 +47,7 @@ class ModelOptions(ctypes.Structure):
         ("mlock", c_bool),
         ("kv_cache", c_char_p),
         ("batch_invariant", c_bool),
+        ("draft", c_char_p),
     ]
 
 

@@ -6,7 +6,8 @@
 
 #include "engine/load.h"
 #include "engine/memory/placement.h"
-#include "engine/run/batch.h"
+#include "engine/model/drafter.h"
+#include "engine/run/blocks.h"
 
 enum { MAX_TOKENS = 1 << 18, MTP_DEPTH = 2 };
 
@@ -15,7 +16,8 @@ static const char USAGE[] =
     "  --kv-cache TYPE\n"
     "  --from N   leaves out the rows before position N\n"
     "  --pages N  repeats the first page of keys and values, so that the rest start at page N\n"
-    "  --mtp      writes instead, after each chunk, the multi-token head's next two guesses\n";
+    "  --mtp      writes instead, after each chunk, the multi-token head's next two guesses\n"
+    "  --draft FILE  writes instead, after each chunk, that drafter's guesses for a whole block\n";
 
 typedef struct {
     size_t chunk, from, pages;
@@ -39,10 +41,17 @@ static bool write_guesses(State *state, const Token *next, FILE *out) {
     bool ok = batch_mtp_sync(&batch);
     for (size_t depth = 0; ok && depth < MTP_DEPTH; depth++) {
         batch_begin(&batch);
-        ok = batch_add_mtp_draft(&batch, state, depth, next[depth]) && batch_mtp_draft(&batch) &&
-             write_outputs(out);
+        ok = batch_add_mtp_draft(&batch, state, depth, next[depth]) &&
+             batch_run_pass(&batch, forward_mtp_draft) && write_outputs(out);
     }
     return ok;
+}
+
+static bool write_block(State *state, Token next, FILE *out) {
+    size_t masks = batch.model->drafter->model.shape->drafter.block - 1;
+    batch_begin(&batch);
+    return batch_add_block(&batch, state, next, masks < MAX_DRAFTS ? masks : MAX_DRAFTS) &&
+           batch_run_pass(&batch, drafter_forward) && write_outputs(out);
 }
 
 /* `owner` takes the state's only page. */
@@ -65,16 +74,18 @@ static bool write_logits(const Model *model, const Wishes *wishes, FILE *in, FIL
     if (wishes->pages && model->slot_bytes > 0)
         return fail(error, "a recurrent state cannot skip positions");
     State state = {0}, first_page = {0};
-    bool ok = batch_open(&batch, model, wishes->chunk);
-    for (size_t at = 0, end = 0; ok && at + (wishes->mtp ? MTP_DEPTH : 0) < total; at = end) {
-        size_t last =
-            wishes->pages && at < PAGE_TOKENS ? PAGE_TOKENS : total - (wishes->mtp ? MTP_DEPTH : 0);
+    bool ok = batch_open(&batch, model, wishes->chunk + MAX_DRAFTS);
+    size_t ahead = wishes->mtp ? MTP_DEPTH : model->drafter != NULL;
+    for (size_t at = 0, end = 0; ok && at + ahead < total; at = end) {
+        size_t last = wishes->pages && at < PAGE_TOKENS ? PAGE_TOKENS : total - ahead;
         end = at + wishes->chunk < last ? at + wishes->chunk : last;
         size_t first = wishes->from < at ? at : wishes->from < end ? wishes->from : end;
         batch_begin(&batch);
         ok = batch_add(&batch, &state, tokens + at, end - at, end - first, end - at) &&
              batch_run(&batch) &&
-             (wishes->mtp ? write_guesses(&state, tokens + end, out) : write_outputs(out));
+             (wishes->mtp      ? write_guesses(&state, tokens + end, out)
+              : model->drafter ? write_block(&state, tokens[end], out)
+                               : write_outputs(out));
         if (ok && wishes->pages && end == PAGE_TOKENS)
             ok = repeat_page(&state, &first_page, wishes->pages);
     }
@@ -98,6 +109,8 @@ static bool read_value(const char *name, const char *value, ExtractModelOptions 
         options->threads = (int)number;
     else if (strcmp(name, "--cache") == 0)
         options->cache_dir = value;
+    else if (strcmp(name, "--draft") == 0)
+        options->draft = value;
     else if (strcmp(name, "--kv-cache") == 0)
         options->kv_cache = value;
     else

@@ -118,7 +118,7 @@ enum { RESULT_BYTES = 2048 };
 
 /* What a trial does not make for itself is made once. */
 typedef struct {
-    const char *path;
+    const char *path, *draft;
     bool loads, compiles, runs; /* the parts in which allocations fail */
     bool has_cache, is_cold, has_table;
     char folder[64];
@@ -187,6 +187,7 @@ static ExtractModel *load(const Harness *trial, Error *error) {
     ExtractModelOptions options = {.size = sizeof options,
                                    .device = "cpu",
                                    .threads = trial->loads ? 2 : 1,
+                                   .draft = trial->draft,
                                    .cache_dir = trial->has_cache ? trial->folder : NULL};
     return extract_model_open(trial->path, &options, error);
 }
@@ -272,6 +273,8 @@ int main(void) {
               .is_cold = true),
         TRIAL("loading from the cache", "qwen35/model.gguf", .loads = true, .has_cache = true),
         TRIAL("loading a checkpoint", "llama/checkpoint", .loads = true),
+        TRIAL("loading a drafter", "qwen35-ratio3/model.gguf", .loads = true, .has_cache = true,
+              .draft = "tests/fixtures/dflash/model.gguf"),
         TRIAL("compiling a schema", "llama/model.gguf", .compiles = true, .has_cache = true),
         TRIAL("running a document", "qwen35/model.gguf", .runs = true, .has_cache = true),
         TRIAL("running a table in windows", "llama/model.gguf", .runs = true, .has_cache = true,

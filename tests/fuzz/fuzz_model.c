@@ -160,10 +160,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     Error error = {0};
     ExtractModelOptions options = {.size = sizeof options, .threads = 1};
-    Source *source = source_open(folder, &error);
+    bool is_drafter = strstr(paths.gl_pathv[edit.file], "/dflash/") != NULL;
+    options.draft = is_drafter ? folder : NULL;
+    const char *path = is_drafter ? "tests/fixtures/qwen35-ratio3/model.gguf" : folder;
+    Source *source = (is_drafter ? source_open_drafter : source_open)(folder, &error);
     bool skipped = source && !strstr(paths.gl_pathv[edit.file], "/vision/") &&
                    !worth_running(source_shape(source), data, size);
-    Model *model = source && !skipped ? model_open(folder, &options, true, &error) : NULL;
+    Model *model = source && !skipped ? model_open(path, &options, true, &error) : NULL;
     source_close(source);
     /* Small files must not make us ask for much memory. */
     require(model || skipped || (error.message[0] && !strstr(error.message, "out of memory")));

@@ -177,6 +177,17 @@ def test_options_are_the_commands(extractor, program):
     assert results[1].error.code == "no_text"
 
 
+def test_a_drafter_changes_no_result(extract):
+    fixtures = ROOT / "tests/fixtures"
+    model, drafter = fixtures / "qwen35-ratio3/model.gguf", fixtures / "dflash/checkpoint"
+    schema = {"type": "string", "minLength": 20, "maxLength": 20}
+    with extract.Extractor(model) as plain, extract.Extractor(model, draft=drafter) as drafting:
+        expected = plain.extract(text="1", schema=schema).data
+        assert drafting.extract(text="1", schema=schema).data == expected
+    with pytest.raises(extract.ModelError, match="made for another model"):
+        extract.Extractor(fixtures / "qwen3/model.gguf", draft=drafter)
+
+
 def test_a_vision_model_is_shown_scans(extract, program):
     write(a=scan())
     model = ROOT / "tests/fixtures/vision/qwen35/model.gguf"

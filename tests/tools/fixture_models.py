@@ -71,7 +71,11 @@ class Gguf:
             writer.add_custom_alignment(alignment)
         for key, value in self.keys.items():
             if key != "general.architecture":
-                writer.add_key_value(key, value, gguf.GGUFValueType.get_type(value))
+                is_count = type(value) is int and value >= 0  # llama.cpp takes no other type
+                kinds = gguf.GGUFValueType
+                writer.add_key_value(
+                    key, value, kinds.UINT32 if is_count else kinds.get_type(value)
+                )
         for name, values in self.tensors.items():
             writer.add_tensor(name, values, raw_dtype=self.types.get(name))
         writer.write_header_to_file()

@@ -96,6 +96,11 @@ static bool read_weights(const Folder *folder) {
     return true;
 }
 
+bool checkpoint_json(const ModelFiles *files, CheckpointFile which, Store *store, Arena *scratch,
+                     const Json **json, Error *error) {
+    return read_json(&(Folder){files, store, scratch, error}, which, json);
+}
+
 bool checkpoint_weights(const ModelFiles *files, Store *store, Arena *scratch, Error *error) {
     return read_weights(&(Folder){files, store, scratch, error}) && store_sort(store, error);
 }
@@ -144,8 +149,11 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
         !has_file(&folder, CHECKPOINT_FILES[FILE_CONFIG]))
         return fail(error, "this is a LoRA adapter; merge it into its base model first");
     const Json *config = NULL, *tokenizer = NULL;
-    if (!read_json(&folder, FILE_CONFIG, &config) || !checkpoint_config(config, model, error) ||
-        !checkpoint_weights(files, &model->store, scratch, error))
+    if (!read_json(&folder, FILE_CONFIG, &config) || !checkpoint_config(config, model, error))
+        return false;
+    if (model->family->is_drafter)
+        return fail(error, "this is a drafter (dflash); give the model's own folder");
+    if (!checkpoint_weights(files, &model->store, scratch, error))
         return false;
     vocabulary->size = model->shape.vocabulary;
     return read_json(&folder, FILE_TOKENIZER, &tokenizer) &&

@@ -26,6 +26,9 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
 
 /* Its steps. */
 
+/* The result lives in `scratch`. */
+bool checkpoint_json(const ModelFiles *files, CheckpointFile which, Store *store, Arena *scratch,
+                     const Json **json, Error *error);
 /* Sets the model's family and shape. */
 bool checkpoint_config(const Json *top, StoredModel *model, Error *error);
 /* Adds the tensors of all the checkpoint's files to the store, and sorts it. */

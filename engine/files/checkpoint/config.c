@@ -230,7 +230,7 @@ static const char *missing_feature(const Json *text, const Family *family) {
     if (is_set(json_get(text, "attn_logit_softcapping")))
         return "attn_logit_softcapping";
     if (is_true(both_ways) || json_is_text(both_ways, "all") ||
-        (is_set(causal) && !is_true(causal)))
+        (is_set(causal) && !is_true(causal) && !family->is_drafter))
         return "attention to later tokens";
     if (!family->varied_layers && is_set(json_get(text, "per_layer_config")) &&
         json_get(text, "per_layer_config")->count > 0)
@@ -290,7 +290,8 @@ bool checkpoint_config(const Json *top, StoredModel *model, Error *error) {
         return fail(error, "config.json names no model_type; use a transformers checkpoint");
     if (json_is_text(model_type, "qwen3_vl_moe"))
         return fail(error, "Qwen3-VL's experts are stored transposed; use the model's GGUF file");
-    if (!stored_model_start(model, model_type->text, error) ||
+    const char *family = json_get(top, "dflash_config") ? "dflash" : model_type->text;
+    if (!stored_model_start(model, family, error) ||
         !checkpoint_quantisation(top, &model->gptq, error) ||
         !checkpoint_quantisation(text, &model->gptq, error))
         return false;

@@ -219,7 +219,7 @@ static bool check_settings(Settings *settings, const StoredModel *model, Error *
         {"logit_scale", "a multiplier in this family", 1, true, family->multipliers},
         {"rope.scaling.yarn_ext_factor", "a partial YaRN", 1, false, false},
         {"rope.scaling.alpha", "RoPE scaling by alpha", 1, true, false},
-        {"attention.causal", "attention to later tokens", 1, false, false},
+        {"attention.causal", "attention to later tokens", 1, false, family->is_drafter},
         {"attention.scale", "an attention scale", 0, true, family->multipliers},
         {"pooling_type", "an embedding or ranking model", 0, true, false},
         {"expert_count", "a mixture of experts in this family", shape->experts, false, false},
