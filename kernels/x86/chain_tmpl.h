@@ -1,14 +1,12 @@
-/* Template: the product of prompt rows and weights of up to 6 bits, for targets without VNNI.
+/* Template: the product of prompt rows and weights of 4 to 6 bits, for targets without VNNI.
  *
  * There the quickest step multiplies pairs of bytes and adds them to 16 bits. A chain of such steps
  * takes a whole group of weights, and one more multiplication both widens its sum and scales it, by
  * a 16-bit factor. Floats are needed only once in 256 columns. A slab of activations has one of
  * eight scales, which costs no step: it chooses among eight copies of the factor.
  *
- * With 4 bits a chain fits as it is. Wider weights are signed around their middle level, and meet
+ * With 4 bits a chain fits as it is. Wider weights are signed around their middle code, and meet
  * activations raised by 128. Those sums wrap around, until what the raise added is taken off. */
-#include <stdlib.h>
-
 #include "kernels/x86/slab_tmpl.h"
 
 enum { HALF_SLABS = 2 * BLOCK_SLABS, GRADES = 8 };
@@ -57,30 +55,15 @@ KERNEL void quantize_raised(void *out, size_t stride, const float *in, size_t n)
     quantize_chains(out, stride, in, n, INT8_MIN);
 }
 
-INLINE bool has_plain_nibbles(const TileFormat *format) {
-    return format->bits == 4 && !format->has_levels;
-}
-
-/* How a format's levels lie. */
+/* How a format's codes lie. A chain has 16 products in a slab, or with 6 bits 8 in half of one:
+ * 16 * 16 * 127 is below 2^15. Four codes less the middle also add up within a byte. */
 typedef struct {
-    int middle, reach; /* no level is further from the middle */
+    int middle, reach; /* no code is further from the middle */
 } Levels;
 
 INLINE Levels levels_of(const TileFormat *format) {
-    int count = 1 << format->bits;
-    Levels levels = {has_plain_nibbles(format) ? 0 : format->has_min ? count / 2 : format->zero, 1};
-    for (int i = 0; i < count; i += format->has_levels ? 1 : count - 1) {
-        int distance = abs((format->has_levels ? format->levels[i] : i) - levels.middle);
-        levels.reach = distance > levels.reach ? distance : levels.reach;
-    }
-    return levels;
-}
-
-/* A chain has 16 products in a slab, or 8 in half of one: 16 * 16 * 127 is below 2^15. Four levels
- * must also add up within a byte, which those from -32 to 31 do. */
-INLINE bool fits_chains(const TileFormat *format) {
-    int reach = levels_of(format).reach;
-    return reach <= 16 || (slab_groups(format) == 2 && reach + format->has_levels <= 32);
+    int half = 1 << (format->bits - 1);
+    return format->bits == 4 ? (Levels){0, 15} : (Levels){half, half};
 }
 
 /* What selects the code. Always constants. */
@@ -258,13 +241,13 @@ KERNEL void multiply_chains(float *out, const Matrix *block, const void *in, siz
     const size_t slabs = block->columns / SLAB, groups = slab_groups(format);
     ChainPanel panel;
     panel.slab_count = slabs;
-    panel.offset_count =
-        format->has_min || has_plain_nibbles(format) ? (slabs * groups + 1) / 2 : 0;
+    bool has_offsets = format->has_min || format->zero != levels.middle;
+    panel.offset_count = has_offsets ? (slabs * groups + 1) / 2 : 0;
     panel.prefetch = plan_prefetch(next, block, rows, CHAIN_ROWS);
     unpack_slabs(panel.slabs, format, block->tiles, slabs);
     if (groups == 2)
         multiply_chain_rows((Chains){2, true}, out, &panel, levels, in, rows);
-    else if (!has_plain_nibbles(format))
+    else if (format->bits == 5)
         multiply_chain_rows((Chains){1, true}, out, &panel, levels, in, rows);
     else
         multiply_chain_rows((Chains){1, false}, out, &panel, levels, in, rows);

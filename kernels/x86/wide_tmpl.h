@@ -1,4 +1,4 @@
-/* Template: the product of prompt rows and weights too wide for chains, for targets without VNNI.
+/* Template: the product of prompt rows and weights of 8 bits, for targets without VNNI.
  *
  * There bytes of full range need two multiplications, as 16-bit words do. So both sides become
  * words under one scale for 256 columns, which rounds the activations less than bytes would. */
@@ -27,23 +27,21 @@ INLINE void widen_to_words(WidePanel *panel, const Slab *slabs, const Matrix *bl
     static const int8_t PLACES[2][16] = {
         {-1, 0, -1, 1, -1, 4, -1, 5, -1, 8, -1, 9, -1, 12, -1, 13},
         {-1, 2, -1, 3, -1, 6, -1, 7, -1, 10, -1, 11, -1, 14, -1, 15}};
-    const size_t count = block->columns / SLAB, last = slab_groups(&block->format) - 1;
+    const size_t count = block->columns / SLAB;
     const Ints zero = OP(set1_epi8)((char)block->format.zero);
     Floats largest = splat(MIN_SLAB_SIZE);
     for (size_t s = 0; s < count; s++)
-        largest = OP(max_ps)(largest, OP(max_ps)(size_of(slabs[s].groups[0][v].scale),
-                                                 size_of(slabs[s].groups[last][v].scale)));
+        largest = OP(max_ps)(largest, size_of(slabs[s].groups[0][v].scale));
     store(panel->units + v * LANES, largest * splat(128.0F / TOP_WORD));
     Floats inverse = splat(TOP_WORD) / largest;
-    for (size_t half = 0; half < 2 * count; half++) {
-        const Slab *slab = &slabs[half / 2];
-        Ints factor = both_halves(OP(cvtps_epi32)(slab->groups[half & last][v].scale * inverse));
+    for (size_t s = 0; s < count; s++) {
+        Ints factor = both_halves(OP(cvtps_epi32)(slabs[s].groups[0][v].scale * inverse));
         UNROLL
-        for (size_t q = 0; q < SLAB_QUADS / 2; q++) {
-            Ints codes = OP(sub_epi8)(slab->codes[half % 2 * SLAB_QUADS / 2 + q][v], zero);
+        for (size_t q = 0; q < SLAB_QUADS; q++) {
+            Ints codes = OP(sub_epi8)(slabs[s].codes[q][v], zero);
             UNROLL
             for (size_t i = 0; i < 2; i++)
-                panel->pairs[half * SLAB_QUADS + 2 * q + i][v] =
+                panel->pairs[2 * (s * SLAB_QUADS + q) + i][v] =
                     OP(mulhrs_epi16)(OP(shuffle_epi8)(codes, load_table(PLACES[i])), factor);
         }
     }
