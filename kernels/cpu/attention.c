@@ -199,34 +199,43 @@ static void weigh_span(const Attending *work, Queries *queries, size_t i, size_t
     queries->totals[i] += kernels->exp_sum(weights, weights, queries->largest[i], SPAN);
 }
 
-/* By a page's keys, or by the strips of its values that start at dimension `first`. */
+/* By a page's keys, or by the strips of its values that start at dimension `first`. The same part
+ * of `product.next` is prefetched. */
 static void multiply_page(const Attending *work, StripProduct product, const void *strips,
                           size_t first, bool are_keys) {
     const CpuKernels *kernels = work->cpu->kernels;
     if (!work->layer->byte_cache) {
+        product.next = product.next ? (const Half *)product.next + first * PAGE_TOKENS : NULL;
         kernels->multiply_halves(&product, (const Half *)strips + first * PAGE_TOKENS);
         return;
     }
     const ByteSquare *square = (const ByteSquare *)strips + first / STRIP;
-    for (size_t left = product.depth; left > 0; left -= product.depth, product.offset += STRIP) {
+    const ByteSquare *next = product.next ? (const ByteSquare *)product.next + first / STRIP : NULL;
+    for (size_t s = 0, left = product.depth; left > 0; s++, left -= product.depth) {
         alignas(64) float floats[STRIP * STRIP];
-        kernels->expand(floats, square++, are_keys);
+        if (next)
+            prefetch_bytes(next + s, sizeof *next);
+        kernels->expand(floats, square + s, are_keys);
         product.depth = min_size(left, STRIP);
         kernels->multiply_floats(&product, floats);
+        product.offset += STRIP;
     }
 }
 
-static void attend_span(const Attending *work, Queries *queries, size_t start, size_t end) {
-    size_t size = work->layer->head_size;
-    size_t count = queries->range.count;
+/* Keys prefetch their page's values, and those the keys of the next span. */
+static void attend_span(const Attending *work, Queries *queries, size_t start) {
+    const Attention *layer = work->layer;
+    const Run *run = queries->range.run;
+    const size_t size = layer->head_size, count = queries->range.count;
+    const size_t head = queries->range.kv_head, seen = queries->items[count - 1].end;
     size_t begin = max_size(start, queries->items[0].begin / PAGE_TOKENS * PAGE_TOKENS);
+    size_t end = min_size(start + SPAN, seen);
     memset(queries->weights, 0, count * sizeof *queries->weights);
     for (size_t p = begin; p < end; p += PAGE_TOKENS) {
         StripProduct scores = {
-            &queries->weights[0][p - start], SPAN, queries->vectors, 0, count, size};
-        multiply_page(work, scores,
-                      page_keys(work->layer, queries->range.run, p, queries->range.kv_head), 0,
-                      true);
+            &queries->weights[0][p - start], SPAN, queries->vectors, 0, count, size,
+            page_values(layer, run, p, head)};
+        multiply_page(work, scores, page_keys(layer, run, p, head), 0, true);
     }
     const float *weights[MAX_QUERIES];
     for (size_t i = 0; i < count; i++) {
@@ -234,12 +243,11 @@ static void attend_span(const Attending *work, Queries *queries, size_t start, s
         weights[i] = queries->weights[i];
     }
     for (size_t p = begin; p < end; p += PAGE_TOKENS) {
-        const void *values =
-            page_values(work->layer, queries->range.run, p, queries->range.kv_head);
+        const void *next = p + SPAN < seen ? page_keys(layer, run, p + SPAN, head) : NULL;
         size_t tokens = min_size(PAGE_TOKENS, end - p);
         for (size_t d = 0; d < size; d += STRIP) {
-            StripProduct sums = {queries->sums + d, size, weights, p - start, count, tokens};
-            multiply_page(work, sums, values, d, false);
+            StripProduct sums = {queries->sums + d, size, weights, p - start, count, tokens, next};
+            multiply_page(work, sums, page_values(layer, run, p, head), d, false);
         }
     }
 }
@@ -257,7 +265,7 @@ static void attend_range(const Attending *work, QueryRange range) {
     memset(queries.sums, 0, range.count * size * sizeof(float));
     const size_t end = queries.items[range.count - 1].end;
     for (size_t start = queries.items->begin / SPAN * SPAN; start < end; start += SPAN)
-        attend_span(work, &queries, start, min_size(start + SPAN, end));
+        attend_span(work, &queries, start);
     for (size_t i = 0; i < range.count; i++)
         finish_query(work, &queries.items[i], queries.sums + i * size, queries.totals[i]);
 }

@@ -23,48 +23,63 @@ INLINE Floats gated(Floats value, Floats x) {
     return value / (splat(1) + exp_lanes(-x));
 }
 
-/* Two vectors of columns for `rows` rows from `first`, with all the sums in registers. */
+enum {
+    MOST_PATCH_ROWS = REGISTERS == 16 ? 6 : 8,
+    LEAST_PATCH_SUMS = 8, /* fewer would wait for one another */
+};
+
+/* `vectors` of columns for `rows` rows from `first`, with all the sums in registers. Rows past the
+ * product's repeat its last. */
 INLINE void multiply_patch(const StripProduct *p, const void *strips, bool halves, size_t column,
-                           size_t first, size_t rows) {
-    Floats sums[REGISTERS / 4][2];
-    const float *in[REGISTERS / 4];
+                           size_t vectors, size_t first, size_t rows) {
+    Floats sums[MOST_PATCH_ROWS][STRIP_VECTORS];
+    const float *in[MOST_PATCH_ROWS];
     float *out = p->out + first * p->out_stride + column;
+    const size_t last = p->rows - 1 - first;
     UNROLL
     for (size_t r = 0; r < rows; r++) {
-        in[r] = p->in[first + r] + p->offset;
-        sums[r][0] = load(out + r * p->out_stride);
-        sums[r][1] = load(out + r * p->out_stride + LANES);
-    }
-    for (size_t k = 0; k < p->depth; k++) {
+        size_t own = r < last ? r : last;
+        in[r] = p->in[first + own] + p->offset;
         UNROLL
-        for (size_t v = 0; v < 2; v++) {
+        for (size_t v = 0; v < vectors; v++)
+            sums[r][v] = load(out + own * p->out_stride + v * LANES);
+    }
+    const Half *next = p->next ? p->next : strips;
+    for (size_t k = 0, depth = p->depth; k < depth; k++) {
+        if (halves)
+            __builtin_prefetch(next + k * STRIP, 0, 2);
+        Floats weights[STRIP_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < vectors; v++) {
             size_t at = k * STRIP + column + v * LANES;
-            Floats weights =
+            weights[v] =
                 halves ? load_halves((const Half *)strips + at) : load((const float *)strips + at);
-            UNROLL
-            for (size_t r = 0; r < rows; r++)
-                sums[r][v] = mul_add(splat(in[r][k]), weights, sums[r][v]);
         }
+        UNROLL
+        for (size_t i = 0; i < rows * vectors; i++)
+            sums[i / vectors][i % vectors] = mul_add(
+                splat(in[i / vectors][k]), weights[i % vectors], sums[i / vectors][i % vectors]);
     }
     UNROLL
-    for (size_t r = 0; r < rows; r++) {
-        store(out + r * p->out_stride, sums[r][0]);
-        store(out + r * p->out_stride + LANES, sums[r][1]);
-    }
+    for (size_t i = 0; i < rows * vectors; i++)
+        if (i / vectors <= last)
+            store(out + i / vectors * p->out_stride + i % vectors * LANES,
+                  sums[i / vectors][i % vectors]);
 }
 
 INLINE void multiply_strips(const StripProduct *p, const void *strips, bool halves) {
-    enum { MAX_PATCH_ROWS = REGISTERS / 4 };
-    for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
-        size_t r = 0;
-        for (; r + MAX_PATCH_ROWS <= p->rows; r += MAX_PATCH_ROWS)
-            multiply_patch(p, strips, halves, column, r, MAX_PATCH_ROWS);
-        for (; MAX_PATCH_ROWS > 4 && r + 4 <= p->rows; r += 4)
-            multiply_patch(p, strips, halves, column, r, 4);
-        for (; r + 2 <= p->rows; r += 2)
-            multiply_patch(p, strips, halves, column, r, 2);
-        if (r < p->rows)
-            multiply_patch(p, strips, halves, column, r, 1);
+    enum { FEW = LEAST_PATCH_SUMS / STRIP_VECTORS, SOME = MOST_PATCH_ROWS - 2 };
+    for (size_t r = 0; r < p->rows; r += MOST_PATCH_ROWS) {
+        if (r + FEW >= p->rows) {
+            multiply_patch(p, strips, halves, 0, STRIP_VECTORS, r, FEW);
+            break;
+        }
+        for (size_t column = 0; column < STRIP; column += (size_t)2 * LANES) {
+            if (r + SOME >= p->rows)
+                multiply_patch(p, strips, halves, column, 2, r, SOME);
+            else
+                multiply_patch(p, strips, halves, column, 2, r, MOST_PATCH_ROWS);
+        }
     }
 }
 

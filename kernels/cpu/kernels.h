@@ -66,6 +66,7 @@ typedef struct {
     size_t out_stride;
     const float *const *in;
     size_t offset, rows, depth;
+    const void *next; /* with halves, `depth` strips to prefetch meanwhile; may be NULL */
 } StripProduct;
 
 /* out[r][c] = scales[r] * the sum over k of in[r][k] * strips[k / 2][c][k % 2], which fits 32 bits.

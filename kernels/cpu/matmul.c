@@ -118,7 +118,7 @@ static void multiply_tile(const Work *work, const RowBlock *block, TileWork at) 
         const float *floats[PANEL_ROWS];
         for (size_t r = 0; r < block->rows; r++)
             floats[r] = input_row(work, block->first + r);
-        StripProduct product = {at.sums, TILE_ROWS, floats, 0, block->rows, matrix->columns};
+        StripProduct product = {at.sums, TILE_ROWS, floats, 0, block->rows, matrix->columns, NULL};
         kernels->multiply_floats(&product,
                                  (const void *)(matrix->tiles + at.tile * tile_bytes(matrix)));
     } else if (matrix->format.index_bits) {

@@ -82,9 +82,13 @@ static inline size_t row_position(const Cpu *cpu, size_t row) {
 }
 
 /* For rows that lie too far apart for the hardware to foresee. */
+static inline void prefetch_bytes(const void *bytes, size_t n) {
+    for (size_t i = 0; i < n; i += 64)
+        __builtin_prefetch((const char *)bytes + i, 0, 2);
+}
+
 static inline void prefetch_floats(const float *floats, size_t n) {
-    for (size_t i = 0; i < n; i += 16)
-        __builtin_prefetch(floats + i, 0, 2);
+    prefetch_bytes(floats, n * sizeof *floats);
 }
 
 static inline void rms_norm(const CpuKernels *kernels, float *out, const float *in,

@@ -231,7 +231,7 @@ static void round_task(const void *context, size_t group) {
             Tile tile = make_tile(projection->matrix, projection->out, t);
             alignas(64) float sums[GROUP_ROWS * TILE_ROWS] = {0};
             work->cpu->kernels->multiply_floats(
-                &(StripProduct){sums, TILE_ROWS, in, 0, end - first, tile.matrix->columns},
+                &(StripProduct){sums, TILE_ROWS, in, 0, end - first, tile.matrix->columns, NULL},
                 (const void *)tile.packed);
             for (size_t r = first; r < end; r++)
                 write_sums(&rows, &tile, r, sums + (r - first) * TILE_ROWS);

@@ -183,8 +183,10 @@ static void check_block_product(const CpuKernels *fast, TileFormat format, size_
         for (size_t i = 0; i < rows * columns; i++)
             expected[i / columns * TILE_ROWS + w] += weights[i % columns] * in[i];
     }
-    /* Where 8 bits have a product, weights keep 12 bits or more. Elsewhere they become bytes. */
-    bool keeps_weights = fast->block_product(&(TileFormat){.bits = 8, .zero = 128});
+    /* Where 8 bits have a product, weights without levels keep 12 bits or more. The others become
+     * bytes. */
+    bool keeps_weights =
+        fast->block_product(&(TileFormat){.bits = 8, .zero = 128}) && !format.has_levels;
     bool rounds_to_bytes = !keeps_weights || (kind == RANDOM_INPUT && format.bits < 8);
     expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 3.5e-2F : 2e-3F);
     test_free(in);
@@ -225,6 +227,25 @@ static void a_large_activation_spoils_no_block(void **state) {
     Matrix matrix = random_matrix((TileFormat){.bits = 4, .zero = 8}, MAX_BLOCK, false);
     assert_true(outlier_error(fast, &matrix, true) < 2.5 * outlier_error(fast, &matrix, false));
     test_free((void *)matrix.tiles);
+}
+
+/* A row of weights times itself has the largest sums that the lengths of both sides allow. */
+static void block_products_hold_their_largest_sums(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    static alignas(64) uint8_t block[MAX_BLOCK_BYTES];
+    for (size_t f = 0; fast->block_product && f < FORMAT_COUNT; f++) {
+        const BlockProduct *product = fast->block_product(&FORMATS[f]);
+        Matrix matrix = random_matrix(FORMATS[f], MAX_BLOCK, false);
+        for (size_t w = 0; product && w < TILE_ROWS; w++) {
+            float weights[MAX_BLOCK], out[TILE_ROWS] = {0};
+            matrix_row(&matrix, w, weights);
+            product->quantize(block, 1, weights, MAX_BLOCK);
+            product->multiply(out, &matrix, block, 1, matrix.tiles);
+            float squares = plain->sum_squares(weights, MAX_BLOCK);
+            assert_true(fabsf(out[w] - squares) <= 0.02F * squares);
+        }
+        test_free((void *)matrix.tiles);
+    }
 }
 
 static void block_products_match(void **state) {
@@ -384,7 +405,7 @@ static void check_strips(const CpuKernels *fast, size_t rows, size_t depth, bool
     float *outs[2] = {random_floats(rows * STRIDE, 1)};
     outs[1] = copy_floats(outs[0], rows * STRIDE);
     for (size_t i = 0; i < 2; i++) {
-        StripProduct product = {outs[i], STRIDE, in, OFFSET, rows, depth};
+        StripProduct product = {outs[i], STRIDE, in, OFFSET, rows, depth, NULL};
         if (halves)
             (i ? plain : fast)->multiply_halves(&product, half_strips);
         else
@@ -558,6 +579,7 @@ int main(void) {
             cmocka_unit_test_prestate(narrow_products_are_exact, kernels),
             cmocka_unit_test_prestate(block_products_match, kernels),
             cmocka_unit_test_prestate(a_large_activation_spoils_no_block, kernels),
+            cmocka_unit_test_prestate(block_products_hold_their_largest_sums, kernels),
             cmocka_unit_test_prestate(word_roundings_match, kernels),
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
