@@ -1,7 +1,10 @@
-/* Locates queries, and deals out those of prompts to the threads. */
+/* Locates queries, keeps their running softmax, and deals out those of prompts to the threads. */
 #include "kernels/cpu/queries.h"
 
 #include <stdatomic.h>
+#include <string.h>
+
+#include "base/float_math.h"
 
 void locate_queries(const Attending *work, QueryRange range, Query *out) {
     const Attention *layer = work->layer;
@@ -29,6 +32,43 @@ void square_to_halves(const CpuKernels *kernels, Half *out, const ByteSquare *sq
     alignas(64) float floats[STRIP * STRIP];
     kernels->expand(floats, square, are_keys);
     kernels->to_halves(out, floats, (size_t)STRIP * STRIP);
+}
+
+enum { QUERIES_AHEAD = 4 }; /* that are prefetched */
+
+void softmax_start(const Attending *work, RunningSoftmax *softmax, QueryRange range,
+                   RoundQuery *round, void *scratch) {
+    softmax->range = range;
+    locate_queries(work, range, softmax->items);
+    for (size_t i = 0; i < range.count; i++) {
+        prefetch_floats(softmax->items[min_size(i + QUERIES_AHEAD, range.count - 1)].vector,
+                        work->layer->head_size);
+        round(work, scratch, i, softmax->items[i].vector);
+        softmax->largest[i] = -INFINITY;
+        softmax->totals[i] = 0;
+    }
+    memset(softmax->sums, 0, range.count * softmax->stride * sizeof(float));
+}
+
+void softmax_raise(const Attending *work, RunningSoftmax *softmax, size_t index, float largest) {
+    if (!(largest > softmax->largest[index]))
+        return;
+    if (softmax->totals[index] != 0) {
+        float factor = float_exp(softmax->largest[index] - largest);
+        float *sums = softmax->sums + index * softmax->stride;
+        work->cpu->kernels->scale(sums, sums, factor, NULL, work->layer->head_size);
+        softmax->totals[index] *= factor;
+    }
+    softmax->largest[index] = largest;
+}
+
+void softmax_finish(const Attending *work, const RunningSoftmax *softmax) {
+    for (size_t i = 0, count = softmax->range.count; i < count; i++) {
+        prefetch_floats(softmax->items[min_size(i + QUERIES_AHEAD, count - 1)].out,
+                        work->layer->head_size);
+        finish_query(work, &softmax->items[i], softmax->sums + i * softmax->stride,
+                     softmax->totals[i]);
+    }
 }
 
 typedef struct {

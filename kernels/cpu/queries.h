@@ -40,6 +40,29 @@ void finish_query(const Attending *work, const Query *query, const float *sums, 
 void square_to_halves(const CpuKernels *kernels, Half *out, const ByteSquare *square,
                       bool are_keys);
 
+/* For attention that goes through the positions in spans: a range's queries, and for each the
+ * largest score so far, and the total of the weights and the weighted sum of the values under it.
+ */
+enum { MAX_RANGE_QUERIES = 192 };
+typedef struct {
+    QueryRange range;
+    Query items[MAX_RANGE_QUERIES];
+    float largest[MAX_RANGE_QUERIES], totals[MAX_RANGE_QUERIES];
+    float *sums; /* [range.count][stride] */
+    size_t stride;
+} RunningSoftmax;
+
+/* Turns the vector of query `index` into the form that the products take. */
+typedef void RoundQuery(const Attending *work, void *scratch, size_t index, const float *vector);
+
+/* `sums` and `stride` must be set. */
+void softmax_start(const Attending *work, RunningSoftmax *softmax, QueryRange range,
+                   RoundQuery *round, void *scratch);
+/* Rescales what query `index` has so far, if `largest` is above its own. */
+void softmax_raise(const Attending *work, RunningSoftmax *softmax, size_t index, float largest);
+/* Writes the outputs. */
+void softmax_finish(const Attending *work, const RunningSoftmax *softmax);
+
 /* `scratch` is a thread_scratch. */
 typedef void AttendRange(const Attending *work, QueryRange range, void *scratch);
 /* Covers the queries of the prompts' rows with ranges of up to `per_task`, on all threads. */

@@ -7,14 +7,12 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/float_math.h"
 #include "kernels/cpu/queries.h"
 
 enum {
     SPAN = MAX_WORD_DEPTH, /* positions between rescalings; spans start at multiples of this */
     GROUP_QUERIES = 24,    /* whose scores stay in the L1 cache */
-    MAX_QUERIES = 8 * GROUP_QUERIES,
-    QUERY_ROOM = MAX_QUERIES / 2 * MAX_HEAD_SIZE, /* for the dimensions of a task's queries */
+    QUERY_ROOM = MAX_RANGE_QUERIES / 2 * MAX_HEAD_SIZE, /* for the dimensions of a task's queries */
 };
 
 static_assert((int)MAX_HEAD_SIZE <= (int)MAX_WORD_DEPTH, "a head is the depth of a product");
@@ -26,11 +24,10 @@ typedef struct {
     int16_t values[SPAN * MAX_HEAD_SIZE]; /* [head_size / STRIP][SPAN][STRIP] */
 } Span;
 
-/* A range's queries, with their running softmax. */
+/* A range's queries, rounded. */
 typedef struct {
-    QueryRange range;
-    Query items[MAX_QUERIES];
-    float scales[MAX_QUERIES], largest[MAX_QUERIES], totals[MAX_QUERIES];
+    RunningSoftmax softmax;
+    float scales[MAX_RANGE_QUERIES];
     alignas(64) int16_t words[QUERY_ROOM]; /* [count][head_size] */
     float sums[QUERY_ROOM];
 } Queries;
@@ -59,12 +56,14 @@ static void round_span(const Attending *work, const Queries *queries, Span *span
     const Attention *layer = work->layer;
     const WordKernels *words = work->cpu->kernels->words;
     size_t size = layer->head_size;
-    size_t p = max_size(span->start, queries->items[0].begin / PAGE_TOKENS * PAGE_TOKENS);
+    size_t p = max_size(span->start, queries->softmax.items[0].begin / PAGE_TOKENS * PAGE_TOKENS);
     for (; p < end; p += PAGE_TOKENS) {
         alignas(64) Half room[MAX_HEAD_SIZE * PAGE_TOKENS];
         size_t at = p - span->start;
-        const void *keys = page_keys(layer, queries->range.run, p, queries->range.kv_head);
-        const void *values = page_values(layer, queries->range.run, p, queries->range.kv_head);
+        const void *keys =
+            page_keys(layer, queries->softmax.range.run, p, queries->softmax.range.kv_head);
+        const void *values =
+            page_values(layer, queries->softmax.range.run, p, queries->softmax.range.kv_head);
         words->round_keys(span->keys + at * size, span->key_scales + at,
                           page_halves(work, keys, true, room), size);
         words->round_values(span->values + at * STRIP, (size_t)SPAN * STRIP,
@@ -78,24 +77,20 @@ static void round_span(const Attending *work, const Queries *queries, Span *span
 static float weigh(const Attending *work, Queries *queries, size_t i, const Span *span,
                    size_t first, size_t count, float *scores, int16_t *weights) {
     const CpuKernels *kernels = work->cpu->kernels;
-    size_t size = work->layer->head_size;
-    if (queries->items[i].begin >= first + count || queries->items[i].end <= first) {
+    if (queries->softmax.items[i].begin >= first + count ||
+        queries->softmax.items[i].end <= first) {
         memset(weights, 0, count * sizeof *weights);
         return 0;
     }
-    for (size_t p = first; p < queries->items[i].begin; p++)
+    for (size_t p = first; p < queries->softmax.items[i].begin; p++)
         scores[p - first] = -INFINITY;
-    for (size_t p = queries->items[i].end - first; p < count; p++)
+    for (size_t p = queries->softmax.items[i].end - first; p < count; p++)
         scores[p] = -INFINITY;
-    Weighing found = kernels->words->weigh(
-        weights, scores, span->value_scales + (first - span->start), queries->largest[i], count);
-    if (found.largest > queries->largest[i] && queries->totals[i] != 0) {
-        float factor = float_exp(queries->largest[i] - found.largest);
-        kernels->scale(queries->sums + i * size, queries->sums + i * size, factor, NULL, size);
-        queries->totals[i] *= factor;
-    }
-    queries->largest[i] = found.largest;
-    queries->totals[i] += found.total;
+    Weighing found =
+        kernels->words->weigh(weights, scores, span->value_scales + (first - span->start),
+                              queries->softmax.largest[i], count);
+    softmax_raise(work, &queries->softmax, i, found.largest);
+    queries->softmax.totals[i] += found.total;
     return found.scale;
 }
 
@@ -103,8 +98,9 @@ static void attend_group(const Attending *work, Queries *queries, size_t first, 
                          const Span *span) {
     const WordKernels *words = work->cpu->kernels->words;
     size_t size = work->layer->head_size;
-    size_t begin = max_size(span->start, queries->items[first].begin / PAGE_TOKENS * PAGE_TOKENS);
-    size_t end = min_size(span->start + SPAN, queries->items[first + count - 1].end);
+    size_t begin =
+        max_size(span->start, queries->softmax.items[first].begin / PAGE_TOKENS * PAGE_TOKENS);
+    size_t end = min_size(span->start + SPAN, queries->softmax.items[first + count - 1].end);
     if (end <= begin)
         return;
     size_t at = begin - span->start, depth = ceil_div(end - begin, PAGE_TOKENS) * PAGE_TOKENS;
@@ -125,37 +121,33 @@ static void attend_group(const Attending *work, Queries *queries, size_t first, 
                         span->values + d * SPAN + at * STRIP);
 }
 
+static void round_query(const Attending *work, void *scratch, size_t index, const float *vector) {
+    Queries *queries = &((Scratch *)scratch)->queries;
+    const size_t size = work->layer->head_size;
+    queries->scales[index] =
+        work->cpu->kernels->words->round(queries->words + index * size, vector, size);
+}
+
 static void attend_range(const Attending *work, QueryRange range, void *scratch) {
     Queries *queries = &((Scratch *)scratch)->queries;
     Span *span = &((Scratch *)scratch)->span;
-    const Query *items = queries->items;
-    const size_t size = work->layer->head_size, count = range.count;
-    queries->range = range;
-    locate_queries(work, range, queries->items);
-    for (size_t i = 0; i < count; i++) {
-        prefetch_floats(items[min_size(i + 4, count - 1)].vector, size);
-        queries->scales[i] =
-            work->cpu->kernels->words->round(queries->words + i * size, items[i].vector, size);
-        queries->largest[i] = -INFINITY;
-        queries->totals[i] = 0;
-    }
-    memset(queries->sums, 0, count * size * sizeof(float));
-    const size_t end = items[count - 1].end;
-    for (span->start = items->begin / SPAN * SPAN; span->start < end; span->start += SPAN) {
+    RunningSoftmax *softmax = &queries->softmax;
+    softmax->sums = queries->sums;
+    softmax->stride = work->layer->head_size;
+    softmax_start(work, softmax, range, round_query, scratch);
+    const size_t begin = softmax->items->begin, end = softmax->items[range.count - 1].end;
+    for (span->start = begin / SPAN * SPAN; span->start < end; span->start += SPAN) {
         round_span(work, queries, span, min_size(span->start + SPAN, end));
-        for (size_t i = 0; i < count; i += GROUP_QUERIES)
-            attend_group(work, queries, i, min_size(GROUP_QUERIES, count - i), span);
+        for (size_t i = 0; i < range.count; i += GROUP_QUERIES)
+            attend_group(work, queries, i, min_size(GROUP_QUERIES, range.count - i), span);
     }
-    for (size_t i = 0; i < count; i++) {
-        prefetch_floats(items[min_size(i + 4, count - 1)].out, size);
-        finish_query(work, &items[i], queries->sums + i * size, queries->totals[i]);
-    }
+    softmax_finish(work, softmax);
 }
 
 void attend_prompts_in_words(const Attending *work) {
     enum { TASKS_PER_THREAD = 4 };
     const Cpu *cpu = work->cpu;
-    size_t most = min_size(MAX_QUERIES, QUERY_ROOM / work->layer->head_size) / GROUP_QUERIES;
+    size_t most = min_size(MAX_RANGE_QUERIES, QUERY_ROOM / work->layer->head_size) / GROUP_QUERIES;
     size_t even = ceil_div(cpu->rows * work->layer->heads, (size_t)cpu->threads * TASKS_PER_THREAD);
     attend_prompts(work, min_size(most, ceil_div(even, GROUP_QUERIES)) * GROUP_QUERIES,
                    attend_range);
