@@ -182,7 +182,7 @@ static void recall(const Chunk *chunk) {
     for (size_t c = 0; c < layer->value_size; c += STRIP)
         chunk->work->cpu->kernels->multiply_floats(&(StripProduct){out + c, layer->value_size,
                                                                    in + 2 * chunk->first, 0, rows,
-                                                                   layer->key_size},
+                                                                   .depth = layer->key_size},
                                                    chunk->state + c * layer->key_size);
 }
 
