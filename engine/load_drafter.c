@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/os/file.h"
 #include "base/os/pages.h"
+#include "base/os/path.h"
 #include "engine/memory/placement.h"
 #include "engine/packed/packed_cache.h"
 
@@ -30,7 +32,24 @@ static bool check_target(const char *path, const ModelShape *own, const ModelSha
                 path);
 }
 
+/* A search of a folder's GGUF files passes drafters over. */
+static bool check_folder(const char *path, Error *error) {
+    FileInfo info;
+    Arena arena = {0};
+    const char *config = path_join(&arena, path, "config.json");
+    bool lacks_config =
+        config && file_info_by_path(path, &info) && info.is_folder && !path_exists(config);
+    arena_free(&arena);
+    return !lacks_config ||
+           fail(error,
+                "the folder %s has no config.json; give the drafter's GGUF file itself, or its "
+                "whole checkpoint",
+                path);
+}
+
 bool drafter_load(Model *model, const char *path, const PackOptions *options, Error *error) {
+    if (!check_folder(path, error))
+        return false;
     if (!(model->drafter = calloc(1, sizeof *model->drafter)))
         return fail_memory(error);
     Model *own = &model->drafter->model;

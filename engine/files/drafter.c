@@ -9,7 +9,7 @@
 #include "engine/files/roles.h"
 
 #define USE_DFLASH "; use the DFlash drafter that was made for the model"
-#define NO_DRAFTER "this is not a DFlash drafter" USE_DFLASH
+#define NO_DRAFTER "this is not a DFlash drafter"
 
 enum { USUAL_BLOCK = 16 };
 
@@ -61,7 +61,7 @@ static bool read_gguf(const ModelFiles *files, StoredModel *model, Arena *scratc
         !gguf_parse(&model->store, &file, scratch, &keys, error))
         return false;
     if (!spelling_is(gguf_text(&keys, "general.architecture"), "dflash"))
-        return fail(error, NO_DRAFTER);
+        return fail(error, NO_DRAFTER USE_DFLASH);
     if (!stored_model_start(model, "dflash", error) || !store_sort(&model->store, error))
         return false;
     const GgufValue *tokens = gguf_find(&keys, "tokenizer.ggml.tokens");
@@ -83,7 +83,7 @@ static bool read_checkpoint(const ModelFiles *files, StoredModel *model, Arena *
         return false;
     const Json *own = json_get(config, "dflash_config");
     if (!own)
-        return fail(error, NO_DRAFTER);
+        return fail(error, NO_DRAFTER ": config.json has no dflash_config" USE_DFLASH);
     if (!checkpoint_config(config, model, error))
         return false;
     /* These name the layers whose outputs are read. */

@@ -34,9 +34,11 @@ bool batch_add_block(Batch *batch, State *state, Token next, size_t count) {
 
 static bool run_blocks(Batch *batch, BatchSlot *const *slots, size_t count, size_t length) {
     batch_begin(batch);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        slots[i]->draft.count = 0;
         if (!batch_add_block(batch, &slots[i]->state, mtp_next_token(slots[i]), length))
             return false;
+    }
     const Pick *picks = batch_run_pass(batch, drafter_forward);
     for (size_t i = 0; picks && i < count * length; i++)
         mtp_add_pick(&slots[i / length]->draft, &picks[i]);
@@ -52,7 +54,9 @@ bool blocks_draft(Running *running, DraftStats *stats, StepLoad load) {
     size_t count = 0, positions = 0;
     for (BatchSlot *slot = running->slots;
          slot < running->slots + running->active && count < DRAFT_OUTPUTS; slot++) {
-        if (slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced || !mtp_is_needed(running, slot))
+        if (slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced ||
+            !mtp_ask_caller(running, slot) ||
+            draft_stats_length(stats, &slot->draft, slot->state.position, load) > 0)
             continue;
         slots[count++] = slot;
         positions += slot->state.position;

@@ -1,4 +1,4 @@
-/* Drafts from the model's DFlash drafter, for sequences whose callers offer none.
+/* Drafts from the model's DFlash drafter, for sequences whose callers offer none worth running.
  * The calls do nothing in a model without one. */
 #ifndef ENGINE_RUN_BLOCKS_H
 #define ENGINE_RUN_BLOCKS_H

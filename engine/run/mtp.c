@@ -19,11 +19,11 @@ Token mtp_next_token(const BatchSlot *slot) {
                : *token_at(slot->sequence->answer, slot->answer_fed);
 }
 
-bool mtp_is_needed(const Running *running, BatchSlot *slot) {
+bool mtp_ask_caller(const Running *running, BatchSlot *slot) {
     if (slot->output == NO_OUTPUT || count_tokens(slot->sequence->answer) != slot->answer_fed + 1)
         return false;
     running_draft(running, slot);
-    return slot->draft.count == 0;
+    return true;
 }
 
 void mtp_add_pick(Draft *draft, const Pick *pick) {
@@ -69,7 +69,7 @@ bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
     for (BatchSlot *slot = running->slots; slot < end; slot++) {
         if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced)
             continue;
-        bool will_draft = mtp_is_needed(running, slot);
+        bool will_draft = mtp_ask_caller(running, slot) && slot->draft.count == 0;
         batch_mtp_sync_row(batch, slot->last_row, mtp_next_token(slot), will_draft);
         drafters[count] = slot;
         count += will_draft;

@@ -18,9 +18,9 @@ void mtp_record_draft(DraftStats *stats, const BatchSlot *slot, size_t accepted,
 
 /* The first that the model has yet to be fed. */
 Token mtp_next_token(const BatchSlot *slot);
-/* Whether a sequence that was just sampled has one new token, and its caller offers no draft. The
- * head sees one token ahead, so it cannot draft after several forced ones. */
-bool mtp_is_needed(const Running *running, BatchSlot *slot);
+/* The head sees one token ahead, so it cannot draft after several forced ones. If a sequence that
+ * was just sampled has one new token, this gets its caller's draft and returns true. */
+bool mtp_ask_caller(const Running *running, BatchSlot *slot);
 void mtp_add_pick(Draft *draft, const Pick *pick);
 
 #endif

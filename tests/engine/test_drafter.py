@@ -51,6 +51,7 @@ def test_a_model_and_its_drafter_cannot_change_places(tmp_path):
     model = deepened("qwen3", 3).save(tmp_path / "model.gguf")
     for other in [model, FIXTURES / "qwen3/checkpoint"]:
         assert "this is not a DFlash drafter" in refusal(model, other, tmp_path)
+    assert "give the drafter's GGUF file itself" in refusal(model, tmp_path, tmp_path)
     for drafter in [DRAFTER / "model.gguf", DRAFTER / "checkpoint"]:
         block_logits(drafter, tmp_path, "--cache", str(tmp_path / "cache"))
         assert "this is a drafter" in refusal(drafter, drafter, tmp_path)
