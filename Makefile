@@ -102,7 +102,7 @@ libraries:
 packages:
 	@.ci/install build
 
-NO_MAIN := $(B)/tests/fuzz/% $(addprefix $(B)/tests/gpu/,clock/% driver/% drm/%)
+NO_MAIN := $(B)/tests/fuzz/% $(addprefix $(B)/tests/gpu/,clock/% driver/% drm/% nvidia/%)
 programs: $(B)/extract $(basename $(filter-out $(NO_MAIN),$(call objects,tests)))
 
 # Corpora are kept in CORPUS, and so is any input that fails. Instrumented loops do not vectorise.

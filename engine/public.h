@@ -81,8 +81,8 @@ typedef struct {
 } ExtractCheck;
 
 typedef struct {
-    const char *name;        /* "cpu", "ze:0" ...; "ze" or "cuda" where there is no such device */
-    const char *description; /* the CPU's kernels or the GPU's name; NULL for no device */
+    const char *name;        /* "cpu", "ze:0", "npu" ...; "ze" or "cuda" for no device */
+    const char *description; /* the CPU's kernels or the chip's name; NULL for no device */
     const char *problem;     /* why it cannot be used, and the remedy; or NULL */
     size_t free_bytes;
     unsigned cores;
@@ -118,6 +118,31 @@ bool extract_cache_visit(const char *folder, bool remove,
                          void (*visit)(void *context, const ExtractCacheFile *file), void *context,
                          ExtractError *error);
 
+/* Energy, from the counters of Level Zero, NVML and RAPL. They count all that a device uses, idle
+ * power and other programs included. */
+
+typedef struct ExtractMeter ExtractMeter;
+
+enum { EXTRACT_MAX_ENERGY_PARTS = 34 };
+
+typedef struct {
+    char name[32]; /* "ze:0 card", "cpu package" (with an integrated GPU), "cpu dram" ... */
+    double joules;
+} ExtractEnergyPart;
+
+/* Of one document. */
+typedef struct {
+    double joules; /* the sum of the parts; NaN if there are none */
+    ExtractEnergyPart parts[EXTRACT_MAX_ENERGY_PARTS];
+    size_t part_count;    /* 0 unless every device that runs the model was measured */
+    ExtractError problem; /* why there are none, or why the CPU is left out; or "" */
+} ExtractEnergy;
+
+/* Measures the CPU, and the GPUs of an ExtractModelInfo's `device`, until it is stopped. */
+ExtractMeter *extract_meter_start(const char *device);
+/* Frees the meter. Whatever went wrong, a start that gave NULL too, is the result's `problem`. */
+void extract_meter_stop(ExtractMeter *meter, size_t documents, ExtractEnergy *energy);
+
 /* Benchmarks: random tokens, with no shortcut that depends on the text. */
 
 typedef struct {
@@ -131,6 +156,7 @@ typedef struct {
     double read_gb_s, int8_gop_s; /* the device's measured limits */
     double prefill_peak_share;    /* of int8_gop_s, 0 to 1 */
     double decode_bandwidth_share;
+    ExtractEnergy energy; /* the mean of the timed runs */
 } ExtractBench;
 
 /* The result lives until the next benchmark of this model. */

@@ -46,6 +46,8 @@ static void write_lines(Buffer *out, const ExtractDevice *device) {
     buffer_printf(out, "%-7s ", device->name);
     if (device->driver)
         write_gpu(out, device);
+    else if (device->problem && device->description)
+        buffer_printf(out, "%s, not used: %s\n", device->description, device->problem);
     else if (device->problem)
         buffer_printf(out, "none: %s\n", device->problem);
     else

@@ -143,15 +143,23 @@ static Status run_once(Evaluation *evaluation, Run *run) {
 
 static Status run_and_report(Evaluation *evaluation) {
     Report *report = &evaluation->report;
-    size_t count = report->options->repeat ? (size_t)report->options->repeat : 1, failed = 0;
+    size_t count = report->options->repeat ? (size_t)report->options->repeat : 1, failed = 0,
+           documents = 0;
     Run *runs = must(calloc(count, sizeof *runs));
     evaluation->unstable = must(calloc(report->golden.label_count, sizeof(bool)));
+    const ExtractModel *model = evaluation->session.model;
+    ExtractMeter *meter = model ? extract_meter_start(extract_model_info(model)->device) : NULL;
     Status status = STATUS_OK;
     for (size_t i = 0; status == STATUS_OK && i < count; i++) {
         evaluation->is_first_run = i == 0;
         status = run_once(evaluation, &runs[i]);
         failed += runs[i].totals.failed;
+        documents += runs[i].totals.documents;
     }
+    if (model)
+        extract_meter_stop(meter, documents, &report->energy);
+    else
+        error_set(&report->energy.problem, "the model runs in the server; leave out --server");
     Error error;
     if (status == STATUS_OK && evaluation->results.is_open &&
         pipeline_may_replace(&runs[0].totals, &evaluation->results) &&

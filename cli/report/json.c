@@ -1,5 +1,6 @@
 /* The report as one JSON object. */
 #include "cli/common/text.h"
+#include "cli/report/energy.h"
 #include "cli/report/report.h"
 
 static void write_member(Buffer *out, const char *opening, const char *text) {
@@ -117,6 +118,7 @@ static void write_runs(const Report *report, Buffer *out) {
     else
         buffer_printf(out, ",\"prefill_s\":%.6g,\"decode_s\":%.6g", median->stats.prefill_seconds,
                       median->stats.decode_seconds);
+    energy_write_json(out, &report->energy);
     buffer_printf(out, ",\"unstable\":%zu,\"runs\":[", report->unstable);
     for (size_t i = 0; i < report->run_count; i++)
         buffer_printf(out, "%s{\"run_s\":%.6g,\"field_accuracy\":%.15g}", i > 0 ? "," : "",

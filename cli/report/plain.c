@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
+#include "cli/report/energy.h"
 #include "cli/report/report.h"
 
 enum { MAX_MISTAKES_LISTED = 20 };
@@ -100,6 +101,8 @@ static void write_timing(const Report *report, Buffer *out) {
         buffer_printf(
             out, "%zu runs, with the median time and the worst score; %zu documents differed\n",
             report->run_count, report->unstable);
+    buffer_add_text(out, "Energy: ");
+    energy_write_text(out, &report->energy);
 }
 
 void report_write_text(const Report *report, Buffer *out) {

@@ -26,7 +26,8 @@ typedef struct {
     const Session *session;
     const Run *runs;
     size_t run_count;
-    size_t unstable; /* labelled documents whose record differed between runs */
+    size_t unstable;      /* labelled documents whose record differed between runs */
+    ExtractEnergy energy; /* the mean of all runs */
 } Report;
 
 /* These two print what goes wrong. The first reads the golden file and the baseline and opens the

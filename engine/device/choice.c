@@ -9,6 +9,7 @@
 #include "base/os/graphics.h"
 #include "base/os/machine.h"
 #include "engine/cache/disk_cache.h"
+#include "kernels/gpu/cuda/energy.h"
 #include "kernels/gpu/ze/ze.h"
 
 /* The integrated GPUs that are sold as Arc have 7 Xe cores or more; UHD Graphics has 1 or 2. */
@@ -18,8 +19,8 @@ static bool has_nvidia_hardware(void) {
     return graphics_adapters(PCI_NVIDIA).count > 0;
 }
 
-const Vendor GPU_VENDORS[VENDORS] = {{"ze", &ze_api, ze_has_hardware},
-                                     {"cuda", &cuda_api, has_nvidia_hardware}};
+const Vendor GPU_VENDORS[VENDORS] = {{"ze", &ze_api, ze_has_hardware, ze_energy_counter},
+                                     {"cuda", &cuda_api, has_nvidia_hardware, cuda_energy_counter}};
 
 size_t vendor_list(const Vendor *vendor, Gpu *gpus, char problem[MAX_GPU_TEXT]) {
     GpuDevice found[MAX_GPUS];

@@ -3,6 +3,7 @@
 #define ENGINE_DEVICE_CHOICE_H
 
 #include "base/error.h"
+#include "base/os/energy.h"
 #include "engine/public.h"
 #include "kernels/gpu/driver.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const char *prefix; /* of its devices' names */
     const GpuApi *api;
     bool (*has_hardware)(void); /* with or without a driver */
+    bool (*energy_counter)(uint32_t index, EnergyCounter *counter, Error *problem);
 } Vendor;
 
 extern const Vendor GPU_VENDORS[VENDORS];

@@ -1,9 +1,11 @@
 /* The public call that lists the devices, and tests them. */
 #include <stdlib.h>
 
+#include "base/os/graphics.h"
 #include "base/os/machine.h"
 #include "engine/device/self_test.h"
 #include "kernels/dispatch.h"
+#include "kernels/gpu/ze/ze.h"
 
 typedef struct {
     ExtractModelOptions options;
@@ -60,6 +62,15 @@ static void visit_gpu(const Visitor *visitor, const Gpu *gpu) {
         visitor->visit(visitor->context, &device);
 }
 
+/* The system is asked first, so that an NPU's driver is seldom started. */
+static void visit_npu(const Visitor *visitor) {
+    char name[MAX_GPU_NAME];
+    ExtractDevice npu = {
+        .name = "npu", .description = name, .problem = "models run only on the CPU and on GPUs"};
+    if (graphics_find_npu(name, sizeof name) || ze_find_npu(name))
+        visitor->visit(visitor->context, &npu);
+}
+
 static void visit_all(const Visitor *visitor) {
     visitor->visit(visitor->context, &(ExtractDevice){.name = "cpu",
                                                       .description = cpu_kernels(NULL)->name,
@@ -75,6 +86,7 @@ static void visit_all(const Visitor *visitor) {
             visitor->visit(visitor->context,
                            &(ExtractDevice){.name = vendor->prefix, .problem = problem});
     }
+    visit_npu(visitor);
 }
 
 bool extract_devices_visit(const ExtractModelOptions *options, bool test,

@@ -146,9 +146,14 @@ static bool measure(Bench *bench, Model *model, const ExtractBenchOptions *optio
     /* An untimed run first brings the weights into memory. */
     if (!time_run(bench, prompt, 1, prefills, decodes, error))
         return false;
-    for (size_t i = 0; i < repeats; i++)
-        if (!time_run(bench, prompt, generated, &prefills[i], &decodes[i], error))
-            return false;
+    ExtractMeter *meter = extract_meter_start(model->info.device);
+    bool has_run = true;
+    for (size_t i = 0; has_run && i < repeats; i++)
+        has_run = time_run(bench, prompt, generated, &prefills[i], &decodes[i], error);
+    ExtractEnergy energy;
+    extract_meter_stop(meter, repeats * bench->count, &energy);
+    if (!has_run)
+        return false;
 
     double prefill_time = median(prefills, repeats);
     double decode_time = median(decodes, repeats);
@@ -164,6 +169,7 @@ static bool measure(Bench *bench, Model *model, const ExtractBenchOptions *optio
         .prefill_peak_share =
             operations * sequences * (double)prompt / prefill_time / peaks.int8_ops_s,
         .decode_bandwidth_share = bytes * (double)generated / decode_time / peaks.read_bytes_s,
+        .energy = energy,
     };
     return true;
 }

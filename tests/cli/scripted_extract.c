@@ -60,7 +60,8 @@ ExtractModel *extract_model_open(const char *path, const ExtractModelOptions *op
             options->device ? options->device : "-", options->threads, options->threads_batch,
             options->cache_dir ? "yes" : "no");
     ExtractModel *model = must(calloc(1, sizeof *model));
-    model->info = (ExtractModelInfo){.family = "script", .device = "cpu", .kernels = "none"};
+    model->info = (ExtractModelInfo){
+        .family = "script", .device = options->device ? options->device : "cpu", .kernels = "none"};
     return model;
 }
 

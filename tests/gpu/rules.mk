@@ -4,7 +4,8 @@ export GPU_TOOLS
 TEST_DRIVER := $(B)/tests/gpu/libze_test.so
 DRM_STAND_IN := $(B)/tests/gpu/libdrm_test.so
 SKIP_SLEEP := $(B)/tests/gpu/libskip_sleep.so
-TEST_LIBRARIES := $(TEST_DRIVER) $(DRM_STAND_IN) $(SKIP_SLEEP)
+NVIDIA_STAND_IN := $(B)/tests/gpu/libnvidia_test.so
+TEST_LIBRARIES := $(TEST_DRIVER) $(DRM_STAND_IN) $(SKIP_SLEEP) $(NVIDIA_STAND_IN)
 
 # Callbacks take the arguments that Level Zero gives them.
 $(TEST_DRIVER): $(wildcard tests/gpu/driver/*) kernels/gpu/ze/extensions.h
@@ -18,6 +19,10 @@ $(DRM_STAND_IN) $(SKIP_SLEEP):
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall -Wextra $(WERROR) -O1 -g -shared -fPIC -fvisibility=hidden \
 	    $(filter %.c,$^) -o $@
+
+$(NVIDIA_STAND_IN): tests/gpu/nvidia/stand_in.c kernels/gpu/cuda/library.h
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall -Wextra -Wno-unused-parameter $(WERROR) -shared -fPIC $< -o $@
 
 programs: $(TEST_LIBRARIES)
 

@@ -1,6 +1,8 @@
 """`extract devices`, `--device`, and what is remembered of a GPU."""
 
+import os
 import re
+import shutil
 
 import pytest
 
@@ -12,7 +14,7 @@ def device_of(run):
 
 
 def test_the_list_describes_each_chip(machine):
-    machine.set(devices="npu,bmg,dg2,lnl,mtl,uhd")
+    machine.set(devices="bmg,dg2,lnl,mtl,uhd")
     found = machine.devices()
     keys = "sub_group_width", "matrix_units", "integrated", "too_small"
     assert {name: [found[name][key] for key in keys] for name in found if ":" in name} == {
@@ -25,6 +27,40 @@ def test_the_list_describes_each_chip(machine):
     text = machine.run("devices").stdout
     assert "ze:1    test driver as dg2 [56a0], driver 1.3.1\n" in text
     assert "12.0 GiB free, 4.0 GiB in one piece\n        self-test: untested" in text
+
+
+@pytest.mark.parametrize(("devices", "gpus"), [("bmg,npu", ["ze:0"]), ("npu", [])])
+def test_an_npu_that_level_zero_lists_is_named(machine, devices, gpus):
+    if not machine.has_recent_loader:
+        pytest.skip("only a loader from conda-forge is sure to have zeInitDrivers")
+    driver = os.environ["ZE_ENABLE_ALT_DRIVERS"]
+    copy = shutil.copy(driver, machine.folder / "libze_intel_npu.so")
+    machine.patch.setenv("ZE_ENABLE_ALT_DRIVERS", f"{copy},{driver}")
+    machine.set(devices=devices)
+    assert [name for name in machine.devices() if ":" in name] == gpus
+    assert "npu     test driver as npu [643e], not used: " in machine.run("devices").stdout
+    machine.set(devices="bmg")
+    assert "npu" not in machine.devices()
+
+
+def test_an_npu_that_only_linux_shows_is_named(bare_machine):
+    def add_pci_device(address, vendor, device):
+        folder = bare_machine.folder / "sys/bus/pci/devices" / address
+        folder.mkdir(parents=True)
+        (folder / "vendor").write_text(f"{vendor:#06x}\n")
+        (folder / "device").write_text(f"{device:#06x}\n")
+
+    bare_machine.patch.setenv("ZE_ENABLE_ALT_DRIVERS", "none")
+    add_pci_device("0000:00:02.0", 0x8086, 0x7D55)
+    add_pci_device("0000:00:03.0", 0x1AF4, 0x7D1D)
+    assert "npu" not in bare_machine.devices()
+    (bare_machine.folder / "dev/accel").mkdir(parents=True)
+    (bare_machine.folder / "dev/accel/accel0").touch()
+    assert bare_machine.devices()["npu"]["description"] == "the accelerator at /dev/accel/accel0"
+    add_pci_device("0000:00:0b.0", 0x8086, 0x7D1D)
+    npu = bare_machine.devices()["npu"]
+    assert npu["description"] == "Intel Meteor Lake NPU [7d1d]"
+    assert "only on the CPU and on GPUs" in npu["problem"]
 
 
 def test_an_old_driver_still_gets_the_matrix_units_of_alchemist(machine):

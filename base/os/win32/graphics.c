@@ -54,3 +54,9 @@ uint64_t graphics_budget(PciVendor vendor, uint32_t device_id) {
     survey(vendor, device_id, &budget);
     return budget;
 }
+
+/* DXGI does not list NPUs. */
+bool graphics_find_npu(char *name, size_t capacity) {
+    (void)name, (void)capacity;
+    return false;
+}

@@ -19,6 +19,7 @@ enum {
     X(DeviceGetCount, , int *)                                                                     \
     X(DeviceGet, , int *, int)                                                                     \
     X(DeviceGetName, , char *, int, int)                                                           \
+    X(DeviceGetPCIBusId, , char *, int, int)                                                       \
     X(DeviceGetAttribute, , int *, int, int)                                                       \
     X(DevicePrimaryCtxRetain, , void **, int)                                                      \
     X(DevicePrimaryCtxRelease, _v2, int)                                                           \

@@ -10,22 +10,11 @@
 #include "kernels/gpu/ze/extensions.h"
 #include "kernels/gpu/ze/ze.h"
 
-enum { MAX_LISTED = 32 };  /* of drivers, devices, memories or queue groups */
 enum { ALCHEMIST = 0x56 }; /* the high byte of its PCI device ids */
 
 static const uint64_t UNKNOWN = UINT64_MAX;
 static const uint32_t UNANSWERED = UINT32_MAX;
 static const uint64_t DISPLAY_BYTES = 1 << 30;
-
-static bool ok(ze_result_t status) {
-    return status == ZE_RESULT_SUCCESS;
-}
-
-/* Makes a call that lists up to MAX_LISTED items and takes `&count`. True if it listed any. The
- * count is asked for first, since drivers before 24.31 do not lower one that is too high. */
-#define ENUMERATE(count, call)                                                                     \
-    ((count) = 0,                                                                                  \
-     ok(call) && (count) > 0 && ((count) = (count) < MAX_LISTED ? (count) : MAX_LISTED, ok(call)))
 
 static uint32_t compute_group(ze_device_handle_t device) {
     ze_command_queue_group_properties_t groups[MAX_LISTED] = {0};
@@ -39,12 +28,8 @@ static uint32_t compute_group(ze_device_handle_t device) {
     return 0;
 }
 
-/* An NPU, or a second GPU of another generation, comes with a driver of its own. */
-bool ze_find(uint32_t index, ZeDevice *device) {
-    ze_driver_handle_t drivers[MAX_LISTED];
-    uint32_t driver_count;
-    if (!ENUMERATE(driver_count, ze.DriverGet(&driver_count, drivers)))
-        return false;
+static bool find_of_type(const ze_driver_handle_t *drivers, uint32_t driver_count,
+                         ze_device_type_t type, uint32_t index, ZeDevice *device) {
     for (uint32_t d = 0; d < driver_count; d++) {
         ze_device_handle_t handles[MAX_LISTED];
         uint32_t count;
@@ -52,7 +37,7 @@ bool ze_find(uint32_t index, ZeDevice *device) {
             continue;
         for (uint32_t i = 0; i < count; i++) {
             ze_device_properties_t is = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-            if (ok(ze.DeviceGetProperties(handles[i], &is)) && is.type == ZE_DEVICE_TYPE_GPU &&
+            if (ze_ok(ze.DeviceGetProperties(handles[i], &is)) && is.type == type &&
                 is.vendorId == PCI_INTEL && index-- == 0) {
                 *device = (ZeDevice){drivers[d], handles[i], compute_group(handles[i])};
                 return true;
@@ -62,15 +47,41 @@ bool ze_find(uint32_t index, ZeDevice *device) {
     return false;
 }
 
+/* An NPU, or a second GPU of another generation, comes with a driver of its own. */
+bool ze_find(uint32_t index, ZeDevice *device) {
+    ze_driver_handle_t drivers[MAX_LISTED];
+    uint32_t count;
+    return ENUMERATE(count, ze.DriverGet(&count, drivers)) &&
+           find_of_type(drivers, count, ZE_DEVICE_TYPE_GPU, index, device);
+}
+
+/* zeInit has started only the drivers of GPUs, and a recent loader heeds only its first call. */
+bool ze_find_npu(char name[MAX_GPU_NAME]) {
+    char problem[MAX_GPU_TEXT];
+    ze_start(problem);
+    DriverTypes types = {.type = DRIVER_TYPES, .flags = NPU_DRIVERS};
+    ze_driver_handle_t drivers[MAX_LISTED];
+    uint32_t count;
+    ZeDevice npu;
+    ze_device_properties_t is = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    if (!ze.InitDrivers ||
+        !ENUMERATE(count, ze.InitDrivers(&count, count ? drivers : NULL, &types)) ||
+        !find_of_type(drivers, count, ZE_DEVICE_TYPE_VPU, 0, &npu) ||
+        !ze_ok(ze.DeviceGetProperties(npu.handle, &is)))
+        return false;
+    snprintf(name, MAX_GPU_NAME, "%.200s [%04x]", is.name, is.deviceId);
+    return true;
+}
+
 static uint64_t free_in_modules(zes_device_handle_t device) {
     zes_mem_handle_t modules[MAX_LISTED];
     uint32_t count;
-    if (!ENUMERATE(count, zes.DeviceEnumMemoryModules(device, &count, modules)))
+    if (!device || !ENUMERATE(count, zes.DeviceEnumMemoryModules(device, &count, modules)))
         return UNKNOWN;
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
         zes_mem_state_t state = {.stype = ZES_STRUCTURE_TYPE_MEM_STATE};
-        if (!ok(zes.MemoryGetState(modules[i], &state)) || state.free >= state.size)
+        if (!ze_ok(zes.MemoryGetState(modules[i], &state)) || state.free >= state.size)
             return UNKNOWN;
         bytes += state.free;
     }
@@ -78,12 +89,13 @@ static uint64_t free_in_modules(zes_device_handle_t device) {
 }
 
 /* System management has handles of its own, which only the UUID connects to ours. */
-static uint64_t free_by_sysman(const ze_device_uuid_t *uuid) {
+zes_device_handle_t ze_find_managed(ze_device_handle_t device) {
+    ze_device_properties_t own = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     zes_driver_handle_t drivers[MAX_LISTED];
     uint32_t driver_count;
-    if (!zes.Init || !ok(zes.Init(0)) ||
+    if (!zes.Init || !ze_ok(zes.Init(0)) || !ze_ok(ze.DeviceGetProperties(device, &own)) ||
         !ENUMERATE(driver_count, zes.DriverGet(&driver_count, drivers)))
-        return UNKNOWN;
+        return NULL;
     for (uint32_t d = 0; d < driver_count; d++) {
         zes_device_handle_t devices[MAX_LISTED];
         uint32_t count;
@@ -91,18 +103,18 @@ static uint64_t free_by_sysman(const ze_device_uuid_t *uuid) {
             continue;
         for (uint32_t i = 0; i < count; i++) {
             zes_device_properties_t is = {.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-            if (ok(zes.DeviceGetProperties(devices[i], &is)) &&
-                memcmp(&is.core.uuid, uuid, sizeof *uuid) == 0)
-                return free_in_modules(devices[i]);
+            if (ze_ok(zes.DeviceGetProperties(devices[i], &is)) &&
+                memcmp(&is.core.uuid, &own.uuid, sizeof own.uuid) == 0)
+                return devices[i];
         }
     }
-    return UNKNOWN;
+    return NULL;
 }
 
 static uint64_t total_memory(ze_device_handle_t device) {
     ze_device_memory_properties_t memory = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
     uint32_t count = 1;
-    return ok(ze.DeviceGetMemoryProperties(device, &count, &memory)) ? memory.totalSize : 0;
+    return ze_ok(ze.DeviceGetMemoryProperties(device, &count, &memory)) ? memory.totalSize : 0;
 }
 
 /* Linux may tell a user without CAP_PERFMON that nothing is in use, so that is no answer. With
@@ -113,7 +125,7 @@ static uint64_t free_memory(ze_device_handle_t device, const ze_device_propertie
     uint64_t total = total_memory(device);
     bool integrated = is->flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
     if (usable >= total && !integrated)
-        usable = free_by_sysman(&is->uuid);
+        usable = free_in_modules(ze_find_managed(device));
     if (usable == UNKNOWN && !integrated)
         usable = total - (total / 8 < DISPLAY_BYTES ? total / 8 : DISPLAY_BYTES);
     uint64_t budget = graphics_budget(PCI_INTEL, is->deviceId);
@@ -143,10 +155,10 @@ static void describe(const ZeDevice *device, GpuDevice *out) {
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
     ze_device_module_properties_t module = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
                                             .pNext = &dots};
-    bool answered = ok(ze.DeviceGetProperties(device->handle, &is)) &&
-                    ok(ze.DriverGetProperties(device->driver, &driver)) &&
-                    ok(ze.DeviceGetComputeProperties(device->handle, &compute)) &&
-                    ok(ze.DeviceGetModuleProperties(device->handle, &module));
+    bool answered = ze_ok(ze.DeviceGetProperties(device->handle, &is)) &&
+                    ze_ok(ze.DriverGetProperties(device->driver, &driver)) &&
+                    ze_ok(ze.DeviceGetComputeProperties(device->handle, &compute)) &&
+                    ze_ok(ze.DeviceGetModuleProperties(device->handle, &module));
     uint32_t version = driver.driverVersion; /* its UUID will not do: that holds a time */
     snprintf(out->driver_version, MAX_GPU_NAME, "%u.%u.%u", version >> 24, version >> 16 & 0xFF,
              version & 0xFFFF);

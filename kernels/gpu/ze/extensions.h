@@ -9,6 +9,8 @@ enum {
     USABLE_MEMORY_QUERY = 0x20041, /* chained to a device's properties */
     DOT_PRODUCT_QUERY = 0x30013,   /* chained to its module properties */
     HAS_DPAS = 1 << 1,
+    DRIVER_TYPES = 0x20021, /* for zeInitDrivers */
+    NPU_DRIVERS = 1 << 1,
 };
 
 typedef struct {
@@ -22,5 +24,11 @@ typedef struct {
     void *next;
     uint32_t flags;
 } DotProducts;
+
+typedef struct {
+    uint32_t type;
+    const void *next;
+    uint32_t flags;
+} DriverTypes;
 
 #endif

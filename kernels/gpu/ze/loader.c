@@ -56,12 +56,14 @@ static void start(void) {
             shared_library_problem());
         return;
     }
+    shared_library_find(library, "zeInitDrivers", &ze.InitDrivers);
     ze_result_t status = ze.Init(ZE_INIT_FLAG_GPU_ONLY);
     if (status != ZE_RESULT_SUCCESS)
         explain_refusal(status);
 #define HAS(name) shared_library_find(library, "zes" #name, &zes.name)
     if (!(HAS(Init) && HAS(DriverGet) && HAS(DeviceGet) && HAS(DeviceGetProperties) &&
-          HAS(DeviceEnumMemoryModules) && HAS(MemoryGetState)))
+          HAS(DeviceEnumMemoryModules) && HAS(MemoryGetState) && HAS(DeviceEnumPowerDomains) &&
+          HAS(PowerGetProperties) && HAS(PowerGetEnergyCounter)))
         zes.Init = NULL;
 }
 

@@ -56,6 +56,8 @@
 #define ZE_POINTER(name) __typeof__(ze##name) *(name);
 typedef struct {
     ZE_FUNCTIONS(ZE_POINTER)
+    /* From API 1.10 on; otherwise NULL. */
+    ze_result_t (*InitDrivers)(uint32_t *count, ze_driver_handle_t *drivers, void *types);
 } ZeFunctions;
 
 /* System management, as API 1.5 starts it. `Init` is NULL if the loader lacks any of these. */
@@ -67,6 +69,9 @@ typedef struct {
     __typeof__(zesDeviceGetProperties) *DeviceGetProperties;
     __typeof__(zesDeviceEnumMemoryModules) *DeviceEnumMemoryModules;
     __typeof__(zesMemoryGetState) *MemoryGetState;
+    __typeof__(zesDeviceEnumPowerDomains) *DeviceEnumPowerDomains;
+    __typeof__(zesPowerGetProperties) *PowerGetProperties;
+    __typeof__(zesPowerGetEnergyCounter) *PowerGetEnergyCounter;
 } ZesFunctions;
 
 /* Filled by ze_start. */

@@ -1,4 +1,5 @@
 /* The devices that ZE_TEST_DEVICES lists, their properties, and contexts. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,7 +7,6 @@
 #include "kernels/gpu/ze/extensions.h"
 #include "tests/gpu/driver/driver.h"
 
-enum { MAX_DEVICES = 8 };
 static const size_t TOTAL_BYTES = (size_t)16 << 30;
 
 static const Chip CHIPS[] = {
@@ -34,12 +34,21 @@ size_t largest_allocation(void) {
     return setting("ZE_TEST_LARGEST", ((size_t)4 << 30) - 4096);
 }
 
+/* An NPU has a driver of its own: a copy of this library under the name of Intel's. */
+static bool is_npu_driver(void) {
+    Dl_info own;
+    return dladdr(CHIPS, &own) && strstr(own.dli_fname, "libze_intel_npu");
+}
+
 static ze_result_t init(ze_init_flags_t flags) {
+    if (flags && !(flags & (is_npu_driver() ? ZE_INIT_FLAG_VPU_ONLY : ZE_INIT_FLAG_GPU_ONLY)))
+        return ZE_RESULT_ERROR_UNINITIALIZED;
     const char *names = getenv("ZE_TEST_DEVICES");
     device_count = 0;
     for (const char *at = names ? names : "bmg"; at && device_count < MAX_DEVICES;) {
         for (const Chip *chip = CHIPS; chip < CHIPS + sizeof CHIPS / sizeof *CHIPS; chip++)
-            if (strncmp(at, chip->name, strlen(chip->name)) == 0) {
+            if (strncmp(at, chip->name, strlen(chip->name)) == 0 &&
+                chip->is_npu == is_npu_driver()) {
                 devices[device_count].chip = chip;
                 devices[device_count].index = device_count;
                 device_count++;
@@ -59,8 +68,7 @@ __attribute__((destructor)) static void unload(void) {
         }
 }
 
-/* Level Zero's way of counting and listing. Returns how many the caller wants written. */
-static uint32_t wanted(uint32_t *count, uint32_t available, const void *out) {
+uint32_t wanted(uint32_t *count, uint32_t available, const void *out) {
     bool asks_count = *count == 0 || !out;
     *count = asks_count || *count > available ? available : *count;
     return asks_count ? 0 : *count;
@@ -70,6 +78,13 @@ static ze_result_t driver_get(uint32_t *count, ze_driver_handle_t *out) {
     if (wanted(count, 1, out))
         *out = &the_driver;
     return OK;
+}
+
+static ze_result_t init_drivers(uint32_t *count, ze_driver_handle_t *out,
+                                const DriverTypes *types) {
+    require(types->type == DRIVER_TYPES, "zeInitDrivers got another structure");
+    ze_result_t status = init(types->flags);
+    return status == OK ? driver_get(count, out) : status;
 }
 
 static ze_result_t api_version(ze_driver_handle_t driver, ze_api_version_t *out) {
@@ -179,7 +194,13 @@ static ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t
     return fault("resident", device) ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : OK;
 }
 
-TABLE(ze, Global, global, .pfnInit = init)
+ze_result_t zeGetGlobalProcAddrTable(ze_api_version_t version, ze_global_dditable_t *table) {
+    table->pfnInit = init;
+    if (version >= ZE_MAKE_VERSION(1, 10))
+        ((void (**)(void))table)[1] = (void (*)(void))init_drivers;
+    return OK;
+}
+
 TABLE(ze, Driver, driver, .pfnGet = driver_get, .pfnGetApiVersion = api_version,
       .pfnGetProperties = driver_properties, .pfnGetExtensionProperties = driver_extensions)
 TABLE(ze, Device, device, .pfnGet = device_get, .pfnGetProperties = device_properties,
@@ -233,6 +254,7 @@ ze_result_t zesGetDriverProcAddrTable(ze_api_version_t version, zes_driver_ddita
 ze_result_t zesGetDeviceProcAddrTable(ze_api_version_t version, zes_device_dditable_t *table) {
     table->pfnGetProperties = sysman_properties;
     table->pfnEnumMemoryModules = memory_modules;
+    table->pfnEnumPowerDomains = power_domains;
     SLOT(29, device_get);
     return OK;
 }

@@ -25,6 +25,8 @@
         return OK;                                                                                 \
     }
 
+enum { MAX_DEVICES = 8 };
+
 typedef struct {
     const char *name;
     uint32_t id, width, cores;
@@ -71,9 +73,14 @@ void log_event(ze_device_handle_t device, const char *event);
 uint32_t driver_version(void);
 
 /* devices.c */
+/* Level Zero's way of counting and listing. Returns how many the caller wants written. */
+uint32_t wanted(uint32_t *count, uint32_t available, const void *out);
 size_t free_bytes(ze_device_handle_t device);
 size_t largest_allocation(void);
 void adopt(ze_context_handle_t context, ze_device_handle_t device);
+
+/* power.c */
+ze_result_t power_domains(zes_device_handle_t device, uint32_t *count, zes_pwr_handle_t *out);
 
 /* memory.c */
 bool is_allocated(ze_device_handle_t device, const void *start, size_t size);
