@@ -160,7 +160,13 @@ size_t draft_stats_block_length(DraftStats *stats, size_t drafters, size_t most,
             length = count;
         }
     }
-    stats->mtp_balance -= length > 0 ? blocks_cost(stats, drafters, length, position) : 0;
+    if (length > 0) {
+        stats->mtp_balance -= blocks_cost(stats, drafters, length, position);
+    } else { /* Only a block that runs is judged, so a few early misses must wear off. */
+        const double weight = 0.5;
+        stats->tried[DRAFT_BY_MTP] += weight;
+        stats->right[DRAFT_BY_MTP] += weight * FIRST_MTP_RATE;
+    }
     return length;
 }
 
