@@ -161,9 +161,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error = {0};
     ExtractModelOptions options = {.size = sizeof options, .threads = 1};
     bool is_drafter = strstr(paths.gl_pathv[edit.file], "/dflash/") != NULL;
-    options.draft = is_drafter ? folder : NULL;
+    char place[PATH_MAX];
+    place_of(edit.file, place);
+    if (is_drafter)
+        options.draft = strstr(place, ".gguf") ? place : folder;
     const char *path = is_drafter ? "tests/fixtures/qwen35-ratio3/model.gguf" : folder;
-    Source *source = (is_drafter ? source_open_drafter : source_open)(folder, &error);
+    Source *source =
+        is_drafter ? source_open_drafter(options.draft, &error) : source_open(folder, &error);
     bool skipped = source && !strstr(paths.gl_pathv[edit.file], "/vision/") &&
                    !worth_running(source_shape(source), data, size);
     Model *model = source && !skipped ? model_open(path, &options, true, &error) : NULL;
