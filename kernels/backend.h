@@ -6,9 +6,9 @@
  * how its sequence was cut into steps, or on the thread count. On a GPU its rounding depends on the
  * step's shape, unless gpu_make_batch_invariant was called.
  *
- * What `norm`, `layer_norm`, `to_input`, `gelu`, `gated_up`, `attend` and `delta_rule` write is
- * only for the `in` of a product, and only what they write may go there: it has the room of floats,
- * in the back end's own layout. */
+ * What `norm`, `layer_norm`, `to_input`, `gelu`, `squared_relu`, `gated_up`, `attend`, `delta_rule`
+ * and `selective_scan` write is only for the `in` of a product, and only what they write may go
+ * there: it has the room of floats, in the back end's own layout. */
 #ifndef KERNELS_BACKEND_H
 #define KERNELS_BACKEND_H
 
@@ -25,6 +25,7 @@ enum {
     MAX_HEAD_SIZE = 256,
     MAX_WIDE_HEAD_SIZE = 512, /* in attention, where GPUs have other kernels for it */
     MAX_CONV_WIDTH = 8,
+    MAX_SCAN_KEYS = 128,
     MAX_EXPERTS_USED = 64,
     MAX_PROJECTIONS = 4,
     MAX_DRAFTS = 16,
@@ -111,9 +112,13 @@ typedef struct {
     float epsilon;
     size_t page_offset;
     const float *q_bias, *k_bias, *v_bias, *q_norm, *k_norm; /* each may be NULL */
+    size_t gate_offset; /* without `gated`: floats from a query to its gate, or 0 if it has none */
 } Attention;
 
-/* A gated delta rule layer. Its channels are [q: key heads | k: key heads | v: value heads]. */
+/* A gated delta rule layer. Its channels are [q: key heads | k: key heads | v: value heads].
+ *
+ * Or a Mamba-2 layer, whose groups are the key heads and whose state size is the key size. Its
+ * channels are [x: value heads | B: groups | C: groups]. */
 typedef struct {
     uint32_t key_heads, value_heads, key_size, value_size, conv_width;
     bool heads_cycle; /* value head n uses key head n % key_heads, not n / ratio */
@@ -121,16 +126,22 @@ typedef struct {
     size_t slot_offset;
     const float *conv;            /* [conv_width][channels] */
     const float *decay, *dt_bias; /* [value_heads] */
-    const float *norm;            /* [value_size] */
+    const float *norm;            /* [value_size]; in Mamba-2 [value_heads][value_size] */
+    const float *conv_bias;       /* Mamba-2: [channels] */
+    const float *skip;            /* Mamba-2's D: [value_heads] */
 } Delta;
 
 /* Each matrix is expert 0's; the other experts' follow it in memory. */
 typedef struct {
     uint32_t count, used;
-    Matrix gate, up, down;
+    Matrix gate, up, down; /* with a gate of no rows, the activation is the squared ReLU of `up` */
     Activation activation;
     const float *scales; /* [count]: of each expert's weight in a route; may be NULL */
     bool replaces;       /* `experts_add` takes the sum to be zero */
+    /* Unless it is NULL, scores are sigmoids, this is added to them only to choose, and a row's
+     * weights add up to `total_weight`. */
+    const float *choice_bias; /* [count] */
+    float total_weight;
 } Experts;
 
 typedef struct {
@@ -192,6 +203,8 @@ typedef struct {
                      float epsilon, float scale);
     /* in * gelu(gate), or `in` itself if `gate` is NULL. */
     void (*to_input)(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
+    /* max(in, 0) squared. `out` is not `in`. */
+    void (*squared_relu)(Backend *b, float *out, const float *in, uint32_t width);
     void (*project)(Backend *b, const Projection *projections, size_t count, const float *in);
     void (*project_add)(Backend *b, float *sum, const Matrix *matrix, const float *in);
     /* activation(gate in) * (up in), times sigmoid(row_gate[row]) unless that is NULL. */
@@ -213,6 +226,10 @@ typedef struct {
     /* The recurrence and its gated norm. Advances the slot. */
     void (*delta_rule)(Backend *b, const Delta *layer, float *out, const float *qkv,
                        const float *gate, const float *alpha, const float *beta);
+    /* All of Mamba-2 between its products: the convolution of `in`, the recurrence, the gate, and a
+     * norm for each group. Advances the slot. `prepared` is room for [rows][scan_row_floats]. */
+    void (*selective_scan)(Backend *b, const Delta *layer, float *out, float *prepared,
+                           const float *in, const float *gate, const float *steps);
 
     /* routes: [rows][used], with weights that add up to 1 before the experts' scales. */
     void (*route)(Backend *b, const Experts *experts, Route *routes, const float *logits);
@@ -267,6 +284,22 @@ static inline size_t delta_slot_bytes(const Delta *layer) {
                    (size_t)2 * layer->value_heads;
     return sizeof(float) *
            (state + delta_ring_rows(layer) * delta_channels(layer) + MAX_DRAFTS * draft);
+}
+
+static inline size_t scan_columns(const Delta *layer) {
+    return (size_t)layer->value_heads * layer->value_size;
+}
+
+/* A prepared row holds the convolved channels, then a step and a decay for each SCAN_UNIT of x. */
+static inline size_t scan_row_floats(const Delta *layer) {
+    return delta_channels(layer) + scan_columns(layer) / SCAN_UNIT * 2;
+}
+
+/* The state, the ring, and a prepared row for each draft. */
+static inline size_t scan_slot_bytes(const Delta *layer) {
+    return sizeof(float) *
+           (scan_columns(layer) * layer->key_size + delta_ring_rows(layer) * delta_channels(layer) +
+            MAX_DRAFTS * scan_row_floats(layer));
 }
 
 #endif

@@ -34,6 +34,11 @@ static const Family FAMILIES[] = {
     {"gemma3", "gemma3", GEMMA, .norms_lack_one = true},
     {"gemma4", "gemma4", GEMMA, .varied_layers = true},
     {"gemma4", "gemma4_unified", GEMMA, .varied_layers = true},
+    {"nemotron_h", "nemotron_h", .mamba = true},
+    {"nemotron_h_moe", "nemotron_h_moe", .mamba = true, .routed = true},
+    {"muse-glimmer", "muse_glimmer", .windows = WINDOWS_WITH_ROPE, .no_rope_period = 4,
+     .qk_norm = true, .permuted_in_gguf = true, .norms_lack_one = true, .post_norms = true,
+     .plain_norms = true},
 };
 
 /* What transformers takes for a key that config.json lacks, where families differ. */
@@ -67,6 +72,13 @@ static const struct {
     {"gemma4*", "rope_theta", REQUIRED},
     {"gemma4*", "sliding_window", REQUIRED},
     {"gemma4", "hidden_size_per_layer_input", 256},
+    {"nemotron_h*", "num_key_value_heads", 8},
+    {"nemotron_h*", "head_dim", 128},
+    {"muse_glimmer", "num_key_value_heads", 2},
+    {"muse_glimmer", "head_dim", 128},
+    {"muse_glimmer", "rms_norm_eps", 1e-5},
+    {"muse_glimmer", "sliding_window", 2048},
+    {"muse_glimmer", "final_logit_softcapping", 20},
 };
 
 static bool is_named(const Family *family, const char *name) {
@@ -83,7 +95,7 @@ const Family *family_find(const char *name, Error *error) {
     error_set(error,
               "the model family \"%.64s\" is not supported; use one of qwen35, qwen35moe, qwen3, "
               "qwen3moe, qwen3vl, qwen3vlmoe, qwen2, qwen2vl, llama, mistral3, smollm3, granite, "
-              "phi3, gemma3 and gemma4",
+              "phi3, gemma3, gemma4, nemotron_h, nemotron_h_moe and muse-glimmer",
               name);
     return NULL;
 }

@@ -18,6 +18,7 @@ typedef enum {
     WINDOWS_NONE,
     WINDOWS_OPTIONAL,    /* if the model states a window, in all layers unless it lists them */
     WINDOWS_INTERLEAVED, /* all but every SLIDING_PERIOD-th layer, with a RoPE of their own */
+    WINDOWS_WITH_ROPE,   /* all but every no_rope_period-th layer, and only they have RoPE */
 } Windows;
 
 enum { SLIDING_PERIOD = 6 };
@@ -37,6 +38,12 @@ typedef struct {
     bool multipliers;      /* of embeddings, scores, sublayers' outputs and logits */
     bool growing_scores;   /* attention's scale grows with the position */
     bool post_norms;       /* with scaled embeddings, and optionally a soft cap */
+    /* Embeddings that are normed instead, query and key norms without weights, an attention gate
+     * of its own, and a multiplier of the logits. */
+    bool plain_norms;
+    /* A layer is just one of Mamba-2, attention without RoPE, and an FFN with a squared ReLU. Any
+     * experts are chosen by sigmoids, and stand beside a shared one. */
+    bool mamba;
     /* Heads that differ by kind of layer, unscaled scores, normed values and scaled layers;
      * optionally shared keys and values, per-layer embeddings and side experts. */
     bool varied_layers;

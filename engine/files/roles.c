@@ -13,19 +13,27 @@ typedef enum {
     NEVER,
     ALWAYS,
     UNTIED,
+    MIXER,
+    FFN_NORM,
     POST_NORMS,
     SCALED,
     PLE,
     ATTENTION,
     KEYS,
     VALUES,
+    ATTENTION_GATE,
     QKV_BIAS,
     Q_NORM,
     K_NORM,
     DELTA,
+    DELTA_NET,
+    MAMBA,
     FFN,
+    GATED_FFN,
     SHARED,
     ROUTED,
+    GATED_EXPERTS,
+    SIGMOID_ROUTER,
     SIDE_EXPERTS,
     MTP
 } Need;
@@ -42,8 +50,8 @@ static const struct {
     [TENSOR_FUSION] = {NEVER, MATRIX, "fc.weight", "fc.weight"},
     [TENSOR_FUSION_NORM] = {NEVER, NORM, "enc.output_norm.weight", "hidden_norm.weight"},
     [TENSOR_HEAD] = {UNTIED, MATRIX, "output.weight", "lm_head.weight"},
-    [TENSOR_MIXER_NORM] = {ALWAYS, NORM, "attn_norm.weight", "input_layernorm.weight"},
-    [TENSOR_FFN_NORM] = {ALWAYS, NORM, "ffn_norm.weight", "post_attention_layernorm.weight"},
+    [TENSOR_MIXER_NORM] = {MIXER, NORM, "attn_norm.weight", "input_layernorm.weight"},
+    [TENSOR_FFN_NORM] = {FFN_NORM, NORM, "ffn_norm.weight", "post_attention_layernorm.weight"},
     [TENSOR_MIXER_POST_NORM] = {POST_NORMS, NORM, "post_attention_norm.weight",
                                 "post_attention_layernorm.weight"},
     [TENSOR_FFN_POST_NORM] = {POST_NORMS, NORM, "post_ffw_norm.weight",
@@ -69,6 +77,8 @@ static const struct {
     [TENSOR_Q] = {ATTENTION, MATRIX, "attn_q.weight", "self_attn.q_proj.weight"},
     [TENSOR_K] = {KEYS, MATRIX, "attn_k.weight", "self_attn.k_proj.weight"},
     [TENSOR_V] = {VALUES, MATRIX, "attn_v.weight", "self_attn.v_proj.weight"},
+    [TENSOR_ATTENTION_GATE] = {ATTENTION_GATE, MATRIX, "attn_gate.weight",
+                               "self_attn.gate_proj.weight"},
     [TENSOR_ATTENTION_OUT] = {ATTENTION, MATRIX, "attn_output.weight", "self_attn.o_proj.weight"},
     [TENSOR_Q_BIAS] = {QKV_BIAS, VECTOR, "attn_q.bias", "self_attn.q_proj.bias"},
     [TENSOR_K_BIAS] = {QKV_BIAS, VECTOR, "attn_k.bias", "self_attn.k_proj.bias"},
@@ -79,14 +89,16 @@ static const struct {
     [TENSOR_DELTA_QKV] = {DELTA, MATRIX, "attn_qkv.weight", "linear_attn.in_proj_qkv.weight"},
     [TENSOR_DELTA_GATE] = {DELTA, MATRIX, "attn_gate.weight", "linear_attn.in_proj_z.weight"},
     [TENSOR_DELTA_ALPHA] = {DELTA, MATRIX, "ssm_alpha.weight", "linear_attn.in_proj_a.weight"},
-    [TENSOR_DELTA_BETA] = {DELTA, MATRIX, "ssm_beta.weight", "linear_attn.in_proj_b.weight"},
+    [TENSOR_DELTA_BETA] = {DELTA_NET, MATRIX, "ssm_beta.weight", "linear_attn.in_proj_b.weight"},
     [TENSOR_DELTA_OUT] = {DELTA, MATRIX, "ssm_out.weight", "linear_attn.out_proj.weight"},
     [TENSOR_DELTA_CONV] = {DELTA, VECTOR, "ssm_conv1d.weight", "linear_attn.conv1d.weight"},
     [TENSOR_DELTA_DECAY] = {DELTA, VECTOR, "ssm_a", "linear_attn.A_log"},
     [TENSOR_DELTA_DT_BIAS] = {DELTA, VECTOR, "ssm_dt.bias", "linear_attn.dt_bias"},
     [TENSOR_DELTA_NORM] = {DELTA, VECTOR, "ssm_norm.weight", "linear_attn.norm.weight"},
+    [TENSOR_MAMBA_CONV_BIAS] = {MAMBA, VECTOR, "ssm_conv1d.bias", "mixer.conv1d.bias"},
+    [TENSOR_MAMBA_SKIP] = {MAMBA, VECTOR, "ssm_d", "mixer.D"},
 
-    [TENSOR_FFN_GATE] = {FFN, MATRIX, "ffn_gate.weight", "mlp.gate_proj.weight"},
+    [TENSOR_FFN_GATE] = {GATED_FFN, MATRIX, "ffn_gate.weight", "mlp.gate_proj.weight"},
     [TENSOR_FFN_UP] = {FFN, MATRIX, "ffn_up.weight", "mlp.up_proj.weight"},
     [TENSOR_FFN_DOWN] = {FFN, MATRIX, "ffn_down.weight", "mlp.down_proj.weight"},
     [TENSOR_SHARED_GATE] = {SHARED, MATRIX, "ffn_gate_inp_shexp.weight",
@@ -100,10 +112,40 @@ static const struct {
     [TENSOR_ROUTER_NORM] = {SIDE_EXPERTS, NORM, "ffn_gate_inp.scale", "router.scale"},
     [TENSOR_EXPERT_SCALES] = {SIDE_EXPERTS, VECTOR, "ffn_down_exps.scale",
                               "router.per_expert_scale"},
+    [TENSOR_ROUTER_BIAS] = {SIGMOID_ROUTER, VECTOR, "exp_probs_b.bias",
+                            "mixer.gate.e_score_correction_bias"},
     [TENSOR_ROUTER] = {ROUTED, MATRIX, "ffn_gate_inp.weight", "mlp.gate.weight"},
-    [TENSOR_EXPERT_GATE] = {ROUTED, MATRIX, "ffn_gate.#.weight", "mlp.experts.#.gate_proj.weight"},
+    [TENSOR_EXPERT_GATE] = {GATED_EXPERTS, MATRIX, "ffn_gate.#.weight",
+                            "mlp.experts.#.gate_proj.weight"},
     [TENSOR_EXPERT_UP] = {ROUTED, MATRIX, "ffn_up.#.weight", "mlp.experts.#.up_proj.weight"},
     [TENSOR_EXPERT_DOWN] = {ROUTED, MATRIX, "ffn_down.#.weight", "mlp.experts.#.down_proj.weight"},
+};
+
+/* Where Nemotron-H has other names. A layer has one norm, whatever follows it. */
+static const struct {
+    const char *gguf, *checkpoint;
+} MAMBA_NAMES[TENSOR_ROLES] = {
+    [TENSOR_EMBEDDING] = {NULL, "embeddings.weight"},
+    [TENSOR_FINAL_NORM] = {NULL, "norm_f.weight"},
+    [TENSOR_MIXER_NORM] = {NULL, "norm.weight"},
+    [TENSOR_FFN_NORM] = {"attn_norm.weight", "norm.weight"},
+    [TENSOR_Q] = {NULL, "mixer.q_proj.weight"},
+    [TENSOR_K] = {NULL, "mixer.k_proj.weight"},
+    [TENSOR_V] = {NULL, "mixer.v_proj.weight"},
+    [TENSOR_ATTENTION_OUT] = {NULL, "mixer.o_proj.weight"},
+    [TENSOR_DELTA_QKV] = {"ssm_in.weight", "mixer.in_proj.weight"},
+    [TENSOR_DELTA_GATE] = {"ssm_in.weight", "mixer.in_proj.weight"},
+    [TENSOR_DELTA_ALPHA] = {"ssm_in.weight", "mixer.in_proj.weight"},
+    [TENSOR_DELTA_OUT] = {NULL, "mixer.out_proj.weight"},
+    [TENSOR_DELTA_CONV] = {NULL, "mixer.conv1d.weight"},
+    [TENSOR_DELTA_DECAY] = {NULL, "mixer.A_log"},
+    [TENSOR_DELTA_DT_BIAS] = {NULL, "mixer.dt_bias"},
+    [TENSOR_DELTA_NORM] = {NULL, "mixer.norm.weight"},
+    [TENSOR_FFN_UP] = {NULL, "mixer.up_proj.weight"},
+    [TENSOR_FFN_DOWN] = {NULL, "mixer.down_proj.weight"},
+    [TENSOR_ROUTER] = {NULL, "mixer.gate.weight"},
+    [TENSOR_EXPERT_UP] = {NULL, "mixer.experts.#.up_proj.weight"},
+    [TENSOR_EXPERT_DOWN] = {NULL, "mixer.experts.#.down_proj.weight"},
 };
 
 /* How much of a tensor a role takes. */
@@ -113,6 +155,7 @@ typedef enum {
     OF_EXPERTS,    /* the experts one after another */
     OF_GATE_UP,    /* each expert's gate rows, then its up rows */
     OF_FFN,        /* the gate's rows, then the up rows */
+    OF_MAMBA_IN,   /* the gate's rows, the convolution's, then the steps' */
     OF_LAYER_ROWS, /* the layers one after another */
     OF_LAYER_COLUMNS,
 } Fusion;
@@ -147,6 +190,11 @@ static const struct {
     {TENSOR_EXPERT_GATE, OF_EXPERTS, "ffn_gate_exps.weight", "mlp.switch_mlp.gate_proj.weight"},
     {TENSOR_EXPERT_UP, OF_EXPERTS, "ffn_up_exps.weight", "mlp.switch_mlp.up_proj.weight"},
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, "ffn_down_exps.weight", "mlp.switch_mlp.down_proj.weight"},
+    {TENSOR_EMBEDDING, WHOLE, NULL, "embedding.weight"},
+    {TENSOR_FFN_UP, WHOLE, NULL, "mixer.shared_experts.up_proj.weight"},
+    {TENSOR_FFN_DOWN, WHOLE, NULL, "mixer.shared_experts.down_proj.weight"},
+    {TENSOR_EXPERT_UP, OF_EXPERTS, NULL, "mixer.experts.up_proj"},
+    {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "mixer.experts.down_proj"},
 };
 
 /* Ollama leaves the multi-token head under the checkpoint's prefix, and renames only those of its
@@ -181,6 +229,8 @@ static void full_name(const StoredModel *model, TensorRole role, uint32_t layer,
 static Fusion usual_fusion(const Family *family, TensorRole role) {
     if (family->fused_ffn && (role == TENSOR_FFN_GATE || role == TENSOR_FFN_UP))
         return OF_FFN;
+    if (family->mamba && role >= TENSOR_DELTA_QKV && role <= TENSOR_DELTA_ALPHA)
+        return OF_MAMBA_IN;
     return role == TENSOR_PLE_EMBEDDING    ? OF_LAYER_COLUMNS
            : role == TENSOR_PLE_PROJECTION ? OF_LAYER_ROWS
                                            : WHOLE;
@@ -192,7 +242,8 @@ static const char *usual_name(const Family *family, bool gguf, TensorRole role) 
         return gguf ? ROLES[TENSOR_FFN_UP].gguf : "mlp.gate_up_proj.weight";
     if (family->post_norms && role == TENSOR_FFN_NORM && !gguf)
         return "pre_feedforward_layernorm.weight";
-    return gguf ? ROLES[role].gguf : ROLES[role].checkpoint;
+    const char *own = gguf ? MAMBA_NAMES[role].gguf : MAMBA_NAMES[role].checkpoint;
+    return family->mamba && own ? own : gguf ? ROLES[role].gguf : ROLES[role].checkpoint;
 }
 
 /* GPTQ stores NAME.weight as NAME.qweight, with more tensors beside it. */
@@ -245,6 +296,16 @@ static bool take_part(const ModelShape *shape, TensorRole role, uint32_t layer, 
         part->count = total / 2;
         part->first = role == TENSOR_FFN_UP ? part->count : 0;
         return total % 2 == 0;
+    }
+    if (fusion == OF_MAMBA_IN) {
+        uint64_t gates = (uint64_t)shape->delta_value_heads * shape->delta_value_size;
+        uint64_t steps = 2 * (gates + (uint64_t)shape->delta_key_heads * shape->delta_key_size);
+        part->first = role == TENSOR_DELTA_GATE ? 0 : role == TENSOR_DELTA_QKV ? gates : steps;
+        part->count = (role == TENSOR_DELTA_GATE  ? gates
+                       : role == TENSOR_DELTA_QKV ? steps
+                                                  : total) -
+                      part->first;
+        return total == steps + shape->delta_value_heads;
     }
     if (fusion == OF_LAYER_ROWS) {
         part->count = shape->ple_width;
@@ -308,6 +369,7 @@ static void find_prefixes(StoredModel *model) {
     static const char *const prefixes[][2] = {{"model.language_model.", ""},
                                               {"language_model.model.", "language_model."},
                                               {"model.text_model.", ""},
+                                              {"backbone.", ""},
                                               {"", ""},
                                               {"model.", ""}};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
@@ -326,6 +388,18 @@ static bool head_repeats_embedding(const Tensor *head, const Tensor *embedding) 
     uint64_t weights = head->dims[0] * head->dims[1] * head->dims[2] * head->dims[3];
     size_t bytes = weights / head->type->block_weights * head->type->block_bytes;
     return memcmp(head->data, embedding->data, bytes) == 0;
+}
+
+/* In Nemotron-H. A layer with neither kind of mixer is taken for an FFN. */
+static bool find_layer_kinds(StoredModel *model, Error *error) {
+    ModelShape *shape = &model->shape;
+    for (uint32_t layer = 0; layer < shape->layers; layer++) {
+        shape->is_delta[layer] = find_whole(model, TENSOR_DELTA_DECAY, layer) != NULL;
+        shape->lacks_ffn[layer] = shape->is_delta[layer] || find_whole(model, TENSOR_Q, layer);
+        shape->lacks_mixer[layer] = !shape->lacks_ffn[layer];
+    }
+    return memchr(shape->lacks_ffn, true, shape->layers) ||
+           fail(error, "the model has no Mamba or attention tensors" DOWNLOAD_AGAIN);
 }
 
 static void find_conventions(StoredModel *model) {
@@ -360,30 +434,45 @@ bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t la
     /* Ollama adds the one to the norms that it renames. */
     if (model->is_gguf)
         return ROLES[role].need == MTP && has_mtp_prefix(model, layer);
-    return model->norms_lack_one;
+    return model->norms_lack_one && !(model->family->plain_norms && role == TENSOR_FINAL_NORM);
+}
+
+bool roles_is_constant(const StoredModel *model, TensorRole role) {
+    return role == TENSOR_EMBEDDING_NORM || (model->family->plain_norms && !model->is_gguf &&
+                                             (role == TENSOR_Q_NORM || role == TENSOR_K_NORM));
 }
 
 static bool is_needed(const ModelShape *shape, Need need, uint32_t layer) {
-    bool attends = !shape->is_delta[layer];
+    bool attends = !shape->is_delta[layer] && !shape->lacks_mixer[layer];
+    bool has_ffn = shape->ffn_width > 0 && !shape->lacks_ffn[layer];
+    bool is_routed = shape->experts > 0 && !shape->lacks_ffn[layer];
     bool has_keys = attends && !shares_kv(shape, layer);
-    const bool needed[] = {
-        [ALWAYS] = true,
-        [POST_NORMS] = shape->post_norms,
-        [SCALED] = shape->scales_layers,
-        [PLE] = shape->ple_width > 0,
-        [UNTIED] = !shape->tied_head,
-        [ATTENTION] = attends,
-        [QKV_BIAS] = attends && shape->qkv_bias,
-        [KEYS] = has_keys,
-        [VALUES] = has_keys && !shape->kinds[layer_kind(shape, layer)].values_are_keys,
-        [Q_NORM] = attends && shape->qk_norm,
-        [K_NORM] = has_keys && shape->qk_norm,
-        [DELTA] = !attends,
-        [FFN] = shape->ffn_width > 0,
-        [SHARED] = shape->ffn_width > 0 && shape->experts > 0 && !has_side_experts(shape),
-        [SIDE_EXPERTS] = has_side_experts(shape),
-        [ROUTED] = shape->experts > 0,
-        [MTP] = layer == shape->layers};
+    const bool needed[] = {[ALWAYS] = true,
+                           [MIXER] = !shape->lacks_mixer[layer],
+                           [FFN_NORM] = !shape->lacks_ffn[layer],
+                           [POST_NORMS] = shape->post_norms,
+                           [SCALED] = shape->scales_layers,
+                           [PLE] = shape->ple_width > 0,
+                           [UNTIED] = !shape->tied_head,
+                           [ATTENTION] = attends,
+                           [ATTENTION_GATE] = attends && shape->separate_gate,
+                           [QKV_BIAS] = attends && shape->qkv_bias,
+                           [KEYS] = has_keys,
+                           [VALUES] =
+                               has_keys && !shape->kinds[layer_kind(shape, layer)].values_are_keys,
+                           [Q_NORM] = attends && shape->qk_norm,
+                           [K_NORM] = has_keys && shape->qk_norm,
+                           [DELTA] = shape->is_delta[layer],
+                           [DELTA_NET] = shape->is_delta[layer] && !shape->mamba,
+                           [MAMBA] = shape->is_delta[layer] && shape->mamba,
+                           [FFN] = has_ffn,
+                           [GATED_FFN] = has_ffn && !shape->squared_relu,
+                           [SHARED] = has_shared_gate(shape),
+                           [SIDE_EXPERTS] = has_side_experts(shape),
+                           [ROUTED] = is_routed,
+                           [GATED_EXPERTS] = is_routed && !shape->squared_relu,
+                           [SIGMOID_ROUTER] = is_routed && shape->routed_weight > 0,
+                           [MTP] = layer == shape->layers};
     return needed[need];
 }
 
@@ -395,7 +484,7 @@ static bool mark_role(StoredModel *model, TensorRole role, uint32_t layer, Error
     Tensor *idle = is_idle ? find_whole(model, role, layer) : NULL;
     if (idle)
         idle->used = true;
-    if (!is_needed(&model->shape, need, layer))
+    if (!is_needed(&model->shape, need, layer) || roles_is_constant(model, role))
         return true;
     uint32_t experts = role >= TENSOR_EXPERT_GATE ? model->shape.experts : 1;
     for (uint32_t expert = 0; expert < experts; expert++) {
@@ -429,6 +518,8 @@ static bool is_spare(const StoredModel *model, const char *name) {
                                          "model.vision_model.*",
                                          "model.connector.*",
                                          "*vision_tower.*",
+                                         "*vision_adapter.*",
+                                         "*vision_projection.*",
                                          "*multi_modal_projector.*",
                                          "*vision_embedder.*",
                                          "*embed_vision.*",
@@ -451,6 +542,8 @@ static bool is_spare(const StoredModel *model, const char *name) {
 
 bool roles_resolve(StoredModel *model, Error *error) {
     find_conventions(model);
+    if (model->family->mamba && !find_layer_kinds(model, error))
+        return false;
     for (uint32_t layer = 0; layer < model->shape.layers; layer++)
         for (TensorRole role = layer ? TENSOR_MIXER_NORM : 0; role < TENSOR_ROLES; role++)
             if (!mark_role(model, role, layer, error))

@@ -15,5 +15,7 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
 bool roles_is_norm(TensorRole role);
 /* Whether this norm's stored weights w stand for the factors 1 + w. */
 bool roles_norm_lacks_one(const StoredModel *model, TensorRole role, uint32_t layer);
+/* Whether it is a norm for which the model stores no weights. */
+bool roles_is_constant(const StoredModel *model, TensorRole role);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
 /* Plain data, stored as it is in the packed model. source_open has checked that the numbers are
  * consistent, below 2^24 (context: 2^31), and that width, the FFN widths, head_size,
  * delta_key_size and delta_value_size are multiples of 32, the last two at most 256 and head_size
- * at most 512. */
+ * at most 512. In Mamba-2, a group's width is that multiple instead of delta_value_size. */
 typedef struct {
     char family[16]; /* as GGUF names it */
     uint32_t layers; /* without any MTP block */
@@ -38,9 +38,12 @@ typedef struct {
     float epsilon;
 
     float embedding_scale;
-    float logit_cap; /* 0 without a soft cap */
-    bool gelu;       /* instead of SiLU */
-    bool post_norms; /* a sublayer's output is normed before it is added */
+    float logit_cap;    /* 0 without a soft cap */
+    bool gelu;          /* instead of SiLU */
+    bool post_norms;    /* a sublayer's output is normed before it is added */
+    float post_epsilon; /* of those norms */
+    bool norms_embedding;
+    bool lacks_mixer[MAX_LAYERS], lacks_ffn[MAX_LAYERS]; /* some layer has a mixer */
 
     uint32_t heads;
     HeadShape kinds[ATTENTION_KINDS]; /* only those that a layer has are checked */
@@ -51,9 +54,12 @@ typedef struct {
     bool rope_adjacent;        /* pairs are (2j, 2j+1), not (j, j + rope_size/2) */
     bool qkv_bias, qk_norm;
     bool gated_attention; /* each head's query rows are followed by as many gate rows */
+    bool separate_gate;   /* or the gate is a matrix of its own */
 
     uint32_t ffn_width; /* of the dense FFN or the shared expert; 0 if there is neither */
     uint32_t experts, experts_used, expert_width; /* 0 in a dense model */
+    bool squared_relu;                            /* no FFN or expert has a gate */
+    float routed_weight; /* unless 0, routing is by sigmoids, and the weights add up to this */
 
     bool norms_values;  /* in attention, without weights */
     bool scales_layers; /* each has a TENSOR_LAYER_SCALE */
@@ -66,6 +72,7 @@ typedef struct {
     uint32_t conv_width;    /* at most 8 */
     bool delta_heads_cycle; /* value head n uses key head n % key_heads, not n / ratio */
     bool is_delta[MAX_LAYERS];
+    bool mamba; /* those layers are Mamba-2's; see Delta in kernels/backend.h */
 
     bool tied_head; /* there is no TENSOR_HEAD */
     bool has_mtp;   /* a multi-token head, whose attention layer has the number `layers` */
@@ -99,17 +106,31 @@ static inline uint32_t kv_owner(const ModelShape *shape, uint32_t layer) {
     return MAX_LAYERS;
 }
 
+/* The last layer that keeps any state. After its mixer, only the rows with logits go on. */
+static inline uint32_t last_stateful_layer(const ModelShape *shape) {
+    uint32_t layer = shape->layers - shape->sharing_layers - 1;
+    while (shape->lacks_mixer[layer])
+        layer--;
+    return layer;
+}
+
 /* With post_norms, the experts stand beside the dense FFN, and each of the two has its own norms.
  */
 static inline bool has_side_experts(const ModelShape *shape) {
     return shape->post_norms && shape->experts > 0;
 }
 
+static inline bool has_shared_gate(const ModelShape *shape) {
+    return shape->ffn_width > 0 && shape->experts > 0 && !has_side_experts(shape) &&
+           !shape->squared_relu;
+}
+
 /* Matrices are [rows][columns]. C is the convolution's channels, 2 Hk Dk + Hv Dv. */
 typedef enum {
-    TENSOR_EMBEDDING,   /* these seven belong to no layer */
+    TENSOR_EMBEDDING,   /* these eight belong to no layer */
     TENSOR_FREQUENCIES, /* of RoPE, for each AttentionKind; computed, not stored */
     TENSOR_SLIDING_FREQUENCIES,
+    TENSOR_EMBEDDING_NORM, /* ones; not stored */
     TENSOR_FINAL_NORM,
     TENSOR_FUSION, /* a drafter's: a matrix for each tap */
     TENSOR_FUSION_NORM,
@@ -137,6 +158,7 @@ typedef enum {
     TENSOR_Q,
     TENSOR_K,
     TENSOR_V,
+    TENSOR_ATTENTION_GATE,
     TENSOR_ATTENTION_OUT,
     TENSOR_Q_BIAS,
     TENSOR_K_BIAS,
@@ -153,6 +175,8 @@ typedef enum {
     TENSOR_DELTA_DECAY, /* A, which is negative */
     TENSOR_DELTA_DT_BIAS,
     TENSOR_DELTA_NORM,
+    TENSOR_MAMBA_CONV_BIAS,
+    TENSOR_MAMBA_SKIP,
 
     TENSOR_FFN_GATE, /* the dense FFN, or the shared expert */
     TENSOR_FFN_UP,
@@ -163,6 +187,7 @@ typedef enum {
     TENSOR_EXPERTS_POST_NORM,
     TENSOR_ROUTER_NORM,
     TENSOR_EXPERT_SCALES,
+    TENSOR_ROUTER_BIAS,
     TENSOR_ROUTER,
     TENSOR_EXPERT_GATE, /* a matrix for each expert */
     TENSOR_EXPERT_UP,

@@ -131,6 +131,11 @@ bool source_vector(const Source *source, TensorRole role, uint32_t layer, size_t
                count * sizeof *values);
         return true;
     }
+    if (roles_is_constant(&source->model, role)) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = role == TENSOR_Q_NORM ? source->model.query_scale : 1;
+        return true;
+    }
     SourceMatrix stored;
     if (!source_matrix(source, role, layer, 0, count, 1, &stored, error))
         return false;

@@ -21,6 +21,9 @@ bool stored_model_start(StoredModel *model, const char *family_name, Error *erro
     shape->gelu = family->gelu;
     shape->post_norms = family->post_norms;
     shape->norms_values = shape->scales_layers = family->varied_layers;
+    shape->norms_embedding = shape->separate_gate = family->plain_norms;
+    shape->post_epsilon = family->plain_norms ? 1e-8F : 0;
+    shape->mamba = shape->squared_relu = family->mamba;
     return true;
 }
 
@@ -82,6 +85,21 @@ static bool check_delta(const ModelShape *shape, Error *error) {
            check("convolution width", shape->conv_width, 1, MAX_CONV_WIDTH, error);
 }
 
+static bool check_mamba(const ModelShape *shape, Error *error) {
+    uint64_t columns = (uint64_t)shape->delta_value_heads * shape->delta_value_size;
+    uint64_t channels = 2 * (uint64_t)shape->delta_key_heads * shape->delta_key_size + columns;
+    return check("number of Mamba groups", shape->delta_key_heads, 1, MAX_DIMENSION, error) &&
+           check("number of Mamba heads", shape->delta_value_heads, shape->delta_key_heads,
+                 MAX_DIMENSION, error) &&
+           check("Mamba state size", shape->delta_key_size, SLAB, MAX_SCAN_KEYS, error) &&
+           check("Mamba head size", shape->delta_value_size, SCAN_UNIT, MAX_HEAD_SIZE, error) &&
+           check("width of a Mamba group", columns / shape->delta_key_heads, SLAB, MAX_DIMENSION,
+                 error) &&
+           check("number of convolution channels", channels, 1, MAX_DIMENSION, error) &&
+           check("convolution width", shape->conv_width, 1, MAX_CONV_WIDTH, error) &&
+           (!shape->experts || check_positive("experts' scale", shape->routed_weight, error));
+}
+
 bool stored_model_check_layers(const ModelShape *shape, Error *error) {
     return check("number of layers", shape->layers, 1, MAX_LAYERS, error);
 }
@@ -89,7 +107,7 @@ bool stored_model_check_layers(const ModelShape *shape, Error *error) {
 bool stored_model_check_shape(const StoredModel *model, Error *error) {
     const Family *family = model->family;
     const ModelShape *shape = &model->shape;
-    bool has_ffn = !family->routed || family->hybrid;
+    bool has_ffn = !family->routed || family->hybrid || family->mamba;
     return check("model's width", shape->width, SLAB, MAX_DIMENSION, error) &&
            check("vocabulary size", shape->vocabulary, 1, MAX_DIMENSION, error) &&
            check("context length", shape->context, 1, INT32_MAX, error) &&
@@ -101,7 +119,8 @@ bool stored_model_check_shape(const StoredModel *model, Error *error) {
             check("per-layer embeddings' width", shape->ple_width, SLAB, shape->width, error)) &&
            (!has_ffn || check("FFN width", shape->ffn_width, SLAB, MAX_DIMENSION, error)) &&
            (!(family->routed || shape->experts) || check_experts(shape, error)) &&
-           (!family->hybrid || check_delta(shape, error));
+           (!family->hybrid || check_delta(shape, error)) &&
+           (!family->mamba || check_mamba(shape, error));
 }
 
 static bool check_rope(const StoredModel *model, AttentionKind kind, Error *error) {
@@ -121,15 +140,20 @@ static bool check_rope(const StoredModel *model, AttentionKind kind, Error *erro
  * divided by m, and their epsilon by the square of m. The final norm takes the logits' divisor. */
 bool stored_model_finish(StoredModel *model, Error *error) {
     ModelShape *shape = &model->shape;
-    if (model->family->post_norms)
+    if (model->family->post_norms && !model->family->plain_norms)
         shape->embedding_scale = sqrtf((float)shape->width);
     if (model->family->varied_layers)
         shape->attention_scale = 1;
     shape->embedding_scale /= model->residual_scale;
     shape->epsilon /= model->residual_scale * model->residual_scale;
+    if (!model->family->plain_norms)
+        shape->post_epsilon = shape->epsilon;
+    if (model->family->mamba)
+        memset(shape->lacks_rope, true, shape->layers);
     return check_positive("residual multiplier", model->residual_scale, error) &&
            check_positive("embedding multiplier", shape->embedding_scale, error) &&
            check_positive("logits' divisor", model->logit_divisor, error) &&
+           check_positive("post-norms' epsilon", shape->post_epsilon, error) &&
            check_positive("attention scale", shape->attention_scale, error) &&
            check_rope(model, FULL_ATTENTION, error) && check_rope(model, SLIDING_ATTENTION, error);
 }

@@ -18,10 +18,12 @@ typedef struct {
 typedef struct {
     Store store;
     const Family *family;
-    ModelShape shape;    /* is_delta is left to roles_resolve; tied_head says that it may be tied */
+    ModelShape
+        shape; /* roles_resolve finds what each layer is; tied_head says that it may be tied */
     uint32_t mtp_layers; /* GGUF blocks after the last layer */
     Frequencies frequencies[ATTENTION_KINDS];
     float residual_scale, logit_divisor; /* see stored_model_finish */
+    float query_scale;                   /* with plain_norms, in a checkpoint */
     bool is_gguf;
     GptqSettings gptq;
     const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_resolve */

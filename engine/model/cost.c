@@ -54,9 +54,10 @@ Work model_work(const Model *model) {
             Matrix matrix = {NULL, tensor->rows, tensor->columns, tensor->format};
             bool routed = role >= TENSOR_EXPERT_GATE;
             bool follows_state =
-                role >= TENSOR_FFN_GATE ||
-                ((role == TENSOR_Q || role == TENSOR_ATTENTION_OUT) && !model_has_mtp(model));
-            bool only_outputs = layer + shape->sharing_layers + follows_state >= shape->layers;
+                role >= TENSOR_FFN_GATE || ((role == TENSOR_Q || role == TENSOR_ATTENTION_GATE ||
+                                             role == TENSOR_ATTENTION_OUT) &&
+                                            !model_has_mtp(model));
+            bool only_outputs = layer + follows_state > last_stateful_layer(shape);
             *(only_outputs ? &work.output_operations : &work.row_operations) +=
                 2.0 * matrix.rows * matrix.columns * (routed ? shape->experts_used : 1);
             *(routed ? &work.expert_bytes : &work.shared_bytes) +=

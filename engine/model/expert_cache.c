@@ -86,7 +86,7 @@ void expert_cache_rebalance(ExpertCache *expert_cache) {
     double missing = (double)(READER_BUFFERS * expert_cache->span) - expert_cache->spare;
     for (size_t turn = 0; turn < MAX_LAYERS; turn++) {
         size_t index = eviction_order(turn);
-        if (index >= model->shape->layers)
+        if (index >= model->shape->layers || model->shape->lacks_ffn[index])
             continue;
         bool out = missing > 0 && expert_cache->spare < 0;
         if (out != expert_cache->is_evicted[index])

@@ -74,7 +74,7 @@ static int read_experts(const Reader *reader, const LayerBuffer *buffer, size_t 
     const Matrix *matrices[] = {&buffer->experts->gate, &buffer->experts->up,
                                 &buffer->experts->down};
     int failure = 0;
-    for (size_t i = 0; i < 3 && !failure; i++) {
+    for (size_t i = matrices[0]->rows == 0; i < 3 && !failure; i++) {
         size_t start = file_offset(reader, matrices[i]->tiles);
         size_t bytes = matrix_bytes(matrices[i]);
         failure = read_range(reader, buffer, start + first * bytes, start + end * bytes);

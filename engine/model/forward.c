@@ -65,16 +65,20 @@ void activations_free(const Model *model, Activations *a) {
 static float *attention(Backend *b, const Activations *a, const Layer *layer) {
     float *q = a->wide[0];
     float *out = a->wide[1];
-    const Projection projections[] = {{&layer->q, q}, {&layer->k, a->k}, {&layer->v, a->v}};
+    Projection projections[MAX_PROJECTIONS] = {
+        {&layer->q, q}, {&layer->k, a->k}, {&layer->v, a->v}};
     size_t count = layer->v.rows > 0 ? 3 : layer->k.rows > 0 ? 2 : 1;
     float *k = count > 1 ? a->k : NULL;
-    b->ops->project(b, projections, count, a->normed);
+    Attention gated = layer->attention;
+    gated.gate_offset = (size_t)b->step_rows * layer->attention_gate.rows;
+    projections[count] = (Projection){&layer->attention_gate, q + gated.gate_offset};
+    b->ops->project(b, projections, count + (gated.gate_offset > 0), a->normed);
     b->ops->rope_store(b, &layer->attention, q, k, count > 2 ? a->v : k, a->angles[layer->kind]);
-    b->ops->attend(b, &layer->attention, out, q);
+    b->ops->attend(b, &gated, out, q);
     return out;
 }
 
-static float *delta_net(Backend *b, const Activations *a, const Layer *layer) {
+static float *recurrence(Backend *b, const Activations *a, const Layer *layer) {
     float *qkv = a->wide[0];
     float *gate = a->wide[1];
     float *convolved = a->wide[2];
@@ -85,7 +89,12 @@ static float *delta_net(Backend *b, const Activations *a, const Layer *layer) {
         {&layer->alpha, a->alpha},
         {&layer->beta, a->beta},
     };
-    b->ops->project(b, projections, 4, a->normed);
+    bool is_mamba = layer->beta.rows == 0;
+    b->ops->project(b, projections, is_mamba ? 3 : 4, a->normed);
+    if (is_mamba) {
+        b->ops->selective_scan(b, &layer->delta, out, convolved, qkv, gate, a->alpha);
+        return out;
+    }
     b->ops->convolve(b, &layer->delta, convolved, qkv);
     b->ops->delta_rule(b, &layer->delta, out, convolved, gate, a->alpha, a->beta);
     return out;
@@ -100,13 +109,13 @@ static void norm_x(const Model *model, const Activations *a, const float *weight
 static void add_normed(const Model *model, const Activations *a, const float *in,
                        const float *weight, float scale) {
     Backend *b = model->backend;
-    b->ops->norm_add(b, a->x, in, weight, model->shape->width, model->shape->epsilon, scale);
+    b->ops->norm_add(b, a->x, in, weight, model->shape->width, model->shape->post_epsilon, scale);
 }
 
 static void mix(const Model *model, const Activations *a, const Layer *layer) {
     Backend *b = model->backend;
     norm_x(model, a, layer->mixer_norm);
-    float *mixed = layer->is_delta ? delta_net(b, a, layer) : attention(b, a, layer);
+    float *mixed = layer->is_delta ? recurrence(b, a, layer) : attention(b, a, layer);
     if (!layer->mixer_post_norm) {
         b->ops->project_add(b, a->x, &layer->mixer_out, mixed);
         return;
@@ -142,6 +151,11 @@ static void add_experts(const Model *model, const Activations *a, const Layer *l
 
 /* Returns what goes into the layer's down matrix. */
 static float *gated_up(Backend *b, const Activations *a, const Layer *layer) {
+    if (layer->gate.rows == 0) {
+        b->ops->project(b, &(Projection){&layer->up, a->wide[1]}, 1, a->normed);
+        b->ops->squared_relu(b, a->wide[0], a->wide[1], layer->up.rows);
+        return a->wide[0];
+    }
     b->ops->gated_up(b, a->wide[0], &layer->gate, &layer->up, a->normed, layer->experts.activation,
                      layer->shared_gate.rows > 0 ? a->shared : NULL);
     return a->wide[0];
@@ -154,7 +168,7 @@ static void feed_forward(const Model *model, const Activations *a, const Layer *
     read_ahead(model, a, layer, rows);
     if (layer->router.rows > 0)
         route(model, a, layer, layer->shared_gate.rows > 0);
-    else
+    else if (layer->ffn_norm)
         norm_x(model, a, layer->ffn_norm);
     if (layer->up.rows > 0)
         b->ops->project_add(b, a->x, &layer->down, gated_up(b, a, layer));
@@ -322,8 +336,10 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     expert_cache_rebalance(model->expert_cache);
     b->ops->load_step(b, step);
     b->ops->embed(b, a->x, &model->embedding, shape->embedding_scale);
+    if (model->embedding_norm)
+        b->ops->norm_floats(b, a->x, a->x, model->embedding_norm, shape->width, shape->epsilon);
     prepare_rows(model, a, a->x);
-    size_t rows = step->rows, last_to_store = shape->layers - shape->sharing_layers - 1;
+    size_t rows = step->rows, last_to_store = last_stateful_layer(shape);
     for (size_t i = 0; i < shape->layers && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
         enter_images(model, a, step, i);
@@ -332,7 +348,7 @@ void forward(const Model *model, const Activations *a, const Step *step) {
         if (i == last_to_store) {
             mix_last(model, a, layer, step);
             rows = step->output_count;
-        } else {
+        } else if (layer->mixer_norm) {
             mix(model, a, layer);
         }
         (shape->post_norms ? feed_forward_normed : feed_forward)(model, a, layer, rows);

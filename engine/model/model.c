@@ -21,6 +21,7 @@ static void bind_attention(Model *model, uint32_t index, Layer *layer) {
     layer->q = matrix(model, index, TENSOR_Q);
     layer->k = matrix(model, index, TENSOR_K);
     layer->v = matrix(model, index, TENSOR_V);
+    layer->attention_gate = matrix(model, index, TENSOR_ATTENTION_GATE);
     layer->mixer_out = matrix(model, index, TENSOR_ATTENTION_OUT);
     layer->attention = (Attention){
         .heads = shape->heads,
@@ -69,8 +70,10 @@ static void bind_delta(Model *model, size_t index, Layer *layer) {
         .decay = vector(model, index, TENSOR_DELTA_DECAY),
         .dt_bias = vector(model, index, TENSOR_DELTA_DT_BIAS),
         .norm = vector(model, index, TENSOR_DELTA_NORM),
+        .conv_bias = vector(model, index, TENSOR_MAMBA_CONV_BIAS),
+        .skip = vector(model, index, TENSOR_MAMBA_SKIP),
     };
-    model->slot_bytes += delta_slot_bytes(&layer->delta);
+    model->slot_bytes += (shape->mamba ? scan_slot_bytes : delta_slot_bytes)(&layer->delta);
 }
 
 static Ple bound_ple(const Model *model, size_t index) {
@@ -110,18 +113,28 @@ static void bind_layer(Model *model, uint32_t index, Layer *layer) {
         .experts.activation = model->shape->gelu ? ACTIVATION_GELU : ACTIVATION_SILU,
         .experts.scales = vector(model, index, TENSOR_EXPERT_SCALES),
         .experts.replaces = has_side_experts(model->shape),
+        .experts.choice_bias = vector(model, index, TENSOR_ROUTER_BIAS),
+        .experts.total_weight = model->shape->routed_weight,
         .side_norms.router = vector(model, index, TENSOR_ROUTER_NORM),
         .side_norms.experts = vector(model, index, TENSOR_EXPERTS_NORM),
         .side_norms.experts_post = vector(model, index, TENSOR_EXPERTS_POST_NORM),
         .side_norms.dense_post = vector(model, index, TENSOR_DENSE_POST_NORM),
         .ple = bound_ple(model, index),
     };
+    if (layer->experts.gate.rows == 0) /* it still marks where the layer's experts start */
+        layer->experts.gate.tiles = layer->experts.up.tiles;
     if (layer->is_delta)
         bind_delta(model, index, layer);
-    else
+    else if (layer->mixer_norm)
         bind_attention(model, index, layer);
-    const uint32_t widths[] = {layer->q.rows,    layer->qkv.rows,       layer->up.rows,
-                               layer->down.rows, layer->mixer_out.rows, 2 * layer->delta_gate.rows};
+    uint32_t channels =
+        model->shape->mamba ? (uint32_t)scan_row_floats(&layer->delta) : layer->qkv.rows;
+    const uint32_t widths[] = {layer->q.rows + layer->attention_gate.rows,
+                               channels,
+                               layer->up.rows,
+                               layer->down.rows,
+                               layer->mixer_out.rows,
+                               2 * layer->delta_gate.rows};
     for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
         model->widest = widths[i] > model->widest ? widths[i] : model->widest;
 }
@@ -176,6 +189,7 @@ bool model_bind(Model *model, Error *error) {
         bind_layer(model, i, &model->layers[i]);
     model->embedding = matrix(model, 0, TENSOR_EMBEDDING);
     model->head = shape->tied_head ? model->embedding : matrix(model, 0, TENSOR_HEAD);
+    model->embedding_norm = vector(model, 0, TENSOR_EMBEDDING_NORM);
     model->final_norm = vector(model, 0, TENSOR_FINAL_NORM);
     model->mtp = (Mtp){0};
     if (has_mtp)
@@ -191,6 +205,6 @@ Limits model_limits(const Model *model, uint32_t rows) {
                     shape->experts,
                     shape->experts_used,
                     shape->expert_width,
-                    shape->delta_key_heads,
-                    shape->delta_value_heads};
+                    shape->mamba ? 0 : shape->delta_key_heads,
+                    shape->mamba ? 0 : shape->delta_value_heads};
 }

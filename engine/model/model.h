@@ -32,7 +32,7 @@ typedef struct {
     bool is_delta;
     AttentionKind kind;
     Attention attention;
-    Matrix q, k, v;
+    Matrix q, k, v, attention_gate;
     Delta delta;
     Matrix qkv, delta_gate, alpha, beta;
     Matrix mixer_out;
@@ -94,7 +94,7 @@ typedef struct ExtractModel {
     struct ExtractModel *next;
 
     Matrix embedding, head;
-    const float *final_norm;
+    const float *embedding_norm, *final_norm;
     Rope ropes[ATTENTION_KINDS]; /* of no size, for a kind that no layer has */
     Layer *layers;
     Mtp mtp;

@@ -22,6 +22,7 @@ static void list_attention(const ModelShape *s, uint32_t layer, PackedTensor *t)
     t[TENSOR_Q] = matrices(1, queries * (s->gated_attention ? 2 : 1), s->width);
     t[TENSOR_K] = matrices(has_keys, keys, s->width);
     t[TENSOR_V] = matrices(has_keys && !h->values_are_keys, keys, s->width);
+    t[TENSOR_ATTENTION_GATE] = matrices(s->separate_gate, queries, s->width);
     t[TENSOR_ATTENTION_OUT] = matrices(1, s->width, queries);
     t[TENSOR_Q_BIAS] = vector(s->qkv_bias, queries);
     t[TENSOR_K_BIAS] = t[TENSOR_V_BIAS] = vector(s->qkv_bias, keys);
@@ -34,25 +35,30 @@ static void list_delta(const ModelShape *s, PackedTensor *t) {
     uint32_t channels = 2 * s->delta_key_heads * s->delta_key_size + values;
     t[TENSOR_DELTA_QKV] = matrices(1, channels, s->width);
     t[TENSOR_DELTA_GATE] = matrices(1, values, s->width);
-    t[TENSOR_DELTA_ALPHA] = t[TENSOR_DELTA_BETA] = matrices(1, s->delta_value_heads, s->width);
+    t[TENSOR_DELTA_ALPHA] = matrices(1, s->delta_value_heads, s->width);
+    t[TENSOR_DELTA_BETA] = matrices(!s->mamba, s->delta_value_heads, s->width);
     t[TENSOR_DELTA_OUT] = matrices(1, s->width, values);
     t[TENSOR_DELTA_CONV] = vector(true, channels * s->conv_width);
     t[TENSOR_DELTA_DECAY] = t[TENSOR_DELTA_DT_BIAS] = vector(true, s->delta_value_heads);
-    t[TENSOR_DELTA_NORM] = vector(true, s->delta_value_size);
+    t[TENSOR_DELTA_NORM] = vector(true, s->mamba ? values : s->delta_value_size);
+    t[TENSOR_MAMBA_CONV_BIAS] = vector(s->mamba, channels);
+    t[TENSOR_MAMBA_SKIP] = vector(s->mamba, s->delta_value_heads);
 }
 
 static void list_ffn(const ModelShape *s, uint32_t layer, PackedTensor *t) {
     uint32_t width = shares_kv(s, layer) ? s->sharing_ffn_width : s->ffn_width;
     t[TENSOR_FFN_GATE] = t[TENSOR_FFN_UP] = matrices(width > 0, width, s->width);
     t[TENSOR_FFN_DOWN] = matrices(width > 0, s->width, width);
-    t[TENSOR_SHARED_GATE] =
-        matrices(width > 0 && s->experts > 0 && !has_side_experts(s), 1, s->width);
+    t[TENSOR_SHARED_GATE] = matrices(has_shared_gate(s), 1, s->width);
+    t[TENSOR_ROUTER_BIAS] = vector(s->routed_weight > 0, s->experts);
     t[TENSOR_ROUTER] = matrices(s->experts > 0, s->experts, s->width);
     t[TENSOR_EXPERT_GATE] = t[TENSOR_EXPERT_UP] = matrices(s->experts, s->expert_width, s->width);
     t[TENSOR_EXPERT_DOWN] = matrices(s->experts, s->width, s->expert_width);
     for (TensorRole role = TENSOR_DENSE_POST_NORM; role <= TENSOR_ROUTER_NORM; role++)
         t[role] = vector(has_side_experts(s), s->width);
     t[TENSOR_EXPERT_SCALES] = vector(has_side_experts(s), s->experts);
+    if (s->squared_relu)
+        t[TENSOR_FFN_GATE].copies = t[TENSOR_EXPERT_GATE].copies = 0;
 }
 
 static void list_ple(const ModelShape *s, PackedTensor *t) {
@@ -71,7 +77,9 @@ static void list_layer(const ModelShape *s, uint32_t layer, PackedTensor *t) {
     t[TENSOR_FUSION_NORM] = vector(layer == 0 && taps > 0, s->width);
     t[TENSOR_HEAD] = matrices(layer == 0 && !s->tied_head, s->vocabulary, s->width);
     t[TENSOR_FINAL_NORM] = vector(layer == 0, s->width);
-    t[TENSOR_MIXER_NORM] = t[TENSOR_FFN_NORM] = vector(true, s->width);
+    t[TENSOR_EMBEDDING_NORM] = vector(layer == 0 && s->norms_embedding, s->width);
+    t[TENSOR_MIXER_NORM] = vector(!s->lacks_mixer[layer], s->width);
+    t[TENSOR_FFN_NORM] = vector(!s->lacks_ffn[layer], s->width);
     t[TENSOR_MIXER_POST_NORM] = t[TENSOR_FFN_POST_NORM] = vector(s->post_norms, s->width);
     t[TENSOR_LAYER_SCALE] = vector(s->scales_layers, 1);
     for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
@@ -82,9 +90,10 @@ static void list_layer(const ModelShape *s, uint32_t layer, PackedTensor *t) {
     t[TENSOR_MTP_TOKEN] = t[TENSOR_MTP_STATE] = matrices(layer == s->layers, s->width, s->width);
     if (s->is_delta[layer])
         list_delta(s, t);
-    else
+    else if (!s->lacks_mixer[layer])
         list_attention(s, layer, t);
-    list_ffn(s, layer, t);
+    if (!s->lacks_ffn[layer])
+        list_ffn(s, layer, t);
     if (s->ple_width > 0)
         list_ple(s, t);
 }

@@ -113,7 +113,7 @@ static void convolve_rows(const Chunk *chunk, float *out, size_t stride, size_t 
         if (later >= run->position && later < run->position + run->rows)
             prefetch_floats(work->in + step_row(run, later) * channels + channel, size);
         work->cpu->kernels->convolve(out + t * stride, taps + t, layer->conv_width,
-                                     layer->conv + channel, channels, size);
+                                     layer->conv + channel, channels, NULL, size);
     }
 }
 
@@ -150,8 +150,7 @@ static Gates row_gates(const Chunk *chunk, size_t position) {
         return drafts[position + run->accepted - run->position];
     size_t at = step_row(run, position) * layer->value_heads + chunk->head;
     float step = work->alpha[at] + layer->dt_bias[chunk->head];
-    float softplus = step > 20 ? step : float_log1p(float_exp(step));
-    Gates gates = {float_exp(layer->decay[chunk->head] * softplus), sigmoid(work->beta[at])};
+    Gates gates = {float_exp(layer->decay[chunk->head] * softplus(step)), sigmoid(work->beta[at])};
     size_t first_draft = run->position + run->rows - run->drafts;
     if (position >= first_draft)
         drafts[position - first_draft] = gates;

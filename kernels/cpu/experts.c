@@ -19,15 +19,19 @@ static void route_task(const void *context, size_t row) {
     float logits[MAX_EXPERTS_USED];
     for (size_t i = 0; i < used; i++)
         logits[i] = -INFINITY;
+    const float *all = work->logits + row * work->experts->count;
+    const float *bias = work->experts->choice_bias;
     for (size_t e = 0; e < work->experts->count; e++)
-        keep_best(chosen, logits, used, (int32_t)e, work->logits[row * work->experts->count + e]);
+        keep_best(chosen, logits, used, (int32_t)e, bias ? sigmoid(all[e]) + bias[e] : all[e]);
 
     Route *routes = work->routes + row * used;
-    float sum = 0;
+    float sum = bias ? LEAST_SIGMOID_SUM : 0;
     for (size_t i = 0; i < used; i++) {
-        routes[i] = (Route){(uint32_t)chosen[i], float_exp(logits[i] - logits[0])};
+        routes[i] = (Route){(uint32_t)chosen[i],
+                            bias ? sigmoid(all[chosen[i]]) : float_exp(logits[i] - logits[0])};
         sum += routes[i].weight;
     }
+    sum /= bias ? work->experts->total_weight : 1;
     for (size_t i = 0; i < used; i++)
         routes[i].weight /= sum;
     for (size_t i = 0; work->experts->scales && i < used; i++)
@@ -87,7 +91,7 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         .block_count = blocks,
         .projections = {{&experts->up, cpu->pair_hidden}},
         .projection_count = 1,
-        .gate = &experts->gate,
+        .gate = experts->gate.rows > 0 ? &experts->gate : NULL,
         .activation = experts->activation,
     };
     Product down = {
@@ -97,6 +101,9 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         .projection_count = 1,
     };
     run_product(cpu, &up);
+    if (!up.gate)
+        squared_relu_rows(cpu, cpu->pair_hidden, cpu->pair_hidden, cpu->rows * experts->used,
+                          experts->up.rows);
     run_product(cpu, &down);
     parallel_for(cpu->thread_pool, cpu->rows, mix_task, &(Mixing){cpu, experts, routes, sum});
 }

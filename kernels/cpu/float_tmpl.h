@@ -157,10 +157,20 @@ KERNEL void gate(float *value, const float *gates, Activation activation, size_t
     }
 }
 
+KERNEL void squared_relu(float *out, const float *in, size_t n) {
+    for (size_t i = 0; i < n; i += LANES) {
+        Floats x = load(in + i);
+        store(out + i, zero_below(x * x, x, splat(0)));
+    }
+}
+
 KERNEL void convolve(float *out, const float *const *taps, size_t width, const float *weights,
-                     size_t stride, size_t n) {
+                     size_t stride, const float *bias, size_t n) {
     for (size_t i = 0; i < n; i += STRIP) {
-        Floats sums[STRIP_VECTORS] = {0};
+        Floats sums[STRIP_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < STRIP_VECTORS; v++)
+            sums[v] = bias ? load(bias + i + v * LANES) : splat(0);
         for (size_t j = 0; j < width; j++) {
             UNROLL
             for (size_t v = 0; v < STRIP_VECTORS; v++)
@@ -241,4 +251,38 @@ KERNEL void update_state(float *out, const float *state, const float *values,
         for (size_t c = 0; c < STRIP; c += (size_t)2 * LANES)
             update_patch(out + i * STRIP + c, state + i * STRIP + c, update->keys + i, weighted + c,
                          update);
+}
+
+/* Eight sums run side by side, over several keys at once, to hide the latency of each. */
+enum { SCAN_SUMS = 8, SCAN_KEYS = SCAN_SUMS / STRIP_VECTORS };
+
+KERNEL void scan_step(float *out, float *state, size_t key_size, const ScanToken *token) {
+    const float *b = token->b, *c = token->c;
+    Floats added[STRIP_VECTORS], decays[STRIP / SCAN_UNIT], read[SCAN_SUMS] = {0};
+    UNROLL
+    for (size_t v = 0; v < STRIP_VECTORS; v++) {
+        size_t unit = v * LANES / SCAN_UNIT;
+        added[v] = load(token->x + v * LANES) * splat(token->gates[2 * unit]);
+        decays[unit] = splat(token->gates[2 * unit + 1]);
+    }
+    for (size_t i = 0; i < key_size; i += SCAN_KEYS) {
+        UNROLL
+        for (size_t k = 0; k < SCAN_KEYS; k++) {
+            Floats written = splat(b[i + k]), asked = splat(c[i + k]);
+            UNROLL
+            for (size_t v = 0; v < STRIP_VECTORS; v++) {
+                float *cell = state + (i + k) * STRIP + v * LANES;
+                Floats updated =
+                    mul_add(written, added[v], decays[v * LANES / SCAN_UNIT] * load(cell));
+                store(cell, updated);
+                read[k * STRIP_VECTORS + v] = mul_add(asked, updated, read[k * STRIP_VECTORS + v]);
+            }
+        }
+    }
+    UNROLL
+    for (size_t i = STRIP_VECTORS; i < SCAN_SUMS; i++)
+        read[i % STRIP_VECTORS] += read[i];
+    UNROLL
+    for (size_t v = 0; v < STRIP_VECTORS; v++)
+        store(out + v * LANES, read[v]);
 }

@@ -128,6 +128,12 @@ typedef struct {
 } StateUpdate;
 
 typedef struct {
+    const float *x;     /* [STRIP] */
+    const float *b, *c; /* [key_size] */
+    const float *gates; /* [STRIP / SCAN_UNIT][the step, the decay] */
+} ScanToken;
+
+typedef struct {
     const char *name;
 
     /* Slab s of the row goes to out[s * stride]. */
@@ -151,9 +157,9 @@ typedef struct {
     float (*exp_sum)(float *out, const float *in, float shift, size_t n);
     /* value *= activation(gate) */
     void (*gate)(float *value, const float *gate, Activation activation, size_t n);
-    /* silu of the sum over j of taps[j][i] * weights[j * stride + i]. */
+    /* silu of the sum over j of taps[j][i] * weights[j * stride + i], plus any bias[i]. */
     void (*convolve)(float *out, const float *const *taps, size_t width, const float *weights,
-                     size_t stride, size_t n);
+                     size_t stride, const float *bias, size_t n);
     /* out[j] = the dot product of `in` and row j of rows [count][n]. */
     void (*dots)(float *out, const float *in, const float *rows, size_t count, size_t n);
     /* The sum over j of weights[j] * terms[j], one of which `out` may be. */
@@ -162,6 +168,11 @@ typedef struct {
     /* Of a strip of value columns: state [key_size][STRIP], which `out` may be. */
     void (*update_state)(float *out, const float *state, const float *values,
                          const StateUpdate *update);
+    /* One token of Mamba-2, for such a strip: state = decay * state + step * b x', and out [STRIP]
+     * = c' state. */
+    void (*scan_step)(float *out, float *state, size_t key_size, const ScanToken *token);
+    /* max(in, 0) squared, where NaN stays NaN. */
+    void (*squared_relu)(float *out, const float *in, size_t n);
 
     /* Does 8-bit multiply-adds in registers as fast as it can, and returns how many. */
     double (*spin_int8)(size_t rounds);
@@ -195,13 +206,18 @@ typedef struct {
     .quantize = quantize, .multiply_floats = multiply_floats, .multiply_halves = multiply_halves,  \
     .to_halves = to_halves, .expand = expand, .sum_squares = sum_squares, .scale = scale,          \
     .max = max, .exp_sum = exp_sum, .gate = gate, .convolve = convolve, .dots = dots,              \
-    .combine = combine, .update_state = update_state
+    .combine = combine, .update_state = update_state, .scan_step = scan_step,                      \
+    .squared_relu = squared_relu
 #define COMMON_KERNELS ROW_KERNELS, .multiply_tile = multiply_tile, .spin_int8 = spin_int8
 #define PANEL_KERNELS .quantize_blocks = quantize_rotated, .widen = widen
 #define NARROW_KERNELS .quantize_narrow = quantize_narrow, .multiply_narrow = multiply_narrow
 
 static inline float sigmoid(float x) {
     return 1 / (1 + float_exp(-x));
+}
+
+static inline float softplus(float x) {
+    return x > 20 ? x : float_log1p(float_exp(x));
 }
 
 extern const CpuKernels reference_kernels;

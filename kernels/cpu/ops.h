@@ -112,6 +112,9 @@ void cpu_norm(Backend *b, float *out, const float *in, const float *weight, uint
 void cpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
                   float epsilon, float scale);
 void cpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
+void cpu_squared_relu(Backend *b, float *out, const float *in, uint32_t width);
+/* The same for rows that are not the step's. `out` may be `in`. */
+void squared_relu_rows(const Cpu *cpu, float *out, const float *in, size_t rows, size_t width);
 void cpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap);
 void cpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
 /* Enters a value in a list of `count`, best first, if it beats the last one. */
@@ -134,6 +137,10 @@ void cpu_attend(Backend *b, const Attention *layer, float *out, const float *q);
 void cpu_convolve(Backend *b, const Delta *layer, float *out, const float *in);
 void cpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
                     const float *alpha, const float *beta);
+
+/* scan.c */
+void cpu_selective_scan(Backend *b, const Delta *layer, float *out, float *prepared,
+                        const float *in, const float *gate, const float *steps);
 
 /* experts.c */
 void cpu_route(Backend *b, const Experts *experts, Route *routes, const float *logits);

@@ -23,8 +23,9 @@ void finish_query(const Attending *work, const Query *query, const float *sums, 
     const CpuKernels *kernels = work->cpu->kernels;
     size_t size = work->layer->head_size;
     kernels->scale(query->out, sums, 1 / total, NULL, size);
-    if (work->layer->gated)
-        kernels->gate(query->out, query->vector + size, ACTIVATION_SIGMOID, size);
+    size_t gate_offset = work->layer->gated ? size : work->layer->gate_offset;
+    if (gate_offset > 0)
+        kernels->gate(query->out, query->vector + gate_offset, ACTIVATION_SIGMOID, size);
 }
 
 void square_to_halves(const CpuKernels *kernels, Half *out, const ByteSquare *square,

@@ -180,9 +180,9 @@ static void gate(float *value, const float *gates, Activation activation, size_t
 }
 
 static void convolve(float *out, const float *const *taps, size_t width, const float *weights,
-                     size_t stride, size_t n) {
+                     size_t stride, const float *bias, size_t n) {
     for (size_t i = 0; i < n; i++) {
-        float sum = 0;
+        float sum = bias ? bias[i] : 0;
         for (size_t j = 0; j < width; j++)
             sum += taps[j][i] * weights[j * stride + i];
         out[i] = sum * sigmoid(sum);
@@ -215,6 +215,23 @@ static void update_state(float *out, const float *state, const float *values,
             out[i] += update->keys[j * update->key_size + i / STRIP] * update->weights[j] *
                       values[j * update->value_stride + i % STRIP];
     }
+}
+
+static void scan_step(float *out, float *state, size_t key_size, const ScanToken *token) {
+    for (size_t c = 0; c < STRIP; c++) {
+        const float *gates = token->gates + c / SCAN_UNIT * 2;
+        out[c] = 0;
+        for (size_t i = 0; i < key_size; i++) {
+            float *cell = &state[i * STRIP + c];
+            *cell = gates[1] * *cell + gates[0] * token->x[c] * token->b[i];
+            out[c] += *cell * token->c[i];
+        }
+    }
+}
+
+static void squared_relu(float *out, const float *in, size_t n) {
+    for (size_t i = 0; i < n; i++)
+        out[i] = in[i] < 0 ? 0 : in[i] * in[i];
 }
 
 static double spin_int8(size_t rounds) {

@@ -90,6 +90,20 @@ static void to_input_task(const void *context, size_t row) {
                                  work->width);
 }
 
+static void squared_relu_task(const void *context, size_t row) {
+    const Gating *work = context;
+    size_t first = row * work->width;
+    work->cpu->kernels->squared_relu(work->out + first, work->in + first, work->width);
+}
+
+void squared_relu_rows(const Cpu *cpu, float *out, const float *in, size_t rows, size_t width) {
+    parallel_for(cpu->thread_pool, rows, squared_relu_task, &(Gating){cpu, out, in, NULL, width});
+}
+
+void cpu_squared_relu(Backend *b, float *out, const float *in, uint32_t width) {
+    squared_relu_rows(cpu_of(b), out, in, cpu_of(b)->rows, width);
+}
+
 void cpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width) {
     Cpu *cpu = cpu_of(b);
     parallel_for(cpu->thread_pool, cpu->rows, to_input_task, &(Gating){cpu, out, in, gate, width});

@@ -58,6 +58,9 @@ def test_every_family_has_a_fixture():
         "phi3",
         "gemma3",
         "gemma4",
+        "nemotron_h",
+        "nemotron_h_moe",
+        "muse-glimmer",
     }
 
 

@@ -523,8 +523,9 @@ static void convolutions_match(void **state) {
     for (size_t width = 1; width <= WIDTH; width++) {
         float *actual = test_malloc(COUNT * sizeof(float));
         float *expected = test_malloc(COUNT * sizeof(float));
-        fast->convolve(actual, taps, width, weights, STRIDE, COUNT);
-        plain->convolve(expected, taps, width, weights, STRIDE, COUNT);
+        const float *bias = width % 2 ? weights : NULL;
+        fast->convolve(actual, taps, width, weights, STRIDE, bias, COUNT);
+        plain->convolve(expected, taps, width, weights, STRIDE, bias, COUNT);
         expect_close(actual, expected, COUNT, 1e-6F);
     }
     test_free(weights);
@@ -566,6 +567,19 @@ static void state_updates_match(void **state) {
     }
 }
 
+static void squared_relus_match(void **state) {
+    enum { COUNT = 3 * STRIP };
+    const CpuKernels *fast = fast_kernels(state);
+    float *in = random_floats(COUNT, 9), actual[COUNT], expected[COUNT];
+    in[5] = NAN;
+    fast->squared_relu(actual, in, COUNT);
+    plain->squared_relu(expected, in, COUNT);
+    assert_true(isnan(actual[5]) && isnan(expected[5]));
+    actual[5] = expected[5] = 0;
+    assert_memory_equal(actual, expected, sizeof actual);
+    test_free(in);
+}
+
 int main(void) {
     const char *chosen = getenv("EXTRACT_SEED");
     seed = chosen ? strtoull(chosen, NULL, 10) : seed;
@@ -591,6 +605,7 @@ int main(void) {
             cmocka_unit_test_prestate(convolutions_match, kernels),
             cmocka_unit_test_prestate(dots_and_combinations_match, kernels),
             cmocka_unit_test_prestate(state_updates_match, kernels),
+            cmocka_unit_test_prestate(squared_relus_match, kernels),
         };
         failed += cmocka_run_group_tests_name(((CpuKernels *)kernels)->name, tests, NULL, NULL);
         const struct CMUnitTest panel_tests[] = {

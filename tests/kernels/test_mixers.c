@@ -1,4 +1,4 @@
-/* Attention and the delta rule at sizes that the fixtures lack: each is close to its plainer form,
+/* Attention and the recurrences at sizes that the fixtures lack: each is close to its plainer form,
  * and keeps its bits however the rows are cut into steps and tasks. */
 #include <pthread.h>
 #include <string.h>
@@ -229,6 +229,62 @@ static void the_delta_rule_keeps_its_bits(void **state) {
     alone->ops->close(alone);
 }
 
+/* Heads of 48 straddle the strips. With `drafts`, a first run ends in that many, of which the
+ * second accepts all but one. */
+static float *scan(const CpuKernels *kernels, int threads, const float *in, uint32_t drafts) {
+    static const float DECAYS[] = {-0.05F, -1, -9, -0.3F};
+    const Delta layer = {2,
+                         4,
+                         KEYS,
+                         48,
+                         4,
+                         .epsilon = 1e-6F,
+                         .conv = in,
+                         .decay = DECAYS,
+                         .dt_bias = in,
+                         .norm = in,
+                         .conv_bias = in + 1,
+                         .skip = in + 2};
+    const size_t columns = scan_columns(&layer), cut = drafts ? 20 : 1;
+    Backend *b = open_backend(kernels, threads);
+    uint8_t *slot = memset(test_malloc(scan_slot_bytes(&layer)), 0xFF, scan_slot_bytes(&layer));
+    float *out = test_malloc(sizeof *out * DELTA_ROWS * columns);
+    float *prepared = test_malloc(sizeof *out * DELTA_ROWS * scan_row_floats(&layer));
+    const Run runs[] = {
+        {.rows = cut + (drafts > 0), .drafts = drafts, .slot = slot},
+        {.rows = DELTA_ROWS - cut,
+         .position = cut,
+         .accepted = drafts - (drafts > 0),
+         .slot = slot},
+    };
+    for (const Run *run = runs; run < runs + 2; run++) {
+        size_t row = run->position;
+        load_run(b, run);
+        b->ops->selective_scan(b, &layer, out + row * columns, prepared,
+                               in + row * delta_channels(&layer), in + row * columns,
+                               in + row * layer.value_heads);
+    }
+    test_free(prepared);
+    test_free(slot);
+    b->ops->close(b);
+    return out;
+}
+
+static void the_selective_scan_keeps_its_bits(void **state) {
+    size_t count = (size_t)DELTA_ROWS * 4 * 48;
+    Backend *b = open_backend(*state, 1); /* skips before anything is allocated */
+    b->ops->close(b);
+    float *in = random_floats(count + (size_t)DELTA_ROWS * 4 * KEYS, 1);
+    float *expected = scan(&reference_kernels, 1, in, 0);
+    float *alone = scan(*state, 1, in, 0), *split = scan(*state, 2, in, 3);
+    expect_close(alone, expected, count, 1e-5);
+    assert_memory_equal(alone, split, count * sizeof *split);
+    test_free(split);
+    test_free(alone);
+    test_free(expected);
+    test_free(in);
+}
+
 int main(void) {
     int failed = 0;
     for (size_t i = 1; cpu_kernels_at(i); i++) {
@@ -236,6 +292,7 @@ int main(void) {
             cmocka_unit_test_prestate(prompts_attend_like_answers, (void *)cpu_kernels_at(i)),
             cmocka_unit_test_prestate(attention_needs_little_stack, (void *)cpu_kernels_at(i)),
             cmocka_unit_test_prestate(the_delta_rule_keeps_its_bits, (void *)cpu_kernels_at(i)),
+            cmocka_unit_test_prestate(the_selective_scan_keeps_its_bits, (void *)cpu_kernels_at(i)),
         };
         failed += cmocka_run_group_tests_name(cpu_kernels_at(i)->name, tests, NULL, NULL);
     }

@@ -112,8 +112,21 @@ GEMMA4: dict[str, Any] = {
         FULL: {"rope_type": "proportional", "rope_theta": 50.0, "partial_rotary_factor": 0.25},
     },
 }
-RENAMED_ON_SAVING = ("gemma4", "gemma4_text", "granitemoehybrid")
-PUBLISHED_KEYS = ("global_head_dim", "num_global_key_value_heads", "layer_types")
+# transformers raises a prompt's steps to time_step_min, but not an answer's. llama.cpp raises none.
+NEMOTRON: dict[str, Any] = {
+    "ssm_state_size": 64,
+    "layer_norm_epsilon": 0.05,
+    "time_step_min": 1e-20,
+    "tie_word_embeddings": False,
+}
+RENAMED_ON_SAVING = ("gemma4", "gemma4_text", "granitemoehybrid", "nemotron_h")
+PUBLISHED_KEYS = (
+    "global_head_dim",
+    "num_global_key_value_heads",
+    "layer_types",
+    "hybrid_override_pattern",
+    "num_hidden_layers",
+)
 
 
 def rope(kind: str, **parameters: Any) -> dict[str, Any]:
@@ -130,6 +143,7 @@ class Recipe:
     saving: dict[str, Any] = field(default_factory=dict)
     has_mtp: bool = False
     norms_lack_one: bool = False
+    wrapper: dict[str, Any] = field(default_factory=dict)  # settings beside the tower's
 
 
 def small(model_type: str, settings: dict[str, Any], **more: Any) -> Recipe:
@@ -252,6 +266,28 @@ RECIPES = {
         | {"enable_moe_block": True, "num_experts": 4, "top_k_experts": 2}
         | {"moe_intermediate_size": 32, "hidden_size_per_layer_input": 0},
     ),
+    "nemotron": small(
+        "nemotron_h",
+        NEMOTRON
+        | {"hybrid_override_pattern": "M-*-M", "num_hidden_layers": 5, "intermediate_size": 64}
+        | {"mamba_num_heads": 4, "mamba_head_dim": 80, "n_groups": 1},
+    ),
+    "nemotronmoe": small(
+        "nemotron_h",
+        NEMOTRON
+        | {"hybrid_override_pattern": "MEM*E", "num_hidden_layers": 5, "hidden_size": 64}
+        | {"mamba_num_heads": 8, "mamba_head_dim": 16, "n_groups": 2, "ssm_state_size": 32}
+        | {"n_routed_experts": 5, "num_experts_per_tok": 2, "routed_scaling_factor": 2.5}
+        | {"moe_intermediate_size": 32, "moe_shared_expert_intermediate_size": 96},
+    ),
+    "muse": small(
+        "muse_glimmer",
+        {"num_hidden_layers": 4, "sliding_window": 21, "tie_word_embeddings": False}
+        | {"qk_scale_factor": 0.6, "output_multiplier": 0.8, "final_logit_softcapping": 6.0},
+        vision=TOWER | {"pos_emb_height": 2, "pos_emb_width": 2},
+        norms_lack_one=True,
+        wrapper={"out_hidden_size": 32, "projector_hidden_size": 8},
+    ),
 }
 
 
@@ -268,6 +304,7 @@ def make_config(recipe: Recipe) -> Any:
             "text_config": settings | ({"mtp_num_hidden_layers": 1} if recipe.has_mtp else {}),
             "vision_config": recipe.vision,
             "tie_word_embeddings": settings["tie_word_embeddings"],
+            **recipe.wrapper,
         }
     return transformers.AutoConfig.for_model(recipe.model_type, **copy.deepcopy(settings))
 
@@ -284,8 +321,12 @@ def random_weight(name: str, shape: torch.Size, norms_lack_one: bool) -> torch.T
         return (1 + 0.3 * noise) * math.sqrt(shape[0])
     if name.endswith("A_log"):
         return noise - 1.5
-    if name.endswith("bias"):
+    if name.endswith("e_score_correction_bias"):
+        return 0.2 * noise
+    if name.endswith(("bias", "mixer.D")):
         return noise
+    if "mixer.conv1d" in name:
+        return 0.6 * noise
     if "conv1d" in name:
         # A query head and a key head so faint that the L2 norm's epsilon counts.
         noise[:32] *= 3e-4
@@ -317,17 +358,24 @@ def restore_published_keys(recipe: Recipe, path: Path) -> None:
     config = json.loads(path.read_text())
     text = config.get("text_config", config)
     text.pop("per_layer_config", None)
+    text.pop("layers_block_type", None)
+    if "n_routed_experts" not in recipe.settings and recipe.model_type == "nemotron_h":
+        for key in [key for key in text if "expert" in key or key.startswith("moe_")]:
+            del text[key]
     text |= {key: recipe.settings[key] for key in PUBLISHED_KEYS if key in recipe.settings}
     path.write_text(json.dumps(config, indent=2) + "\n")
 
 
 def save_checkpoint(recipe: Recipe, folder: Path) -> None:
     model = loader(recipe).from_config(make_config(recipe))
-    scalars = [(name, value) for name, value in model.named_buffers() if "layer_scalar" in name]
+    stored = ("layer_scalar", "e_score_correction_bias")
+    scalars = [(name, value) for name, value in model.named_buffers() if name.endswith(stored)]
     for name, weight in [*model.named_parameters(), *scalars]:
         weight.copy_(random_weight(name, weight.shape, recipe.norms_lack_one))
         if recipe.model_type.startswith("gemma4") and "q_norm" in name:
             weight.mul_(len(weight) ** -0.5)  # its scores have no other scale
+        if recipe.model_type == "muse_glimmer" and name.endswith("language_model.norm.weight"):
+            weight.add_(1)  # unlike its other norms, this one is stored as it is used
     model.bfloat16().save_pretrained(folder, **recipe.saving)
     (folder / "generation_config.json").unlink()
     if recipe.model_type in RENAMED_ON_SAVING:
@@ -362,11 +410,14 @@ def save_logits(recipe: Recipe, folder: Path, path: Path) -> None:
 
     def note_close_calls(router: Any, inputs: Any, _output: Any) -> None:
         used = ROUTED["num_experts_per_tok"]
-        best = (inputs[0].reshape(POSITIONS, -1) @ router.weight.T).topk(used + 1).values
+        ranks = inputs[0].reshape(POSITIONS, -1) @ router.weight.T
+        if hasattr(router, "e_score_correction_bias"):
+            ranks = 4 * (ranks.sigmoid() + router.e_score_correction_bias)
+        best = ranks.topk(used + 1).values
         close.logical_or_(best[:, used - 1] - best[:, used] < ROUTING_MARGIN)
 
     for name, module in model.named_modules():
-        if name.endswith(("mlp.gate", "router.proj")):
+        if name.endswith(("mlp.gate", "mixer.gate", "router.proj")):
             module.register_forward_hook(note_close_calls)
     tokens = torch.randint(TRAINED_TOKENS, (POSITIONS,))
     while True:

@@ -43,6 +43,15 @@ static bool map_file(const Folder *folder, const char *name, MappedFile *file) {
     return path ? store_map(folder->store, path, file, folder->error) : fail_memory(folder->error);
 }
 
+/* Python writes an infinite setting as a word that JSON lacks. This copy has a number instead. */
+static const char *without_infinity(Arena *arena, const MappedFile *file) {
+    static const char WORD[] = "Infinity", NUMBER[sizeof WORD] = "1e999999";
+    char *text = arena_copy(arena, (const char *)file->data, file->size);
+    for (char *at = text; at && (at = strstr(at, WORD));)
+        memcpy(at, NUMBER, sizeof WORD - 1);
+    return text;
+}
+
 static bool read_json(const Folder *folder, CheckpointFile which, const Json **json) {
     MappedFile file;
     Error *error = folder->error;
@@ -50,7 +59,10 @@ static bool read_json(const Folder *folder, CheckpointFile which, const Json **j
         return false;
     if (file.size > MAX_JSON_BYTES)
         return fail(error, "%s is over the limit of 128 MiB" DOWNLOAD_AGAIN, file.name);
-    *json = json_read(folder->scratch, (const char *)file.data, file.size, error);
+    const char *text = (const char *)file.data;
+    if (which == FILE_CONFIG && file.size > 0 && !(text = without_infinity(folder->scratch, &file)))
+        return fail_memory(error);
+    *json = json_read(folder->scratch, text, file.size, error);
     return *json || fail(error, "%s is damaged: %s" DOWNLOAD_AGAIN, file.name, error->message);
 }
 

@@ -59,7 +59,7 @@ static void read_layer_type(Config *config, const Json *type, bool *is_sliding) 
 
 static void read_windows(Config *config, ModelShape *shape) {
     const Family *family = config->family;
-    const Json *types = get_layers(config, "layer_types", shape);
+    const Json *types = family->mamba ? NULL : get_layers(config, "layer_types", shape);
     bool may_slide = family->windows != WINDOWS_NONE || get_flag(config, "use_sliding_window");
     uint32_t window = may_slide ? get_count(config, "sliding_window", 0) : 0;
     uint32_t period = family->windows == WINDOWS_INTERLEAVED
@@ -68,6 +68,8 @@ static void read_windows(Config *config, ModelShape *shape) {
     for (uint32_t i = 0; i < shape->layers; i++) {
         shape->is_sliding[i] =
             period ? (i + 1) % period != 0 : window > 0 && window < shape->context;
+        if (family->windows == WINDOWS_WITH_ROPE)
+            shape->is_sliding[i] = (shape->layers - 1 - i) % family->no_rope_period != 0;
         if (types)
             read_layer_type(config, &types->items[i], &shape->is_sliding[i]);
     }
@@ -79,12 +81,14 @@ static void read_windows(Config *config, ModelShape *shape) {
 }
 
 static void read_layers_without_rope(Config *config, ModelShape *shape) {
-    const Json *has_rope = get_layers(config, "no_rope_layers", shape);
+    bool from_end = config->family->windows == WINDOWS_WITH_ROPE;
+    const char *key = from_end ? "layer_rope_theta" : "no_rope_layers";
+    const Json *has_rope = get_layers(config, key, shape);
     uint32_t period = get_count(config, "no_rope_layer_interval", config->family->no_rope_period);
     for (uint32_t i = 0; i < shape->layers; i++)
         shape->lacks_rope[i] =
-            has_rope ? config_number(config, &has_rope->items[i], "no_rope_layers", REQUIRED) == 0
-                     : period && (i + 1) % period == 0;
+            has_rope ? config_number(config, &has_rope->items[i], key, REQUIRED) == 0
+                     : period && (from_end ? shape->layers - 1 - i : i + 1) % period == 0;
 }
 
 /* transformers 5 writes the heads of the full layers as changes to each of those layers. */
@@ -166,12 +170,39 @@ static void read_delta(Config *config, ModelShape *shape) {
     shape->conv_width = get_count(config, "linear_conv_kernel_dim", REQUIRED);
 }
 
+static void read_mamba(Config *config, ModelShape *shape) {
+    shape->delta_key_heads = get_count(config, "mamba_n_groups", get_count(config, "n_groups", 8));
+    shape->delta_value_heads = get_count(config, "mamba_num_heads", REQUIRED);
+    shape->delta_key_size = get_count(config, "ssm_state_size", 128);
+    shape->delta_value_size = get_count(config, "mamba_head_dim", 64);
+    shape->conv_width = get_count(config, "mamba_d_conv", get_count(config, "conv_kernel", 4));
+    shape->epsilon = (float)get_number(config, "layer_norm_epsilon", 1e-5);
+}
+
+static void read_sigmoid_experts(Config *config, ModelShape *shape) {
+    shape->experts = get_count(config, "n_routed_experts", REQUIRED);
+    shape->experts_used = get_count(config, "num_experts_per_tok", REQUIRED);
+    shape->expert_width = get_count(config, "moe_intermediate_size", REQUIRED);
+    shape->ffn_width = get_count(config, "moe_shared_expert_intermediate_size", REQUIRED);
+    shape->routed_weight = (float)get_number(config, "routed_scaling_factor", 1);
+}
+
+static void read_plain_norms(Config *config, StoredModel *model) {
+    model->query_scale = (float)get_number(config, "qk_scale_factor", 3.87);
+    model->logit_divisor = 1 / (float)get_number(config, "output_multiplier", 0.19611613513818404);
+    model->shape.post_epsilon = (float)get_number(config, "post_norm_eps", 1e-8);
+}
+
 static void read_ffn(Config *config, ModelShape *shape) {
     const Family *family = config->family;
     if (!family->routed) {
         shape->ffn_width =
             get_count(config, family->shared_mlp ? "shared_intermediate_size" : "intermediate_size",
                       REQUIRED);
+        return;
+    }
+    if (family->mamba) {
+        read_sigmoid_experts(config, shape);
         return;
     }
     bool renamed = is_set(json_get(config->text, "num_local_experts"));
@@ -193,10 +224,25 @@ static void read_multipliers(Config *config, StoredModel *model) {
     memset(shape->lacks_rope, lacks_rope, shape->layers);
 }
 
+/* Nemotron-H lists its layers, or gives each a letter. Returns how many have that kind, or any. */
+static uint32_t count_blocks(const Json *text, const char *kind, char letter) {
+    const Json *list = json_get(text, "layers_block_type");
+    const Json *letters = json_get(text, "hybrid_override_pattern");
+    uint32_t count = 0;
+    if (is_type(list, JSON_ARRAY))
+        for (size_t i = 0; i < list->count; i++)
+            count += !kind || json_is_text(&list->items[i], kind);
+    else if (is_type(letters, JSON_STRING))
+        for (size_t i = 0; i < letters->length; i++)
+            count += !kind || letters->text[i] == letter;
+    return count;
+}
+
 static bool read_shape(Config *config, StoredModel *model) {
     const Family *family = config->family;
     ModelShape *shape = &model->shape;
-    shape->layers = get_count(config, "num_hidden_layers", REQUIRED);
+    uint32_t listed = family->mamba ? count_blocks(config->text, NULL, 0) : 0;
+    shape->layers = listed ? listed : get_count(config, "num_hidden_layers", REQUIRED);
     if (config->failed || !stored_model_check_layers(shape, config->error))
         return false;
     shape->width = get_count(config, "hidden_size", REQUIRED);
@@ -207,11 +253,35 @@ static bool read_shape(Config *config, StoredModel *model) {
     read_attention(config, shape);
     if (family->hybrid)
         read_delta(config, shape);
+    if (family->mamba)
+        read_mamba(config, shape);
+    if (family->plain_norms)
+        read_plain_norms(config, model);
     if (family->multipliers)
         read_multipliers(config, model);
     if (family->post_norms)
         shape->logit_cap = (float)get_number(config, "final_logit_softcapping", 0);
     return !config->failed;
+}
+
+static const char *missing_mamba_feature(const Json *text, const Family *family) {
+    const Json *activation = json_get(text, "mlp_hidden_act");
+    const Json *conv_bias = json_get(text, "use_conv_bias");
+    const Json *limits = json_get(text, "time_step_limit");
+    if (is_set(activation) && !json_is_text(activation, "relu2"))
+        return "an mlp_hidden_act other than relu2";
+    if (is_set(conv_bias) && !is_true(conv_bias))
+        return "use_conv_bias: false";
+    if (is_type(limits, JSON_ARRAY) && limits->count == 2 &&
+        (checkpoint_number(limits->items) > 0 || isfinite(checkpoint_number(limits->items + 1))))
+        return "time_step_limit";
+    if (!family->routed)
+        return NULL;
+    if (is_set(json_get(text, "moe_latent_size")))
+        return "a latent space for the experts (moe_latent_size)";
+    if (checkpoint_number(json_get(text, "n_group")) > 1)
+        return "routing by groups of experts (n_group)";
+    return count_blocks(text, "mlp", '-') > 0 ? "a dense layer among MoE layers" : NULL;
 }
 
 /* What the settings ask for that we lack, or NULL. */
@@ -241,7 +311,7 @@ static const char *missing_feature(const Json *text, const Family *family) {
         return checkpoint_number(json_get(text, "num_local_experts")) > 0
                    ? "a mixture of experts in this family"
                    : NULL;
-    if (is_set(renormalised) ? !is_true(renormalised) : !family->hybrid)
+    if (is_set(renormalised) ? !is_true(renormalised) : !family->hybrid && !family->mamba)
         return "norm_topk_prob: false";
     if ((is_type(dense_layers, JSON_ARRAY) && dense_layers->count > 0) ||
         checkpoint_number(json_get(text, "decoder_sparse_step")) > 1)
@@ -250,9 +320,10 @@ static const char *missing_feature(const Json *text, const Family *family) {
 }
 
 static bool check_settings(Config *config) {
-    bool gelu = config->family->gelu;
-    const char *const activations[] = {gelu ? "hidden_activation" : "hidden_act",
-                                       "output_gate_type"};
+    const Family *family = config->family;
+    bool gelu = family->gelu;
+    const char *const activations[] = {family->post_norms ? "hidden_activation" : "hidden_act",
+                                       family->mamba ? "mamba_hidden_act" : "output_gate_type"};
     for (size_t i = 0; i < sizeof activations / sizeof *activations; i++) {
         const Json *activation = json_get(config->text, activations[i]);
         if (!(gelu ? is_either(activation, "gelu_pytorch_tanh", "gelu_new")
@@ -260,7 +331,9 @@ static bool check_settings(Config *config) {
             return fail(config->error, "the activation %s (%s) is not supported" USE_ANOTHER,
                         shown(activation), activations[i]);
     }
-    const char *feature = missing_feature(config->text, config->family);
+    const char *feature = missing_feature(config->text, family);
+    if (!feature && family->mamba)
+        feature = missing_mamba_feature(config->text, family);
     if (feature)
         config_refuse(config, feature);
     return !config->failed;
@@ -291,6 +364,8 @@ bool checkpoint_config(const Json *top, StoredModel *model, Error *error) {
     if (json_is_text(model_type, "qwen3_vl_moe"))
         return fail(error, "Qwen3-VL's experts are stored transposed; use the model's GGUF file");
     const char *family = json_get(top, "dflash_config") ? "dflash" : model_type->text;
+    if (strcmp(family, "nemotron_h") == 0 && count_blocks(text, "moe", 'E') > 0)
+        family = "nemotron_h_moe";
     if (!stored_model_start(model, family, error) ||
         !checkpoint_quantisation(top, &model->gptq, error) ||
         !checkpoint_quantisation(text, &model->gptq, error))

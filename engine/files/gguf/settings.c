@@ -73,12 +73,13 @@ static void read_windows(Settings *settings, const Family *family, ModelShape *s
     shape->kinds[SLIDING_ATTENTION].window = window;
     if (family->windows == WINDOWS_OPTIONAL)
         memset(shape->is_sliding, window > 0 && window < shape->context, shape->layers);
-    if (family->windows != WINDOWS_INTERLEAVED || window == 0)
+    if (family->windows < WINDOWS_INTERLEAVED || window == 0)
         return;
     static const char name[] = "attention.sliding_window_pattern";
     const GgufValue *pattern = gguf_find(settings->keys, key_of(settings, name));
     bool is_list = pattern && pattern->is_array && pattern->count == shape->layers;
-    uint32_t period = is_list ? 0 : get_count(settings, name, SLIDING_PERIOD);
+    uint32_t usual = family->windows == WINDOWS_WITH_ROPE ? family->no_rope_period : SLIDING_PERIOD;
+    uint32_t period = is_list ? 0 : get_count(settings, name, usual);
     for (uint32_t i = 0; i < shape->layers; i++)
         shape->is_sliding[i] =
             is_list ? gguf_item(pattern, i) != 0 : !period || (i + 1) % period != 0;
@@ -98,8 +99,10 @@ static void read_attention(Settings *settings, const Family *family, ModelShape 
             get_count(settings, differs ? "attention.key_length_swa" : "attention.key_length",
                       differs ? REQUIRED : even_share);
         heads->rope_size =
-            get_count(settings, differs ? "rope.dimension_count_swa" : "rope.dimension_count",
-                      heads->head_size);
+            family->mamba
+                ? heads->head_size
+                : get_count(settings, differs ? "rope.dimension_count_swa" : "rope.dimension_count",
+                            heads->head_size);
     }
     shape->rope_adjacent = family->permuted_in_gguf;
     const GgufValue *sections =
@@ -107,11 +110,13 @@ static void read_attention(Settings *settings, const Family *family, ModelShape 
     for (size_t i = 0; family->rope_sections[0] && sections && i < sections->count && i < 3; i++)
         shape->rope_sections[i] = (uint32_t)fmin(fmax(gguf_item(sections, i), 0), MAX_HEAD_SIZE);
     for (uint32_t i = 0; family->no_rope_period && i < shape->layers; i++)
-        shape->lacks_rope[i] = (i + 1) % family->no_rope_period == 0;
+        shape->lacks_rope[i] = family->windows == WINDOWS_WITH_ROPE
+                                   ? !shape->is_sliding[i]
+                                   : (i + 1) % family->no_rope_period == 0;
 
     /* GGUF does not record Gemma 3's scale, so llama.cpp knows the 27B by its layers. */
     enum { GEMMA3_27B_LAYERS = 62 };
-    bool by_width = family->post_norms && shape->layers == GEMMA3_27B_LAYERS;
+    bool by_width = family->gelu && shape->layers == GEMMA3_27B_LAYERS;
     shape->attention_scale =
         1 / sqrtf((float)(by_width ? even_share : shape->kinds[FULL_ATTENTION].head_size));
 }
@@ -153,8 +158,10 @@ static void read_ffn(Settings *settings, const Family *family, ModelShape *shape
         read_experts(settings, shape);
     else
         shape->ffn_width = get_layer_count(settings, "feed_forward_length", NULL, false, REQUIRED);
-    if (family->routed && family->hybrid)
+    if (family->routed && (family->hybrid || family->mamba))
         shape->ffn_width = get_count(settings, "expert_shared_feed_forward_length", REQUIRED);
+    if (family->routed && family->mamba)
+        shape->routed_weight = (float)get_number(settings, "expert_weights_scale", 1);
 }
 
 static void read_multipliers(Settings *settings, StoredModel *model) {
@@ -185,8 +192,10 @@ static bool read_shape(Settings *settings, StoredModel *model) {
     shape->tied_head = true;
     read_attention(settings, family, shape);
     read_ffn(settings, family, shape);
-    if (family->hybrid)
+    if (family->hybrid || family->mamba)
         read_delta(settings, shape);
+    if (family->plain_norms)
+        model->logit_divisor = 1 / (float)get_number(settings, "logit_scale", REQUIRED);
     if (family->multipliers)
         read_multipliers(settings, model);
     if (family->post_norms)
@@ -216,7 +225,8 @@ static bool check_settings(Settings *settings, const StoredModel *model, Error *
         {"final_logit_softcapping", "a soft cap in this family", 0, true, family->post_norms},
         {"embedding_scale", "a multiplier in this family", 1, true, family->multipliers},
         {"residual_scale", "a multiplier in this family", 1, true, family->multipliers},
-        {"logit_scale", "a multiplier in this family", 1, true, family->multipliers},
+        {"logit_scale", "a multiplier in this family", 1, true,
+         family->multipliers || family->plain_norms},
         {"rope.scaling.yarn_ext_factor", "a partial YaRN", 1, false, false},
         {"rope.scaling.alpha", "RoPE scaling by alpha", 1, true, false},
         {"attention.causal", "attention to later tokens", 1, false, family->is_drafter},
@@ -225,8 +235,10 @@ static bool check_settings(Settings *settings, const StoredModel *model, Error *
         {"expert_count", "a mixture of experts in this family", shape->experts, false, false},
         {"expert_weights_norm", "routing without renormalised weights", 1, false, false},
         {"norm_top_k_prob", "routing without renormalised weights", 1, false, false},
-        {"expert_weights_scale", "scaled routing", 1, true, false},
-        {"expert_gating_func", "routing without softmax", 1, true, false},
+        {"expert_weights_scale", "scaled routing", 1, true, family->mamba},
+        {"expert_group_count", "routing by groups of experts", 1, true, false},
+        {"moe_latent_size", "a latent space for the experts", 0, true, false},
+        {"expert_gating_func", "another scoring of experts", family->mamba ? 2 : 1, true, false},
         {"leading_dense_block_count", "a dense layer among MoE layers", 0, true, false},
     };
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {

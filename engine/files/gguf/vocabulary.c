@@ -25,6 +25,7 @@ static const struct {
     {"smaug-bpe", SPLIT_LLAMA3, .whole_pieces = true}, /* SmolLM3 */
     {"dbrx", .split = SPLIT_LLAMA3},                   /* Phi-4, Granite 4 */
     {"gpt-4o", .split = SPLIT_GPT4O},                  /* Phi-4-mini */
+    {"llama4", SPLIT_GPT4O, .whole_pieces = true},     /* Muse Glimmer */
     {"tekken", SPLIT_TEKKEN, .whole_pieces = true},
     {"pixtral", SPLIT_TEKKEN, .whole_pieces = true},
 };

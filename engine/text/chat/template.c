@@ -25,6 +25,8 @@ static const char QWEN_TEMPLATE[] =
     "'<|vision_start|><|image_pad|><|vision_end|>' }}{% endfor %}{% endif %}<|im_end|>\n"
     "{% endfor %}<|im_start|>assistant\n";
 static const char THOUGHT[] = "<think>\n\n</think>\n\n";
+/* Muse Glimmer's template leaves it to the model whether to address itself or the user. */
+static const char OPEN_TURN[] = "<|start|>assistant", TO_USER[] = " to=user<|message|>";
 
 typedef struct {
     ChatPart text;
@@ -118,7 +120,8 @@ static bool render(Writer *w, const ChatMessage *messages, size_t count, const C
         add_message(w, &messages[i], as_lists);
     }
     buffer_add_text(&w->variables, "],\"tools\":null,\"documents\":null,\"thinking\":false,"
-                                   "\"enable_thinking\":false,\"add_generation_prompt\":true");
+                                   "\"enable_thinking\":false,\"reasoning_strength\":\"low\","
+                                   "\"add_generation_prompt\":true");
     ChatSettings settings = tokenizer_chat(w->chat->tokenizer);
     add_token_name(w, "bos_token", settings.bos);
     add_token_name(w, "eos_token", settings.eos);
@@ -138,7 +141,10 @@ static bool render(Writer *w, const ChatMessage *messages, size_t count, const C
 /* A model that always thinks has a template that opens the thought. It is closed at once. */
 static bool close_thought(Buffer *output) {
     size_t end = output->length - jinja_trailing_space(output->data, output->length);
-    size_t tag = strlen("<think>");
+    size_t tag = strlen("<think>"), turn = strlen(OPEN_TURN);
+    if (output->length >= turn &&
+        memcmp(output->data + output->length - turn, OPEN_TURN, turn) == 0)
+        return buffer_add_text(output, TO_USER);
     if (end < tag || memcmp(output->data + end - tag, THOUGHT, tag) != 0)
         return true;
     buffer_truncate(output, end - tag);

@@ -140,6 +140,7 @@ static const Ops GPU_OPS = {
     .norm_floats = gpu_norm_floats,
     .norm_add = gpu_norm_add,
     .to_input = gpu_to_input,
+    .squared_relu = gpu_squared_relu,
     .project = gpu_project,
     .project_add = gpu_project_add,
     .gated_up = gpu_gated_up,
@@ -148,6 +149,7 @@ static const Ops GPU_OPS = {
     .attend = gpu_attend,
     .convolve = gpu_convolve,
     .delta_rule = gpu_delta_rule,
+    .selective_scan = gpu_selective_scan,
     .route = gpu_route,
     .experts_add = gpu_experts_add,
     .layer_norm = gpu_layer_norm,
@@ -178,9 +180,9 @@ static size_t lay_out_scratch(Scratch *s, const Limits *limits) {
     s->value_chunks = address(
         bump_alloc(&mixer, (size_t)s->max_chunks * limits->delta_value_heads, VALUE_CHUNK_BYTES));
     s->pair_hidden = address(bump_alloc(&experts, pairs * limits->expert_width, sizeof(float)));
-    s->pair_out = address(bump_alloc(&experts, pairs * limits->width, sizeof(float)));
     size_t blocks = limits->experts + pairs / MAX_BYTE_TOKENS,
            widest = limits->width > limits->expert_width ? limits->width : limits->expert_width;
+    s->pair_out = address(bump_alloc(&experts, pairs * widest, sizeof(float)));
     s->pair_rounded = address(
         bump_alloc(&experts, blocks * MAX_BYTE_TOKENS / TOKEN_GROUP * (widest / STAGE_SLABS / SLAB),
                    ROUNDED_BYTES));

@@ -1,4 +1,4 @@
-/* Launches attention and the delta rule. */
+/* Launches attention, the delta rule and the selective scan. */
 #include <assert.h>
 #include <string.h>
 
@@ -112,13 +112,14 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
     uint32_t groups_per_piece =
         groups_of(queries / layer->kv_heads, group_queries(gpu, layer->head_size));
     size_t groups = (size_t)step->piece_count * groups_per_piece * layer->kv_heads;
+    size_t gate_offset = layer->gated ? layer->head_size : layer->gate_offset;
     AttendArguments arguments = {
         .shape = attention_shape(gpu, layer, attention_splits(gpu, layer, groups)),
         .queries = gpu->scratch.queries,
         .sums = gpu->scratch.sums,
         .softmax = gpu->scratch.softmax,
         .out = address(out),
-        .q = address(q),
+        .gates = gate_offset > 0 ? address(q + gate_offset) : 0,
         .groups_per_piece = groups_per_piece,
         .with_codes = uses_dots(gpu),
         .window = layer->window,
@@ -209,4 +210,33 @@ void gpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv
     if (step->longest_run > MAX_DRAFTS)
         LAUNCH(gpu, keep_taps,
                ((Grid){THREADS, groups_of(a.shape.channels / 4, THREADS), step->run_count}), a);
+}
+
+void gpu_selective_scan(Backend *b, const Delta *layer, float *out, float *prepared,
+                        const float *in, const float *gate, const float *steps) {
+    Gpu *gpu = gpu_of(b);
+    const GpuStep *step = &gpu->step;
+    ScanArguments a = {
+        .delta = {.shape = delta_shape(gpu, layer),
+                  .out = address(out),
+                  .in = address(in),
+                  .gate = address(gate),
+                  .alpha = address(steps),
+                  .conv = address(layer->conv),
+                  .decay = address(layer->decay),
+                  .dt_bias = address(layer->dt_bias),
+                  .norm = address(layer->norm),
+                  .runs = step->runs,
+                  .sums = gpu->scratch.sums,
+                  .epsilon = layer->epsilon,
+                  .with_codes = uses_dots(gpu)},
+        .prepared = address(prepared),
+        .step_rows = step->step_rows,
+        .conv_bias = address(layer->conv_bias),
+        .skip = address(layer->skip),
+    };
+    LAUNCH(gpu, prepare_scan,
+           ((Grid){THREADS, groups_of(scan_row_floats(layer) / 4, THREADS), step->rows}), a);
+    LAUNCH(gpu, scan_slabs, ((Grid){SCAN_THREADS, scan_columns(layer) / SLAB, step->run_count}), a);
+    LAUNCH(gpu, finish_scan, ((Grid){SCAN_THREADS, layer->key_heads, step->rows}), a);
 }

@@ -124,6 +124,9 @@ void gpu_norm_floats(Backend *b, float *out, const float *in, const float *weigh
 void gpu_norm_add(Backend *b, float *sum, const float *in, const float *weight, uint32_t width,
                   float epsilon, float scale);
 void gpu_to_input(Backend *b, float *out, const float *in, const float *gate, uint32_t width);
+void gpu_squared_relu(Backend *b, float *out, const float *in, uint32_t width);
+/* The same for rows that are not the step's. */
+void launch_squared_relu(Gpu *gpu, InputArguments arguments, uint32_t rows);
 void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap);
 void gpu_pick(Backend *b, Pick *picks, const float *logits, uint32_t vocabulary);
 
@@ -161,5 +164,7 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q);
 void gpu_convolve(Backend *b, const Delta *layer, float *out, const float *in);
 void gpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
                     const float *alpha, const float *beta);
+void gpu_selective_scan(Backend *b, const Delta *layer, float *out, float *prepared,
+                        const float *in, const float *gate, const float *steps);
 
 #endif

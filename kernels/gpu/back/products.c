@@ -141,10 +141,11 @@ void gpu_route(Backend *b, const Experts *experts, Route *routes, const float *l
     RouteArguments arguments = {address(routes),
                                 address(logits),
                                 address(experts->scales),
+                                address(experts->choice_bias),
                                 gpu->step.rows,
                                 experts->count,
                                 experts->used,
-                                0};
+                                experts->total_weight};
     Grid grid = {THREADS, groups_of(gpu->step.rows, THREADS / gpu->width), 1};
     LAUNCH(gpu, route, grid, arguments);
 }
@@ -182,9 +183,11 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     if (pairs == 0)
         return;
     const HostLayer *on_host = streaming_find(gpu, experts);
+    bool is_gated = experts->gate.rows > 0;
     ProductArguments products[] = {
-        gated_product(s->pair_hidden, &experts->gate, &experts->up, experts->activation,
-                      address(in)),
+        is_gated ? gated_product(s->pair_hidden, &experts->gate, &experts->up, experts->activation,
+                                 address(in))
+                 : product(PRODUCT_STORE, s->pair_out, &experts->up, address(in)),
         product(PRODUCT_STORE, s->pair_out, &experts->down, s->pair_hidden),
     };
     Cut cuts[] = {experts_cut(gpu, experts, &products[0]), experts_cut(gpu, experts, &products[1])};
@@ -193,7 +196,7 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         block_tokens > 1 || on_host ? sort_pairs(gpu, experts, routes, block_tokens) : pairs;
     Experts near = on_host ? streaming_fetch(gpu, on_host, *experts, blocks) : *experts;
     products[0].parts[0].weights.tiles = address(near.gate.tiles);
-    products[0].parts[1].weights.tiles = address(near.up.tiles);
+    products[0].parts[is_gated].weights.tiles = address(near.up.tiles);
     products[1].parts[0].weights.tiles = address(near.down.tiles);
     products[0].tokens_per_input = experts->used;
     for (size_t i = 0; i < 2; i++) {
@@ -207,6 +210,11 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
             a->lists = s->lists;
         }
         launch_product(gpu, a, cuts[i], blocks * a->block_cuts);
+        if (i == 0 && !is_gated)
+            launch_squared_relu(gpu,
+                                (InputArguments){s->pair_hidden, s->pair_out, 0, experts->up.rows,
+                                                 experts_use_dots(gpu)},
+                                pairs);
     }
     MixArguments mix = {
         address(sum),

@@ -52,6 +52,17 @@ void gpu_to_input(Backend *b, float *out, const float *in, const float *gate, ui
     LAUNCH(gpu, to_input, grid, arguments);
 }
 
+void launch_squared_relu(Gpu *gpu, InputArguments arguments, uint32_t rows) {
+    LAUNCH(gpu, squared_relu, ((Grid){THREADS, rows, groups_of(arguments.width / 4, THREADS)}),
+           arguments);
+}
+
+void gpu_squared_relu(Backend *b, float *out, const float *in, uint32_t width) {
+    Gpu *gpu = gpu_of(b);
+    launch_squared_relu(gpu, (InputArguments){address(out), address(in), 0, width, uses_dots(gpu)},
+                        gpu->step.rows);
+}
+
 void gpu_soft_cap(Backend *b, float *logits, uint32_t vocabulary, float cap) {
     Gpu *gpu = gpu_of(b);
     CapArguments arguments = {address(logits), vocabulary, cap};

@@ -47,7 +47,7 @@ void streaming_close(Gpu *gpu) {
 
 const HostLayer *streaming_find(const Gpu *gpu, const Experts *experts) {
     const HostLayer *layer = gpu->streaming.layers;
-    while (layer && address(experts->gate.tiles) - address(layer->memory) >= layer->bytes)
+    while (layer && address(experts->up.tiles) - address(layer->memory) >= layer->bytes)
         layer = layer->next;
     return layer;
 }

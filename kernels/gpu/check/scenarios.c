@@ -92,7 +92,7 @@ static void products(Harness *h, size_t variant, uint32_t rows) {
 
 static const struct {
     const char *name;
-} MIXTURES[] = {{"3 of 5"}, {"from host memory"}, {"scaled, with GELU"}};
+} MIXTURES[] = {{"3 of 5"}, {"from host memory"}, {"scaled, with GELU"}, {"ungated, by sigmoids"}};
 VARIANT_NAMES(mixture_name, MIXTURES)
 
 static void move_to_host(Harness *h, Experts *layer) {
@@ -124,7 +124,12 @@ static void experts(Harness *h, size_t variant, uint32_t rows) {
     layer.up = harness_matrix(h, h->in_bytes ? Q4_K : Q5_K, hidden, WIDTH, EXPERT_COUNT);
     layer.down =
         harness_matrix(h, h->in_bytes && variant < 2 ? Q4_0 : Q8_0, OUT_ROWS, hidden, EXPERT_COUNT);
-    if (variant == 1 && !h->is_exact)
+    if (variant == 3) {
+        layer.gate = (Matrix){.tiles = layer.up.tiles};
+        layer.choice_bias = harness_floats(h, EXPERT_COUNT, 0, 0.3F);
+        layer.total_weight = 2.5F;
+    }
+    if (variant % 2 == 1 && !h->is_exact)
         move_to_host(h, &layer);
     if (variant == 2) {
         layer.activation = ACTIVATION_GELU;
@@ -223,6 +228,8 @@ static void row_operations(Harness *h, size_t variant, uint32_t rows) {
     keep_product(h, &matrix, input);
     ops->to_input(h->b, input, sum, in, width);
     keep_product(h, &matrix, input);
+    ops->squared_relu(h->b, input, in, width);
+    keep_product(h, &matrix, input);
     ops->soft_cap(h->b, logits, width - 1, 30);
     harness_keep(h, logits, count);
 }
@@ -243,6 +250,7 @@ static const NamedAttention RARE_ATTENTIONS[] = {
     {"window of 22, no RoPE", {2, 1, 32, 0, .window = 22, .growth = 0.2F, .growth_period = 139}},
     {"heads of 512, window", {2, 1, 512, 512, .window = 261, .norms_values = true}},
     {"heads of 288, 8-bit cache", {1, 1, 288, 32, .byte_cache = true}},
+    {"gates apart", {2, 1, 32, 32, .gate_offset = (size_t)MAX_HARNESS_ROWS * 2 * SLAB}},
 };
 VARIANT_NAMES(rare_attention_name, RARE_ATTENTIONS)
 
@@ -307,7 +315,8 @@ static void attend(Harness *h, const NamedAttention *variant, uint32_t rows) {
     };
     for (uint32_t i = 0; i < 2; i++) {
         size_t count = steps[i][0].rows + steps[i][1].rows;
-        float *q = harness_floats(h, count * width * (layer.gated ? 2 : 1), 0, 2);
+        float *q =
+            harness_floats(h, count * width * (layer.gated ? 2 : 1) + layer.gate_offset, 0, 2);
         float *k = harness_floats(h, count * kv_width, 0, 2);
         float *v = layer.norms_values ? k : harness_floats(h, count * kv_width, 0, 2);
         harness_step(h, steps[i], i + 1, 1);
@@ -370,20 +379,27 @@ static void broken_row(Harness *h, size_t variant, uint32_t rows) {
     }
 }
 
-static const struct {
+typedef struct {
     const char *name;
     Delta layer;
-} DELTAS[] = {
+} NamedDelta;
+
+static const NamedDelta DELTAS[] = {
     {"heads of 128", {2, 4, 128, 128, 4, .heads_cycle = true}},
     {"heads of 32 by 96", {2, 4, 32, 96, 2, .heads_cycle = false}},
     {"heads of 224 by 96", {1, 2, 224, 96, 7, .heads_cycle = false}},
 };
 VARIANT_NAMES(delta_name, DELTAS)
 
+static const NamedDelta SCANS[] = {
+    {"heads of 128 by 48", {2, 4, 128, 48, .conv_width = 4}},
+    {"heads of 32 by 144", {1, 4, 32, 144, .conv_width = 6}},
+};
+VARIANT_NAMES(scan_name, SCANS)
+
 /* Two sequences, whose drafts are accepted in part, wholly, or not at all. */
-static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
+static void recur(Harness *h, Delta layer, bool is_mamba, uint32_t rows) {
     const Ops *ops = h->b->ops;
-    Delta layer = DELTAS[variant].layer;
     size_t channels = delta_channels(&layer);
     uint32_t width = layer.value_heads * layer.value_size;
     layer.epsilon = 1e-6F;
@@ -391,10 +407,15 @@ static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
     layer.conv = harness_floats(h, layer.conv_width * channels, 0, 1);
     layer.decay = harness_floats(h, layer.value_heads, -0.1F, 0.09F);
     layer.dt_bias = harness_floats(h, layer.value_heads, 0, 1);
-    layer.norm = harness_floats(h, layer.value_size, 1, 0.5F);
+    layer.norm = harness_floats(h, is_mamba ? width : layer.value_size, 1, 0.5F);
+    if (is_mamba) {
+        layer.conv_bias = harness_floats(h, channels, 0, 1);
+        layer.skip = harness_floats(h, layer.value_heads, 10, 5);
+    }
+    size_t slot_bytes = layer.slot_offset + (is_mamba ? scan_slot_bytes : delta_slot_bytes)(&layer);
     Matrix matrix = reading_matrix(h, width);
-    uint8_t *a = harness_zeros(h, layer.slot_offset + delta_slot_bytes(&layer));
-    uint8_t *b = harness_zeros(h, layer.slot_offset + delta_slot_bytes(&layer));
+    uint8_t *a = harness_zeros(h, slot_bytes);
+    uint8_t *b = harness_zeros(h, slot_bytes);
     const Run steps[][2] = {
         {{0, rows, 0, 0, 0, .slot = a}, {0, 4, 0, 3, 0, .slot = b}},
         {{0, 3, rows, 2, 0, .slot = a}, {0, MAX_DRAFTS + 3, 2, MAX_DRAFTS, 1, .slot = b}},
@@ -409,13 +430,25 @@ static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
         const float *gate = harness_floats(h, count * width, 0, 2);
         const float *alpha = harness_floats(h, count * layer.value_heads, 0, 6);
         const float *beta = harness_floats(h, count * layer.value_heads, 0, 3);
-        float *convolved = room(h, count, channels);
+        float *convolved = room(h, count, is_mamba ? scan_row_floats(&layer) : channels);
         float *out = room(h, count, width);
         harness_step(h, steps[i], 2, 1);
-        ops->convolve(h->b, &layer, convolved, in);
-        ops->delta_rule(h->b, &layer, out, convolved, gate, alpha, beta);
+        if (is_mamba) {
+            ops->selective_scan(h->b, &layer, out, convolved, in, gate, alpha);
+        } else {
+            ops->convolve(h->b, &layer, convolved, in);
+            ops->delta_rule(h->b, &layer, out, convolved, gate, alpha, beta);
+        }
         keep_product(h, &matrix, out);
     }
+}
+
+static void delta_rule(Harness *h, size_t variant, uint32_t rows) {
+    recur(h, DELTAS[variant].layer, false, rows);
+}
+
+static void selective_scan(Harness *h, size_t variant, uint32_t rows) {
+    recur(h, SCANS[variant].layer, true, rows);
 }
 
 static const struct {
@@ -479,4 +512,5 @@ const Scenario ATTENTION = {attention, attention_name};
 const Scenario RARE_ATTENTION = {rare_attention, rare_attention_name};
 const Scenario BROKEN_ROW = {broken_row, attention_name};
 const Scenario DELTA_RULE = {delta_rule, delta_name};
+const Scenario SELECTIVE_SCAN = {selective_scan, scan_name};
 const Scenario CHOICES = {choices, logits_name};

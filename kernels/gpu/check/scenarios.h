@@ -15,6 +15,6 @@ extern const Limits SCENARIO_LIMITS;
 
 /* The variants of the first are weight formats, and 0 is Q4_K. */
 extern const Scenario PRODUCTS, EXPERTS, LAYER, ROW_OPERATIONS, ATTENTION, RARE_ATTENTION,
-    BROKEN_ROW, DELTA_RULE, CHOICES, TOWER;
+    BROKEN_ROW, DELTA_RULE, SELECTIVE_SCAN, CHOICES, TOWER;
 
 #endif

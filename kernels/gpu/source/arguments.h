@@ -176,9 +176,9 @@ typedef struct {
 typedef struct {
     AttentionShape shape;
     Address queries, pieces;
-    Address sums;    /* float[splits][rows][heads][head_size] */
-    Address softmax; /* float[splits][rows][heads][the largest score, the total weight] */
-    Address out, q;
+    Address sums;       /* float[splits][rows][heads][head_size] */
+    Address softmax;    /* float[splits][rows][heads][the largest score, the total weight] */
+    Address out, gates; /* the latter lie as the queries did, or are 0 */
     uint32_t piece_count, groups_per_piece, with_codes, window;
 } AttendArguments;
 
@@ -201,9 +201,16 @@ typedef struct {
     uint16_t follows_scan; /* the last launch stored states */
 } DeltaArguments;
 
+/* For Mamba-2. `alpha` holds its steps. */
 typedef struct {
-    Address routes, logits, scales;
-    uint32_t rows, experts, used, unused;
+    DeltaArguments delta;
+    Address prepared, step_rows, conv_bias, skip;
+} ScanArguments;
+
+typedef struct {
+    Address routes, logits, scales, choice_bias;
+    uint32_t rows, experts, used;
+    float total_weight;
 } RouteArguments;
 
 typedef struct {

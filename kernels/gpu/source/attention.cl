@@ -326,9 +326,8 @@ KERNEL(HEAD_THREADS) attend_finish(AttendArguments a) {
     uint head = item.row * shape.heads + item.head / slabs;
     uint column = item.head % slabs * SLAB + item.column;
     float4 gate = 1;
-    if (shape.q_stride > shape.head_size)
-        gate = sigmoid4(
-            AT(float4, a.q)[((size_t)head * shape.q_stride + shape.head_size + column) / 4]);
+    if (a.gates)
+        gate = sigmoid4(AT(float4, a.gates)[((size_t)head * shape.q_stride + column) / 4]);
     Joined joined = {0, LOWEST_SCORE, 0};
     uint split = 0;
     for (; split + FINISH_BATCH <= shape.splits; split += FINISH_BATCH)

@@ -6,6 +6,7 @@ typedef ulong uint64_t;
 #define PAGE_TOKENS 32
 #define MAX_HEAD_SIZE 256
 #define MAX_WIDE_HEAD_SIZE 512
+#define MAX_SCAN_KEYS 128
 #define MAX_PROJECTIONS 4
 #define MAX_DRAFTS 16
 #define PICK_TOKENS 16

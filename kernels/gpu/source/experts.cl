@@ -2,9 +2,20 @@
  * and adding up the results. */
 #define ROUTE_HELD 256 /* logits that a sub-group keeps in registers */
 
+/* With an exact division: scores lie close together. */
+INLINE float sigmoid_score(float logit) {
+    return 1 / (1 + exponential(-logit));
+}
+
 /* Any logit can be chosen, so that a row's experts are distinct whatever has gone wrong. */
-INLINE Choice expert_choice(global const float *logits, uint expert, uint experts) {
-    return expert < experts ? (Choice){larger(logits[expert], -FLT_MAX), (int)expert} : NO_CHOICE;
+INLINE Choice expert_choice(private const RouteArguments *a, global const float *logits,
+                            uint expert) {
+    if (expert >= a->experts)
+        return NO_CHOICE;
+    float rank = logits[expert];
+    if (a->choice_bias)
+        rank = sigmoid_score(rank) + AT(float, a->choice_bias)[expert];
+    return (Choice){larger(rank, -FLT_MAX), (int)expert};
 }
 
 /* A sub-group for each row. A softmax over all experts, renormalised over the chosen, is a
@@ -18,26 +29,28 @@ KERNEL(THREADS) route(RouteArguments a) {
     float held[ROUTE_HELD / SG];
     UNROLL
     for (uint i = 0; i < ROUTE_HELD / SG; i++)
-        held[i] = expert_choice(logits, i * SG + lane(), a.experts).logit;
+        held[i] = expert_choice(&a, logits, i * SG + lane()).logit;
     Choice last = BEFORE_ALL_CHOICES;
-    float top = 0, total = 0;
+    float top = 0, total = a.choice_bias ? LEAST_SIGMOID_SUM : 0;
     for (uint slot = 0; slot < a.used; slot++) {
         Choice best = NO_CHOICE;
         UNROLL
         for (uint i = 0; i < ROUTE_HELD / SG; i++)
             best = best_after(last, best, (Choice){held[i], (int)(i * SG + lane())});
         for (uint expert = ROUTE_HELD + lane(); expert < a.experts; expert += SG)
-            best = best_after(last, best, expert_choice(logits, expert, a.experts));
+            best = best_after(last, best, expert_choice(&a, logits, expert));
         last = lanes_best(best, SG);
         top = slot == 0 ? last.logit : top;
-        total += exponential(last.logit - top);
+        total += a.choice_bias ? sigmoid_score(logits[last.id]) : exponential(last.logit - top);
         if (slot % SG == lane())
             routes[slot].expert = (uint)last.id;
     }
     for (uint slot = lane(); slot < a.used; slot += SG) {
         uint expert = routes[slot].expert;
         float scale = a.scales ? AT(float, a.scales)[expert] : 1;
-        routes[slot].weight = exponential(logits[expert] - top) / total * scale;
+        float score = a.choice_bias ? sigmoid_score(logits[expert]) * a.total_weight
+                                    : exponential(logits[expert] - top);
+        routes[slot].weight = score / total * scale;
     }
 }
 

@@ -23,6 +23,7 @@
 #include "convolution.cl"
 #include "delta.cl"
 #include "chunks.cl"
+#include "scan.cl"
 #include "experts.cl"
 #include "pick.cl"
 #include "peaks.cl"

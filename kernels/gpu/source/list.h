@@ -10,6 +10,7 @@
     X(norm)                                                                                        \
     X(norm_add)                                                                                    \
     X(to_input)                                                                                    \
+    X(squared_relu)                                                                                \
     X(soft_cap)                                                                                    \
     X(layer_norm)                                                                                  \
     X(gelu_rows)                                                                                   \
@@ -38,6 +39,9 @@
     X(recur_long_keys)                                                                             \
     X(prepare_chunks_matrix)                                                                       \
     X(scan_chunks_matrix)                                                                          \
+    X(prepare_scan)                                                                                \
+    X(scan_slabs)                                                                                  \
+    X(finish_scan)                                                                                 \
     X(route)                                                                                       \
     X(sort_pairs)                                                                                  \
     X(fetch_experts)                                                                               \

@@ -118,6 +118,17 @@ KERNEL(THREADS) to_input(InputArguments a) {
                 quad < quads);
 }
 
+/* A thread for four columns; group_x() is the row, or the pair. NaN stays NaN. */
+KERNEL(THREADS) squared_relu(InputArguments a) {
+    uint quad = group_y() * THREADS + thread_id(), quads = a.width / 4;
+    float4 x = AT(float4, a.in)[(size_t)group_x() * quads + least(quad, quads - 1)];
+    UNROLL
+    for (uint i = 0; i < 4; i++)
+        x[i] = x[i] < 0 ? 0 : x[i] * x[i];
+    store_input(input_row(a.out, group_x(), a.width), a.width, quad * 4, x, a.with_codes,
+                quad < quads);
+}
+
 /* A thread for each logit; group_y() is the row. An infinite one becomes NaN, so that it still
  * shows. */
 KERNEL(THREADS) soft_cap(CapArguments a) {

@@ -43,6 +43,8 @@
 #define KEY_CHUNK_BYTES 24576
 #define VALUE_CHUNK_BYTES 12992
 
+#define SCAN_THREADS 128 /* an octet for each pair of a slab's columns */
+
 #define FETCH_PARTS 16 /* work-groups that copy an expert */
 
 #define PICK_CANDIDATES 4096 /* for a work-group */
