@@ -25,9 +25,10 @@ static bool check_target(const char *path, const ModelShape *own, const ModelSha
         return fail(error,
                     ANOTHER_MODEL "it needs more than %u layers, and the model has %u" USE_OWN,
                     path, last_tap, target->layers);
-    return !shares_kv(target, last_tap) ||
+    return last_tap <= last_stateful_layer(target) ||
            fail(error,
-                "the drafter %s reads layers that share keys and values, which prompts skip; run "
+                "the drafter %s reads layers after the last that keeps any state, which prompts "
+                "skip; run "
                 "this model without a drafter",
                 path);
 }

@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from changed_models import LAYER_MIB, model_of_experts
+from changed_models import LAYER_MIB, model_of_experts, nemotron_of_experts
 from fixture_models import FIXTURES, Gguf
 
 SCHEMA = {"type": "object", "properties": {"shop": {"type": "string", "maxLength": 6}}}
@@ -43,12 +43,16 @@ def watch(command, name, key, *words):
     return number
 
 
-@pytest.fixture(scope="module")
-def least(command):
+def least_memory(command):
     """The MiB that a refusal asks for."""
     refusal = run(command, "--memory", "1M")
     assert (refusal.returncode, refusal.stdout) == (3, "")
     return int(re.search(r"needs at least (\d+) MiB, and --memory allows 1;", refusal.stderr)[1])
+
+
+@pytest.fixture(scope="module")
+def least(command):
+    return least_memory(command)
 
 
 def test_experts_from_disk_change_no_answer(command, least):
@@ -59,6 +63,15 @@ def test_experts_from_disk_change_no_answer(command, least):
         found = run(command, "--memory", f"{least + layers * LAYER_MIB}MiB", "--batch", batch)
         assert (found.returncode, found.stdout) == (0, expected.stdout)
         assert layers > 0 or "experts are read from disk" in found.stderr
+
+
+def test_nemotron_from_disk_alone_or_without_drafts_gives_the_same_answers(command, tmp_path):
+    command = [*command, "--model", nemotron_of_experts().save(tmp_path / "model.gguf")]
+    expected = run(command)
+    assert (expected.returncode, expected.stderr) == (0, "")
+    found = run(command, "--memory", f"{least_memory(command)}M", "--batch", "1", "--no-draft")
+    assert (found.returncode, found.stdout) == (0, expected.stdout)
+    assert "experts are read from disk" in found.stderr
 
 
 def test_experts_are_read_only_where_they_do_not_fit(command, least):

@@ -221,6 +221,48 @@ def test_quantised_per_layer_embeddings(tmp_path):
     )
 
 
+@pytest.mark.parametrize("names", [("mamba", "attention"), ("linear_attention", "full_attention")])
+def test_nemotron_with_a_list_of_layers_and_an_infinite_limit(names, error, tmp_path):
+    mamba, attention = names
+    settings = {"hybrid_override_pattern": ..., "num_hidden_layers": ...}
+    settings |= {"layers_block_type": [mamba, "moe", mamba, attention, "moe"]}
+    folder = changed_checkpoint(
+        "nemotronmoe", settings | {"time_step_limit": [0.0, np.inf]}, tmp_path
+    )
+    assert "Infinity]" in (folder / "config.json").read_text()
+    assert error("nemotronmoe", folder) < FLOAT_TOLERANCE
+
+
+def test_nemotron_with_fused_experts_and_a_multi_token_head(error, tmp_path):
+    model = Checkpoint("nemotronmoe", tmp_path / "m")
+    for part in ("up_proj", "down_proj"):
+        names = [f"backbone.layers.1.mixer.experts.{number}.{part}.weight" for number in range(5)]
+        experts = np.stack([model.tensors.pop(name) for name in names])
+        model.tensors[f"backbone.layers.1.mixer.experts.{part}"] = experts
+    model.tensors["mtp.layers.0.enorm.weight"] = np.ones(64, np.float32)
+    model.tensors = {name.replace("backbone.", "model."): v for name, v in model.tensors.items()}
+    assert error("nemotronmoe", model.save()) < FLOAT_TOLERANCE
+
+    model = Gguf("nemotronmoe")
+    model.keys |= {"nemotron_h_moe.block_count": 6, "nemotron_h_moe.nextn_predict_layers": 1}
+    model.tensors["blk.5.nextn.enorm.weight"] = np.ones(64, np.float32)
+    assert error("nemotronmoe", model.save(tmp_path / "m.gguf")) < FLOAT_TOLERANCE
+
+
+def test_muse_with_its_layers_left_to_the_defaults(error, tmp_path):
+    settings = dict.fromkeys(("layer_types", "layer_rope_theta", "post_norm_eps"), ...)
+    assert error("muse", changed_checkpoint("muse", settings, tmp_path)) < FLOAT_TOLERANCE
+    keys = {"attention.sliding_window_pattern": 4}
+    assert error("muse", changed_gguf("muse", keys, tmp_path)) < FLOAT_TOLERANCE
+
+
+@pytest.mark.parametrize("name", ["nemotron", "nemotronmoe", "muse"])
+def test_dropped_rows_change_no_bit(name, tmp_path):
+    options = [FIXTURES / name / "model.gguf", reference(name)[0], tmp_path, "--threads", "1"]
+    found = logits(*options, "--chunk", "25", "--from", "40", rows=30)
+    assert np.array_equal(found, logits(*options)[40:])
+
+
 @pytest.mark.parametrize("name", ["gemma4", "gemma4moe"])
 @pytest.mark.parametrize("cache", ["f16", "q8"])
 def test_dropped_rows_and_chunks_change_no_bit_past_a_window(name, cache, tmp_path):
@@ -270,6 +312,19 @@ def assert_refused(model, words, tmp_path):
         ("gemma4", {"per_layer_config": {"2": {"head_dim": 64}}}, "per_layer_config"),
         ("gemma4moe", {"per_layer_config": {"1": {"intermediate_size": 64}}}, "per_layer_config"),
         ("gemma4moe", {"attention_k_eq_v": False}, "v_proj.weight is missing"),
+        ("nemotron", {"mlp_hidden_act": "silu"}, "mlp_hidden_act"),
+        ("nemotron", {"mamba_hidden_act": "relu"}, "activation relu"),
+        ("nemotron", {"use_conv_bias": False}, "use_conv_bias"),
+        ("nemotron", {"time_step_limit": [0, 0.5]}, "time_step_limit"),
+        ("nemotron", {"ssm_state_size": 256}, "Mamba state size is 256"),
+        ("nemotron", {"n_groups": 4}, "width of a Mamba group is 80"),
+        ("nemotron", {"mamba_num_heads": 2}, "in_proj.weight does not have the shape"),
+        ("nemotronmoe", {"moe_latent_size": 32}, "moe_latent_size"),
+        ("nemotronmoe", {"n_group": 2}, "groups of experts"),
+        ("nemotronmoe", {"norm_topk_prob": False}, "norm_topk_prob"),
+        ("nemotronmoe", {"hybrid_override_pattern": "MEM*-"}, "a dense layer"),
+        ("nemotronmoe", {"routed_scaling_factor": 0}, "experts' scale"),
+        ("muse", {"output_multiplier": 0}, "logits' divisor"),
     ],
 )
 def test_setting_is_refused(name, settings, words, tmp_path):
@@ -287,6 +342,9 @@ def test_setting_is_refused(name, settings, words, tmp_path):
         ("gemma4", {"attention.sliding_window_pattern": [True]}, "sliding_window_pattern"),
         ("gemma4", {"feed_forward_length": [32, 64, 32, 64, 64]}, "not one count"),
         ("gemma4", {"attention.value_length_swa": 64}, "value size"),
+        ("nemotronmoe", {"moe_latent_size": 32}, "latent space"),
+        ("nemotronmoe", {"expert_group_count": 2}, "groups of experts"),
+        ("nemotronmoe", {"expert_gating_func": 1}, "another scoring"),
     ],
 )
 def test_key_is_refused(name, keys, words, tmp_path):

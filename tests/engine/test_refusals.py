@@ -205,7 +205,7 @@ def test_mtp_drafter_alone(refused, tmp_path):
 @pytest.mark.parametrize(
     ("name", "settings", "words"),
     [
-        ("llama", {"model_type": "nemotron_h"}, 'family "nemotron_h"'),
+        ("llama", {"model_type": "falcon_h1"}, 'family "falcon_h1"'),
         ("qwen35", {"quantization_config": {"quant_method": "awq"}}, "awq"),
         ("qwen35", {"quantization_config": {"quant_method": "fp8"}}, "fp8"),
         ("qwen35", {"quantization": {"bits": 4}}, "MLX"),

@@ -26,6 +26,26 @@ def model_of_experts() -> Gguf:
     return model
 
 
+def nemotron_of_experts() -> Gguf:
+    """Likewise, but only every other layer has experts, and they have no gates."""
+    model, rng = Gguf("nemotronmoe"), np.random.default_rng(0)
+    sizes = {"block_count": 2 * LAYERS, "expert_count": EXPERTS, "context_length": 8192}
+    sizes |= {"expert_feed_forward_length": EXPERT_WIDTH}
+    model.keys |= {f"nemotron_h_moe.{key}": size for key, size in sizes.items()}
+    blocks = {name: model.tensors.pop(name) for name in list(model.tensors) if name[:4] == "blk."}
+    weights = (rng.normal(size=(EXPERTS, EXPERT_WIDTH, WIDTH)) / 8).astype(np.float16)
+    for layer in range(2 * LAYERS):
+        kind = "1" if layer % 2 else "3" if layer == 4 else "0"
+        own = {name[6:]: values for name, values in blocks.items() if name[4] == kind}
+        if layer % 2:
+            own["exp_probs_b.bias"] = np.zeros(EXPERTS, np.float32)
+            own["ffn_gate_inp.weight"] = rng.normal(size=(EXPERTS, WIDTH)).astype(np.float32)
+            own["ffn_up_exps.weight"] = rng.permutation(weights)
+            own["ffn_down_exps.weight"] = rng.permutation(weights).reshape(EXPERTS, WIDTH, -1)
+        model.tensors |= {f"blk.{layer}.{name}": values for name, values in own.items()}
+    return model
+
+
 def model_with_head(family: str, sign: int) -> Gguf:
     """The layers add little to a token's embedding, so a multi-token head that passes the embedding
     on is often right, and one that turns it round never is."""

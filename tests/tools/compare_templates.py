@@ -65,12 +65,14 @@ def theirs(tokenizer: Any, system: str, turns: list[dict[str, Any]]) -> dict[str
                 add_generation_prompt=True,
                 enable_thinking=False,
                 thinking=False,
+                reasoning_strength="low",
                 tokenize=False,
             )
         except Exception as error:
             found.setdefault(f"raises {error}", [])
             continue
         closed = re.sub(r"<think>\s*\Z", "<think>\n\n</think>\n\n", text)
+        closed = re.sub(r"<\|start\|>assistant\Z", r"\g<0> to=user<|message|>", closed)
         verdict = name if closed == text else f"{name} once the thought is closed"
         found[verdict] = tokenizer.encode(closed, add_special_tokens=False)
     return found

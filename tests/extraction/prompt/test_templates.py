@@ -112,6 +112,17 @@ def test_tokens_and_shared_prefix(template, kind, end, space, tmp_path):
     assert (found[0]["end"][0], found[0]["space"]) == (vocabulary(kind).token_to_id(end), space)
 
 
+def test_a_turn_without_a_recipient_goes_to_the_user(tmp_path):
+    template = (
+        "Strength: {{ reasoning_strength }}" + EACH + "<|start|>{{ m.role }}<|message|>"
+        "{{ m.content }}<end>{% endfor %}<|start|>assistant"
+    )
+    messages = turns("the")
+    (found,) = prompts(model_with(template, "gpt-4o", tmp_path), [{"messages": messages}])
+    addressed = template + " to=user<|message|>"
+    assert whole(found) == expected(addressed, "gpt-4o", messages, reasoning_strength="low")
+
+
 def test_gguf_names_its_first_and_last_token(tmp_path):
     tokenizer = vocabulary("first")
     keys = gguf_keys(json.loads(tokenizer.to_str())) | {
