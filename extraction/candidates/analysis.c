@@ -70,10 +70,9 @@ const Ranking *analysis_ranking(const Analysis *analysis, const FieldPlan *field
 }
 
 double analysis_share(const Analysis *analysis, const FieldPlan *field, const Json *value) {
-    Ranking ranking = *analysis_ranking(analysis, field);
-    FeatureSink sink = ranking_sink(&ranking, &analysis->scored, field);
     Contest contest;
-    contest_hold(&(Sample){&analysis->scored, field, value}, &ranking, &sink, &contest);
+    contest_hold(&(Sample){&analysis->scored, field, value}, analysis_ranking(analysis, field),
+                 &contest);
     return contest_share(&contest);
 }
 

@@ -74,13 +74,17 @@ static ValueType value_type_of(const FieldPlan *field, bool copies_text) {
     return is_free && copies_text ? VALUE_TEXT : kind_value_type(kind);
 }
 
-/* Weights that know a field's meaning err less than a small model does. */
+/* Weights that know a field's meaning err less than a small model does, which will not find the
+ * right one among many weak candidates either. Fitted weights have a `sure` of 1. */
 static void set_firmness(const FieldPlans *plans, FieldPlan *field) {
     const float by_role = 2, by_fit = 3, small_model_sure = 0.99F;
-    field->firmness = 1;
-    if (!plans->has_small_model || !field_is_known(field))
+    bool is_firm = plans->has_small_model && field_is_known(field);
+    field->firmness = !is_firm ? 1 : field->sure < 1 ? by_role : by_fit;
+    field->weights_part = is_firm ? 0.5 : 0.25;
+    field->bounds_steering = !is_firm && field->sure < 1;
+    field->null_meets_best = is_firm || field->value_type == VALUE_OPTION;
+    if (!is_firm)
         return;
-    field->firmness = field->sure < 1 ? by_role : by_fit;
     field->sure = fmaxf(field->sure, small_model_sure);
     field->max_null_lead = fmaxf(field->max_null_lead, field->max_cost / 2);
 }

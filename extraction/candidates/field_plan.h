@@ -15,7 +15,10 @@ typedef struct {
     const Scorer *learned; /* its own, or NULL */
     size_t order;          /* among the fields that have either */
     float max_cost, max_null_lead, sure;
-    float firmness; /* what its costs are multiplied by: 1, or more for a small model */
+    float firmness;       /* what its costs are multiplied by */
+    double weights_part;  /* in a value's confidence, from 0 to 1; the rest is the model's */
+    bool bounds_steering; /* an answer that the model thinks likely gives way only so far */
+    bool null_meets_best; /* null is weighed against the best candidate, not against all together */
     uint32_t name[MAX_NAME_WORDS], about[MAX_ABOUT_WORDS]; /* stems of its key and description */
     size_t name_count, about_count;
     bool is_stated;          /* it asks what the document says, and for null if that is nothing */

@@ -44,6 +44,8 @@ typedef struct {
     Words above;  /* if the value has its cell to itself */
 } Label;
 
+/* For matching by stems. Unlike the labels that are scored, which are whole words, it keeps signs
+ * and the start of the value's own word, and looks only one cell up. */
 Label grid_label(const Grid *grid, TextSpan value);
 
 /* The next run of the span without blanks, from `*at` on; empty at the end. */

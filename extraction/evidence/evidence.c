@@ -129,7 +129,7 @@ static void set_signals(float *signals, const Json *value, Odds odds) {
 /* The model and the weights err in different places, so their log odds are averaged. */
 static void add_profile_odds(const Walk *walk, const FieldPlan *plan, const Json *value,
                              ExtractLeaf *leaf) {
-    double part = plan->firmness > 1 ? 0.5 : 0.25;
+    double part = plan->weights_part;
     float odds = odds_signal(analysis_share(walk->analysis, plan, value));
     leaf->signals[SIGNAL_PROFILE_ODDS] = odds;
     leaf->confidence =

@@ -76,7 +76,7 @@ static bool add_sample(Trainer *trainer, const Sample *sample, size_t index) {
         sink->has_words = trainer->training.has_words;
         sink->weights[1] = &trainer->regression.weights;
         ranking_fill(&ranking, sample->scored, sink);
-        contest_hold(sample, &ranking, sink, &contest);
+        contest_hold(sample, &ranking, &contest);
     } else {
         trainer->regression.failed = true;
     }

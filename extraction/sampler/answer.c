@@ -63,12 +63,15 @@ static unsigned number_facts(const Answer *answer, const Slot *slot) {
     return facts | MAY_SCALE | (units == UNITS_MONEY ? SCALES_BY_WORD | SCALES_BY_HEADING : 0);
 }
 
-/* FIELD_OTHER also where the document has nothing to offer. */
-static FieldKind tracked_kind(const Answer *answer, const Slot *slot, char first,
-                              CandidateList *offered) {
+static const FieldPlan *plan_of(const Answer *answer, const Slot *slot) {
+    return answer->analysis ? field_plans_find(answer->analysis->plans, slot) : NULL;
+}
+
+/* FIELD_OTHER also where the document has nothing to offer. `field` is the slot's plan, or NULL. */
+static FieldKind tracked_kind(const Answer *answer, const Slot *slot, const FieldPlan *field,
+                              char first, CandidateList *offered) {
     if (!answer->analysis)
         return FIELD_OTHER;
-    const FieldPlan *field = field_plans_find(answer->analysis->plans, slot);
     ValueType value_type = field ? field->value_type : VALUE_ANY;
     FieldKind kind =
         value_type == VALUE_OPTION ? FIELD_OPTION : field_kind(slot, value_type, first);
@@ -85,10 +88,10 @@ static FieldKind tracked_kind(const Answer *answer, const Slot *slot, char first
 }
 
 /* Nothing, unless the document could give this field another value. */
-static float null_cost(const Answer *answer, const Slot *slot) {
+static float null_cost(const Answer *answer, const Slot *slot, const FieldPlan *field) {
     CandidateList offered;
-    bool has_rival = tracked_kind(answer, slot, '"', &offered) != FIELD_OTHER ||
-                     tracked_kind(answer, slot, '0', &offered) != FIELD_OTHER;
+    bool has_rival = tracked_kind(answer, slot, field, '"', &offered) != FIELD_OTHER ||
+                     tracked_kind(answer, slot, field, '0', &offered) != FIELD_OTHER;
     return has_rival ? null_penalty(offered) : 0;
 }
 
@@ -140,8 +143,9 @@ static Verdict judge(const Answer *answer, const char *bytes, size_t length, boo
         first++;
     if (kind == FIELD_OTHER && starts_value(answer, text[first], &slot) &&
         matcher_test(answer->matcher, text, first) == MATCH_OK) {
-        kind = tracked_kind(answer, &slot, text[first], &offered);
-        verdict.cost = text[first] == 'n' ? null_cost(answer, &slot) : 0;
+        const FieldPlan *field = plan_of(answer, &slot);
+        kind = tracked_kind(answer, &slot, field, text[first], &offered);
+        verdict.cost = text[first] == 'n' ? null_cost(answer, &slot, field) : 0;
     }
     bool is_open;
     float opening =
@@ -290,7 +294,8 @@ static void add_to_candidate(Answer *answer, const char *bytes, size_t length) {
 static void start_field(Answer *answer, const Slot *slot, char first) {
     if (answer->rows)
         tracker_start_value(answer->rows, answer->matcher, slot, first, &answer->text);
-    answer->following = tracked_kind(answer, slot, first, &answer->offered);
+    const FieldPlan *plan = plan_of(answer, slot);
+    answer->following = tracked_kind(answer, slot, plan, first, &answer->offered);
     /* What an enum refuses of the model's words is doubt about the option that is left. */
     bool is_tracked = answer->following != FIELD_OTHER && !(slot->is_enum && first == '"');
     Field field = {answer->next_odds,
@@ -298,7 +303,7 @@ static void start_field(Answer *answer, const Slot *slot, char first) {
                    NULL,
                    is_tracked,
                    slot->types & TYPE_INTEGER && field_units(slot) == UNITS_OWN,
-                   answer->analysis ? field_plans_find(answer->analysis->plans, slot) : NULL};
+                   plan};
     bool may_be_null = answer->following != FIELD_OTHER && !kind_is_number(answer->following) &&
                        first == '"' && value_penalty(answer->offered) >= MIN_NULL_LEAD;
     if (may_be_null || (answer->following == FIELD_COPY && field_prefix_rule(slot))) {
@@ -411,9 +416,7 @@ const FieldPlan *answer_field_plan(const Answer *answer) {
     Slot slot;
     if (answer->following != FIELD_OTHER)
         return answer->offered.ranking ? answer->offered.ranking->field : NULL;
-    return answer->analysis && matcher_slot(answer->matcher, &slot)
-               ? field_plans_find(answer->analysis->plans, &slot)
-               : NULL;
+    return answer->analysis && matcher_slot(answer->matcher, &slot) ? plan_of(answer, &slot) : NULL;
 }
 
 static void add_odds(Answer *answer, Odds more) {

@@ -60,16 +60,34 @@ static Verdict weigh(const Sampler *sampler, Spelling token) {
                         : (Verdict){MATCH_REJECTED, 0};
 }
 
+/* How the model's probability is spread between an option and the other tokens. */
+typedef struct {
+    float same, refused, cost;
+    struct {
+        float probability, cost;
+    } rivals[PICK_TOKENS + 1];
+    size_t rival_count;
+    bool has_costs; /* the option or a rival has one */
+} Spread;
+
+static void add_rival(Spread *spread, float probability, float cost) {
+    spread->rivals[spread->rival_count].probability = probability;
+    spread->rivals[spread->rival_count++].cost = cost;
+    spread->has_costs |= cost != 0;
+}
+
 /* What lies beyond the pick counts as allowed, so a share is never too high. It is taken to cost
  * as much as the dearest token that was seen. */
-static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option, float firmness) {
+static Spread spread_of(const Sampler *sampler, const Pick *pick, Option option) {
     const float negligible = 0.002F;
     Spelling chosen = spell(sampler, option.token);
-    float same = float_exp(option.logit - pick->log_sum_exp);
-    float refused = 0, seen = 0, rivals = 0, dearest = option.cost;
+    Spread spread = {.same = float_exp(option.logit - pick->log_sum_exp),
+                     .cost = option.cost,
+                     .has_costs = option.cost != 0};
+    float seen = 0, dearest = option.cost;
     for (size_t i = 0; i < PICK_TOKENS; i++) {
         float probability = float_exp(pick->logits[i] - pick->log_sum_exp);
-        if (!(probability > negligible * same))
+        if (!(probability > negligible * spread.same))
             break;
         if (pick->tokens[i] == option.token)
             continue;
@@ -77,34 +95,48 @@ static Odds odds_of(const Sampler *sampler, const Pick *pick, Option option, flo
         Verdict verdict = weigh(sampler, other);
         bool allowed = is_allowed(verdict.result);
         if (option.ends ? !allowed : says_the_same(chosen, other, verdict.result)) {
-            same += probability;
+            spread.same += probability;
         } else if (!allowed && !answer_is_open_ended(&sampler->answer)) {
-            refused += probability;
+            spread.refused += probability;
         } else {
             seen += probability;
-            rivals += probability * float_exp(firmness * (option.cost - verdict.cost));
+            add_rival(&spread, probability, verdict.cost);
             dearest = fmaxf(dearest, verdict.cost);
         }
     }
-    same = fminf(same, 1);
-    rivals += fmaxf(1 - same - refused - seen, 0) * float_exp(firmness * (option.cost - dearest));
+    spread.same = fminf(spread.same, 1);
+    add_rival(&spread, fmaxf(1 - spread.same - spread.refused - seen, 0), dearest);
+    return spread;
+}
+
+static Odds odds_of(Spread spread, float firmness) {
+    float same = spread.same, refused = spread.refused, rivals = 0;
+    for (size_t i = 0; i < spread.rival_count; i++)
+        rivals += spread.rivals[i].probability *
+                  float_exp(firmness * (spread.cost - spread.rivals[i].cost));
     return (Odds){.probability = same,
                   .share = same < 1 - refused ? same / (1 - refused) : 1,
                   .backing = rivals > 0 ? same / (same + rivals) : 1,
-                  .cost = option.cost};
+                  .cost = spread.cost};
 }
 
 /* A search for the best option among the tokens with logits above `floor`. */
 typedef struct {
     Option best;
     float floor;
-    float
-        firmness; /* what costs are multiplied by; with 0 the likeliest allowed token is the best */
+    float firmness; /* what costs are multiplied by; with 0 the likeliest allowed token wins */
 } Search;
 
+static float worth(const Search *search, float logit, float cost) {
+    return logit - search->firmness * cost;
+}
+
+static bool beats_best(const Search *search, float logit, float cost) {
+    return worth(search, logit, cost) > worth(search, search->best.logit, search->best.cost);
+}
+
 static bool could_win(const Search *search, float logit) {
-    return logit > search->floor &&
-           logit > search->best.logit - search->firmness * search->best.cost;
+    return logit > search->floor && beats_best(search, logit, 0);
 }
 
 static void offer(const Sampler *sampler, Token id, float logit, Search *search) {
@@ -112,8 +144,7 @@ static void offer(const Sampler *sampler, Token id, float logit, Search *search)
     bool ends = !is_allowed(verdict.result) && answer_is_open_ended(&sampler->answer);
     if (ends)
         verdict = answer_weigh_end(&sampler->answer);
-    if (is_allowed(verdict.result) && logit - search->firmness * verdict.cost >
-                                          search->best.logit - search->firmness * search->best.cost)
+    if (is_allowed(verdict.result) && beats_best(search, logit, verdict.cost))
         search->best = (Option){id, ends, logit, verdict.cost};
 }
 
@@ -214,13 +245,15 @@ Choice choose(Sampler *sampler, const Logits *logits) {
     Scores scores; /* too large to clear as a whole */
     scores.source = logits;
     scores.is_fetched = false;
-    const FieldPlan *field = answer_field_plan(&sampler->answer);
-    float firmness = field ? field->firmness : 1;
     Option own =
         find_best(sampler, &scores, (Search){{NO_TOKEN, .logit = -INFINITY}, -INFINITY, 0});
     if (own.token == NO_TOKEN)
         return (Choice){.token = NO_TOKEN};
-    Odds odds = odds_of(sampler, logits->pick, own, firmness);
+    Spread spread = spread_of(sampler, logits->pick, own);
+    /* A plan only says how costs count, and between values it takes a search. */
+    const FieldPlan *field = spread.has_costs ? answer_field_plan(&sampler->answer) : NULL;
+    float firmness = field ? field->firmness : 1;
+    Odds odds = odds_of(spread, firmness);
     Odds so_far = answer_odds(&sampler->answer);
     /* A row's cell is better known than a candidate, so only its cost bounds the lead. */
     Spelling spelling = spell(sampler, own.token);
@@ -230,7 +263,7 @@ Choice choose(Sampler *sampler, const Logits *logits) {
         return (Choice){own.token, own.ends, odds};
     if (off_row > 0) {
         Option best = find_best(sampler, &scores, (Search){own, own.logit - off_row, 1});
-        return (Choice){best.token, best.ends, odds_of(sampler, logits->pick, best, 1)};
+        return (Choice){best.token, best.ends, odds_of(spread_of(sampler, logits->pick, best), 1)};
     }
     /* A model that is sure, and was not guessing at the value before, may know better than the
      * document: the value may be computed, translated or spelled otherwise. */
@@ -240,14 +273,14 @@ Choice choose(Sampler *sampler, const Logits *logits) {
 
     /* An answer that the model thinks likely never gives way to a most unlikely one, unless the
      * weights were fitted to documents like this, or the model is small. */
-    bool bounded =
-        sure < 1 && firmness == 1 && (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
+    bool bounded = (!field || field->bounds_steering) &&
+                   (so_far.steering > 0 || so_far.share * odds.share >= LIKELY);
     float floor =
         own.logit - (bounded ? MAX_STEERING - so_far.steering : COST_UNSUPPORTED * firmness);
     Option best = find_best(sampler, &scores, (Search){own, floor, firmness});
     bool is_overruled = best.token != own.token && so_far.share * odds.share >= FAIRLY_SURE &&
                         sampler->answer.following != FIELD_COPY;
-    odds = odds_of(sampler, logits->pick, best, firmness);
+    odds = odds_of(spread_of(sampler, logits->pick, best), firmness);
     odds.is_overruled = is_overruled;
     odds.steering = bounded ? own.logit - best.logit : 0;
     return (Choice){best.token, best.ends, odds};

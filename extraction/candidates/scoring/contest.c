@@ -54,31 +54,22 @@ static bool is_figure(const Sample *sample, const PlacedValue *figure, const Let
     return bytes_compare(own.letters, own.count, wanted->letters, wanted->count) == 0;
 }
 
-static void enter_figures(const Sample *sample, FeatureSink *sink, const Letters *wanted,
+static void enter_figures(const Sample *sample, const Ranking *ranking, const Letters *wanted,
                           Contest *contest) {
     const PlacedValues *figures = scored_figures(sample->scored, sample->field);
-    for (uint32_t i = 0; i < figures->count; i++) {
-        figure_features(sink, figures, i);
-        enter(contest, (Contender){.index = i}, take_score(sink),
+    for (uint32_t i = 0; i < figures->count; i++)
+        enter(contest, (Contender){.index = i}, ranking->place_scores[i],
               is_figure(sample, &figures->items[i], wanted));
-    }
 }
 
-static void enter_options(const Sample *sample, FeatureSink *sink, Contest *contest) {
+static void enter_options(const Sample *sample, const Ranking *ranking, Contest *contest) {
     const SchemaSlot *slot = sample->field->slot;
     Buffer right = {0};
     json_write(&right, sample->value);
     for (uint32_t i = 0; i < slot->option_count && !right.failed; i++) {
-        OptionMention mentions[MAX_MENTIONS];
-        size_t count = option_mentions(sink, sample->scored->currencies, i, mentions);
-        Entrant best = {.score = -INFINITY};
-        for (const OptionMention *mention = mentions; mention < mentions + count; mention++) {
-            option_features(sink, i, *mention);
-            Entrant own = {{i, mention->words.first, mention->words.end, mention->match},
-                           take_score(sink)};
-            best = own.score > best.score ? own : best;
-        }
-        enter(contest, best.contender, best.score, strcmp(slot->options[i], right.data) == 0);
+        OptionMention best = ranking->mentions[i];
+        enter(contest, (Contender){i, best.words.first, best.words.end, best.match},
+              ranking->scores[i], strcmp(slot->options[i], right.data) == 0);
     }
     buffer_free(&right);
 }
@@ -108,25 +99,23 @@ static void enter_start(const RunScores *runs, uint32_t first, bool is_column,
         enter(contest, best.contender, best.score, false);
 }
 
-void contest_hold(const Sample *sample, const Ranking *ranking, FeatureSink *sink,
-                  Contest *contest) {
+void contest_hold(const Sample *sample, const Ranking *ranking, Contest *contest) {
     const Json *value = sample->value;
     const WordList *list = &sample->scored->words;
     Letters wanted = letters_of(value->text, value->type == JSON_STRING ? value->length : 0);
     contest->right_count = contest->rival_count = contest->near_miss_count = 0;
     if (sample->field->value_type == VALUE_OPTION) {
-        enter_options(sample, sink, contest);
+        enter_options(sample, ranking, contest);
     } else if (sample->field->value_type != VALUE_TEXT) {
-        enter_figures(sample, sink, &wanted, contest);
+        enter_figures(sample, ranking, &wanted, contest);
     } else {
         for (uint32_t i = 0; i < list->count; i++)
             for (int is_column = 0; is_column <= (list->cell_count > list->line_count); is_column++)
                 enter_start(&ranking->runs, i, is_column, &wanted, contest);
     }
-    if (sample->field->slot->slot.types & TYPE_NULL) {
-        null_features(sink);
-        enter(contest, (Contender){.index = NOWHERE}, take_score(sink), value->type == JSON_NULL);
-    }
+    if (sample->field->slot->slot.types & TYPE_NULL)
+        enter(contest, (Contender){.index = NOWHERE}, ranking->null_score,
+              value->type == JSON_NULL);
 }
 
 static double sum_odds(const Entrant *entrants, size_t count, float against) {

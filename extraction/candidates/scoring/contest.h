@@ -31,10 +31,9 @@ typedef struct {
     size_t right_count, rival_count, near_miss_count;
 } Contest;
 
-/* The ranking has been filled through the sink. No candidate is right if the document lacks the
- * value. */
-void contest_hold(const Sample *sample, const Ranking *ranking, FeatureSink *sink,
-                  Contest *contest);
+/* The ranking is that of the sample's field. No candidate is right if the document lacks the value.
+ */
+void contest_hold(const Sample *sample, const Ranking *ranking, Contest *contest);
 /* The probability that the weights give to the right candidates. */
 double contest_share(const Contest *contest);
 void contender_features(FeatureSink *sink, const Scored *scored, Contender contender);

@@ -33,11 +33,6 @@ void emit(FeatureSink *sink, const Atom *atoms, size_t count);
 void emit_classes(FeatureSink *sink, ClassSet classes, const Atom *atoms, size_t count);
 void emit_word(FeatureSink *sink, size_t word, const Atom *atoms, size_t count);
 
-/* Words from `first` up to `end`. */
-typedef struct {
-    uint32_t first, end;
-} WordRange;
-
 /* The classes and words of a label, its pairs of classes, and how much of the field's name it has.
  */
 void emit_label(FeatureSink *sink, Atom place, WordRange label);

@@ -10,13 +10,16 @@ static const float LIST_SLACK = 3;
 
 bool ranking_open(Ranking *ranking, const Scored *scored, size_t options, Arena *arena) {
     size_t words = scored->words.count + 1;
+    size_t figures = scored->numbers.count + scored->dates.count + 1;
     *ranking = (Ranking){
         .matches = arena_alloc(arena, words, 1),
         .runs.words = arena_alloc(arena, words, sizeof(WordScores)),
-        .scores = arena_alloc(arena, scored->numbers.count + scored->dates.count + options + 1,
-                              sizeof(float)),
+        .scores = arena_alloc(arena, figures + options, sizeof(float)),
+        .place_scores = arena_alloc(arena, figures, sizeof(float)),
+        .mentions = arena_alloc(arena, options + 1, sizeof(OptionMention)),
     };
-    return ranking->matches && ranking->runs.words && ranking->scores;
+    return ranking->matches && ranking->runs.words && ranking->scores && ranking->place_scores &&
+           ranking->mentions;
 }
 
 FeatureSink ranking_sink(Ranking *ranking, const Scored *scored, const FieldPlan *field) {
@@ -50,8 +53,8 @@ static size_t score_figures(Ranking *ranking, const PlacedValues *figures, Featu
         float *same = &ranking->scores[figures->items[i].same];
         ranking->scores[i] = -INFINITY;
         figure_features(sink, figures, i);
+        float score = ranking->place_scores[i] = take_score(sink);
         /* Where the weights know only labels, a value is no likelier for being repeated. */
-        float score = take_score(sink);
         *same =
             sink->field->role || sink->field->learned ? log_add(*same, score) : fmaxf(*same, score);
     }
@@ -65,7 +68,11 @@ static size_t score_options(Ranking *ranking, const Scored *scored, FeatureSink 
         ranking->scores[i] = -INFINITY;
         for (size_t j = option_mentions(sink, scored->currencies, i, mentions); j-- > 0;) {
             option_features(sink, i, mentions[j]);
-            ranking->scores[i] = fmaxf(ranking->scores[i], take_score(sink));
+            float score = take_score(sink);
+            if (score >= ranking->scores[i]) {
+                ranking->scores[i] = score;
+                ranking->mentions[i] = mentions[j];
+            }
         }
     }
     return count;
@@ -90,8 +97,8 @@ void ranking_fill(Ranking *ranking, const Scored *scored, FeatureSink *sink) {
         all = log_add(all, score);
     }
     null_features(sink);
-    /* A small model will not find the right one among many weak candidates. */
-    float lead = (is_option || field->firmness > 1 ? ranking->best : all) - take_score(sink);
+    ranking->null_score = take_score(sink);
+    float lead = (field->null_meets_best ? ranking->best : all) - ranking->null_score;
     bool is_nullable = field->slot->slot.types & TYPE_NULL;
     bool knows_null = field->role || field->learned || is_option;
     ranking->null_cost = !knows_null ? COST_NULL : clamp(lead, 0, field->max_cost);

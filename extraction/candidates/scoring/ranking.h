@@ -21,8 +21,11 @@ typedef struct {
     const FieldPlan *field;
     uint8_t *matches;
     RunScores runs;
-    float *scores; /* of each option, or of each figure that is the first with its value */
-    float best;    /* of the candidates other than null */
+    float *scores;       /* of each option, or of each figure that is the first with its value */
+    float *place_scores; /* of each figure by itself */
+    OptionMention *mentions; /* of each option, the first that has its score */
+    float best;              /* of the candidates other than null */
+    float null_score;
     float null_cost, value_cost; /* of which at most one is above 0 */
 } Ranking;
 

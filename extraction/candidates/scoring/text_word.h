@@ -56,6 +56,11 @@ typedef struct {
     uint8_t repeats; /* the other places that have this word, up to MAX_REPEATS */
 } TextWord;
 
+/* Words from `first` up to `end`. */
+typedef struct {
+    uint32_t first, end;
+} WordRange;
+
 /* The part of a line between wide gaps. */
 typedef struct {
     ClassSet classes;

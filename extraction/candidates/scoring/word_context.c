@@ -5,19 +5,14 @@
 
 enum { MAX_HEADING_WORDS = 4, MAX_SECTION_LINES = 8, MAX_LABEL_WORDS = 3 };
 
-/* Words from `first` up to `end`. */
-typedef struct {
-    uint32_t first, end;
-} Line;
-
-static Line line_from(const TextWord *words, uint32_t first) {
-    Line line = {first, first + 1};
+static WordRange line_from(const TextWord *words, uint32_t first) {
+    WordRange line = {first, first + 1};
     while (words[line.end].gap.size < BREAK_LINE)
         line.end++;
     return line;
 }
 
-static bool is_heading(const TextWord *words, const WordCell *cells, Line line) {
+static bool is_heading(const TextWord *words, const WordCell *cells, WordRange line) {
     const WordCell *cell = &cells[words[line.first].cell];
     for (uint32_t i = line.first + 1; i < line.end; i++)
         if (words[i].gap.mark == ':')
@@ -26,7 +21,7 @@ static bool is_heading(const TextWord *words, const WordCell *cells, Line line) 
            !(cell->classes & CLASS_DIGIT);
 }
 
-static bool is_wrapped(const TextWord *words, Line line) {
+static bool is_wrapped(const TextWord *words, WordRange line) {
     enum { MIN_BYTES = 48, MIN_SMALL_WORDS = 2 };
     const TextWord *first = &words[line.first], *next = &words[line.end];
     size_t small = 0;
@@ -38,7 +33,7 @@ static bool is_wrapped(const TextWord *words, Line line) {
 }
 
 /* The classes of the words before a colon near the line's start. */
-static ClassSet opening_label(const TextWord *words, Line line) {
+static ClassSet opening_label(const TextWord *words, WordRange line) {
     ClassSet classes = 0;
     for (uint32_t i = line.first; i < line.end && i < line.first + MAX_LABEL_WORDS; i++) {
         classes |= words[i].classes;
@@ -81,7 +76,7 @@ bool word_context_find(TextWord *words, size_t count, WordCell *cells) {
         return false;
     ClassSet section = 0;
     size_t section_lines = 0;
-    for (Line line = {0, 0}; line.end < count;) {
+    for (WordRange line = {0, 0}; line.end < count;) {
         line = line_from(words, line.end);
         ClassSet label = opening_label(words, line);
         section = ++section_lines > MAX_SECTION_LINES ? 0 : section;

@@ -25,7 +25,7 @@ static void rank_sample(const Sample *sample, size_t document) {
     require(ranking_open(&ranking, sample->scored, sample->field->slot->option_count, &arena));
     FeatureSink sink = ranking_sink(&ranking, sample->scored, sample->field);
     ranking_fill(&ranking, sample->scored, &sink);
-    contest_hold(sample, &ranking, &sink, &contest);
+    contest_hold(sample, &ranking, &contest);
     const Entrant *rival = contest.rival_count ? contest.rivals : NULL;
     if (contest.near_miss_count && (!rival || contest.near_misses->score > rival->score))
         rival = contest.near_misses;
