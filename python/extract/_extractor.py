@@ -248,25 +248,16 @@ class Extractor:
         task = Task(schema, options, self._path, self._has_tower)
         return self._results(inputs, grouping, schema, task)
 
-    def _job_for(self, task: Task) -> Job:
-        """An earlier call's job has its prefix computed and its readers started."""
-        try:
-            job = self._model.idle_jobs.pop()
-        except IndexError:
-            return Job(self._model, task, self._threads)
-        if job.task.key == task.key:
-            return job
-        self._model.start(job.close)
-        return self._job_for(task)
-
     def _results(
         self, inputs: Iterator[Input], grouping: Grouping, schema: JsonSchema, task: Task
     ) -> Generator[Result[Any], None, None]:
-        job = self._job_for(task)
+        job = self._model.take_job(task) or Job(self._model, task, self._threads)
         try:
             for record in _records_of(self._model, job, Intake(inputs, job.readers, grouping)):
                 yield _result_of(record, schema)
-        except BaseException:
+        except BaseException as cause:
             self._model.start(job.close)
+            if isinstance(cause, ModelError):  # the device may lack the memory that they hold
+                self._model.start(self._model.close_idle_jobs)
             raise
-        self._model.idle_jobs.append(job)
+        self._model.keep_job(job)

@@ -1,6 +1,7 @@
 """A model and its jobs. The library allows them one thread at a time, so they have their own."""
 
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -21,15 +22,17 @@ T = TypeVar("T")
 TURN_SECONDS = 0.05  # after which a job's caller gets to read further files
 MAX_WAITING = 16  # documents that are ready for a job, beyond those that it has room for
 MAX_WAITING_BYTES = 1 << 20
+MAX_IDLE_JOBS = 4  # each holds its prefix's state, and its readers
 
 
 class Model:
-    """Only `run`, `submit`, `start` and `idle_jobs` are for other threads than its own."""
+    """Only `run`, `submit`, `start`, `take_job` and `keep_job` are for other threads."""
 
     def __init__(self) -> None:
         self.address: int | None = None
         self.jobs: set[Job] = set()  # those that are open
-        self.idle_jobs: list[Job] = []
+        self._idle_jobs: list[Job] = []  # the one that was last used comes last
+        self._idle_lock = threading.Lock()
         self._thread = Workers("extract-model", 1)
         self._process = os.getpid()
 
@@ -44,6 +47,26 @@ class Model:
     def start(self, work: Callable[[], None]) -> None:
         self._thread.submit(work)
 
+    def take_job(self, task: Task) -> "Job | None":
+        """An earlier call's job, which has its prefix computed and its readers started."""
+        with self._idle_lock:
+            job = next((job for job in self._idle_jobs if job.task.key == task.key), None)
+            if job:
+                self._idle_jobs.remove(job)
+        return job
+
+    def keep_job(self, job: "Job") -> None:
+        with self._idle_lock:
+            self._idle_jobs.append(job)
+            if len(self._idle_jobs) > MAX_IDLE_JOBS:
+                self.start(self._idle_jobs.pop(0).close)
+
+    def close_idle_jobs(self) -> None:
+        with self._idle_lock:
+            jobs, self._idle_jobs = self._idle_jobs, []
+        for job in jobs:
+            job.close()
+
     def count_queued(self) -> int:
         return self._thread.count_queued()
 
@@ -57,9 +80,9 @@ class Model:
             raise UsageError("closed", "the Extractor was closed")
 
     def close(self) -> None:
+        self.close_idle_jobs()
         for job in list(self.jobs):
             job.close()
-        self.idle_jobs.clear()
         call("model_close", self.address)
         self.address = None
 

@@ -1,6 +1,7 @@
 """A schema as the library takes it, and the conversion of values to and from its Python type."""
 
 import functools
+import inspect
 import json
 import os
 from collections.abc import Collection, Mapping
@@ -37,11 +38,23 @@ def _with_numbers(plain: object, written: object) -> object:
     return written
 
 
-@functools.cache
-def _schema_generator() -> Any:
+def _is_path(alias: object) -> bool:
+    """Whether it is an AliasPath, or choices of which none is a plain key."""
+    return isinstance(alias, list) and not any(
+        isinstance(choice, list) and len(choice) == 1 for choice in alias
+    )
+
+
+def _schema_generator(paths: list[object]) -> Any:
+    """`paths` gets the aliases that a schema cannot show, so that it has their fields' names."""
     from pydantic.json_schema import GenerateJsonSchema
 
     class Generator(GenerateJsonSchema):
+        def generate_inner(self, schema: Any) -> Any:
+            if _is_path(schema.get("validation_alias")):
+                paths.append(schema["validation_alias"])
+            return super().generate_inner(schema)
+
         def decimal_schema(self, schema: Any) -> Any:
             """Pydantic also allows a string, in which the amount 1.250 of a German document would
             stay unconverted, and be read as 1.25."""
@@ -72,11 +85,15 @@ class TypeSchema(JsonSchema):
         import pydantic
 
         self._refusal = pydantic.ValidationError
+        paths: list[object] = []
         try:
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(kind)
-            schema = self._adapter.json_schema(schema_generator=_schema_generator())
+            schema = self._adapter.json_schema(schema_generator=_schema_generator(paths))
         except pydantic.PydanticUserError as cause:
             raise UsageError("schema", f"{kind!r} has no JSON Schema: {cause}") from cause
+        self._lookup: dict[str, Any] = {"by_name": True} if paths else {}
+        if paths and "by_name" not in inspect.signature(self._adapter.validate_json).parameters:
+            raise UsageError("schema", f"the AliasPath {paths[0]} needs Pydantic 2.11; upgrade it")
         super().__init__(super().dump(schema))
 
     def dump(self, value: object) -> bytes:
@@ -89,9 +106,9 @@ class TypeSchema(JsonSchema):
         exact = json.loads(text, parse_float=_parse_exactly)
         try:
             if exact == json.loads(text):
-                value = self._adapter.validate_json(text)
+                value = self._adapter.validate_json(text, **self._lookup)
             else:  # Pydantic's parser would round to a float, even for a field of type Decimal
-                value = self._adapter.validate_python(exact, strict=False)
+                value = self._adapter.validate_python(exact, strict=False, **self._lookup)
         except self._refusal as cause:
             raise DocumentError("invalid", str(cause)) from cause
         return value, self._adapter.dump_python(value, warnings=False)

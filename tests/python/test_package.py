@@ -262,6 +262,25 @@ def test_a_decimal_is_asked_for_as_a_number(extract, extractor):
     extractor.extract_many(texts=[], schema=list[Price], examples=[("1,50", [price])])
 
 
+def test_a_field_with_an_alias_path_is_asked_for_by_its_name(extract, extractor):
+    path, choices = pydantic.AliasPath, pydantic.AliasChoices
+
+    class Address(pydantic.BaseModel):
+        city: Literal["Oslo"] = pydantic.Field(validation_alias=path("lines", 1))
+        land: Literal["NO"] = pydantic.Field(validation_alias=choices(path("a", "b"), "Land"))
+        zip: Decimal | None = pydantic.Field(None, validation_alias=path("codes", "zip"))
+
+    class Order(pydantic.BaseModel):
+        to: Address = pydantic.Field(alias="To")
+
+    result = extractor.extract(text="Oslo", schema=Order, max_tokens=99)
+    assert result.json.startswith('{"To":{"city":"Oslo","Land":"NO"')
+    assert (result.data.to.city, result.data.to.land) == ("Oslo", "NO")
+    for number in "150", "0.12345678901234567891":
+        text = f'{{"city":"Oslo","Land":"NO","zip":{number}}}'
+        assert extract._schema.TypeSchema(Address).load(text)[0].zip == Decimal(number)
+
+
 def test_a_validator_that_refuses_fails_its_document(extract, extractor):
     class Picky(Buyer):
         @pydantic.field_validator("city")
@@ -402,6 +421,21 @@ def test_threads_and_open_iterators_share_a_model(extractor):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(one, range(8))) == alone
     assert [result.id for result in unfinished] == ["1"]
+
+
+def test_the_jobs_of_the_last_four_schemas_stay_open(extract, monkeypatch):
+    calls = []
+    watch_calls(extract, monkeypatch, calls.append)
+    with extract.Extractor(MODEL, threads=1) as extractor:
+
+        def opens(names):
+            calls.clear()
+            for name in names:
+                assert extractor.extract(text="a", schema={"const": name}).data == name
+            return calls.count("job_open")
+
+        assert [opens("abcdabcda"), opens("e"), opens("acde"), opens("b")] == [4, 1, 0, 1]
+        assert len(extractor._model.run(extractor._model.jobs.copy)) == 4
 
 
 def test_closing_and_collecting_leave_nothing_behind(extract):
