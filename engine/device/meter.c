@@ -59,9 +59,8 @@ static void add_gpu(ExtractMeter *meter, const Gpu *gpu) {
         vendor++;
     EnergyCounter counter;
     Error why;
-    if (gpu->info.is_integrated && meter->cpu_count > 0)
-        meter->needs_cpu = true;
-    else if (vendor->energy_counter(gpu->info.index, &counter, &why))
+    bool is_covered = gpu->info.is_integrated && meter->cpu_count > 0;
+    if (!is_covered && vendor->energy_counter(gpu->info.index, &counter, &why))
         add_counter(meter, gpu->name, counter);
     else if (gpu->info.is_integrated)
         meter->needs_cpu = true;
