@@ -57,6 +57,7 @@ uint64_t graphics_budget(PciVendor vendor, uint32_t device_id) {
 
 /* DXGI does not list NPUs. */
 bool graphics_find_npu(char *name, size_t capacity) {
-    (void)name, (void)capacity;
+    if (capacity > 0)
+        *name = '\0';
     return false;
 }
