@@ -229,7 +229,7 @@ Generation *generation_new(const JobConfig *config, const GenerationOps *ops, vo
         return NULL;
     *generation = (Generation){.ops = ops, .owner = owner, .config = config, .window = window};
     const SequenceOps *prose =
-        config->model->drafter && !config->no_draft ? &DRAFTED_PROSE : &PROSE;
+        config->model && config->model->drafter && !config->no_draft ? &DRAFTED_PROSE : &PROSE;
     generation->sequence.ops = !config->grammar ? prose : config->no_draft ? &UNDRAFTED : &DRAFTED;
     generation->sequence.group = config->group;
     generation->drawing = (Drawing){config->drawer, window, .sequence = &generation->sequence};
