@@ -38,6 +38,12 @@ def private_settings(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def usual_drafts(monkeypatch):
+    """With any but the plain kernels, how much is drafted depends on the CPU."""
+    monkeypatch.setenv("EXTRACT_KERNELS", "reference")
+
+
 @pytest.fixture(scope="session")
 def shared_cache():
     """For tests of the real model that otherwise use a cache of their own."""

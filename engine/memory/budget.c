@@ -184,6 +184,8 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
     model->backend = cpu_backend_open(cpu, &limits);
     if (!model->backend)
         return fail_memory(error);
+    model->operations_per_byte =
+        cpu_operations_per_byte(model->backend, &model->layers->mixer_out.format);
     model->expert_cache =
         expert_cache_open(model, total - fixed_bytes(model, rows), options->mlock, error);
     return model->expert_cache != NULL;

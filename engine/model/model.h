@@ -85,6 +85,7 @@ typedef struct ExtractModel {
     bool byte_cache; /* for keys and values */
     Placement placement;
     Budget budget;
+    double operations_per_byte; /* as cpu_operations_per_byte; 0 on a GPU */
     Queue *queue;              /* of all devices, while a job is open; NULL in the further copies */
     ExpertCache *expert_cache; /* NULL on a GPU */
     Vision *vision;            /* the tower's file; NULL in the further copies */

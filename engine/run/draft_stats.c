@@ -4,9 +4,8 @@
 
 #include <math.h>
 
-/* Operations in the time that a byte takes to read: 20 to 60 on the CPUs measured. A GPU does
- * more, which only leaves its drafts shorter than they could be. */
-enum { OPERATIONS_PER_BYTE = 24, FLOAT_OPERATIONS_PER_BYTE = OPERATIONS_PER_BYTE / 4 };
+/* Without an estimate. A GPU does more, which only leaves its drafts shorter than they could be. */
+enum { USUAL_OPERATIONS_PER_BYTE = 24 };
 
 enum { MAX_MTP_DRAFTS = 3 };
 
@@ -14,12 +13,21 @@ enum { MAX_MTP_DRAFTS = 3 };
  * is tried again when this share of the work since then has made up the loss. */
 static const double MTP_ALLOWANCE = 0.005;
 
-static double pass_cost(Pass pass, size_t rows) {
-    return pass.bytes + (double)rows * pass.row_operations / OPERATIONS_PER_BYTE;
+static double integer_cost(const DraftStats *stats, double operations) {
+    return operations / stats->operations_per_byte;
+}
+
+static double float_cost(const DraftStats *stats, double operations) {
+    return integer_cost(stats, 4 * operations);
+}
+
+static double pass_cost(const DraftStats *stats, Pass pass, size_t rows) {
+    return pass.bytes + integer_cost(stats, (double)rows * pass.row_operations);
 }
 
 static double mtp_credit(const DraftStats *stats) {
-    return pass_cost(stats->work.mtp_sync, 8192) + 32 * pass_cost(stats->work.mtp_draft, 1);
+    return pass_cost(stats, stats->work.mtp_sync, 8192) +
+           32 * pass_cost(stats, stats->work.mtp_draft, 1);
 }
 
 static const double FIRST_MTP_RATE = 0.8;
@@ -42,10 +50,12 @@ void draft_stats_start(DraftStats *stats, const Model *model) {
     if (model->drafter)
         stats->drafter = model_work(&model->drafter->model);
     stats->expert_share = shape->experts ? (double)shape->experts_used / shape->experts : 0;
+    stats->operations_per_byte =
+        model->operations_per_byte > 0 ? model->operations_per_byte : USUAL_OPERATIONS_PER_BYTE;
     double operations = stats->work.row_operations + stats->work.output_operations;
     stats->full_rows = model->placement.driver
                            ? INFINITY
-                           : stats->work.shared_bytes * OPERATIONS_PER_BYTE / operations;
+                           : stats->work.shared_bytes / integer_cost(stats, operations);
     set_rate(stats, DRAFT_FORCED, 1);
     set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
     stats->mtp_balance = mtp_credit(stats);
@@ -55,8 +65,8 @@ void draft_stats_start(DraftStats *stats, const Model *model) {
 static double row_cost(const DraftStats *stats, size_t position, StepLoad load) {
     double share = stats->expert_share;
     double unread = load.has_prompt ? 0 : share * pow(1 - share, (double)load.sequences);
-    return stats->work.row_operations / OPERATIONS_PER_BYTE +
-           attention_work(&stats->work, position).row_operations / FLOAT_OPERATIONS_PER_BYTE +
+    return integer_cost(stats, stats->work.row_operations) +
+           float_cost(stats, attention_work(&stats->work, position).row_operations) +
            stats->work.expert_bytes * unread;
 }
 
@@ -82,7 +92,7 @@ size_t draft_stats_length(const DraftStats *stats, const Draft *draft, size_t po
         gain -= (1 - chance) * row;
         if (!draft_needs_logits(draft, i))
             continue;
-        gain += chance * step - (1 - chance) * work->output_operations / OPERATIONS_PER_BYTE;
+        gain += chance * step - (1 - chance) * integer_cost(stats, work->output_operations);
         if (gain > best) {
             best = gain;
             count = i + 1;
@@ -113,8 +123,9 @@ bool draft_stats_mtp_is_on(DraftStats *stats) {
 void draft_stats_record_step(DraftStats *stats, size_t rows, bool is_fed) {
     const Work *work = &stats->work;
     stats->mtp_balance +=
-        is_fed ? -pass_cost(work->mtp_sync, rows)
-               : MTP_ALLOWANCE * pass_cost((Pass){work->shared_bytes, work->row_operations}, rows);
+        is_fed ? -pass_cost(stats, work->mtp_sync, rows)
+               : MTP_ALLOWANCE *
+                     pass_cost(stats, (Pass){work->shared_bytes, work->row_operations}, rows);
     /* The cap lets the head switch off soon after it stops gaining. */
     stats->mtp_balance = fmin(stats->mtp_balance, 4 * mtp_credit(stats));
 }
@@ -122,12 +133,12 @@ void draft_stats_record_step(DraftStats *stats, size_t rows, bool is_fed) {
 static double draft_gain(const DraftStats *stats, double right, double wrong, size_t position,
                          StepLoad load) {
     double waste =
-        row_cost(stats, position, load) + stats->work.output_operations / OPERATIONS_PER_BYTE;
+        row_cost(stats, position, load) + integer_cost(stats, stats->work.output_operations);
     return right * step_cost(stats, position, load) - wrong * waste;
 }
 
 size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t position, StepLoad load) {
-    double cost = pass_cost(stats->work.mtp_draft, drafters);
+    double cost = pass_cost(stats, stats->work.mtp_draft, drafters);
     double chance = 1;
     size_t count = 0;
     for (; count < MAX_MTP_DRAFTS; count++) {
@@ -143,8 +154,8 @@ size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t positio
 static double blocks_cost(const DraftStats *stats, size_t blocks, size_t length, size_t position) {
     Pass attention = attention_work(&stats->drafter, position);
     size_t rows = blocks * (1 + length);
-    return pass_cost(stats->work.mtp_draft, rows) + (double)blocks * attention.bytes +
-           (double)rows * attention.row_operations / FLOAT_OPERATIONS_PER_BYTE;
+    return pass_cost(stats, stats->work.mtp_draft, rows) + (double)blocks * attention.bytes +
+           (double)rows * float_cost(stats, attention.row_operations);
 }
 
 size_t draft_stats_block_length(DraftStats *stats, size_t drafters, size_t most, size_t position,

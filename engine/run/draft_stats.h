@@ -8,6 +8,7 @@
 
 typedef struct {
     Work work, drafter;
+    double operations_per_byte;
     double expert_share; /* that a row uses */
     double full_rows;    /* that keep the device as busy as reading the weights does */
     double right[MAX_DRAFT_KINDS], tried[MAX_DRAFT_KINDS];

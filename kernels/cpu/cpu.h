@@ -14,5 +14,8 @@ typedef struct {
 size_t cpu_backend_bytes(const Limits *limits);
 /* NULL without memory. */
 Backend *cpu_backend_open(const CpuOptions *options, const Limits *limits);
+/* An estimate of the operations that an answer's rows do with such weights, in the time that a byte
+ * takes to read; 0 if the kernels give no rate. */
+double cpu_operations_per_byte(const Backend *b, const TileFormat *format);
 
 #endif

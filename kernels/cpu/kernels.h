@@ -198,6 +198,10 @@ typedef struct {
     void (*multiply_lattice_row)(float *out, const Matrix *matrix, size_t tile,
                                  const QuantSlab *in);
 
+    /* Roughly the operations a second of multiply_tile on one core, with weights of under 8 bits
+     * and of 8; or 0. */
+    double exact_rates[2];
+
     const struct MatrixUnit *matrix_unit; /* for prompts' products and attention, or NULL */
 } CpuKernels;
 

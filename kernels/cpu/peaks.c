@@ -1,8 +1,9 @@
-/* Measures the machine's limits: read bandwidth and 8-bit arithmetic, each the best of many runs.
- */
+/* The machine's limits, read bandwidth and 8-bit arithmetic: measured, each as the best of many
+ * runs, or estimated. */
 #include <string.h>
 
 #include "base/os/clock.h"
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/ops.h"
 
 enum {
@@ -53,4 +54,12 @@ bool cpu_measure(Backend *b, Peaks *peaks) {
     peaks->int8_ops_s = operations / best_seconds(cpu->thread_pool, threads, (size_t)threads,
                                                   spin_task, cpu->kernels);
     return true;
+}
+
+double cpu_operations_per_byte(const Backend *b, const TileFormat *format) {
+    const double core_bytes_s = 20e9, machine_bytes_s = 60e9, most = 48;
+    const Cpu *cpu = (const Cpu *)b;
+    double operations_s = cpu->kernels->exact_rates[format->bits >= 8] * cpu->decode_threads;
+    double bytes_s = fmin(core_bytes_s * cpu->decode_threads, machine_bytes_s);
+    return fmin(operations_s / bytes_s, most);
 }

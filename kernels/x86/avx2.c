@@ -17,5 +17,6 @@ const CpuKernels avx2_kernels = {"avx2",
                                  NARROW_KERNELS,
                                  .block_product = block_product,
                                  .words = &WORD_KERNELS,
+                                 .exact_rates = {230e9, 110e9},
                                  AVX2_LATTICE_KERNELS};
 #endif

@@ -17,5 +17,6 @@ const CpuKernels avx512_kernels = {"avx512",
                                    NARROW_KERNELS,
                                    .block_product = block_product,
                                    .words = &WORD_KERNELS,
+                                   .exact_rates = {400e9, 200e9},
                                    .expand_lattice = expand_lattice_avx512};
 #endif

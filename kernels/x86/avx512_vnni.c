@@ -13,10 +13,13 @@
 
 #include "kernels/x86/attention_tmpl.h"
 
-const CpuKernels avx512_vnni_kernels = {
-    "avx512vnni",           COMMON_KERNELS,
-    PANEL_KERNELS,          .block_product = block_product,
-    .words = &WORD_KERNELS, .expand_lattice = expand_lattice_avx512};
+const CpuKernels avx512_vnni_kernels = {"avx512vnni",
+                                        COMMON_KERNELS,
+                                        PANEL_KERNELS,
+                                        .block_product = block_product,
+                                        .words = &WORD_KERNELS,
+                                        .exact_rates = {450e9, 450e9},
+                                        .expand_lattice = expand_lattice_avx512};
 
 const CpuKernels amx_kernels = {
     "amx",
@@ -24,6 +27,7 @@ const CpuKernels amx_kernels = {
     .multiply_tile = multiply_tile,
     .spin_int8 = spin_amx,
     .words = &WORD_KERNELS,
+    .exact_rates = {450e9, 450e9},
     .expand_lattice = expand_lattice_avx512,
     PANEL_KERNELS,
     .matrix_unit = &amx_unit,

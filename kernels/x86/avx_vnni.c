@@ -13,6 +13,10 @@
 
 #include "kernels/x86/attention_tmpl.h"
 
-const CpuKernels avx_vnni_kernels = {"avxvnni", COMMON_KERNELS, .block_product = block_product,
-                                     .words = &WORD_KERNELS, AVX2_LATTICE_KERNELS};
+const CpuKernels avx_vnni_kernels = {"avxvnni",
+                                     COMMON_KERNELS,
+                                     .block_product = block_product,
+                                     .words = &WORD_KERNELS,
+                                     .exact_rates = {300e9, 300e9},
+                                     AVX2_LATTICE_KERNELS};
 #endif

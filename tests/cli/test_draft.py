@@ -43,6 +43,8 @@ def run(program, folder):
 
 
 @pytest.mark.parametrize("model", ["qwen3.gguf", "qwen35moe.gguf"])
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("usual_drafts")
 def test_a_good_drafter_saves_steps_and_changes_nothing(model, run):
     expected, plain = run(model, "--batch", "1")
     records, counts = run(model, "--draft", "good.gguf", "--batch", "1")

@@ -31,6 +31,8 @@ def run(program, tmp_path):
 
 
 @pytest.mark.parametrize("family", ["qwen35", "qwen35moe"])
+@pytest.mark.unsanitized
+@pytest.mark.usefixtures("usual_drafts")
 def test_a_good_head_saves_steps_and_changes_nothing(family, run, tmp_path):
     model = model_with_head(family, 1).save(tmp_path / "model.gguf")
     expected, plain = run(model, "--no-draft", "--batch", "1")

@@ -126,6 +126,7 @@ static void every_draft_is_that_of_a_plain_reading(void **path) {
                                    .draft = "tests/fixtures/dflash/model.gguf"};
     model = extract_model_open(*path, &options, &error);
     assert_non_null(model);
+    model->operations_per_byte = 0; /* so that the drafts do not depend on the CPU */
     /* With causal layers alone, a guess does not depend on the length of its block. */
     model->drafter->model.layers[1].kind = SLIDING_ATTENTION;
     assert_true(batch_open(&plain, model, MASKS));
