@@ -76,6 +76,7 @@ bool drafter_share(Model *copy, const Model *model, Error *error) {
 static bool place(Model *copy, bool locks, Error *error) {
     Model *own = &copy->drafter->model;
     own->backend = copy->backend;
+    own->placement.upload.is_fusion_only = copy->placement.upload.layers_after > 0;
     if (copy->placement.driver)
         return upload_weights(&own->placement.upload, own->packed, own->backend,
                               copy->placement.gpu.info.largest_allocation) ||
@@ -88,7 +89,7 @@ static bool place(Model *copy, bool locks, Error *error) {
 }
 
 bool drafter_start(Model *model, bool locks, Error *error) {
-    for (Model *copy = model; copy && copy->drafter; copy = copy->next)
+    for (Model *copy = model; copy && copy->drafter; copy = copy->next ? copy->next : copy->earlier)
         if (!place(copy, locks, error) || !model_bind(copy, error))
             return false;
     return true;

@@ -14,8 +14,9 @@ typedef struct ExtractModel ExtractModel;
 
 typedef struct {
     size_t size;
-    /* "auto", "cpu", "ze[:N]", "cuda[:N]", or GPUs to spread documents over: "ze:0,ze:1". The
-     * default is the variable EXTRACT_DEVICE, or "auto". */
+    /* "auto", "cpu", "ze[:N]", "cuda[:N]", or GPUs to spread documents over: "ze:0,ze:1". A model
+     * that does not fit each is split over them, as any is by "ze:0+ze:1". The default is the
+     * variable EXTRACT_DEVICE, or "auto". */
     const char *device;
     const char *cache_dir; /* for packed weights, prefixes and kernels; NULL stores nothing */
     int threads;           /* for generation; default: the physical cores that may be used */
@@ -25,7 +26,7 @@ typedef struct {
     void *progress_context;
     /* Called, with the same context, before other work that may take long: "checking ze:0". */
     void (*activity)(void *context, const char *doing);
-    /* Bytes to use of the device's memory, or on the CPU of the machine's; default: what is free.
+    /* Bytes to use of each GPU's memory, or on the CPU of the machine's; default: what is free.
      * Experts that do not fit stay in the cache folder, or for a GPU in the machine's memory. */
     size_t memory;
     bool mlock; /* on the CPU, locks the weights in memory */
@@ -40,7 +41,7 @@ typedef struct {
 
 typedef struct {
     const char *family;  /* as GGUF names it: "qwen35", "llama" ... */
-    const char *device;  /* "cpu", "ze:0", "cuda:0,cuda:1" ... */
+    const char *device;  /* "cpu", "ze:0", "cuda:0,cuda:1", if it is split "ze:0+ze:1" ... */
     const char *kernels; /* "avx2" ... */
     const char *notice;  /* something that the user should be told about the load, or NULL */
     int threads, threads_batch;

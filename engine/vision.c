@@ -120,7 +120,8 @@ static bool lock_tower(const PackedHeader *packed, Error *error) {
 
 static bool place_tower(Model *model, const Vision *vision, Error *error) {
     size_t bytes = vision->packed->size;
-    if (!budget_fits(model, "the vision tower", bytes + min_state_bytes(model), error) ||
+    if (!budget_fits(model, "the vision tower", model_charge(model, bytes) + min_state_bytes(model),
+                     error) ||
         (vision->locks && !model->placement.driver && !lock_tower(vision->packed, error)))
         return false;
     if (!tower_bind(model, &vision->shape, vision->packed))
@@ -129,7 +130,9 @@ static bool place_tower(Model *model, const Vision *vision, Error *error) {
         return fail(error, "the vision tower is too wide for so narrow a language model");
     model->tower->placeholder = vision->markers.placeholder;
     model->tower->threads = vision->options.threads;
-    budget_take(model, bytes);
+    for (Model *stage = model->earlier; stage; stage = stage->earlier)
+        stage->tower = model->tower;
+    budget_take(model, model_charge(model, bytes));
     expert_cache_charge(model->expert_cache, (ptrdiff_t)bytes);
     return true;
 }
@@ -180,8 +183,9 @@ static bool has_room(const Model *model, const ViewPlan *plan, Error *error) {
     snprintf(what, sizeof what, "an image of %zu tokens", tokens);
     for (; model; model = model->next)
         if (!budget_fits(model, what,
-                         encoder_feature_bytes(model, tokens) + state_bytes(model, tokens) +
-                             encoder_work_bytes(model, plan->view_tokens),
+                         model_charge(model, encoder_feature_bytes(model, tokens) +
+                                                 encoder_work_bytes(model, plan->view_tokens)) +
+                             state_bytes(model, tokens),
                          error))
             return false;
     return true;

@@ -85,7 +85,7 @@ static bool add_named(DeviceChoice *choice, const char *word, int length, Error 
     if (!vendor)
         return fail(error,
                     "'%.*s' is no GPU's name; a device is auto, cpu, ze[:N], cuda[:N], or a list "
-                    "of GPUs such as ze:0,ze:1",
+                    "of GPUs such as ze:0,ze:1 or ze:0+ze:1",
                     length, word);
     Gpu gpus[MAX_GPUS];
     char problem[MAX_GPU_TEXT];
@@ -118,14 +118,20 @@ bool device_choose(const char *name, DeviceChoice *choice, Error *error) {
     name = name ? name : environment_get("EXTRACT_DEVICE");
     name = name && *name ? name : "auto";
     choice->is_automatic = strcmp(name, "auto") == 0;
+    choice->is_split = strchr(name, '+') != NULL;
     choice->count = 0;
     choice->passed_over.message[0] = '\0';
     if (choice->is_automatic)
         find_candidates(choice);
     if (choice->is_automatic || strcmp(name, "cpu") == 0)
         return true;
+    if (choice->is_split && strchr(name, ','))
+        return fail(error,
+                    "'%s' has both ',' and '+'; join the GPUs with '+' to split the model over "
+                    "them, or with ',' to split it only if need be",
+                    name);
     for (const char *end;; name = end + 1) {
-        end = strchrnul(name, ',');
+        end = name + strcspn(name, ",+");
         if (!add_named(choice, name, (int)(end - name), error))
             return false;
         if (!*end)

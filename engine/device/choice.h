@@ -1,4 +1,4 @@
-/* Finds the GPUs that a name such as "auto", "cpu", "cuda" or "ze:0,ze:1" stands for. */
+/* Finds the GPUs that a name such as "auto", "cpu", "ze:0,ze:1" or "ze:0+ze:1" stands for. */
 #ifndef ENGINE_DEVICE_CHOICE_H
 #define ENGINE_DEVICE_CHOICE_H
 
@@ -26,6 +26,7 @@ typedef struct {
 /* No GPUs means the CPU. */
 typedef struct {
     bool is_automatic; /* then they are candidates, best first; otherwise all are wanted */
+    bool is_split;     /* they are joined by '+': the model is split even if it fits one */
     Gpu gpus[MAX_GPUS];
     size_t count;
     Error passed_over; /* why "auto" cannot take a GPU that the machine has; or empty */

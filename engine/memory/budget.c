@@ -44,9 +44,16 @@ Budget budget_of(size_t spare, size_t batch, const ExtractModelOptions *options)
     return (Budget){spare, spare / 3, batch, options->memory > 0};
 }
 
+/* NULL on the CPU. */
+static const char *gpu_names(const Model *model) {
+    return model->earlier            ? model->device_names.data
+           : model->placement.driver ? model->placement.gpu.name
+                                     : NULL;
+}
+
 bool budget_holds(const Model *model, size_t tokens, Error *error) {
     const Budget *budget = &model->budget;
-    const char *gpu = model->placement.driver ? model->placement.gpu.name : NULL;
+    const char *gpu = gpu_names(model);
     size_t needed = state_bytes(model, tokens) + model->slot_bytes;
     return needed <= budget->room || !(gpu || budget->is_limit) ||
            fail_as(
@@ -60,7 +67,7 @@ bool budget_holds(const Model *model, size_t tokens, Error *error) {
 
 bool budget_fits(const Model *model, const char *what, size_t bytes, Error *error) {
     const Budget *budget = &model->budget;
-    const char *gpu = model->placement.driver ? model->placement.gpu.name : NULL;
+    const char *gpu = gpu_names(model);
     return bytes <= budget->room || !(gpu || budget->is_limit) ||
            fail_as(
                error, gpu ? EXTRACT_ERROR_DEVICE : EXTRACT_ERROR_MEMORY_LIMIT,
@@ -89,22 +96,23 @@ size_t budget_context(const Model *model) {
 
 /* The batch whose activations were set aside before the room was measured. */
 static size_t planned_batch(const Model *model) {
-    return model->placement.driver ? GPU_BATCH : CPU_BATCH;
+    return model->placement.driver ? model->placement.batch : CPU_BATCH;
 }
 
-static size_t batch_bytes(const Model *model, size_t batch) {
-    return activations_bytes(model, model->backend->step_rows, batch + DRAFT_OUTPUTS);
+size_t budget_batch_bytes(const Model *model, size_t batch) {
+    return model_charge(model,
+                        activations_bytes(model, model->backend->step_rows, batch + DRAFT_OUTPUTS));
 }
 
 size_t budget_bytes(const Model *model) {
-    return model->budget.room + batch_bytes(model, planned_batch(model));
+    return model->budget.room + budget_batch_bytes(model, planned_batch(model));
 }
 
 size_t budget_batch(const Model *model, size_t wanted, size_t context) {
     size_t longest = state_bytes(model, context) + model->slot_bytes;
     size_t states = longest > model->budget.in_flight ? longest : model->budget.in_flight;
     while (wanted > planned_batch(model) &&
-           batch_bytes(model, wanted) + states > budget_bytes(model))
+           budget_batch_bytes(model, wanted) + states > budget_bytes(model))
         wanted--;
     return wanted;
 }

@@ -29,6 +29,8 @@ size_t budget_context(const Model *model);
 /* The documents that may be in flight, of `wanted`. Each needs a row of logits, and these must
  * leave room for a document of `context` tokens. */
 size_t budget_batch(const Model *model, size_t wanted, size_t context);
+/* What the activations for so many documents are charged. */
+size_t budget_batch_bytes(const Model *model, size_t batch);
 /* The most that states and activations may take together. */
 size_t budget_bytes(const Model *model);
 

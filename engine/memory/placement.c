@@ -1,23 +1,29 @@
 /* A GPU's memory holds the weights, the buffers of a step, and the states of sequences. */
 #include "engine/memory/placement.h"
 
+#include <stdio.h>
+
 #include "base/os/machine.h"
 #include "engine/memory/budget.h"
 #include "engine/memory/state.h"
 #include "engine/model/forward.h"
+#include "engine/model/pipeline.h"
 #include "kernels/gpu/gpu.h"
 
 /* For the driver's own needs: code, command lists, and the rounding of allocations. */
 static const size_t DRIVER_BYTES = (size_t)192 << 20;
 
-enum { OUTPUTS = GPU_BATCH + DRAFT_OUTPUTS };
+static size_t output_rows(const Model *model) {
+    const Placement *place = &model->placement;
+    return place->upload.layers_after > 0 ? 0 : place->batch + DRAFT_OUTPUTS;
+}
 
 static size_t step_bytes(const Model *model, const Limits *limits) {
-    return activations_bytes(model, limits->rows, OUTPUTS) + gpu_backend_bytes(limits);
+    return activations_bytes(model, limits->rows, output_rows(model)) + gpu_backend_bytes(limits);
 }
 
 static size_t largest_step_part(const Model *model, const Limits *limits) {
-    size_t activations = activations_bytes(model, limits->rows, OUTPUTS);
+    size_t activations = activations_bytes(model, limits->rows, output_rows(model));
     size_t scratch = gpu_backend_bytes(limits);
     return activations > scratch ? activations : scratch;
 }
@@ -41,9 +47,10 @@ static Limits step_limits(const Model *model, uint32_t rows, size_t most, size_t
 
 /* Experts on the host need a buffer on the device, which takes one layer's at a time. */
 static size_t fixed_bytes(const Model *model, size_t host_layers) {
-    UploadBytes away = upload_expert_bytes(model->packed, host_layers);
-    return upload_bytes(model->packed).total - away.total + away.largest + drafter_bytes(model) +
-           DRIVER_BYTES;
+    const Upload *upload = &model->placement.upload;
+    UploadBytes away = upload_expert_bytes(upload, model->packed, host_layers);
+    return upload_bytes(upload, model->packed).total - away.total + away.largest +
+           drafter_bytes(model) + DRIVER_BYTES;
 }
 
 static size_t taken_bytes(const Model *model) {
@@ -51,16 +58,26 @@ static size_t taken_bytes(const Model *model) {
     return fixed_bytes(model, place->upload.host_layers) + step_bytes(model, &place->limits);
 }
 
+static size_t least_states(const Model *model) {
+    return (size_t)((double)min_state_bytes(model) * model_state_share(model));
+}
+
+size_t placement_least_bytes(const Model *stage) {
+    Limits limits = model_limits(stage, STEP_ROWS);
+    return fixed_bytes(stage, 0) + step_bytes(stage, &limits) + least_states(stage);
+}
+
 /* An expert crosses the bus once a step, however many rows chose it. So long steps and many states
  * are worth more than the experts that they push out. */
-static void plan_host_experts(Model *model, size_t memory) {
+static void plan_host_experts(Model *model, uint32_t rows, size_t memory) {
     Placement *place = &model->placement;
     size_t *layers = &place->upload.host_layers;
-    *layers = stored_layers(model->shape);
+    *layers =
+        stored_layers(model->shape) - place->upload.layers_before - place->upload.layers_after;
     size_t rest = less(memory, fixed_bytes(model, *layers));
-    place->limits = step_limits(model, MAX_STEP_ROWS, rest / 6, place->gpu.info.largest_allocation);
+    place->limits = step_limits(model, rows, rest / 6, place->gpu.info.largest_allocation);
     size_t states = less(memory, taken_bytes(model)) / 3 * 2;
-    states = states > 2 * min_state_bytes(model) ? states : 2 * min_state_bytes(model);
+    states = states > 2 * least_states(model) ? states : 2 * least_states(model);
     size_t others = step_bytes(model, &place->limits) + states;
     while (*layers > 0 && fixed_bytes(model, *layers - 1) + others <= memory)
         --*layers;
@@ -69,9 +86,15 @@ static void plan_host_experts(Model *model, size_t memory) {
 static bool check_fit(const Model *model, size_t memory, Error *error) {
     const Placement *place = &model->placement;
     const Gpu *gpu = &place->gpu;
-    UploadBytes weights = upload_bytes(model->packed);
-    UploadBytes away = upload_expert_bytes(model->packed, place->upload.host_layers);
-    size_t needed = taken_bytes(model) + min_state_bytes(model);
+    UploadBytes weights = upload_bytes(&place->upload, model->packed);
+    UploadBytes away =
+        upload_expert_bytes(&place->upload, model->packed, place->upload.host_layers);
+    size_t needed = taken_bytes(model) + least_states(model);
+    size_t layers = model_end_layer(model) - model_first_layer(model);
+    char part[96] = "";
+    if (layers < model->shape->layers)
+        snprintf(part, sizeof part, " even when it is split, with %zu of its %u layers there",
+                 layers, model->shape->layers);
     bool is_limited = memory < gpu->info.memory;
     if (model->shape->vocabulary > MAX_GPU_VOCABULARY)
         return fail_as(error, EXTRACT_ERROR_DEVICE,
@@ -80,10 +103,10 @@ static bool check_fit(const Model *model, size_t memory, Error *error) {
     if (needed > memory)
         return fail_as(
             error, EXTRACT_ERROR_DEVICE,
-            "the model does not fit %s (%s): it needs %zu MiB, of which the weights take "
+            "the model does not fit %s (%s)%s: it needs %zu MiB, of which the weights take "
             "%zu, and %zu MiB are %s; use a smaller model or quantisation, %s, or use the CPU back "
             "end",
-            gpu->name, gpu->info.name, mib_up(needed),
+            gpu->name, gpu->info.name, part, mib_up(needed),
             mib_up(weights.total - away.total + away.largest), memory >> 20,
             is_limited ? "allowed" : "free",
             is_limited                ? "raise the memory limit"
@@ -98,44 +121,73 @@ static bool check_fit(const Model *model, size_t memory, Error *error) {
             "the model does not fit %s (%s): it needs %zu MiB in one piece, and the driver "
             "gives at most %zu MiB; use a smaller model or quantisation, or the CPU back end",
             gpu->name, gpu->info.name, mib_up(largest), gpu->info.largest_allocation >> 20);
-    return away.total == 0 || away.total <= machine_memory() ||
+    return true;
+}
+
+size_t placement_host_bytes(const Model *stage) {
+    const Upload *upload = &stage->placement.upload;
+    return upload_expert_bytes(upload, stage->packed, upload->host_layers).total +
+           (stage->earlier ? placement_host_bytes(stage->earlier) : 0);
+}
+
+bool placement_check_host(const Model *stage, Error *error) {
+    const Gpu *gpu = &stage->placement.gpu;
+    size_t bytes = placement_host_bytes(stage);
+    return bytes == 0 || bytes <= machine_memory() ||
            fail_as(
                error, EXTRACT_ERROR_DEVICE,
-               "the model does not fit %s (%s): %zu MiB of experts would have to stay in host "
+               "the model does not fit %s (%s)%s: %zu MiB of experts would have to stay in host "
                "memory, of which %zu MiB are free; close other programs, or use a smaller model "
                "or quantisation, or the CPU back end",
-               gpu->name, gpu->info.name, mib_up(away.total), machine_memory() >> 20);
+               gpu->name, gpu->info.name, stage->earlier ? " and the other GPUs" : "",
+               mib_up(bytes), machine_memory() >> 20);
+}
+
+size_t placement_memory(const Gpu *gpu, const ExtractModelOptions *options) {
+    return options->memory > 0 && options->memory < gpu->info.memory ? options->memory
+                                                                     : gpu->info.memory;
+}
+
+bool placement_plan_stage(Model *stage, uint32_t rows, const ExtractModelOptions *options,
+                          Error *error) {
+    Placement *place = &stage->placement;
+    const GpuDevice *info = &place->gpu.info;
+    size_t memory = placement_memory(&place->gpu, options);
+    size_t rest = less(memory, fixed_bytes(stage, 0));
+    place->batch_invariant = options->batch_invariant;
+    place->upload.host_layers = 0;
+    place->limits = step_limits(stage, rows < gpu_step_rows(info) ? rows : gpu_step_rows(info),
+                                rest / 3, info->largest_allocation);
+    if (taken_bytes(stage) + least_states(stage) > memory && stage->shape->experts > 0 &&
+        !info->is_integrated)
+        plan_host_experts(stage, rows, memory);
+    if (!check_fit(stage, memory, error))
+        return false;
+    stage->budget = budget_of(memory - taken_bytes(stage), place->batch, options);
+    if (place->upload.host_layers > 0)
+        stage->budget.in_flight = stage->budget.room / 3 * 2;
+    return true;
 }
 
 bool placement_plan(Model *model, const Gpu *gpu, const ExtractModelOptions *options,
                     Error *error) {
-    Placement *place = &model->placement;
-    bool is_limited = options->memory > 0 && options->memory < gpu->info.memory;
-    size_t memory = is_limited ? options->memory : gpu->info.memory;
-    size_t rest = less(memory, fixed_bytes(model, 0));
-    *place = (Placement){.gpu = *gpu,
-                         .batch_invariant = options->batch_invariant,
-                         .limits = step_limits(model, gpu_step_rows(&gpu->info), rest / 3,
-                                               gpu->info.largest_allocation)};
-    if (taken_bytes(model) + min_state_bytes(model) > memory && model->shape->experts > 0 &&
-        !gpu->info.is_integrated)
-        plan_host_experts(model, memory);
-    if (!check_fit(model, memory, error))
-        return false;
-    model->budget = budget_of(memory - taken_bytes(model), GPU_BATCH, options);
-    if (place->upload.host_layers > 0)
-        model->budget.in_flight = model->budget.room / 3 * 2;
-    return true;
+    model->placement = (Placement){.gpu = *gpu, .batch = GPU_BATCH};
+    return placement_plan_stage(model, MAX_STEP_ROWS, options, error) &&
+           placement_check_host(model, error);
+}
+
+bool placement_holds_whole(Model *model, const Gpu *gpu, const ExtractModelOptions *options) {
+    Error unused;
+    return placement_plan(model, gpu, options, &unused) && placement_host_bytes(model) == 0;
 }
 
 void placement_notice(const Model *model, Error *notice) {
-    const Placement *place = &model->placement;
-    size_t layers = place->upload.host_layers;
-    if (layers > 0)
+    if (placement_host_bytes(model) > 0)
         error_set(notice,
                   "the model does not fit %s whole, so %zu MiB of experts stay in host memory and "
                   "cross the bus as they are needed; many documents in one run share that cost",
-                  place->gpu.name, mib_up(upload_expert_bytes(model->packed, layers).total));
+                  model->earlier ? model->device_names.data : model->placement.gpu.name,
+                  mib_up(placement_host_bytes(model)));
 }
 
 bool placement_open(Model *model, Error *error) {
@@ -156,7 +208,7 @@ bool placement_open(Model *model, Error *error) {
             error, EXTRACT_ERROR_DEVICE,
             "%s ran out of memory for %zu MiB of weights, though its driver called %zu MiB "
             "free; close programs that use the GPU, or use a smaller model or the CPU back end",
-            place->gpu.name, mib_up(upload_bytes(model->packed).total),
+            place->gpu.name, mib_up(upload_bytes(&place->upload, model->packed).total),
             place->gpu.info.memory >> 20);
     placement_close(model);
     return false;
@@ -174,7 +226,8 @@ void placement_close(Model *model) {
 }
 
 bool placement_fail(const Model *model, Error *error) {
-    const Placement *place = &model->placement;
+    const Model *culprit = model->pipeline ? pipeline_culprit(model->pipeline) : NULL;
+    const Placement *place = culprit ? &culprit->placement : &model->placement;
     if (!place->driver && model->backend && model->backend->failure)
         return fail_as(error, EXTRACT_ERROR_DAMAGED_MODEL, "%s", model->backend->failure);
     if (!place->driver)
@@ -188,12 +241,14 @@ bool placement_fail(const Model *model, Error *error) {
                    place->gpu.name, place->gpu.info.memory >> 20);
 }
 
-void placement_explain_nan(const Placement *place, Error *why) {
+void placement_explain_nan(const Model *model, Error *why) {
+    const Placement *place = &model->placement;
     if (place->driver)
         error_set_as(
             why, EXTRACT_ERROR_DEVICE,
             "%s (%s) computed a value that is not a number; run the device test, "
             "update its driver, or use the CPU back end. If the CPU fails too, the model's file "
             "is damaged",
-            place->gpu.name, place->gpu.info.name);
+            model->earlier ? model->device_names.data : place->gpu.name,
+            model->earlier ? "one of them" : place->gpu.info.name);
 }

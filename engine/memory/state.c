@@ -2,6 +2,7 @@
 #include "engine/memory/state.h"
 
 #include "engine/model/allocate.h"
+#include "engine/model/state_memory.h"
 
 static size_t page_count(const Buffer *pages) {
     return pages->length / sizeof(uint8_t *);
@@ -17,17 +18,33 @@ static uint8_t *pop_page(Buffer *pages) {
     return page;
 }
 
-void *pool_allocate(PagePool *pool, size_t bytes) {
+static void make_room(const PagePool *pool, size_t bytes) {
     if (pool->reclaim && pool->bytes + bytes > pool->limit)
         pool->reclaim(pool->reclaim_context);
+}
+
+void *pool_allocate(PagePool *pool, size_t bytes) {
+    make_room(pool, model_charge(pool->model, bytes));
     uint8_t *memory = model_alloc(pool->model, bytes);
-    pool->bytes += memory ? bytes : 0;
+    pool->bytes += memory ? model_charge(pool->model, bytes) : 0;
     return memory;
 }
 
 void pool_release(PagePool *pool, void *memory, size_t bytes) {
     model_release(pool->model, memory, bytes);
-    pool->bytes -= memory ? bytes : 0;
+    pool->bytes -= memory ? model_charge(pool->model, bytes) : 0;
+}
+
+static uint8_t *allocate_state(PagePool *pool, StateKind kind) {
+    make_room(pool, model_state_bytes(pool->model, kind));
+    uint8_t *memory = model_alloc_state(pool->model, kind);
+    pool->bytes += memory ? model_state_bytes(pool->model, kind) : 0;
+    return memory;
+}
+
+static void release_state(PagePool *pool, uint8_t *memory, StateKind kind) {
+    model_release_state(pool->model, memory, kind);
+    pool->bytes -= memory ? model_state_bytes(pool->model, kind) : 0;
 }
 
 static uint8_t *take_page(PagePool *pool) {
@@ -38,7 +55,7 @@ static uint8_t *take_page(PagePool *pool) {
         pool->pages.failed = false; /* it still has room for the pages in use */
         return NULL;
     }
-    uint8_t *page = pool_allocate(pool, pool->model->page_bytes);
+    uint8_t *page = allocate_state(pool, STATE_PAGE);
     pool->page_count += page != NULL;
     return page;
 }
@@ -46,7 +63,7 @@ static uint8_t *take_page(PagePool *pool) {
 bool state_reserve(PagePool *pool, State *state, size_t tokens) {
     const Model *model = pool->model;
     if (model->slot_bytes > 0 && !state->slot) {
-        state->slot = pool_allocate(pool, model->slot_bytes);
+        state->slot = allocate_state(pool, STATE_SLOT);
         if (!state->slot)
             return false;
     }
@@ -61,7 +78,6 @@ bool state_reserve(PagePool *pool, State *state, size_t tokens) {
 
 bool state_fork(PagePool *pool, State *state, const State *prefix) {
     const Model *model = pool->model;
-    Backend *b = model->backend;
     size_t whole = model->page_bytes > 0 ? prefix->position / PAGE_TOKENS : 0;
     if (!buffer_add(&state->pages, prefix->pages.data, whole * sizeof(uint8_t *)))
         return false;
@@ -70,10 +86,10 @@ bool state_fork(PagePool *pool, State *state, const State *prefix) {
     if (!state_reserve(pool, state, prefix->position))
         return false;
     if (page_count(&state->pages) > whole)
-        b->ops->copy(b, page_at(&state->pages, whole), page_at(&prefix->pages, whole),
-                     model->page_bytes);
+        model_copy_state(model, page_at(&state->pages, whole), page_at(&prefix->pages, whole),
+                         STATE_PAGE);
     if (prefix->slot)
-        b->ops->copy(b, state->slot, prefix->slot, model->slot_bytes);
+        model_copy_state(model, state->slot, prefix->slot, STATE_SLOT);
     return true;
 }
 
@@ -85,11 +101,10 @@ void state_accept_drafts(State *state, size_t drafts, size_t accepted) {
 bool state_checkpoint(PagePool *pool, State *state) {
     const Model *model = pool->model;
     if (state->slot) {
-        state->checkpoint_slot = pool_allocate(pool, model->slot_bytes);
+        state->checkpoint_slot = allocate_state(pool, STATE_SLOT);
         if (!state->checkpoint_slot)
             return false;
-        model->backend->ops->copy(model->backend, state->checkpoint_slot, state->slot,
-                                  model->slot_bytes);
+        model_copy_state(model, state->checkpoint_slot, state->slot, STATE_SLOT);
     }
     state->checkpoint = state->position;
     return true;
@@ -97,7 +112,7 @@ bool state_checkpoint(PagePool *pool, State *state) {
 
 static void drop_checkpoint(PagePool *pool, State *state) {
     if (state->checkpoint_slot)
-        pool_release(pool, state->checkpoint_slot, pool->model->slot_bytes);
+        release_state(pool, state->checkpoint_slot, STATE_SLOT);
     state->checkpoint_slot = NULL;
     state->checkpoint = 0;
 }
@@ -126,13 +141,13 @@ void state_clear(PagePool *pool, State *state) {
 void state_free(PagePool *pool, State *state) {
     state_clear(pool, state);
     buffer_free(&state->pages);
-    pool_release(pool, state->slot, pool->model->slot_bytes);
+    release_state(pool, state->slot, STATE_SLOT);
     state->slot = NULL;
 }
 
 void pool_trim(PagePool *pool) {
     for (; pool->pages.length > 0; pool->page_count--)
-        pool_release(pool, pop_page(&pool->pages), pool->model->page_bytes);
+        release_state(pool, pop_page(&pool->pages), STATE_PAGE);
 }
 
 void pool_free(PagePool *pool) {

@@ -319,15 +319,34 @@ static void mix_last(const Model *model, const Activations *a, const Layer *laye
 static void enter_images(const Model *model, const Activations *a, const Step *step, size_t level) {
     Backend *b = model->backend;
     uint32_t width = model->shape->width;
-    for (size_t i = 0; i < step->image_count; i++) {
+    bool is_on_host = model->earlier || model_end_layer(model) < model->shape->layers;
+    for (size_t i = 0; i < step->image_count && level <= model->tower->shape->deepstack_count;
+         i++) {
         const ImageRows *image = &step->images[i];
+        const float *features = image->features + level * image->level_floats;
         float *x = a->x + (size_t)image->first_row * width;
+        size_t bytes = sizeof *x * image->rows * width;
+        if (is_on_host) {
+            b->ops->write(b, a->wide[0], features, bytes);
+            features = a->wide[0];
+        }
         if (level == 0)
-            b->ops->copy(b, x, image->features, sizeof *x * image->rows * width);
-        else if (level <= model->tower->shape->deepstack_count)
-            b->ops->add(b, x, image->features + level * image->level_floats, image->rows, width,
-                        width);
+            b->ops->copy(b, x, features, bytes);
+        else
+            b->ops->add(b, x, features, image->rows, width, width);
     }
+}
+
+/* The last stage drops the rows that need no logits, and holds the keys that layers share, and a
+ * drafter's. */
+size_t forward_last_cut(const Model *model) {
+    const ModelShape *shape = model->shape;
+    size_t cut = last_stateful_layer(shape);
+    for (uint32_t i = shape->layers - shape->sharing_layers; i < shape->layers; i++)
+        cut = kv_owner(shape, i) < cut ? kv_owner(shape, i) : cut;
+    const DrafterShape *drafter = model->drafter ? &model->drafter->model.shape->drafter : NULL;
+    size_t last_tap = drafter ? drafter->taps[drafter->tap_count - 1] : cut;
+    return last_tap < cut ? last_tap : cut;
 }
 
 void forward(const Model *model, const Activations *a, const Step *step) {
@@ -335,12 +354,14 @@ void forward(const Model *model, const Activations *a, const Step *step) {
     Backend *b = model->backend;
     expert_cache_rebalance(model->expert_cache);
     b->ops->load_step(b, step);
-    b->ops->embed(b, a->x, &model->embedding, shape->embedding_scale);
-    if (model->embedding_norm)
+    float *embeddings = model->earlier ? a->wide[0] : a->x;
+    if (!model->earlier || shape->ple_width)
+        b->ops->embed(b, embeddings, &model->embedding, shape->embedding_scale);
+    if (!model->earlier && model->embedding_norm)
         b->ops->norm_floats(b, a->x, a->x, model->embedding_norm, shape->width, shape->epsilon);
-    prepare_rows(model, a, a->x);
+    prepare_rows(model, a, embeddings);
     size_t rows = step->rows, last_to_store = last_stateful_layer(shape);
-    for (size_t i = 0; i < shape->layers && rows > 0; i++) {
+    for (size_t i = model_first_layer(model); i < model_end_layer(model) && rows > 0; i++) {
         const Layer *layer = &model->layers[i];
         enter_images(model, a, step, i);
         if (a->tap)
@@ -353,7 +374,8 @@ void forward(const Model *model, const Activations *a, const Step *step) {
         }
         (shape->post_norms ? feed_forward_normed : feed_forward)(model, a, layer, rows);
     }
-    forward_pick(model, a, model->final_norm);
+    if (model_end_layer(model) == shape->layers)
+        forward_pick(model, a, model->final_norm);
 }
 
 /* From a->hidden and the step's tokens to a->x, and to a->normed for the head's layer. */

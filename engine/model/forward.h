@@ -15,16 +15,20 @@ typedef struct {
     RopePosition positions[MAX_STEP_ROWS];
 } OutputStep;
 
+typedef struct Activations Activations;
+
+/* Called by `forward` while a->x is a layer's input. */
+typedef void Tap(const Model *model, const Activations *a, size_t layer);
+
 /* Device memory for one step; all but the last two have the back end's step_rows. */
-typedef struct Activations {
+struct Activations {
     void *memory;
     size_t bytes;
     OutputStep *output_step; /* on the host */
-    /* NULL, or called by `forward` while x is a layer's input. */
-    void (*tap)(const Model *model, const struct Activations *a, size_t layer);
-    float *x, *normed; /* [width] */
-    float *hidden;     /* [width], if there is a multi-token head or a drafter */
-    float *embedded;   /* [width], as a product's input, if there are per-layer embeddings */
+    Tap *tap;                /* or NULL */
+    float *x, *normed;       /* [width] */
+    float *hidden;           /* [width], if there is a multi-token head or a drafter */
+    float *embedded;         /* [width], as a product's input, if there are per-layer embeddings */
     float *angles[ATTENTION_KINDS]; /* [rope_size] */
     float *drafter_angles;          /* [its rope_size] */
     float *wide[3];                 /* [widest] */
@@ -34,15 +38,19 @@ typedef struct Activations {
     Route *routes;                  /* [experts_used] */
     float *logits;                  /* [outputs][vocabulary] */
     Pick *picks;                    /* [outputs] */
-} Activations;
+};
 
 size_t activations_bytes(const Model *model, size_t rows, size_t outputs);
 /* For steps with up to `outputs` output rows. False without memory. */
 bool activations_alloc(const Model *model, size_t outputs, Activations *a);
 void activations_free(const Model *model, Activations *a);
 
-/* Advances the step's sequences, and leaves logits and picks for its output rows. Cannot fail. */
+/* Advances the step's sequences, and leaves logits and picks for its output rows. Cannot fail.
+ * A stage of a split model runs its own layers, from and to a->x, and finds the features of images
+ * in host memory. */
 void forward(const Model *model, const Activations *a, const Step *step);
+/* The latest layer at which the last stage may start. */
+size_t forward_last_cut(const Model *model);
 
 /* Its parts, for a drafter. They work on the step that is loaded. */
 

@@ -1,6 +1,7 @@
 /* Points a model's layers at its tensors, wherever the back end finds them. */
 #include "engine/model/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static Matrix matrix(const Model *model, size_t layer, TensorRole role) {
@@ -120,6 +121,7 @@ static void bind_layer(Model *model, uint32_t index, Layer *layer) {
         .side_norms.experts_post = vector(model, index, TENSOR_EXPERTS_POST_NORM),
         .side_norms.dense_post = vector(model, index, TENSOR_DENSE_POST_NORM),
         .ple = bound_ple(model, index),
+        .state_start = {model->page_bytes, model->slot_bytes},
     };
     if (layer->experts.gate.rows == 0) /* it still marks where the layer's experts start */
         layer->experts.gate.tiles = layer->experts.up.tiles;
@@ -195,6 +197,22 @@ bool model_bind(Model *model, Error *error) {
     if (has_mtp)
         bind_mtp(model, shape->layers);
     return !model->drafter || bind_drafter(model, error);
+}
+
+StateRange model_own_state(const Model *stage, StateKind kind) {
+    size_t start = stage->layers[model_first_layer(stage)].state_start[kind];
+    size_t end = stage->placement.upload.layers_after > 0
+                     ? stage->layers[model_end_layer(stage)].state_start[kind]
+                     : model_state_bytes(stage, kind);
+    return (StateRange){start, end - start};
+}
+
+double model_state_share(const Model *stage) {
+    double share = 0;
+    for (StateKind kind = 0; kind < STATE_KINDS; kind++)
+        share = fmax(share, (double)model_own_state(stage, kind).bytes /
+                                fmax((double)model_state_bytes(stage, kind), 1));
+    return share;
 }
 
 Limits model_limits(const Model *model, uint32_t rows) {

@@ -24,6 +24,8 @@ typedef struct {
     const float *router, *experts, *experts_post, *dense_post;
 } SideNorms;
 
+typedef enum { STATE_PAGE, STATE_SLOT, STATE_KINDS } StateKind;
+
 /* A matrix that the layer lacks has no rows, and such a vector is NULL. */
 typedef struct {
     const float *mixer_norm, *ffn_norm;
@@ -42,6 +44,7 @@ typedef struct {
     Experts experts;
     SideNorms side_norms;
     Ple ple;
+    size_t state_start[STATE_KINDS]; /* the bytes that the layers before it keep */
 } Layer;
 
 /* The multi-token head: from a token's final state and the next token, it predicts the one after.
@@ -52,13 +55,16 @@ typedef struct {
     Matrix from_token, from_state;
 } Mtp;
 
-/* The GPU that holds the model, set by memory/placement.h. All zero on the CPU. */
+/* The GPU that holds the model or a stage of it, set by memory/placement.h. All zero on the CPU. */
 typedef struct {
     Gpu gpu;
     Driver *driver;
     Upload upload;
     Limits limits;
     bool batch_invariant;
+    size_t batch;  /* the documents in flight that it has rows of logits for */
+    size_t stage;  /* how many are `earlier` */
+    double charge; /* see model_charge */
 } Placement;
 
 /* What a job may plan with, set by memory/budget.h. */
@@ -71,6 +77,7 @@ typedef struct {
 
 typedef struct Drafter Drafter;
 typedef struct ExpertCache ExpertCache;
+typedef struct Pipeline Pipeline;
 typedef struct Queue Queue;
 typedef struct Tower Tower;
 typedef struct Vision Vision;
@@ -89,10 +96,14 @@ typedef struct ExtractModel {
     Queue *queue;              /* of all devices, while a job is open; NULL in the further copies */
     ExpertCache *expert_cache; /* NULL on a GPU */
     Vision *vision;            /* the tower's file; NULL in the further copies */
-    Tower *tower;              /* NULL until an image needs it */
-    Drafter *drafter;          /* or NULL. It takes the place of a multi-token head. */
+    Tower *tower;     /* NULL until an image needs it; all stages point to the last one's */
+    Drafter *drafter; /* or NULL. It takes the place of a multi-token head. */
     /* The same model on a further GPU. It shares `packed`, the tokenizer and `cache_dir`. */
     struct ExtractModel *next;
+    /* A model that is split by layers is its own last stage, and this is the stage before. That
+     * shares what a copy does. Each stage has all `layers`, and the tensors of its own. */
+    struct ExtractModel *earlier;
+    Pipeline *pipeline; /* in the last stage */
 
     Matrix embedding, head;
     const float *embedding_norm, *final_norm;
@@ -103,7 +114,7 @@ typedef struct ExtractModel {
     size_t page_bytes, slot_bytes; /* of a sequence's state, over all layers */
 
     ExtractModelInfo info;
-    Buffer device_names;
+    Buffer device_names, kernel_names;
     Error notice;
     ExtractBench bench;
 } Model;
@@ -120,8 +131,49 @@ struct Drafter {
 bool model_bind(Model *model, Error *error);
 Limits model_limits(const Model *model, uint32_t rows);
 
+/* The stages before the last have only its fusion. */
 static inline size_t drafter_bytes(const Model *model) {
-    return model->drafter ? model->drafter->model.packed->size : 0;
+    if (!model->drafter)
+        return 0;
+    const PackedHeader *packed = model->drafter->model.packed;
+    const PackedTensor *fusion = packed_tensor(packed, 0, TENSOR_FUSION);
+    return model->placement.upload.layers_after > 0 ? fusion->copies * packed_copy_bytes(fusion)
+                                                    : packed->size;
+}
+
+static inline size_t model_state_bytes(const Model *model, StateKind kind) {
+    return kind == STATE_PAGE ? model->page_bytes : model->slot_bytes;
+}
+
+/* A model that is not split is its own only stage. */
+
+static inline size_t model_stages(const Model *model) {
+    return model->placement.stage + 1;
+}
+
+static inline size_t model_first_layer(const Model *stage) {
+    return stage->placement.upload.layers_before;
+}
+
+/* Without the multi-token head's. */
+static inline size_t model_end_layer(const Model *stage) {
+    size_t after = stage->placement.upload.layers_after;
+    return after > 0 ? stored_layers(stage->shape) - after : stage->shape->layers;
+}
+
+typedef struct {
+    size_t start, bytes;
+} StateRange;
+
+/* The part of a page or slot that the stage's layers keep. */
+StateRange model_own_state(const Model *stage, StateKind kind);
+/* The most of any state's bytes that lie on the stage: 0 to 1. */
+double model_state_share(const Model *stage);
+
+/* A split model's budget counts bytes of states, which lie on all stages. This is what it is
+ * charged for memory on the last stage alone. */
+static inline size_t model_charge(const Model *model, size_t bytes) {
+    return model->earlier ? (size_t)((double)bytes * model->placement.charge) : bytes;
 }
 
 static inline bool model_has_mtp(const Model *model) {

@@ -40,8 +40,7 @@ static bool is_in_use(const Running *running, const SequenceGroup *group,
 static bool fits(const Running *running, size_t sequences, const SequenceGroup *wanted,
                  bool with_unused) {
     const Model *model = running->batch.model;
-    size_t bytes = sequences + activations_bytes(model, model->backend->step_rows,
-                                                 running->capacity + DRAFT_OUTPUTS);
+    size_t bytes = sequences + budget_batch_bytes(model, running->capacity);
     for (SequenceGroup *group = running->waiting->groups; group; group = group->next)
         if (count_tokens(&group->prefix) > 0 &&
             (is_in_use(running, group, wanted) ||
@@ -89,4 +88,19 @@ Sequence *admission_next(Running *running) {
         return NULL;
     evict_prefixes(running, bytes, group);
     return sequence;
+}
+
+size_t admission_prompt_rows(const Running *running, size_t enough) {
+    size_t rows = 0, places = running->active, bytes = running_claim(running);
+    for (const Sequence *sequence = running->waiting->first;
+         sequence && places < running->capacity && rows < enough; sequence = sequence->next) {
+        if (sequence->leader)
+            continue;
+        bytes += sequence_claim(running, sequence);
+        if (places++ > 0 && !sequence->group->is_benchmark &&
+            bytes > running->batch.model->budget.in_flight)
+            break;
+        rows += count_tokens(&sequence->prompt);
+    }
+    return rows;
 }

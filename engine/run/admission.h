@@ -10,5 +10,7 @@ void admission_keep_budget(Running *running);
 /* The oldest waiting sequence whose group has a place here, if there is memory for it and for its
  * prefix; otherwise NULL. Frees unused prefixes to that end. */
 Sequence *admission_next(Running *running);
+/* About how many tokens the prompts have that could start now. It stops counting at `enough`. */
+size_t admission_prompt_rows(const Running *running, size_t enough);
 
 #endif

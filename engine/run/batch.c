@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/model/drafter.h"
+#include "engine/model/pipeline.h"
 #include "engine/model/vision/encoder.h"
 
 bool batch_open(Batch *batch, const Model *model, size_t outputs) {
@@ -17,6 +18,7 @@ bool batch_open(Batch *batch, const Model *model, size_t outputs) {
 }
 
 void batch_close(Batch *batch) {
+    batch_drop_steps(batch);
     pool_free(&batch->pool);
     buffer_free(&batch->image_rows);
     buffer_free(&batch->views);
@@ -30,6 +32,7 @@ void batch_begin(Batch *batch) {
                          .outputs = batch->outputs,
                          .rope_sections = batch->model->shape->rope_sections};
     batch->activations.tap = batch->model->drafter ? drafter_tap : NULL;
+    batch->max_rows = batch->model->backend->step_rows;
     buffer_free(&batch->image_rows);
     buffer_free(&batch->views);
 }
@@ -42,7 +45,7 @@ void batch_place_text(Batch *batch, size_t row, size_t position, const State *st
 }
 
 size_t batch_fit(const Batch *batch, size_t count) {
-    size_t room = batch->model->backend->step_rows - batch->step.rows;
+    size_t room = batch->max_rows - batch->step.rows;
     return count < room ? count : room;
 }
 
@@ -92,9 +95,13 @@ bool batch_add_draft(Batch *batch, State *state, Token token, bool is_output) {
 
 static void launch_pass(Batch *batch, ForwardPass *pass) {
     Backend *b = batch->model->backend;
+    Pipeline *pipeline = batch->model->pipeline;
+    const Step *step = pipeline ? pipeline_last_step(pipeline, &batch->step) : &batch->step;
+    if (!step)
+        return;
     if (batch->lock)
         mutex_unlock(batch->lock);
-    pass(batch->model, &batch->activations, &batch->step);
+    pass(batch->model, &batch->activations, step);
     if (b->ops->flush)
         b->ops->flush(b);
     if (batch->lock)
@@ -108,7 +115,7 @@ static const Pick *read_picks(Batch *batch, size_t picks) {
     const Pick *picked = b->ops->read(b, batch->activations.picks, picks * sizeof(Pick));
     if (batch->lock)
         mutex_lock(batch->lock);
-    return picked;
+    return batch->model->pipeline && pipeline_culprit(batch->model->pipeline) ? NULL : picked;
 }
 
 static bool encode_views(Batch *batch) {
@@ -137,8 +144,32 @@ bool batch_launch(Batch *batch) {
         return false;
     batch->step.images = (const void *)batch->image_rows.data;
     batch->step.image_count = (uint32_t)(batch->image_rows.length / sizeof(ImageRows));
+    if (batch->model->pipeline)
+        return pipeline_launch(batch->model->pipeline, &batch->step, batch->activations.tap);
     launch_pass(batch, forward);
     return true;
+}
+
+/* The multi-token head rewrites the tokens and outputs, so they return to the batch's arrays. */
+bool batch_land(Batch *batch) {
+    const Step *step = pipeline_land(batch->model->pipeline, &batch->activations);
+    if (!step)
+        return false;
+    batch->step = *step;
+    batch->step.tokens = memcpy(batch->tokens, step->tokens, step->rows * sizeof *step->tokens);
+    batch->step.outputs =
+        memcpy(batch->outputs, step->outputs, step->output_count * sizeof *step->outputs);
+    launch_pass(batch, forward);
+    return true;
+}
+
+size_t batch_steps_in_flight(const Batch *batch) {
+    return batch->model->pipeline ? pipeline_in_flight(batch->model->pipeline) : 0;
+}
+
+void batch_drop_steps(Batch *batch) {
+    if (batch->model->pipeline)
+        pipeline_drop(batch->model->pipeline);
 }
 
 const Pick *batch_wait(Batch *batch) {
@@ -146,7 +177,8 @@ const Pick *batch_wait(Batch *batch) {
 }
 
 const Pick *batch_run(Batch *batch) {
-    return batch_launch(batch) ? batch_wait(batch) : NULL;
+    return batch_launch(batch) && (!batch->model->pipeline || batch_land(batch)) ? batch_wait(batch)
+                                                                                 : NULL;
 }
 
 const float *batch_logits(const Batch *batch, size_t output) {

@@ -12,6 +12,7 @@ typedef struct {
     PagePool pool;
     Activations activations;
     Step step;
+    size_t max_rows; /* of this step; batch_begin sets the back end's */
     Token tokens[MAX_STEP_ROWS];
     Run runs[MAX_STEP_ROWS];
     uint32_t outputs[MAX_STEP_ROWS];
@@ -44,6 +45,12 @@ const Pick *batch_run(Batch *batch);
 /* The same in two halves. Where batch_leaves_host_free, the device works between them. */
 bool batch_launch(Batch *batch);
 const Pick *batch_wait(Batch *batch);
+/* In a split model this comes between the two, and other steps may be launched before it. It makes
+ * the oldest step in flight the batch's again, and starts it on the last stage. */
+bool batch_land(Batch *batch);
+size_t batch_steps_in_flight(const Batch *batch);
+/* Gives them up, with any failure of theirs. */
+void batch_drop_steps(Batch *batch);
 
 static inline bool batch_leaves_host_free(const Batch *batch) {
     return batch->model->backend->ops->flush != NULL;

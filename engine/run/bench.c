@@ -134,15 +134,24 @@ static double step_bytes(const Model *model, double sequences, size_t position) 
            sequences * run_bytes(&work, position);
 }
 
+static bool add_peaks(const Model *stage, Peaks *sum, Error *error) {
+    Peaks peaks;
+    if (!stage->backend->ops->measure(stage->backend, &peaks))
+        return placement_fail(stage, error);
+    sum->read_bytes_s += peaks.read_bytes_s;
+    sum->int8_ops_s += peaks.int8_ops_s;
+    return !stage->earlier || add_peaks(stage->earlier, sum, error);
+}
+
 static bool measure(Bench *bench, Model *model, const ExtractBenchOptions *options, Error *error) {
     size_t prompt = (size_t)options->prompt_tokens;
     size_t generated = (size_t)options->generated_tokens;
     size_t repeats = (size_t)options->repeats;
     double prefills[MAX_REPEATS];
     double decodes[MAX_REPEATS];
-    Peaks peaks;
-    if (!model->backend->ops->measure(model->backend, &peaks))
-        return placement_fail(model, error);
+    Peaks peaks = {0};
+    if (!add_peaks(model, &peaks, error))
+        return false;
     /* An untimed run first brings the weights into memory. */
     if (!time_run(bench, prompt, 1, prefills, decodes, error))
         return false;

@@ -59,8 +59,8 @@ size_t images_claim(const Model *model, const Sequence *sequence) {
     }
     /* A step may hold the end of one image, some whole ones, and the start of another. */
     size_t at_once = 2 * largest + model->backend->step_rows;
-    return encoder_feature_bytes(model, all < at_once ? all : at_once) +
-           encoder_work_bytes(model, largest_view);
+    return model_charge(model, encoder_feature_bytes(model, all < at_once ? all : at_once) +
+                                   encoder_work_bytes(model, largest_view));
 }
 
 /* The image of the next placeholder. NULL without memory. */

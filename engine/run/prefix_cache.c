@@ -7,6 +7,7 @@
 #include "base/os/build_id.h"
 #include "base/os/file.h"
 #include "base/os/pages.h"
+#include "engine/model/state_memory.h"
 
 /* A larger file would evict too many others from the cache folder. */
 static const size_t MAX_BYTES = (size_t)2 << 30;
@@ -19,9 +20,11 @@ typedef struct {
 /* Covers all that a state's bits depend on. The build stands for the version of this format. */
 static uint64_t key_of(const Model *model, const Buffer *tokens) {
     uint64_t key = XXH3_64bits_withSeed(tokens->data, tokens->length, model->packed->checksum);
-    const char *names[] = {model->backend->device, model->backend->kernels};
-    for (size_t i = 0; i < 2; i++)
-        key = XXH3_64bits_withSeed(names[i], strlen(names[i]), key);
+    for (const Model *stage = model; stage; stage = stage->earlier) {
+        const char *names[] = {stage->backend->device, stage->backend->kernels};
+        for (size_t i = 0; i < 2; i++)
+            key = XXH3_64bits_withSeed(names[i], strlen(names[i]), key + model_first_layer(stage));
+    }
     key += model->drafter ? model->drafter->model.packed->checksum : 0;
     return (key + model->byte_cache) ^ build_id();
 }
@@ -29,14 +32,16 @@ static uint64_t key_of(const Model *model, const Buffer *tokens) {
 typedef struct {
     uint8_t *memory;
     size_t bytes;
+    StateKind kind;
 } Part;
 
 /* The pages and then the slot; past them, no bytes. */
 static Part part_at(const Model *model, const State *state, size_t index) {
     size_t pages = state->pages.length / sizeof(uint8_t *);
     if (index < pages)
-        return (Part){((uint8_t **)(void *)state->pages.data)[index], model->page_bytes};
-    return (Part){state->slot, index == pages ? model->slot_bytes : 0};
+        return (Part){((uint8_t **)(void *)state->pages.data)[index], model->page_bytes,
+                      STATE_PAGE};
+    return (Part){state->slot, index == pages ? model->slot_bytes : 0, STATE_SLOT};
 }
 
 static bool restore(const Model *model, const State *state, const Header *header, uint64_t sum) {
@@ -48,7 +53,7 @@ static bool restore(const Model *model, const State *state, const Header *header
         return false;
     from = (const uint8_t *)(header + 1);
     for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, from += part.bytes)
-        model->backend->ops->write(model->backend, part.memory, from, part.bytes);
+        model_write_state(model, part.memory, from, part.kind);
     return true;
 }
 
@@ -81,7 +86,7 @@ static bool write_parts(int file, const Model *model, const State *state, uint64
     size_t at = sizeof header;
     Part part;
     for (size_t i = 0; (part = part_at(model, state, i)).bytes > 0; i++, at += part.bytes) {
-        const void *bytes = model->backend->ops->read(model->backend, part.memory, part.bytes);
+        const void *bytes = model_read_state(model, part.memory, part.kind);
         if (!bytes)
             return false;
         header.checksum = XXH3_64bits_withSeed(bytes, part.bytes, header.checksum);

@@ -210,7 +210,9 @@ bool queue_step(Model *model, Error *error) {
         rest_if_idle(queue);
         return true;
     }
-    for (size_t i = 0; i < queue->device_count; i++)
+    for (size_t i = 0; i < queue->device_count; i++) {
+        scheduler_drop_steps(&queue->schedulers[i]);
         interrupt_all(&queue->schedulers[i].running);
+    }
     return false;
 }

@@ -23,7 +23,8 @@ void queue_submit(Model *model, Sequence *sequence);
 void queue_withdraw(Model *model, Sequence *sequence);
 
 /* Runs the model once if there is work. Several devices run a few steps each, side by side, and all
- * are at rest when this returns. A failure interrupts the sequences in flight. */
+ * are at rest when this returns; a split model's stages go on working. A failure interrupts the
+ * sequences in flight. */
 bool queue_step(Model *model, Error *error);
 
 #endif

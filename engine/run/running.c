@@ -31,20 +31,26 @@ bool running_fit_groups(Running *running) {
     return true;
 }
 
+static void limit_pool(Batch *batch) {
+    batch->pool.limit =
+        budget_bytes(batch->model) - model_charge(batch->model, batch->activations.bytes);
+}
+
 bool running_fit_activations(Running *running) {
     Batch *batch = &running->batch;
     /* Sequences of several groups may be in flight beyond a capacity that has shrunk. */
     size_t places = running->capacity > running->active ? running->capacity : running->active;
     /* The budget shrinks when a vision tower is loaded. */
-    batch->pool.limit = budget_bytes(batch->model) - batch->activations.bytes;
-    if (running->outputs == places + DRAFT_OUTPUTS)
+    limit_pool(batch);
+    if (running->outputs == places + DRAFT_OUTPUTS ||
+        (running->outputs > places + DRAFT_OUTPUTS && batch_steps_in_flight(batch) > 0))
         return true;
     if (running->outputs > 0)
         activations_free(batch->model, &batch->activations);
     release_unused(running);
     bool allocated = activations_alloc(batch->model, places + DRAFT_OUTPUTS, &batch->activations);
     running->outputs = allocated ? places + DRAFT_OUTPUTS : 0;
-    batch->pool.limit = budget_bytes(batch->model) - batch->activations.bytes;
+    limit_pool(batch);
     batch->pool.reclaim = release_unused;
     batch->pool.reclaim_context = running;
     return allocated;

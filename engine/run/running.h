@@ -8,6 +8,12 @@
 
 #define NO_OUTPUT SIZE_MAX
 
+/* In a split model: the last step in flight that a slot is part of, and its rows there. */
+typedef struct {
+    bool is_away;
+    size_t step, output, last_row;
+} SlotFlight;
+
 typedef struct {
     Sequence *sequence; /* NULL once it has left */
     State state;
@@ -21,6 +27,7 @@ typedef struct {
     Draft draft;
     size_t drafted; /* tokens of the draft that are in this step */
     ImageFeed images;
+    SlotFlight flight;
 } BatchSlot;
 
 typedef struct {

@@ -139,8 +139,8 @@ static bool add_tokens(Scheduler *scheduler, BatchSlot *slot) {
                  images_feed(&slot->images, batch, &slot->state, sequence) &&
                  (count < left || !sequence->ops->draft || add_draft(scheduler, slot));
     GroupDevice *device = &sequence->group->devices[scheduler->running.device];
-    device->rows += batch->step.rows - first_row;
-    device->prompt_rows += from_prompt;
+    device->step.rows += batch->step.rows - first_row;
+    device->step.prompt_rows += from_prompt;
     return added;
 }
 
@@ -172,15 +172,20 @@ static bool admit(Scheduler *scheduler, Sequence *sequence, Error *error) {
 /* Prompts are fed oldest first, so the sequences that are answering come before the others. */
 static bool fill_step(Scheduler *scheduler, bool has_next, Error *error) {
     Running *running = &scheduler->running;
+    size_t stages = model_stages(running->batch.model);
+    for (SequenceGroup *group = running->waiting->groups; group; group = group->next)
+        group->devices[running->device].step = (GroupRows){0};
     bool in_prompt = false;
     if (running->active > 0) {
         const BatchSlot *newest = &running->slots[running->active - 1];
         in_prompt = newest->prompt_fed < count_tokens(&newest->sequence->prompt);
     }
-    scheduler->load = (StepLoad){running->active + has_next, in_prompt || has_next};
+    scheduler->load =
+        (StepLoad){(running->active + has_next + stages - 1) / stages, in_prompt || has_next};
     scheduler->spare_outputs = DRAFT_OUTPUTS;
     for (size_t i = 0; i < running->active; i++)
-        if (!add_tokens(scheduler, &running->slots[i]))
+        if ((stages == 1 || flights_admit(&scheduler->flights, &running->slots[i])) &&
+            !add_tokens(scheduler, &running->slots[i]))
             return device_fail(scheduler, error);
     for (Sequence *next; batch_fit(&running->batch, 1) > 0 && (next = next_sequence(scheduler)) &&
                          has_prefix(running, next->group);)
@@ -221,7 +226,7 @@ static SequenceStatus choose(const Running *running, Sequence *sequence, const P
         error_set_as(error, EXTRACT_ERROR_DAMAGED_MODEL,
                      "the model computed a value that is not a number; its file or its packed "
                      "copy is damaged: fetch it again, or try without the cache");
-        placement_explain_nan(&model->placement, error);
+        placement_explain_nan(model, error);
         return SEQUENCE_FAILED;
     }
     Logits logits = {&picks[output], model->shape->vocabulary, output_row,
@@ -288,12 +293,12 @@ static bool sample(Scheduler *scheduler, const Pick *picks, Error *error) {
 static void record_step_time(const Running *running, size_t rows, double forward, double total) {
     double share = 1 / ((double)rows * (double)running->device_count);
     for (SequenceGroup *group = running->waiting->groups; group; group = group->next) {
-        const GroupDevice *device = &group->devices[running->device];
-        double prefill = forward * share * (double)device->prompt_rows;
-        group->stats.steps += device->rows > 0;
-        group->stats.prompt_tokens += device->prompt_rows;
+        const GroupRows *own = &group->devices[running->device].step;
+        double prefill = forward * share * (double)own->prompt_rows;
+        group->stats.steps += own->rows > 0;
+        group->stats.prompt_tokens += own->prompt_rows;
         group->stats.prefill_seconds += prefill;
-        group->stats.decode_seconds += total * share * (double)device->rows - prefill;
+        group->stats.decode_seconds += total * share * (double)own->rows - prefill;
     }
 }
 
@@ -310,19 +315,20 @@ static void end_late_sequences(Running *running, double seconds) {
     }
 }
 
-static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
-    Running *running = &scheduler->running;
-    double start = clock_seconds();
-    for (SequenceGroup *group = running->waiting->groups; group; group = group->next)
-        group->devices[running->device].rows = group->devices[running->device].prompt_rows = 0;
+/* A step has no rows if the answers were whole from the start, or are paused or in flight. */
+static bool launch_step(Scheduler *scheduler, bool has_next, Error *error) {
+    Batch *batch = &scheduler->running.batch;
     if (!fill_step(scheduler, has_next, error))
         return false;
-    size_t rows = running->batch.step.rows;
-    if (rows == 0) /* the answers were whole from the start, or are paused */
+    if (batch->step.rows == 0)
         return true;
-    blocks_plan_step(running, &scheduler->draft_stats);
-    if (!batch_launch(&running->batch))
-        return device_fail(scheduler, error);
+    blocks_plan_step(&scheduler->running, &scheduler->draft_stats);
+    return batch_launch(batch) || device_fail(scheduler, error);
+}
+
+static bool finish_step(Scheduler *scheduler, double start, Error *error) {
+    Running *running = &scheduler->running;
+    size_t rows = running->batch.step.rows;
     bool has_worked = !batch_leaves_host_free(&running->batch) || work_ahead(running, error);
     const Pick *picks = batch_wait(&running->batch);
     if (!picks)
@@ -335,6 +341,44 @@ static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
     end_late_sequences(running, total);
     running_compact(running);
     return true;
+}
+
+static bool step_sequences(Scheduler *scheduler, bool has_next, Error *error) {
+    double start = clock_seconds();
+    return launch_step(scheduler, has_next, error) &&
+           (scheduler->running.batch.step.rows == 0 || finish_step(scheduler, start, error));
+}
+
+static bool land_step(Scheduler *scheduler, double start, Error *error) {
+    if (!batch_land(&scheduler->running.batch))
+        return device_fail(scheduler, error);
+    flights_arrive(&scheduler->flights, &scheduler->running);
+    return finish_step(scheduler, start, error);
+}
+
+static bool step_stages(Scheduler *scheduler, bool has_next, Error *error) {
+    Running *running = &scheduler->running;
+    Flights *flights = &scheduler->flights;
+    double start = clock_seconds();
+    for (;;) {
+        flights_begin_step(flights, running);
+        if (!launch_step(scheduler, has_next, error))
+            return false;
+        if (running->batch.step.rows == 0)
+            break;
+        flights_depart(flights, running);
+        if (flights_count(flights) == model_stages(running->batch.model))
+            break;
+        running_compact(running);
+        batch_begin(&running->batch);
+        has_next = next_sequence(scheduler) != NULL;
+    }
+    return flights_count(flights) == 0 || land_step(scheduler, start, error);
+}
+
+void scheduler_drop_steps(Scheduler *scheduler) {
+    batch_drop_steps(&scheduler->running.batch);
+    scheduler->flights = (Flights){0};
 }
 
 bool scheduler_step(Scheduler *scheduler, Error *error) {
@@ -351,6 +395,11 @@ bool scheduler_step(Scheduler *scheduler, Error *error) {
     bool is_ready = next && has_prefix(running, next->group);
     /* A long prefix takes turns with the answers. */
     scheduler->ran_prefix = next && !is_ready && (running->active == 0 || !scheduler->ran_prefix);
+    if (!scheduler->ran_prefix)
+        return (running->batch.model->pipeline ? step_stages : step_sequences)(scheduler, is_ready,
+                                                                               error);
+    /* It waits until the steps in flight have landed. */
+    scheduler->ran_prefix = flights_count(&scheduler->flights) == 0;
     return scheduler->ran_prefix ? step_prefix(scheduler, next->group, error)
-                                 : step_sequences(scheduler, is_ready, error);
+                                 : land_step(scheduler, clock_seconds(), error);
 }

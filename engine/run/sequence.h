@@ -36,18 +36,22 @@ typedef struct {
     void (*look_ahead)(Sequence *sequence);
 } SequenceOps;
 
+typedef struct {
+    size_t rows, prompt_rows;
+} GroupRows;
+
 /* A group's part in one device. */
 typedef struct {
     State prefix;
     size_t running;
-    size_t rows, prompt_rows; /* in this step */
+    GroupRows step;
     bool has_forked;
 } GroupDevice;
 
 /* Sequences that share a prefix, limits and statistics. The caller fills in the first part. */
 typedef struct SequenceGroup {
     Buffer prefix;             /* Token */
-    size_t batch;              /* the most in flight on each device */
+    size_t batch;              /* the most in flight on each copy of the model */
     const double *draft_rates; /* [MAX_DRAFT_KINDS] initial acceptance rates, or NULL */
     bool no_prefix_cache;
     bool is_benchmark; /* it runs on the first device alone, and may fill its memory */
@@ -55,6 +59,7 @@ typedef struct SequenceGroup {
     ExtractStats stats; /* tokens are summed over the devices, and seconds averaged */
     size_t waiting, running;
     GroupDevice devices[MAX_GPUS];
+    GroupRows in_flight[MAX_GPUS]; /* in a split model, by the step's number modulo MAX_GPUS */
     struct SequenceGroup *next;
 } SequenceGroup;
 

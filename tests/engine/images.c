@@ -210,7 +210,8 @@ int main(int argc, char **argv) {
     ExtractModelOptions options = {.size = sizeof options,
                                    .cache_dir = wishes.cache,
                                    .threads = (int)wishes.threads,
-                                   .memory = wishes.memory};
+                                   .memory = wishes.memory,
+                                   .batch_invariant = true};
     Error error;
     Model *model = model_open(argv[1], &options, wishes.floats, &error);
     if (model)

@@ -136,6 +136,8 @@ def test_without_a_loader(machine):
     [
         ("ze:2", "there is no ze:2: the last is ze:1"),
         ("ze:0,ze:0", "ze:0 is named twice"),
+        ("ze:0+ze:0", "ze:0 is named twice"),
+        ("ze:0+ze:1,ze:2", "has both ',' and '+'"),
         ("ze:0,cpu", "'cpu' is no GPU's name"),
         ("ze:", "'ze:' is no GPU's name"),
     ],

@@ -4,6 +4,7 @@
 
 enum { CHAIN = 3, SEQUENCES = 2 * CHAIN, PREFIX = 37, PROMPT = 70, ANSWER = 6 };
 
+static ExtractModelOptions options = {.threads = 1, .batch_invariant = true};
 static Model *model;
 static bool is_opened; /* each answer starts with a forced token */
 
@@ -102,7 +103,7 @@ static void compare_with_lone_sequences(void) {
 
 static void a_prompt_is_read_once(void **path) {
     Error error;
-    model = extract_model_open(*path, &(ExtractModelOptions){.threads = 1}, &error);
+    model = extract_model_open(*path, &options, &error);
     assert_non_null(model);
     for (int i = 0; i < 2; i++) {
         is_opened = i > 0;
@@ -111,7 +112,9 @@ static void a_prompt_is_read_once(void **path) {
     extract_model_close(model);
 }
 
-int main(void) {
+/* A GPU's test gives a cache folder, where its self-test has passed. */
+int main(int argc, char **argv) {
+    options.cache_dir = argc > 1 ? argv[1] : NULL;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/qwen35/model.gguf"),
         cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/llama/model.gguf"),

@@ -22,8 +22,12 @@ static struct _ze_driver_handle_t { char unused; } the_driver;
 static struct _ze_device_handle_t devices[MAX_DEVICES];
 static uint32_t device_count;
 
+/* The last number of ZE_TEST_MEMORY holds for all further devices. */
 size_t free_bytes(ze_device_handle_t device) {
-    return setting("ZE_TEST_MEMORY", (size_t)12 << 30) - device->used;
+    const char *list = getenv("ZE_TEST_MEMORY");
+    for (unsigned i = 0; list && i < device->index && strchr(list, ','); i++)
+        list = strchr(list, ',') + 1;
+    return (list && *list ? strtoull(list, NULL, 10) : (size_t)12 << 30) - device->used;
 }
 
 static size_t reported_free(ze_device_handle_t device) {
