@@ -220,13 +220,15 @@ static void solve_row(const Chunk *chunk, size_t t, float beta) {
     kernels->combine(recalled(chunk, t, true), terms + 1, weights + 1, 2 + t, layer->value_size);
 }
 
+/* In the output itself, the gate would wait for the stores of the norm. */
 static void write_row(const Chunk *chunk, size_t t) {
     const Recurrence *work = chunk->work;
     const Delta *layer = work->layer;
     const size_t at = output_offset(chunk, chunk->start + t);
-    rms_norm(work->cpu->kernels, work->out + at, recalled(chunk, t, true), layer->norm,
-             layer->value_size, layer->epsilon);
-    work->cpu->kernels->gate(work->out + at, work->gate + at, ACTIVATION_SILU, layer->value_size);
+    float *row = recalled(chunk, t, true);
+    rms_norm(work->cpu->kernels, row, row, layer->norm, layer->value_size, layer->epsilon);
+    work->cpu->kernels->gate(row, work->gate + at, ACTIVATION_SILU, layer->value_size);
+    memcpy(work->out + at, row, layer->value_size * sizeof *row);
 }
 
 static void recur_rows(const Chunk *chunk) {

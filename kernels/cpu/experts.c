@@ -69,24 +69,41 @@ typedef struct {
     const Experts *experts;
     const Route *routes;
     float *sum;
+    const float *in;
+    QuantSlab *in_slabs;
 } Mixing;
+
+static void quantize_task(const void *context, size_t row) {
+    const Mixing *work = context;
+    const size_t width = work->experts->up.columns;
+    work->cpu->kernels->quantize(work->in_slabs + row * (width / SLAB), 1, work->in + row * width,
+                                 width);
+}
 
 static void mix_task(const void *context, size_t row) {
     const Mixing *work = context;
-    size_t width = work->experts->down.rows;
-    if (work->experts->replaces)
-        memset(work->sum + row * width, 0, width * sizeof *work->sum);
-    for (size_t i = row * work->experts->used; i < (row + 1) * work->experts->used; i++)
-        add_scaled(work->sum + row * width, work->cpu->pair_out + work->cpu->route_pairs[i] * width,
-                   work->routes[i].weight, width);
+    const size_t width = work->experts->down.rows, used = work->experts->used;
+    const float *terms[MAX_EXPERTS_USED + 1];
+    float weights[MAX_EXPERTS_USED + 1], *sum = work->sum + row * width;
+    for (size_t i = 0; i < used; i++) {
+        terms[i] = work->cpu->pair_out + work->cpu->route_pairs[row * used + i] * width;
+        weights[i] = work->routes[row * used + i].weight;
+    }
+    terms[used] = sum;
+    weights[used] = 1;
+    work->cpu->kernels->combine(sum, terms, weights, used + !work->experts->replaces, width);
 }
 
 void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route *routes,
                      const float *in) {
     Cpu *cpu = cpu_of(b);
     size_t blocks = sort_pairs(cpu, experts, routes);
+    /* `pair_out` is free until the second product. */
+    Mixing *work = &(Mixing){cpu, experts, routes, sum, in, (void *)cpu->pair_out};
+    parallel_for(cpu->thread_pool, cpu->rows, quantize_task, work);
     Product up = {
         .in = in,
+        .in_slabs = work->in_slabs,
         .in_rows = cpu->pair_rows,
         .block_count = blocks,
         .projections = {{&experts->up, cpu->pair_hidden}},
@@ -105,5 +122,5 @@ void cpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         squared_relu_rows(cpu, cpu->pair_hidden, cpu->pair_hidden, cpu->rows * experts->used,
                           experts->up.rows);
     run_product(cpu, &down);
-    parallel_for(cpu->thread_pool, cpu->rows, mix_task, &(Mixing){cpu, experts, routes, sum});
+    parallel_for(cpu->thread_pool, cpu->rows, mix_task, work);
 }

@@ -64,6 +64,13 @@ static void quantize_row(const Work *work, const RowBlock *block, size_t row) {
     }
     QuantSlab *slab = (QuantSlab *)quantized_block(work, block) + row;
     size_t stride = work->passes * block->rows;
+    if (work->product->in_slabs) {
+        const size_t count = work->columns / SLAB;
+        const size_t first = row_at(work->product->in_rows, block->first + row) * count;
+        for (size_t s = 0; s < count; s++)
+            slab[s * stride] = work->product->in_slabs[first + s];
+        return;
+    }
     (work->product->narrows ? kernels->quantize_narrow : kernels->quantize)(slab, stride, in,
                                                                             work->columns);
     for (size_t c = 0; work->product->refine && c < work->columns; c += SLAB, slab += stride) {
@@ -318,12 +325,26 @@ void cpu_head(Backend *b, float *logits, const Matrix *head, const float *in) {
     run_product(cpu_of(b), &product);
 }
 
+typedef struct {
+    const CpuKernels *kernels;
+    const Projection *projection;
+    const float *gates;
+} RowGating;
+
+static void gate_row_task(const void *context, size_t row) {
+    const RowGating *work = context;
+    const size_t width = work->projection->matrix->rows;
+    float *out = work->projection->out + row * width;
+    work->kernels->scale(out, out, sigmoid(work->gates[row]), NULL, width);
+}
+
 void cpu_gated_up(Backend *b, float *out, const Matrix *gate, const Matrix *up, const float *in,
                   Activation activation, const float *row_gate) {
     Cpu *cpu = cpu_of(b);
     Product product = dense_product(cpu, in, &(Projection){up, out}, 1, gate);
     product.activation = activation;
     run_product(cpu, &product);
-    for (size_t r = 0; row_gate && r < cpu->rows; r++, out += up->rows)
-        cpu->kernels->scale(out, out, sigmoid(row_gate[r]), NULL, up->rows);
+    if (row_gate)
+        parallel_for(cpu->thread_pool, cpu->rows, gate_row_task,
+                     &(RowGating){cpu->kernels, product.projections, row_gate});
 }

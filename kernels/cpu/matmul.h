@@ -9,6 +9,7 @@ typedef enum { CODING_BYTES, CODING_BFLOATS } Coding;
 
 typedef struct {
     const float *in;
+    const QuantSlab *in_slabs; /* [rows][slabs]: `in`, quantised already; may be NULL */
     const uint32_t *in_rows,
         *out_rows;      /* which row of each the blocks' rows are; NULL for the same */
     size_t block_count; /* in Cpu.blocks */
