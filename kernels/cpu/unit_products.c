@@ -5,7 +5,7 @@
  * is in its L2 cache, and prefetches the weights that come next.
  *
  * Experts and answers have too few rows to pay for unpacking the weights, and stay with the vector
- * units. */
+ * units. Their exact product is slower here, since its sums leave the unit after every slab. */
 #include <assert.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -15,17 +15,18 @@
 #include "kernels/cpu/matrix_unit.h"
 
 enum {
-    BYTE_ROWS = 256, /* in a block */
+    BYTE_ROWS = 512, /* in a block; they share the widening of a panel */
     BFLOAT_ROWS = 128,
-    MAX_TILES = 4,  /* at once; more would leave the threads uneven */
-    ROWS_AHEAD = 6, /* of the output, prefetched */
+    MAX_TILES = 4,                /* at once; more would leave the threads uneven */
+    MAX_SUM_ROWS = 2 * BYTE_ROWS, /* of those tiles together */
+    ROWS_AHEAD = 6,               /* of the output, prefetched */
 };
 
 /* A thread's own memory. */
 typedef struct {
     alignas(64) atomic_size_t next; /* of its range of tiles, which others may also take from */
     size_t end;
-    alignas(64) float sums[MAX_TILES * BYTE_ROWS * TILE_ROWS];
+    alignas(64) float sums[MAX_SUM_ROWS * TILE_ROWS];
 } Worker;
 
 static size_t rounded_bytes(size_t rows, size_t columns, Coding coding) {
@@ -241,11 +242,12 @@ static void round_task(const void *context, size_t group) {
 
 /* Tiles are numbered through all blocks. Returns how many it took from `*first`. */
 static size_t take_tiles(const Work *work, Worker *owner, size_t *first) {
+    const size_t most = work->block_rows * MAX_TILES <= MAX_SUM_ROWS ? MAX_TILES : MAX_TILES / 2;
     size_t count = 0;
     *first = owner->next;
     do {
         count = min_size(owner->end - *first, work->tiles - *first % work->tiles);
-        count = min_size(count, MAX_TILES);
+        count = min_size(count, most);
     } while (count > 0 && !atomic_compare_exchange_weak(&owner->next, first, *first + count));
     return count;
 }
