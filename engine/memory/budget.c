@@ -19,7 +19,7 @@ enum {
     MIN_IN_FLIGHT = 4, /* experts are evicted to make room for this many documents */
     /* With experts on disk, a step costs the same reading however many rows share it. */
     DISK_BATCH = 64,
-    MAX_DISK_STEP_ROWS = 2048,
+    MAX_EXPERT_STEP_ROWS = 2048,
 };
 
 static size_t mib(double bytes) {
@@ -128,12 +128,13 @@ static double needed_bytes(const Model *model, uint32_t rows, size_t batch) {
     return fixed_bytes(model, rows) + (double)activations_bytes(model, rows, batch + DRAFT_OUTPUTS);
 }
 
-/* The longest step whose buffers take at most an eighth of the memory for states. */
-static uint32_t disk_step_rows(const Model *model, double reach) {
+/* In a longer step more rows share the reading of each expert. This is the longest whose buffers
+ * take at most an eighth of the memory for states. */
+static uint32_t expert_step_rows(const Model *model, double reach) {
     double most =
         needed_bytes(model, STEP_ROWS, CPU_BATCH) + fmin(reach / 8, reach - min_room(model));
     uint32_t rows = STEP_ROWS;
-    while (rows < MAX_DISK_STEP_ROWS && needed_bytes(model, 2 * rows, CPU_BATCH) < most)
+    while (rows < MAX_EXPERT_STEP_ROWS && needed_bytes(model, 2 * rows, CPU_BATCH) < most)
         rows *= 2;
     return rows;
 }
@@ -182,7 +183,9 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
             mib(total + lacking), options->memory >> 20);
     notice_shortage(total, spare, spare + evictable, notice);
 
-    uint32_t rows = spare < 0 ? disk_step_rows(model, spare + evictable) : STEP_ROWS;
+    uint32_t rows = model->shape->experts
+                        ? expert_step_rows(model, spare < 0 ? spare + evictable : spare)
+                        : STEP_ROWS;
     spare = total - needed_bytes(model, rows, CPU_BATCH);
     /* Where even that is lacking, the kernel pages weights out to make some room for states. */
     model->budget = lacking > 0

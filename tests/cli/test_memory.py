@@ -74,6 +74,16 @@ def test_nemotron_from_disk_alone_or_without_drafts_gives_the_same_answers(comma
     assert "experts are read from disk" in found.stderr
 
 
+def test_spare_memory_gives_experts_longer_steps(command, least):
+    row = json.dumps({"id": "long", "text": "~^" * 300})
+    run(command, rows=row)  # caches the prefix, which takes a step
+    ample = run(command, "--stats", rows=row)
+    tight = run(command, "--stats", "--memory", f"{least}M", rows=row)
+    assert (ample.returncode, ample.stdout) == (0, tight.stdout)
+    few, many = (int(re.search(r"(\d+) steps", result.stderr)[1]) for result in (ample, tight))
+    assert few < many
+
+
 def test_experts_are_read_only_where_they_do_not_fit(command, least):
     assert watch(command, "io", "rchar") / 2**20 < LAYER_MIB
     assert watch(command, "io", "rchar", "--memory", f"{least}M") / 2**20 > 4 * LAYER_MIB
