@@ -188,8 +188,10 @@ static void recall(const Chunk *chunk) {
 /* Writes D(j, t) for each j up to t, and returns D(t). */
 static float multiply_decays(float *out, const float *decays, size_t t) {
     float product = 1;
-    for (size_t j = t + 1; j-- > 0; product *= decays[j])
+    for (size_t j = t + 1; j-- > 0;) {
         out[j] = product;
+        product *= decays[j];
+    }
     return product;
 }
 
