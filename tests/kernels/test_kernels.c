@@ -541,7 +541,7 @@ static void dots_and_combinations_match(void **state) {
         fast->dots(actual, in, rows, ROWS, n);
         plain->dots(expected, in, rows, ROWS, n);
         for (size_t j = 0; j < ROWS; j++)
-            assert_float_equal(actual[j], expected[j], 1e-4F);
+            assert_true(fabsf(actual[j] - expected[j]) < 1e-4F);
         const float *terms[] = {rows + 3 * n, rows, rows + n};
         fast->combine(actual, terms, in, 3, n);
         plain->combine(expected, terms, in, 3, n);
