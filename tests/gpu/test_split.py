@@ -12,7 +12,7 @@ from vision_models import SIZES, VISION, image_item, picture, run_images
 
 MIB = 1 << 20
 KL_TOLERANCE = 0.005  # as for one GPU against transformers
-OTHERS = "qwen35moe qwen3moe gemma4moe gemma3 smollm3 llama muse nemotron".split()
+OTHERS = ["qwen35moe", "qwen3moe", "gemma4moe", "gemma3", "smollm3", "llama", "muse", "nemotron"]
 unsanitized = pytest.mark.unsanitized
 
 
@@ -186,10 +186,10 @@ def heavy(machine):
     model.keys["llama.block_count"] = 12
     model.keys["llama.feed_forward_length"] *= wider
     for name, values in first.items():
-        if re.search("ffn_(up|gate|down)", name):
-            values = np.tile(values, (1, wider) if "down" in name else (wider, 1)) / wider**0.5
+        times = wider if re.search("ffn_(up|gate|down)", name) else 1
+        tiled = np.repeat(values, times, axis=-1 if "down" in name else 0) / times**0.5
         for layer in range(12):
-            model.tensors[name.replace(".0.", f".{layer}.")] = values.astype(np.float32)
+            model.tensors[name.replace(".0.", f".{layer}.")] = tiled.astype(np.float32)
     machine.model = model.save(machine.folder / "heavy.gguf")
     machine.trust()
     machine.set(memory=100 * MIB)
