@@ -18,6 +18,8 @@
 B ?= $(if $(SANITIZE),build/sanitize,build)
 LIBRARY_PACKAGES := json-c libpcre2-8 icu-uc icu-i18n libxxhash
 PACKAGES := $(LIBRARY_PACKAGES) nettle
+# One file of the library reads XML.
+XML_PACKAGE := libxml-2.0
 # These are opened at run time, so only their headers are needed.
 OPENED_PACKAGES := libcurl libmicrohttpd
 CFLAGS ?= -O2 -g
@@ -27,7 +29,7 @@ LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -pthread -fopenmp-simd $(INCLUDES)
 # Contraction is off so that a row's arithmetic is what the source says, whatever is inlined.
 ALL_CFLAGS = $(LANGUAGE) -Wall -Wextra $(WERROR) -ffp-contract=off \
     -fPIC -fno-semantic-interposition $(CFLAGS)
-LDLIBS = -Wl,--build-id $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
+LDLIBS = -Wl,--build-id $(shell pkg-config --libs $(PACKAGES) $(XML_PACKAGE)) -lcsv -lm
 ifdef SANITIZE
 ALL_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 # With a trap in place of each of UBSan's reports, the unrolled kernels compile a third faster.
@@ -79,6 +81,7 @@ $(B)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+$(B)/engine/files/openvino/graph.o: LANGUAGE += $(READER_INCLUDES)
 $(B)/cli/serve/page/page.o: cli/serve/page/page.html cli/serve/page/page.js docs/openapi.json
 $(B)/cli/output/html/page.o: cli/output/html/assets/page.css
 $(B)/cli/output/html/editor.o: $(wildcard cli/output/html/assets/*)

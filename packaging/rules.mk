@@ -4,7 +4,7 @@ LIBDIR ?= $(PREFIX)/lib
 OBJCOPY ?= objcopy
 VERSION := $(shell sed -n 's/^.define EXTRACT_VERSION "\(.*\)"/\1/p' base/public.h)
 SONAME := libextract.so.1
-LIBRARY_LDLIBS = $(shell pkg-config --libs $(LIBRARY_PACKAGES)) -lm -pthread
+LIBRARY_LDLIBS = $(shell pkg-config --libs $(LIBRARY_PACKAGES) $(XML_PACKAGE)) -lm -pthread
 
 all programs: $(B)/package/libextract.a $(B)/package/$(SONAME) $(B)/package/extract.1 $(B)/package/extract.h
 

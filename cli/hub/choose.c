@@ -64,6 +64,20 @@ static bool choose_named(RepoFile *files, size_t count, const char *path) {
     return false;
 }
 
+/* `paths` ends with NULL. Returns the first that is missing, or NULL. */
+static const char *choose_all(RepoFile *files, size_t count, const char *const *paths) {
+    while (*paths && choose_named(files, count, *paths))
+        paths++;
+    return *paths;
+}
+
+static bool has_file(const RepoFile *files, size_t count, const char *path) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(files[i].path, path) == 0)
+            return true;
+    return false;
+}
+
 /* Repositories also carry the same weights under other names, such as "consolidated". */
 static const char *checkpoint_weights(const RepoFile *files, size_t count) {
     const char *shard = NULL;
@@ -79,21 +93,37 @@ static const char *checkpoint_weights(const RepoFile *files, size_t count) {
     return shard;
 }
 
-/* Returns what is missing, or NULL. */
-static const char *choose_checkpoint(RepoFile *files, size_t count, const char *weights) {
-    static const char *const OPTIONAL[] = {"generation_config.json",  "tokenizer_config.json",
+/* Marks what stands beside the weights. This and the next two return what is missing, or NULL. */
+static const char *choose_settings(RepoFile *files, size_t count) {
+    static const char *const OPTIONAL[] = {"generation_config.json", "tokenizer_config.json",
                                            "special_tokens_map.json", "chat_template.jinja",
-                                           "chat_template.json",      "preprocessor_config.json",
-                                           "processor_config.json"};
-    static const char *const REQUIRED[] = {"config.json", "tokenizer.json",
-                                           "model.safetensors.index.json"};
+                                           "chat_template.json"};
     for (size_t i = 0; i < sizeof OPTIONAL / sizeof *OPTIONAL; i++)
         choose_named(files, count, OPTIONAL[i]);
-    bool sharded = strcmp(weights, "model.safetensors") != 0;
-    for (size_t i = 0; i < (sharded ? 3 : 2); i++)
-        if (!choose_named(files, count, REQUIRED[i]))
-            return REQUIRED[i];
+    return choose_all(files, count, (const char *[]){"config.json", "tokenizer.json", NULL});
+}
+
+static const char *choose_checkpoint(RepoFile *files, size_t count, const char *weights) {
+    static const char INDEX[] = "model.safetensors.index.json";
+    choose_named(files, count, "preprocessor_config.json");
+    choose_named(files, count, "processor_config.json");
+    if (strcmp(weights, "model.safetensors") != 0 && !choose_named(files, count, INDEX))
+        return INDEX;
     return choose_parts(files, count, weights, ".safetensors") ? NULL : "a shard of its weights";
+}
+
+static const char WHOLE_GRAPH[] = "openvino_model.xml",
+                  TEXT_GRAPH[] = "openvino_language_model.xml";
+
+/* The graphs of the tokenizer and the vision tower are not read. */
+static const char *choose_openvino(RepoFile *files, size_t count) {
+    static const char *const WHOLE[] = {WHOLE_GRAPH, "openvino_model.bin", NULL};
+    static const char *const PARTS[] = {TEXT_GRAPH, "openvino_language_model.bin",
+                                        "openvino_text_embeddings_model.xml",
+                                        "openvino_text_embeddings_model.bin", NULL};
+    choose_all(files, count,
+               (const char *[]){"openvino_mtp_model.xml", "openvino_mtp_model.bin", NULL});
+    return choose_all(files, count, has_file(files, count, TEXT_GRAPH) ? PARTS : WHOLE);
 }
 
 static bool starts_gguf(const char *path, Part *part) {
@@ -228,7 +258,8 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
         if (*name->quant)
             error_set(error, "%s/%s has no GGUF file for %s", name->owner, name->repo, name->quant);
         else
-            error_set(error, "%s holds neither a GGUF model nor a safetensors one", name->text);
+            error_set(error, "%s holds neither a GGUF model nor a safetensors or OpenVINO one",
+                      name->text);
         list_candidates(name, files, count, "", FIT_ANY, error);
         return CHOICE_ABSENT;
     }
@@ -245,12 +276,24 @@ static Choice choose_gguf(const HubName *name, RepoFile *files, size_t count, co
     return CHOICE_MADE;
 }
 
+bool holds_only_openvino(const RepoFile *files, size_t count) {
+    ExtractFileKind kind = model_kind(files, count);
+    for (size_t i = 0; i < count; i++)
+        if (fit_of(files[i].path, "", kind) != FIT_NONE)
+            return false;
+    return !checkpoint_weights(files, count) &&
+           (has_file(files, count, WHOLE_GRAPH) || has_file(files, count, TEXT_GRAPH));
+}
+
 Choice choose_files(const HubName *name, RepoFile *files, size_t count, const char **entry,
                     Error *error) {
-    const char *weights = *name->quant ? NULL : checkpoint_weights(files, count);
-    if (!weights)
+    const char *weights = checkpoint_weights(files, count);
+    if (*name->quant || (!weights && !holds_only_openvino(files, count)))
         return choose_gguf(name, files, count, entry, error);
-    const char *missing = choose_checkpoint(files, count, weights);
+    const char *missing = choose_settings(files, count);
+    if (!missing)
+        missing =
+            weights ? choose_checkpoint(files, count, weights) : choose_openvino(files, count);
     if (missing) {
         error_set(error, "%s lacks %s; try a GGUF build of the model", name->text, missing);
         return CHOICE_ABSENT;

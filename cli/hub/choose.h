@@ -34,4 +34,7 @@ const RepoFile *chosen_tower_file(const RepoFile *files, size_t count);
 Choice choose_files(const HubName *name, RepoFile *files, size_t count, const char **entry,
                     Error *error);
 
+/* Whether its model is an OpenVINO export, and it has none in another format. */
+bool holds_only_openvino(const RepoFile *files, size_t count);
+
 #endif

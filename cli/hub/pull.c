@@ -57,9 +57,13 @@ static bool save_revision(const Repo *repo, Error *error) {
 static void settle_tower(const Repo *repo, const Listing *listing, const char *entry) {
     const RepoFile *tower = chosen_tower_file(listing->files, listing->count);
     const char *slash = strrchr(entry, '/');
+    const char *needed = *entry ? "mmproj file"
+                         : holds_only_openvino(listing->files, listing->count)
+                             ? "vision tower in GGUF or safetensors"
+                             : "preprocessor_config.json";
     if (!tower && listing->takes_images)
         note("%s has no %s, so the model %s; to show it the pages, pull a build that has one",
-             repo->name->text, *entry ? "mmproj file" : "preprocessor_config.json",
+             repo->name->text, needed,
              BY_SYSTEM("will read scans only through OCR", "cannot read scans"));
     if (!tower || !slash || strchr(tower->path, '/'))
         return;

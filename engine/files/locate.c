@@ -69,7 +69,7 @@ static ExtractFileKind best_kind(const char *const *names, size_t count, const c
 
 static bool refuse_folder(const char *const *names, size_t count, Error *error) {
     static const char *const formats[][2] = {
-        {"openvino*", "an OpenVINO model"},
+        {"openvino*", "OpenVINO files without a language model's graph"},
         {"*.onnx", "an ONNX model"},
         {"onnx", "an ONNX model"},
         {"pytorch_model*.bin", "a PyTorch .bin checkpoint"},
@@ -86,7 +86,37 @@ static bool refuse_folder(const char *const *names, size_t count, Error *error) 
                             "the folder holds %s (%s), which is not supported; use the model's "
                             "GGUF or safetensors files",
                             formats[f][1], names[i]);
-    return fail(error, "the folder holds no .gguf or .safetensors file; give a model's own folder");
+    return fail(error, "the folder holds no .gguf or .safetensors file, nor an OpenVINO model; "
+                       "give a model's own folder");
+}
+
+static bool has_graph(const char *const *names, size_t count, const char *graph) {
+    size_t length = strlen(graph);
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(names[i], graph, length) == 0 && strcmp(names[i] + length, ".xml") == 0)
+            return true;
+    return false;
+}
+
+/* The export of a multimodal model has its embedding in a graph of its own. */
+static bool locate_openvino(Arena *arena, const char *folder, const char *const *names,
+                            size_t count, ModelFiles *files, Error *error) {
+    const char *graphs[3] = {"openvino_language_model", "openvino_text_embeddings_model"};
+    size_t found = has_graph(names, count, graphs[0]) ? 2 : 0;
+    if (found == 0 && has_graph(names, count, "openvino_model"))
+        graphs[found++] = "openvino_model";
+    if (found == 0)
+        return refuse_folder(names, count, error);
+    if (has_graph(names, count, OPENVINO_MTP))
+        graphs[found++] = OPENVINO_MTP;
+    *files = (ModelFiles){arena_copy(arena, folder, strlen(folder)),
+                          arena_alloc(arena, 2 * found, sizeof *files->paths), 2 * found, true};
+    for (size_t i = 0; i < files->count; i++) {
+        const char *name = arena_printf(arena, "%s.%s", graphs[i / 2], i % 2 ? "bin" : "xml");
+        if (!files->paths || !(files->paths[i] = path_join(arena, files->folder, name)))
+            return fail_memory(error);
+    }
+    return true;
 }
 
 static bool locate_gguf(Arena *arena, const char *folder, const char *const *names, size_t count,
@@ -103,7 +133,7 @@ static bool locate_gguf(Arena *arena, const char *folder, const char *const *nam
         found = name;
     }
     if (!found)
-        return refuse_folder(names, count, error);
+        return locate_openvino(arena, folder, names, count, files, error);
     const char *path = path_join(arena, folder, found);
     return path ? locate_parts(arena, path, files, error) : fail_memory(error);
 }
@@ -142,7 +172,8 @@ bool locate_model(Arena *arena, const char *path, ModelFiles *files, Error *erro
         return fail(error, "cannot open the model: %s", strerror(errno));
     if (info.is_folder)
         return locate_folder(arena, path, files, error);
-    if (matches("*.safetensors", path) || matches("*.json", path))
+    if (matches("*.safetensors", path) || matches("*.json", path) ||
+        matches("openvino_*model.???", path_file_name(path)))
         return fail(error, "this is one file of a checkpoint; give the folder that holds it");
     return locate_parts(arena, path, files, error);
 }

@@ -187,6 +187,8 @@ static const struct {
     {TENSOR_EXPERT_GATE, OF_GATE_UP, "ffn_gate_up_exps.weight", "mlp.experts.gate_up_proj"},
     {TENSOR_EXPERT_UP, OF_GATE_UP, "ffn_gate_up_exps.weight", "mlp.experts.gate_up_proj"},
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "mlp.experts.down_proj"},
+    {TENSOR_EXPERT_GATE, OF_EXPERTS, NULL, "mlp.experts.gate_proj"},
+    {TENSOR_EXPERT_UP, OF_EXPERTS, NULL, "mlp.experts.up_proj"},
     {TENSOR_EXPERT_GATE, OF_EXPERTS, "ffn_gate_exps.weight", "mlp.switch_mlp.gate_proj.weight"},
     {TENSOR_EXPERT_UP, OF_EXPERTS, "ffn_up_exps.weight", "mlp.switch_mlp.up_proj.weight"},
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, "ffn_down_exps.weight", "mlp.switch_mlp.down_proj.weight"},
@@ -347,7 +349,8 @@ bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint3
     if (ROLES[role].form == MATRIX && fusion == WHOLE &&
         wildcard_matches("*.qweight", tensor->name, false))
         return checkpoint_gptq(model, tensor, part, error);
-    if (!tensor->type || !weight_type_readable(tensor->type))
+    bool is_affine = tensor->affine && ROLES[role].form == MATRIX;
+    if (!is_affine && (!tensor->type || !weight_type_readable(tensor->type)))
         return fail(error,
                     "tensor %s has the type %s, which is not supported; use the model in Q4_K_M, "
                     "Q5_K_M, Q6_K, Q8_0 or BF16",
@@ -385,6 +388,8 @@ static bool head_repeats_embedding(const Tensor *head, const Tensor *embedding) 
     if (!embedding || !head->type || head->type != embedding->type ||
         memcmp(head->dims, embedding->dims, sizeof head->dims) != 0)
         return false;
+    if (head->affine)
+        return affine_equal(head->affine, embedding->affine);
     uint64_t weights = head->dims[0] * head->dims[1] * head->dims[2] * head->dims[3];
     size_t bytes = weights / head->type->block_weights * head->type->block_bytes;
     return memcmp(head->data, embedding->data, bytes) == 0;
@@ -416,7 +421,7 @@ static void find_conventions(StoredModel *model) {
     if (model->is_gguf && model->family->varied_layers)
         shape->kinds[FULL_ATTENTION].values_are_keys = !find_whole(model, TENSOR_V, first_full);
 
-    model->norms_lack_one = model->family->norms_lack_one && !model->is_gguf;
+    model->norms_lack_one = model->family->norms_lack_one && !model->is_gguf && !model->is_openvino;
     for (uint32_t layer = 0; model->family->hybrid && layer < shape->layers; layer++) {
         shape->is_delta[layer] = find_whole(model, TENSOR_DELTA_DECAY, layer) != NULL;
         /* MLX has added the one already, and is known by its convolutions of [C][width][1]. */

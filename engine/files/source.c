@@ -1,4 +1,4 @@
-/* Opens a model in either format, and hands out its weights with the conventions undone. */
+/* Opens a model in any format, and hands out its weights with the conventions undone. */
 #include "engine/files/source.h"
 
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/drafter.h"
 #include "engine/files/gguf/gguf.h"
+#include "engine/files/openvino/openvino.h"
 #include "engine/files/roles.h"
 #include "engine/text/chat/template.h"
 #include "engine/text/tokenizer_tables.h"
@@ -27,15 +28,20 @@ static bool check_chat_template(const Buffer *tables, Error *error) {
     return is_usable;
 }
 
+static bool read_files(const ModelFiles *files, StoredModel *model, Arena *scratch,
+                       Vocabulary *vocabulary, Error *error) {
+    if (files->is_openvino)
+        return openvino_read(files, model, scratch, vocabulary, error);
+    return (files->folder ? checkpoint_read : gguf_read)(files, model, scratch, vocabulary, error);
+}
+
 /* The tokenizer is built at once, so that nobody waits for weights only to have it refused. */
 static bool read_model(Source *source, const char *path, Arena *scratch, Error *error) {
     StoredModel *model = &source->model;
     ModelFiles files;
     Vocabulary vocabulary = {0};
     return locate_model(scratch, path, &files, error) &&
-           (files.folder ? checkpoint_read : gguf_read)(&files, model, scratch, &vocabulary,
-                                                        error) &&
-           roles_resolve(model, error) &&
+           read_files(&files, model, scratch, &vocabulary, error) && roles_resolve(model, error) &&
            tokenizer_build(&vocabulary, &source->tokenizer_tables, error) &&
            check_chat_template(&source->tokenizer_tables, error);
 }
@@ -105,7 +111,9 @@ bool source_matrix(const Source *source, TensorRole role, uint32_t layer, uint32
                              row_bytes,
                              part.gptq,
                              first_column,
-                             part.tensor->name};
+                             part.tensor->name,
+                             part.tensor->affine,
+                             part.first};
     return true;
 }
 
@@ -151,7 +159,7 @@ bool source_vector(const Source *source, TensorRole role, uint32_t layer, size_t
         if (lacks_one)
             values[i] += 1;
         values[i] *= factor;
-        if (is_decay && !source->model.is_gguf)
+        if (is_decay && !source->model.is_gguf && !source->model.is_openvino)
             values[i] = -float_exp(values[i]);
         possible &= isfinite(values[i]) && !(is_decay && values[i] > 0);
         all_zero &= values[i] == 0;

@@ -1,4 +1,4 @@
-/* A model as it was published, GGUF or safetensors, with the formats' conventions resolved. */
+/* A model as it was published, GGUF, safetensors or OpenVINO, with the conventions resolved. */
 #ifndef ENGINE_FILES_SOURCE_H
 #define ENGINE_FILES_SOURCE_H
 
@@ -17,7 +17,7 @@ typedef struct Source Source;
  * under a millisecond a file, without parsing them. */
 bool source_identity(const char *path, uint64_t *identity, Error *error);
 
-/* `path` is a GGUF file (the first part, if split) or a safetensors folder. A damaged file, and
+/* `path` is a GGUF file (the first part, if split) or a folder. A damaged file, and
  * any family, type or setting that we would not compute rightly, is refused by name. */
 Source *source_open(const char *path, Error *error);
 /* The same for a DFlash drafter, which has no tokenizer. */

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
-#include "engine/files/types/weight_type.h"
+#include "engine/files/types/affine.h"
 
 enum { MAX_RANK = 4, MAX_TENSOR_NAME = 160 };
 
@@ -24,6 +24,7 @@ typedef struct {
     const uint8_t *data;
     uint64_t dims[MAX_RANK]; /* the contiguous one first; 1 past the tensor's rank */
     bool used;
+    const AffineMatrix *affine; /* of AFFINE_TYPE; its rows are those of all the other dimensions */
 } Tensor;
 
 /* Starts as {0}. What it hands out lives until store_free. */

@@ -25,6 +25,7 @@ typedef struct {
     float residual_scale, logit_divisor; /* see stored_model_finish */
     float query_scale;                   /* with plain_norms, in a checkpoint */
     bool is_gguf;
+    bool is_openvino; /* it has a checkpoint's names, but its vectors are stored as they are used */
     GptqSettings gptq;
     const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_resolve */
     bool norms_lack_one;                   /* likewise */

@@ -54,18 +54,19 @@ static void pack_block(const Packing *work, size_t first_row, size_t column, uin
     for (size_t r = 0; r < TILE_ROWS; r++) {
         float values[SLAB] = {0};
         blocks[r].scale = blocks[r].min = 0;
+        bool from_floats = work->from_floats;
         if (first_row + r >= matrix->rows) {
             blocks[r] = (TileBlock){0};
-        } else if (!work->from_floats) {
-            source_codes(&work->source, first_row + r, column, &matrix->format, &blocks[r]);
-        } else {
+        } else if (from_floats || !source_codes(&work->source, first_row + r, column,
+                                                &matrix->format, &blocks[r])) {
+            from_floats = true;
             source_floats(&work->source, first_row + r, column, values);
             if (matrix->format.bits != FLOAT_BITS)
                 quantize_block(values, &blocks[r]);
             for (size_t c = 0; matrix->format.bits == FLOAT_BITS && c < SLAB; c++)
                 memcpy(out + (c * TILE_ROWS + r) * sizeof(float), &values[c], sizeof(float));
         }
-        inspect(&blocks[r], values, work->from_floats, work->seen);
+        inspect(&blocks[r], values, from_floats, work->seen);
     }
     if (matrix->format.bits != FLOAT_BITS)
         tile_pack_block(&matrix->format, blocks, out);

@@ -106,17 +106,20 @@ static bool is_sensitive(TensorRole role) {
 
 static bool choose_format(const Source *source, TensorRole role, uint32_t layer, bool keep_floats,
                           PackedTensor *tensor, Error *error) {
-    bool all_gptq = true;
+    bool all_widen = true;
     for (uint32_t copy = 0; copy < tensor->copies; copy++) {
         SourceMatrix matrix;
         if (!source_matrix(source, role, layer, copy, tensor->rows, tensor->columns, &matrix,
                            error))
             return false;
         TileFormat format = source_format(&matrix);
-        if (format.bits == FLOAT_BITS && !keep_floats && !is_sensitive(role))
+        bool as_floats = keep_floats || is_sensitive(role);
+        if (matrix.affine && as_floats)
+            format = (TileFormat){.bits = FLOAT_BITS};
+        if (format.bits == FLOAT_BITS && !as_floats)
             format = weight_type(GGML_Q8_0)->format;
-        all_gptq &= matrix.gptq.codes != NULL;
-        if (copy > 0 && !all_gptq && memcmp(&format, &tensor->format, sizeof format) != 0)
+        all_widen &= matrix.gptq.codes || (matrix.affine && !format.has_levels);
+        if (copy > 0 && !all_widen && memcmp(&format, &tensor->format, sizeof format) != 0)
             return fail(error,
                         "the experts of layer %u have different weight types; use a model "
                         "file where they have one",

@@ -32,7 +32,8 @@ typedef struct {
 } PackedHeader;
 
 typedef struct {
-    bool keep_floats; /* leave float weights unquantised, to compare with other engines */
+    bool keep_floats; /* pack float weights, and OpenVINO's, as floats, to compare with other
+                         engines */
     int threads;
     void (*progress)(void *context, double done);
     void *progress_context;

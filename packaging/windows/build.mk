@@ -25,7 +25,7 @@ ALL_CFLAGS = $(LANGUAGE) -Wall -Wextra $(WERROR) -ffp-contract=off \
 $(B)/document/reader/%.o: LANGUAGE += -DFZ_DLL_CLIENT -DFZ_ERROR_MEMORY=FZ_ERROR_SYSTEM
 
 imports = $(patsubst %,$(LIBRARIES)/lib/%.lib,icuuc icuin $(1))
-CORE_DLLS := $(call imports,pcre2-8)
+CORE_DLLS := $(call imports,pcre2-8 xml2)
 READER_DLLS := $(call imports,mupdfcpp64 glib-2.0 xml2 archive)
 # The C library is the UCRT, which the DLLs use too. Debian's MinGW would take msvcrt.
 LINK = $(CC) -s $(LDFLAGS) -Wl,--stack,8388608,--disable-auto-import -nodefaultlibs

@@ -1,12 +1,12 @@
 /* Decodes weights for the Python tests:
  *
  *     decode TYPE_ID < BLOCKS > FLOATS 2> BYTES
- *     decode /PATH/OF/MODEL > FLOATS 2> BITS
+ *     decode /PATH/OF/MODEL [--tiles] > FLOATS 2> BITS_AND_COUNTS
  *
  * The first reads a matrix of 64 x 1024. Writes its floats as weight_type_decode gives them and,
  * for a quantised type, again as they come back from tiles, and the size of those. Exits with 77
  * for a type that we lack. The second writes the matrices of a model's first layer, as they come
- * back from tiles. */
+ * back from tiles. What may be packed as floats is, unless --tiles is given. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -37,9 +37,9 @@ static void decode_through_tiles(const WeightType *type) {
     fprintf(stderr, "%zu\n", (size_t)(out - tiles));
 }
 
-static int decode_layer(const char *path) {
+static int decode_layer(const char *path, bool keep_floats) {
     Error error;
-    Model *model = model_open(path, &(ExtractModelOptions){.device = "cpu"}, true, &error);
+    Model *model = model_open(path, &(ExtractModelOptions){.device = "cpu"}, keep_floats, &error);
     if (!model)
         return 1;
     for (TensorRole role = TENSOR_MIXER_NORM; role < TENSOR_ROLES; role++) {
@@ -51,17 +51,18 @@ static int decode_layer(const char *path) {
             fwrite(values, sizeof *values, matrix.columns, stdout);
         }
         if (tensor->rows > 0)
-            fprintf(stderr, "%d\n", matrix.format.bits);
+            fprintf(stderr, "%d %zu\n", matrix.format.bits,
+                    (size_t)tensor->copies * tensor->rows * tensor->columns);
     }
     extract_model_close(model);
     return 0;
 }
 
 int main(int count, char **arguments) {
-    if (count != 2)
+    if (count < 2)
         return 2;
     if (arguments[1][0] == '/')
-        return decode_layer(arguments[1]);
+        return decode_layer(arguments[1], count == 2);
     const WeightType *type = weight_type(strtoul(arguments[1], NULL, 10));
     if (!type || !weight_type_readable(type))
         return UNREADABLE;

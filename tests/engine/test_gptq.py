@@ -15,7 +15,7 @@ UP = "model.layers.0.mlp.experts.1.up_proj."
 def decode(folder):
     """The digest of layer 0's matrices, and the bits of each one's tiles."""
     run = subprocess.run([helper("decode"), folder], capture_output=True, check=True)
-    return digest([run.stdout]), [int(word) for word in run.stderr.split()]
+    return digest([run.stdout]), [int(word) for word in run.stderr.split()[::2]]
 
 
 @pytest.mark.parametrize(("way", "bits"), list(zip(WAYS, [4, 5, 5, 5, 32, 32], strict=True)))

@@ -83,7 +83,7 @@ def test_file_of_another_kind(content, words, refused, tmp_path):
         ([], "no .gguf or .safetensors"),
         (["config.json", "pytorch_model-00001-of-00002.bin"], "PyTorch"),
         (["config.json", "model.onnx"], "ONNX"),
-        (["openvino_model.xml", "openvino_model.bin"], "OpenVINO"),
+        (["openvino_encoder_model.xml", "openvino_tokenizer.xml"], "without a language model"),
         (["mmproj-F16.gguf"], "vision projector"),
         (["dflash-m-Q8_0.gguf"], "only a drafter"),
         (["m-Q4_K_M.gguf", "m-Q8_0.gguf"], "several models (m-Q4_K_M.gguf, m-Q8_0.gguf)"),

@@ -1,6 +1,7 @@
 """Writes starting corpora for fuzzers, under the given folder."""
 
 import json
+import lzma
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from request_bodies import BODIES, WITH_IMAGES
 
 CASES = Path(__file__).resolve().parent.parent / "cases" / "cases.jsonl"
 PROFILE = CASES.parent.parent / "extraction" / "profile" / "version-1.json"
+GRAPH = CASES.parent.parent / "fixtures" / "openvino" / "llama-rows" / "openvino_model.xml.xz"
 CHECKS = [
     "total = sum(r[].v[] * 1.5) / count(r) + tax\n12.50 VAT 2.00\nTotal 1.250 Rounding 0.50",
     "abs(d - t) <= -('s' - 1) * r[].a\n12,50 x 03/04/2025 x (1) 3 1 9\nDiscount 0",
@@ -49,6 +51,8 @@ def main(corpus: Path) -> None:
         (corpus / "rows" / str(number)).write_bytes((table + ITEMS).encode())
     (corpus / "profile").mkdir(parents=True, exist_ok=True)
     (corpus / "profile" / "seed").write_bytes(PROFILE.read_bytes())
+    (corpus / "openvino").mkdir(parents=True, exist_ok=True)
+    (corpus / "openvino" / "seed").write_bytes(lzma.decompress(GRAPH.read_bytes()))
     (corpus / "e_invoice").mkdir(parents=True, exist_ok=True)
     (corpus / "e_invoice" / "seed").write_text(E_INVOICE)
     (corpus / "check").mkdir(parents=True, exist_ok=True)

@@ -154,21 +154,31 @@ static bool read_template(const Folder *folder, Vocabulary *vocabulary) {
     return true;
 }
 
-bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch,
-                     Vocabulary *vocabulary, Error *error) {
+bool checkpoint_settings(const ModelFiles *files, StoredModel *model, Arena *scratch,
+                         Error *error) {
     const Folder folder = {files, &model->store, scratch, error};
     if (has_file(&folder, "adapter_config.json") &&
         !has_file(&folder, CHECKPOINT_FILES[FILE_CONFIG]))
         return fail(error, "this is a LoRA adapter; merge it into its base model first");
-    const Json *config = NULL, *tokenizer = NULL;
-    if (!read_json(&folder, FILE_CONFIG, &config) || !checkpoint_config(config, model, error))
-        return false;
-    if (model->family->is_drafter)
-        return fail(error, "this is a drafter (dflash); give the model's own folder");
-    if (!checkpoint_weights(files, &model->store, scratch, error))
-        return false;
+    const Json *config = NULL;
+    return read_json(&folder, FILE_CONFIG, &config) && checkpoint_config(config, model, error) &&
+           (!model->family->is_drafter ||
+            fail(error, "this is a drafter (dflash); give the model's own folder"));
+}
+
+bool checkpoint_text(const ModelFiles *files, StoredModel *model, Arena *scratch,
+                     Vocabulary *vocabulary, Error *error) {
+    const Folder folder = {files, &model->store, scratch, error};
+    const Json *tokenizer = NULL;
     vocabulary->size = model->shape.vocabulary;
     return read_json(&folder, FILE_TOKENIZER, &tokenizer) &&
            checkpoint_vocabulary(tokenizer, scratch, vocabulary, error) &&
            read_template(&folder, vocabulary);
+}
+
+bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch,
+                     Vocabulary *vocabulary, Error *error) {
+    return checkpoint_settings(files, model, scratch, error) &&
+           checkpoint_weights(files, &model->store, scratch, error) &&
+           checkpoint_text(files, model, scratch, vocabulary, error);
 }

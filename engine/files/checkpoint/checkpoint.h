@@ -29,6 +29,11 @@ bool checkpoint_read(const ModelFiles *files, StoredModel *model, Arena *scratch
 /* The result lives in `scratch`. */
 bool checkpoint_json(const ModelFiles *files, CheckpointFile which, Store *store, Arena *scratch,
                      const Json **json, Error *error);
+/* Reads config.json. */
+bool checkpoint_settings(const ModelFiles *files, StoredModel *model, Arena *scratch, Error *error);
+/* Reads the tokenizer and the chat template of a model whose shape is set. */
+bool checkpoint_text(const ModelFiles *files, StoredModel *model, Arena *scratch,
+                     Vocabulary *vocabulary, Error *error);
 /* Sets the model's family and shape. */
 bool checkpoint_config(const Json *top, StoredModel *model, Error *error);
 /* Adds the tensors of all the checkpoint's files to the store, and sorts it. */

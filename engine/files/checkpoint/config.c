@@ -366,9 +366,10 @@ bool checkpoint_config(const Json *top, StoredModel *model, Error *error) {
     const char *family = json_get(top, "dflash_config") ? "dflash" : model_type->text;
     if (strcmp(family, "nemotron_h") == 0 && count_blocks(text, "moe", 'E') > 0)
         family = "nemotron_h_moe";
-    if (!stored_model_start(model, family, error) ||
-        !checkpoint_quantisation(top, &model->gptq, error) ||
-        !checkpoint_quantisation(text, &model->gptq, error))
+    if (!stored_model_start(model, family, error))
+        return false;
+    if (!model->is_openvino && (!checkpoint_quantisation(top, &model->gptq, error) ||
+                                !checkpoint_quantisation(text, &model->gptq, error)))
         return false;
 
     Config config = {text, model->family, .error = error};

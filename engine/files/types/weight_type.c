@@ -204,8 +204,9 @@ static const WeightType TYPES[] = {
     [21] = {"IQ3_S", 256, 110,
             CODES(iq3_s_to_codes, SIGNED_LEVELS(8, 1, 3, 5, 7, 9, 11, 13, 15), .groups = 1,
                   .shift = 3, .index_bits = 9)},
-    [39] = {"MXFP4", 32, 17,
-            CODES(mxfp4_to_codes, SIGNED_LEVELS(8, 0, 1, 2, 3, 4, 6, 8, 12), .shift = 3 + 8)},
+    [GGML_MXFP4] = {"MXFP4", 32, 17,
+                    CODES(mxfp4_to_codes, SIGNED_LEVELS(8, 0, 1, 2, 3, 4, 6, 8, 12),
+                          .shift = 3 + 8)},
 
     [GGML_I32] = {"I32", 1, 4, NAME_ONLY},
     [34] = {"TQ1_0", 256, 54, NAME_ONLY},

@@ -14,7 +14,8 @@ enum {
     GGML_Q5_0 = 6,
     GGML_Q8_0 = 8,
     GGML_I32 = 26,
-    GGML_BF16 = 30
+    GGML_BF16 = 30,
+    GGML_MXFP4 = 39
 };
 
 typedef struct {

@@ -123,6 +123,9 @@ bool tower_read_checkpoint(StoredTower *tower, const ModelFiles *files, Error *e
     const Json *type = json_get(config, "model_type");
     if (!is_type(json_get(config, "vision_config"), JSON_OBJECT))
         return fail(error, "the checkpoint has no vision tower");
+    if (files->is_openvino)
+        return fail(error, "the vision tower of an OpenVINO model is not read; use the model's "
+                           "GGUF or safetensors files");
     if (json_is_text(type, "idefics3") || json_is_text(type, "smolvlm"))
         tower->shape.kind = TOWER_IDEFICS3;
     else if (wildcard_matches("qwen3_[5v]*", shown(type), false))

@@ -25,6 +25,12 @@ QUANTS += ["m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf", "m.q8_0.gguf", *SPLIT]
 TOWERS = ["mmproj-BF16.gguf", "mmproj-F16.gguf", "mmproj-F32.gguf", "other/mmproj-m-F16.gguf"]
 TWO_SIZES = [f"mmproj-a-{size}-{kind}.gguf" for size in ("27B", "2B") for kind in ("Q8_0", "f16")]
 PROCESSOR = ["preprocessor_config.json", "processor_config.json"]
+GRAPHS = {
+    name: [f"openvino_{name}.xml", f"openvino_{name}.bin"]
+    for name in ("model", "language_model", "text_embeddings_model", "mtp_model", "tokenizer")
+}
+EXPORT = [*CHECKPOINT[:3], *GRAPHS["model"]]
+EXPORT_IN_PARTS = [*CHECKPOINT[:3], *GRAPHS["language_model"], *GRAPHS["text_embeddings_model"]]
 DRAFTERS = [f"{kind}-m-Q4_K_M.gguf" for kind in ("mtp", "dflash", "eagle3", "dspark", "DFlash2")]
 DRAFTERS += ["m-DFlash-Q4_K_M.gguf", "eagle3/m-Q4_K_M.gguf"]
 
@@ -105,6 +111,13 @@ def user(program, tmp_path, hub):
         (["../outside-Q4_K_M.gguf", "/root-Q4_K_M.gguf", "m.gguf"], "o/r", ["m.gguf"]),
         ([*CHECKPOINT, "onnx/model.safetensors", "pytorch_model.bin"], "o/r", CHECKPOINT),
         ([*SHARDED, "consolidated.safetensors"], "o/r", SHARDED),
+        ([*EXPORT, *GRAPHS["tokenizer"]], "o/r", EXPORT),
+        ([*EXPORT, "m.gguf"], "o/r", ["m.gguf"]),
+        (
+            [*EXPORT_IN_PARTS, *GRAPHS["mtp_model"], *PROCESSOR, "openvino_vision_model.bin"],
+            "o/r",
+            EXPORT_IN_PARTS + GRAPHS["mtp_model"],
+        ),
     ],
 )
 def test_fetches_just_the_files_of_the_model(hub, user, published, name, wanted):
@@ -126,6 +139,8 @@ def test_a_tower_is_put_beside_a_model_in_a_folder_and_a_missing_one_is_named(hu
     assert "has no" not in user.run("pull", "o/r:Q6_K").stderr
     beside = user.pull("o/r:Q6_K").with_name("mmproj-F16.gguf")
     assert beside.read_bytes() == files["mmproj-F16.gguf"]
+    hub.publish("o/export", [*EXPORT_IN_PARTS, *PROCESSOR])
+    assert "has no vision tower in GGUF or safetensors" in user.run("pull", "o/export").stderr
 
 
 @pytest.mark.parametrize(
@@ -139,6 +154,7 @@ def test_a_tower_is_put_beside_a_model_in_a_folder_and_a_missing_one_is_named(hu
         (SPLIT[:1], "o/r", ["lacks a part"]),
         (SHARDED[:-1], "o/r", ["lacks a shard"]),
         (["config.json", "model.safetensors"], "o/r", ["lacks tokenizer.json"]),
+        (EXPORT_IN_PARTS[:-1], "o/r", ["lacks openvino_text_embeddings_model.bin"]),
         (["pytorch_model.bin"], "o/r", ["neither"]),
     ],
 )
