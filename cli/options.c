@@ -140,7 +140,7 @@ static const Option table[] = {
 
     HEADING("Model"),
     TEXT(RUNNERS | COMMAND_CHECK | COMMAND_WHICH, "--model", "MODEL", model,
-         "GGUF file, checkpoint folder or pulled name"),
+         "GGUF file, model folder or pulled name"),
     TEXT(RUNNERS | COMMAND_CHECK | COMMAND_DEVICES | COMMAND_PULL, "--device", "NAME", device,
          "auto (the default), cpu, ze[:N], cuda[:N], or a list"),
     COUNT(RUNNERS | COMMAND_CHECK, "--threads", 1024, threads,

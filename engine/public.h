@@ -51,7 +51,8 @@ typedef struct {
     bool has_tower; /* a vision tower, so it can be shown images */
 } ExtractModelInfo;
 
-/* `path` is a GGUF file (the first part, if split) or a folder with a safetensors checkpoint. */
+/* `path` is a GGUF file (the first part, if split) or a folder with a safetensors checkpoint or an
+ * OpenVINO model. */
 ExtractModel *extract_model_open(const char *path, const ExtractModelOptions *options,
                                  ExtractError *error);
 /* Lives as long as the model. */

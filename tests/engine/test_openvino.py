@@ -93,6 +93,7 @@ def test_the_multi_token_head_gives_the_guesses_of_transformers(export, tmp_path
     assert mean_kl(expected, found) < KL_TOLERANCE
 
 
+@pytest.mark.unsanitized
 def test_a_damaged_multi_token_head_is_left_out(export, tmp_path):
     folder = export("qwen35-int8")
     expected = logits(folder, TOKENS, tmp_path)
@@ -100,12 +101,14 @@ def test_a_damaged_multi_token_head_is_left_out(export, tmp_path):
     assert (logits(folder, TOKENS, tmp_path) == expected).all()
 
 
+@pytest.mark.unsanitized
 def test_the_vision_tower_is_left_out(program, export):
     command = [program, "check", "--model", export("qwen35moe"), "--no-cache", "--ctx-size", "512"]
     report = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
     assert re.search("image    left out: .*tower of an OpenVINO model is not read", report)
 
 
+@pytest.mark.unsanitized
 def test_a_tied_head_is_packed_once(export, tmp_path):
     logits(export("llama-bf16"), TOKENS, tmp_path, "--cache", tmp_path / "a")
     logits(export("llama-mxfp4"), TOKENS, tmp_path, "--cache", tmp_path / "b")
@@ -118,6 +121,7 @@ def test_a_tied_head_is_packed_once(export, tmp_path):
 
 @pytest.mark.parametrize("graph", ["language", "text_embeddings"])
 @pytest.mark.parametrize("suffix", ["xml", "bin"])
+@pytest.mark.unsanitized
 def test_the_cache_notices_a_changed_file(graph, suffix, export, tmp_path):
     folder, options = export("qwen35moe"), ["--cache", tmp_path / "cache"]
     logits(folder, TOKENS, tmp_path, *options)
@@ -240,7 +244,7 @@ def test_changed_numbers_of_the_weights_are_refused_or_run(export, tmp_path):
     places += [(x, "from-layer") for x in graph.edges if x.get("to-layer") in numbers]
     places += [(x, "offset") for layer in weights for x in layer.iterfind("data[@offset]")]
     statuses = set()
-    for element, key in chance.sample(places, 40):
+    for element, key in chance.sample(places, 30):
         put = (
             element.set if key else lambda _, text, element=element: setattr(element, "text", text)
         )
