@@ -28,8 +28,7 @@ static bool check_target(const char *path, const ModelShape *own, const ModelSha
     return last_tap <= last_stateful_layer(target) ||
            fail(error,
                 "the drafter %s reads layers after the last that keeps any state, which prompts "
-                "skip; run "
-                "this model without a drafter",
+                "skip; run this model without a drafter",
                 path);
 }
 
