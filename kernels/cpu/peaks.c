@@ -50,7 +50,7 @@ bool cpu_measure(Backend *b, Peaks *peaks) {
     b->ops->release(b, memory, READ_BYTES);
 
     int threads = cpu->prompt_threads;
-    double operations = 2 * cpu->kernels->spin_int8(1) * SPIN_ROUNDS * threads;
+    double operations = 2 * cpu->kernels->spin_int8(SPIN_ROUNDS) * threads;
     peaks->int8_ops_s = operations / best_seconds(cpu->thread_pool, threads, (size_t)threads,
                                                   spin_task, cpu->kernels);
     return true;

@@ -334,6 +334,7 @@ KERNEL void multiply_panels(const ChunkProduct *p, const GroupBlock *in, const P
 }
 
 double spin_amx(size_t rounds) {
+    rounds /= 8; /* each takes about that many times as long as one of vectors */
     acquire();
     for (size_t i = 0; i < rounds; i++) {
         TILE_DOT(0, 4, 6);
