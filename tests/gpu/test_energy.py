@@ -147,13 +147,13 @@ def test_bench_divides_by_the_documents_of_its_timed_runs(bare_machine):
     assert 0 < round(taken) <= steps
 
 
-def test_each_card_adds_its_widest_domain(sysman):
+def test_each_card_of_a_split_model_adds_its_widest_domain(sysman):
     sysman.set(devices="bmg,bmg,dg2,bmg")
     files = ["ze0-tile", "ze0-cores", "ze0-package", "ze0-card", "ze1-card", "ze2-unnamed"]
     counters = dict(zip(files, using(1, 2, 30, 50, 900, 20), strict=True))
     counters["ze3-card"] = ("denied", "denied")
     counters["ze3-package"] = (BATTLEMAGE_RANGE - 3 * JOULE, 4 * JOULE)
-    parts, problem = measure(sysman, "ze:0,ze:2,ze:3", counters)
+    parts, problem = measure(sysman, "ze:0+ze:2+ze:3", counters)
     assert parts == {"ze:0 card": 50, "ze:2 package": 20, "ze:3 package": 7}
     assert problem.startswith("cpu: ")
 

@@ -72,6 +72,7 @@ def test_the_variable_serves_values_eval_and_resume(real, server, monkeypatch):
     assert real.extract(stdin="a receipt").out == value
     assert "1 more resumed" in real.extract("--output", "golden", "--resume", "--stats", "a").err
     report = real.run("eval", "--schema", "schema.json", "--golden", "golden", "--json", "a").json
+    assert report["joules_doc"] is None and "--server" in report["energy_problem"]
     assert (report["field_accuracy"], report["family"], report["prefill_s"]) == (1, "qwen35", None)
 
 
