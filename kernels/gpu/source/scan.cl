@@ -3,7 +3,7 @@
  *
  * A slot holds the state, float[columns][key_size], the ring of convolution.cl, and the last run's
  * drafts as prepared rows (see scan_row_floats in backend.h). */
-#define SCAN_BATCH OCTET /* turns; each lane of an octet finishes one */
+#define SCAN_BATCH OCTET /* turns; each of a pair's lanes finishes one */
 #define SCAN_KEY_QUADS (MAX_SCAN_KEYS / 4)
 #define SCAN_KEY_SLABS (MAX_SCAN_KEYS / SLAB)
 
@@ -62,9 +62,16 @@ typedef struct {
     float2 x[SLAB / 2], gates[SLAB / SCAN_UNIT];
 } __attribute__((aligned(16))) ScanTurn;
 
-/* A run's turns are its accepted drafts, and then its rows. 16 threads copy each. */
-INLINE void start_turns(private const ScanArguments *a, StepRun run, local ScanTurn *to, uint first,
-                        uint end) {
+/* Eight lanes share a pair of columns. They lie SCAN_STRIDE apart, so that neighbours read the same
+ * keys from local memory, which is faster. */
+#define SCAN_STRIDE (SG / OCTET)
+#define scan_pair() (sub_group() * SCAN_STRIDE + lane() % SCAN_STRIDE)
+#define scan_lane() (lane() / SCAN_STRIDE)
+
+/* A run's turns are its accepted drafts, and then its rows. 16 threads copy each. `b_quad` is where
+ * the group's B starts in a row. */
+INLINE void start_turns(private const ScanArguments *a, StepRun run, uint b_quad,
+                        local ScanTurn *to, uint first, uint end) {
     const uint threads = SCAN_THREADS / SCAN_BATCH;
     DeltaShape shape = a->delta.shape;
     uint turn = first + thread_id() / threads, own = thread_id() % threads;
@@ -74,25 +81,30 @@ INLINE void start_turns(private const ScanArguments *a, StepRun run, local ScanT
         (global const uint4 *)(turn < run.accepted
                                    ? prepared_draft(shape, run.slot, turn)
                                    : prepared_row(a, run.first_row + turn - run.accepted));
-    uint quads = shape.key_size / 4, slabs = scan_columns(shape) / SLAB;
-    global const uint4 *b = row + slabs * OCTET + group_x() / (slabs / shape.key_heads) * quads;
-    local uint4 *turn_quads = (local uint4 *)(to + thread_id() / threads);
+    uint quads = shape.key_size / 4;
+    local uint4 *turn_quads = (local uint4 *)(to + thread_id() / threads) + own;
     UNROLL
     for (uint i = 0; i < 2 * SCAN_KEY_QUADS; i += threads) {
         uint quad = i % SCAN_KEY_QUADS + own;
-        if (quad < quads)
-            start_copy(turn_quads + i + own,
-                       b + i / SCAN_KEY_QUADS * shape.key_heads * quads + quad);
-        else
-            turn_quads[i + own] = 0;
+        start_copy_if(quad < quads, turn_quads + i,
+                      row + (b_quad + i / SCAN_KEY_QUADS * shape.key_heads * quads + quad));
     }
-    start_copy_if(own <= OCTET, turn_quads + 2 * SCAN_KEY_QUADS + own,
+    start_copy_if(own <= OCTET, turn_quads + 2 * SCAN_KEY_QUADS,
                   row + (own < OCTET ? group_x() * OCTET + own : shape.channels / 4 + group_x()));
+}
+
+/* No copy reaches the keys past a smaller state's end. */
+INLINE void clear_spare_keys(DeltaShape shape, local ScanTurn *turns) {
+    const uint threads = SCAN_THREADS / (2 * SCAN_BATCH);
+    local ScanTurn *turn = turns + thread_id() / threads;
+    for (uint quad = shape.key_size / 4 + thread_id() % threads; quad < SCAN_KEY_QUADS;
+         quad += threads)
+        turn->b[quad] = turn->c[quad] = 0;
 }
 
 /* Advances the state, [slabs][2], and returns the lane's share of both outputs. */
 INLINE float2 scan_turn(local const ScanTurn *turn, private float4 *state) {
-    uint pair = thread_id() / OCTET, own = thread_id() % OCTET;
+    uint pair = scan_pair(), own = scan_lane();
     float2 gates = turn->gates[2 * pair / SCAN_UNIT], x = turn->x[pair] * gates.x;
     float4 first = 0, second = 0;
     UNROLL
@@ -108,13 +120,13 @@ INLINE float2 scan_turn(local const ScanTurn *turn, private float4 *state) {
 
 /* Of two sums that lanes `apart` share, each lane ends with one. */
 INLINE float2 trade_shares(float2 low, float2 high, uint apart) {
-    bool is_high = thread_id() & apart;
+    bool is_high = scan_lane() & apart;
     float2 given = is_high ? low : high;
-    return (is_high ? high : low) +
-           (float2)(from_lane_xor(given.x, apart), from_lane_xor(given.y, apart));
+    return (is_high ? high : low) + (float2)(from_lane_xor(given.x, apart * SCAN_STRIDE),
+                                             from_lane_xor(given.y, apart * SCAN_STRIDE));
 }
 
-/* Returns to each lane of an octet the outputs of the turn with its number. */
+/* Returns to each of a pair's lanes the outputs of the turn with its number. */
 INLINE float2 scan_turns(local const ScanTurn *turns, uint count, private float4 *state) {
     float2 fours[2];
     UNROLL_LONG(four, 2, {
@@ -131,8 +143,8 @@ INLINE float2 scan_turns(local const ScanTurn *turns, uint count, private float4
 
 INLINE void move_columns(DeltaShape shape, StepRun run, uint column, private float4 *state,
                          bool store) {
-    global float4 *kept = AT(float4, run.slot + shape.state_offset) +
-                          column * (shape.key_size / 4) + thread_id() % OCTET;
+    global float4 *kept =
+        AT(float4, run.slot + shape.state_offset) + column * (shape.key_size / 4) + scan_lane();
     UNROLL
     for (uint i = 0; i < 2 * SCAN_KEY_SLABS; i++) {
         global float4 *quad = kept + i % 2 * (shape.key_size / 4) + i / 2 * OCTET;
@@ -150,23 +162,26 @@ INLINE uint batch_end(StepRun run, uint first) {
     return least(first + SCAN_BATCH, first < settled ? settled : turns);
 }
 
-/* group_x() is a slab of columns and group_y() the run. An octet keeps two columns in registers.
+/* group_x() is a slab of columns and group_y() the run. The state stays in registers.
  * The next batch of turns arrives while this one is used. */
 KERNEL(SCAN_THREADS) scan_slabs(ScanArguments a) {
     local ScanTurn staged[2][SCAN_BATCH];
     DeltaShape shape = a.delta.shape;
     StepRun run = AT(StepRun, a.delta.runs)[group_y()];
-    uint pair = thread_id() / OCTET, own = thread_id() % OCTET;
+    uint pair = scan_pair(), own = scan_lane();
     uint column = group_x() * SLAB + 2 * pair, turns = run.accepted + run.rows;
     float skip = AT(float, a.skip)[column / shape.value_size];
     float4 state[2 * SCAN_KEY_SLABS];
-    start_turns(&a, run, staged[0], 0, batch_end(run, 0));
+    uint slabs = scan_columns(shape) / SLAB;
+    uint b_quad = slabs * OCTET + group_x() / (slabs / shape.key_heads) * (shape.key_size / 4);
+    clear_spare_keys(shape, staged[0]);
+    start_turns(&a, run, b_quad, staged[0], 0, batch_end(run, 0));
     move_columns(shape, run, column, state, false);
     NO_UNROLL for (uint first = 0, now = 0; first < turns; now ^= 1) {
         uint end = batch_end(run, first), turn = first + own;
         finish_copies();
         group_barrier();
-        start_turns(&a, run, staged[now ^ 1], end, batch_end(run, end));
+        start_turns(&a, run, b_quad, staged[now ^ 1], end, batch_end(run, end));
         float2 out = COPIES_OVERLAP && end - first == SCAN_BATCH /* then without branches */
                          ? scan_turns(staged[now], SCAN_BATCH, state)
                          : scan_turns(staged[now], end - first, state);

@@ -43,7 +43,7 @@
 #define KEY_CHUNK_BYTES 24576
 #define VALUE_CHUNK_BYTES 12992
 
-#define SCAN_THREADS 128 /* an octet for each pair of a slab's columns */
+#define SCAN_THREADS 128 /* eight for each pair of a slab's columns */
 
 #define FETCH_PARTS 16 /* work-groups that copy an expert */
 
