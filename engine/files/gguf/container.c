@@ -68,8 +68,8 @@ static bool refuse_format(const MappedFile *file, Error *error) {
         if (file->size >= length && memcmp(file->data, magics[i][0], length) == 0)
             kind = magics[i][1];
     }
-    return fail(error, "%s is not a GGUF file%s%s; use a GGUF file or a safetensors folder",
-                file->name, kind ? " but " : "", kind ? kind : "");
+    return fail(error, "%s is not a GGUF file%s%s; use a GGUF file or a model's folder", file->name,
+                kind ? " but " : "", kind ? kind : "");
 }
 
 static bool parse_version(Reader *reader, Error *error) {
