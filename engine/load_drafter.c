@@ -21,9 +21,9 @@ static bool check_target(const char *path, const ModelShape *own, const ModelSha
     if (own->vocabulary != target->vocabulary)
         return fail(error, ANOTHER_MODEL "it has %u tokens, and the model has %u" USE_OWN, path,
                     own->vocabulary, target->vocabulary);
-    if (last_tap >= target->layers)
+    if (last_tap > target->layers)
         return fail(error,
-                    ANOTHER_MODEL "it needs more than %u layers, and the model has %u" USE_OWN,
+                    ANOTHER_MODEL "it needs at least %u layers, and the model has %u" USE_OWN,
                     path, last_tap, target->layers);
     return last_tap <= last_stateful_layer(target) ||
            fail(error,

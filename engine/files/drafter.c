@@ -38,6 +38,13 @@ static bool add_tap(DrafterShape *drafter, double layer, Error *error) {
 }
 
 /* Both kinds of layer have the same RoPE, which has been read for the kind of layer 0. */
+static void share_rope(StoredModel *model) {
+    ModelShape *shape = &model->shape;
+    AttentionKind known = layer_kind(shape, 0);
+    model->frequencies[!known] = model->frequencies[known];
+    shape->kinds[!known].rope_magnitude = shape->kinds[known].rope_magnitude;
+}
+
 static bool read_gguf_windows(const GgufKeys *keys, StoredModel *model, Error *error) {
     ModelShape *shape = &model->shape;
     const GgufValue *pattern = gguf_find(keys, "dflash.attention.sliding_window_pattern");
@@ -45,9 +52,7 @@ static bool read_gguf_windows(const GgufKeys *keys, StoredModel *model, Error *e
         return true;
     if (pattern->count != shape->layers)
         return fail(error, "its sliding window's pattern lacks some layers" DOWNLOAD_AGAIN);
-    AttentionKind known = layer_kind(shape, 0);
-    model->frequencies[!known] = model->frequencies[known];
-    shape->kinds[!known].rope_magnitude = shape->kinds[known].rope_magnitude;
+    share_rope(model);
     for (uint32_t i = 0; i < shape->layers; i++)
         shape->is_sliding[i] = gguf_item(pattern, i) != 0;
     return stored_model_check_shape(model, error);
@@ -71,9 +76,52 @@ static bool read_gguf(const ModelFiles *files, StoredModel *model, Arena *scratc
     for (size_t i = 0; taps && i < taps->count; i++)
         if (!add_tap(&model->shape.drafter, gguf_item(taps, i), error))
             return false;
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        model->shape.drafter.is_causal[kind] =
+            gguf_number(&keys, "dflash.attention.causal", kind == SLIDING_ATTENTION) != 0;
     return gguf_settings(&keys, model, error) && read_gguf_windows(&keys, model, error) &&
            set_block(&model->shape, gguf_number(&keys, "dflash.block_size", USUAL_BLOCK),
                      gguf_number(&keys, "tokenizer.ggml.mask_token_id", REQUIRED), error);
+}
+
+/* Newer drafters have moved some settings from the top into dflash_config. */
+static const Json *find_setting(const Json *config, const char *key) {
+    const Json *own = json_get(json_get(config, "dflash_config"), key);
+    return is_set(own) ? own : json_get(config, key);
+}
+
+/* As vLLM reads them. use_swa gives all layers a window if layer_types gives none one. Unless the
+ * file says otherwise, just those layers are causal that layer_types calls sliding. */
+static bool read_checkpoint_windows(const Json *config, StoredModel *model, Error *error) {
+    ModelShape *shape = &model->shape;
+    bool is_listed = is_set(json_get(config, "layer_types")) && has_kind(shape, SLIDING_ATTENTION);
+    const Json *causal = json_get(config, "is_causal");
+    causal = is_set(causal) ? causal : find_setting(config, "causal");
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        shape->drafter.is_causal[kind] =
+            is_set(causal) ? is_true(causal) : is_listed && kind == SLIDING_ATTENTION;
+    share_rope(model);
+    if (!is_listed)
+        memset(shape->is_sliding, is_true(find_setting(config, "use_swa")), shape->layers);
+    double window = checkpoint_number(find_setting(config, "swa_window_size"));
+    if (is_within(window, 1, INT32_MAX))
+        shape->kinds[SLIDING_ATTENTION].window = (uint32_t)window;
+    return stored_model_check_shape(model, error);
+}
+
+/* To ignore these would only make every guess wrong. */
+static bool check_checkpoint_settings(const Json *config, Error *error) {
+    static const char *const SCALES[] = {"attention_value_scale", "input_embedding_scale"};
+    static const char *const HALVES[] = {"rope_is_neox_style", "is_neox_style"};
+    for (size_t i = 0; i < 2; i++) {
+        const Json *scale = find_setting(config, SCALES[i]);
+        const Json *halves = find_setting(config, HALVES[i]);
+        if (is_set(scale) && checkpoint_number(scale) != 1)
+            return fail(error, "its %s is not supported; run the model without a drafter", SCALES[i]);
+        if (is_set(halves) && !is_true(halves))
+            return fail(error, "%s: false is not supported; use its GGUF file", HALVES[i]);
+    }
+    return true;
 }
 
 static bool read_checkpoint(const ModelFiles *files, StoredModel *model, Arena *scratch,
@@ -84,15 +132,16 @@ static bool read_checkpoint(const ModelFiles *files, StoredModel *model, Arena *
     const Json *own = json_get(config, "dflash_config");
     if (!own)
         return fail(error, NO_DRAFTER ": config.json has no dflash_config" USE_DFLASH);
-    if (!checkpoint_config(config, model, error))
+    if (!check_checkpoint_settings(config, error) || !checkpoint_config(config, model, error) ||
+        !read_checkpoint_windows(config, model, error))
         return false;
     /* These name the layers whose outputs are read. */
     const Json *taps = json_get(own, "target_layer_ids");
     for (size_t i = 0; is_type(taps, JSON_ARRAY) && i < taps->count; i++)
         if (!add_tap(&model->shape.drafter, checkpoint_number(&taps->items[i]) + 1, error))
             return false;
-    const Json *block = json_get(json_get(own, "block_size") ? own : config, "block_size");
-    return set_block(&model->shape, block ? checkpoint_number(block) : USUAL_BLOCK,
+    const Json *block = find_setting(config, "block_size");
+    return set_block(&model->shape, is_set(block) ? checkpoint_number(block) : USUAL_BLOCK,
                      checkpoint_number(json_get(own, "mask_token_id")), error) &&
            checkpoint_weights(files, &model->store, scratch, error);
 }

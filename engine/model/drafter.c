@@ -32,7 +32,7 @@ void drafter_tap(const Model *target, const Activations *a, size_t layer) {
         forward_store_keys(own, &view, &own->layers[i]);
 }
 
-/* A layer with a window is causal, as its authors run it. The others see the whole block. */
+/* Where a layer sees the whole block, its window is counted from the block's end. */
 void drafter_forward(const Model *target, const Activations *a, const Step *step) {
     const Model *own = &target->drafter->model;
     Backend *b = own->backend;
@@ -43,12 +43,14 @@ void drafter_forward(const Model *target, const Activations *a, const Step *step
         a->output_step->runs[i] = step->runs[i];
         a->output_step->runs[i].visible = 0;
     }
-    const Step *steps[] = {[FULL_ATTENTION] = step, [SLIDING_ATTENTION] = causal};
+    const Step *steps[ATTENTION_KINDS];
+    for (AttentionKind kind = 0; kind < ATTENTION_KINDS; kind++)
+        steps[kind] = own->shape->drafter.is_causal[kind] ? causal : step;
     b->ops->load_step(b, steps[own->layers->kind]);
     b->ops->embed(b, a->x, &own->embedding, target->shape->embedding_scale);
     Activations view = with_own_angles(own, a);
     for (const Layer *layer = own->layers; layer < own->layers + own->shape->layers; layer++) {
-        if (layer > own->layers && layer->kind != layer[-1].kind)
+        if (layer > own->layers && steps[layer->kind] != steps[layer[-1].kind])
             b->ops->load_step(b, steps[layer->kind]);
         forward_layer(own, &view, layer, step->rows);
     }

@@ -11,7 +11,7 @@
 #include "kernels/tile.h"
 
 /* Raise this with any change to this layout, the tile format or the tokenizer's tables. */
-enum { PACKED_VERSION = 11 };
+enum { PACKED_VERSION = 12 };
 
 typedef struct {
     uint64_t offset;        /* 0 where the layer has no such tensor */

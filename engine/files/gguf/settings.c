@@ -203,7 +203,8 @@ static bool read_shape(Settings *settings, StoredModel *model) {
     return !settings->failed;
 }
 
-/* Refuses keys that would change the computation in ways that we lack. */
+/* Refuses keys that would change the computation in ways that we lack. Of a drafter's logits only
+ * the largest counts, which no cap or scale changes. */
 static bool check_settings(Settings *settings, const StoredModel *model, Error *error) {
     const Family *family = model->family;
     const ModelShape *shape = &model->shape;
@@ -219,14 +220,16 @@ static bool check_settings(Settings *settings, const StoredModel *model, Error *
          shape->kinds[FULL_ATTENTION].head_size, false, false},
         {"attention.value_length_swa", "a value size unlike the key size", sliding->head_size,
          false, false},
+        {"attention.value_scale", "a scale of the values", 1, true, false},
         {"attention.temperature_scale", "an attention temperature", 0, true,
          family->growing_scores},
         {"attn_logit_softcapping", "a soft cap in attention", 0, true, false},
-        {"final_logit_softcapping", "a soft cap in this family", 0, true, family->post_norms},
+        {"final_logit_softcapping", "a soft cap in this family", 0, true,
+         family->post_norms || family->is_drafter},
         {"embedding_scale", "a multiplier in this family", 1, true, family->multipliers},
         {"residual_scale", "a multiplier in this family", 1, true, family->multipliers},
         {"logit_scale", "a multiplier in this family", 1, true,
-         family->multipliers || family->plain_norms},
+         family->multipliers || family->plain_norms || family->is_drafter},
         {"rope.scaling.yarn_ext_factor", "a partial YaRN", 1, false, false},
         {"rope.scaling.alpha", "RoPE scaling by alpha", 1, true, false},
         {"attention.causal", "attention to later tokens", 1, false, family->is_drafter},
