@@ -23,8 +23,8 @@ static bool check_target(const char *path, const ModelShape *own, const ModelSha
                     own->vocabulary, target->vocabulary);
     if (last_tap > target->layers)
         return fail(error,
-                    ANOTHER_MODEL "it needs at least %u layers, and the model has %u" USE_OWN,
-                    path, last_tap, target->layers);
+                    ANOTHER_MODEL "it needs at least %u layers, and the model has %u" USE_OWN, path,
+                    last_tap, target->layers);
     return last_tap <= last_stateful_layer(target) ||
            fail(error,
                 "the drafter %s reads layers after the last that keeps any state, which prompts "

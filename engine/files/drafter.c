@@ -117,7 +117,8 @@ static bool check_checkpoint_settings(const Json *config, Error *error) {
         const Json *scale = find_setting(config, SCALES[i]);
         const Json *halves = find_setting(config, HALVES[i]);
         if (is_set(scale) && checkpoint_number(scale) != 1)
-            return fail(error, "its %s is not supported; run the model without a drafter", SCALES[i]);
+            return fail(error, "its %s is not supported; run the model without a drafter",
+                        SCALES[i]);
         if (is_set(halves) && !is_true(halves))
             return fail(error, "%s: false is not supported; use its GGUF file", HALVES[i]);
     }

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t block; /* the rows that it was trained on: a token, then masks */
     uint32_t mask;
     uint32_t tap_count, taps[MAX_TAPS]; /* the target's layers whose inputs it reads, ascending */
-    bool is_causal[ATTENTION_KINDS]; /* else a row of such a layer sees the whole block */
+    bool is_causal[ATTENTION_KINDS];    /* else a row of such a layer sees the whole block */
 } DrafterShape;
 
 /* Plain data, stored as it is in the packed model. source_open has checked that the numbers are

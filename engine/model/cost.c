@@ -15,18 +15,18 @@ static void add_roles(const Model *model, size_t layer, TensorRole first, Tensor
 
 static void add_mtp(const Model *model, Work *work) {
     size_t layer = model->shape->layers;
-    add_roles(model, layer - 1, TENSOR_FFN_GATE, TENSOR_EXPERT_DOWN, &work->mtp_sync);
-    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->mtp_sync);
-    add_roles(model, layer, TENSOR_K, TENSOR_V, &work->mtp_sync);
-    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->mtp_draft);
+    add_roles(model, layer - 1, TENSOR_FFN_GATE, TENSOR_EXPERT_DOWN, &work->speculator_sync);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_MTP_STATE, &work->speculator_sync);
+    add_roles(model, layer, TENSOR_K, TENSOR_V, &work->speculator_sync);
+    add_roles(model, layer, TENSOR_MTP_TOKEN, TENSOR_EXPERT_DOWN, &work->speculator_draft);
 }
 
 static void add_drafter(const Model *drafter, Work *work) {
     for (size_t tap = 0; tap < drafter->shape->drafter.tap_count; tap++)
-        add_roles(drafter, 0, TENSOR_FUSION, TENSOR_FUSION, &work->mtp_sync);
+        add_roles(drafter, 0, TENSOR_FUSION, TENSOR_FUSION, &work->speculator_sync);
     for (size_t layer = 0; layer < drafter->shape->layers; layer++) {
-        add_roles(drafter, layer, TENSOR_K, TENSOR_V, &work->mtp_sync);
-        add_roles(drafter, layer, TENSOR_Q, TENSOR_FFN_DOWN, &work->mtp_draft);
+        add_roles(drafter, layer, TENSOR_K, TENSOR_V, &work->speculator_sync);
+        add_roles(drafter, layer, TENSOR_Q, TENSOR_FFN_DOWN, &work->speculator_draft);
     }
 }
 
@@ -65,7 +65,7 @@ Work model_work(const Model *model) {
         }
     }
     TensorRole head = shape->tied_head ? TENSOR_EMBEDDING : TENSOR_HEAD;
-    add_roles(model, 0, head, head, &work.mtp_draft);
+    add_roles(model, 0, head, head, &work.speculator_draft);
     if (model->drafter)
         add_drafter(&model->drafter->model, &work);
     else if (shape->has_mtp)

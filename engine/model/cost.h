@@ -14,10 +14,10 @@ typedef struct {
     double output_operations;    /* more, of a row that needs logits */
     Pass token[ATTENTION_KINDS]; /* for each token that a row attends to; operations in floats */
     double window;
-    double shared_bytes;      /* of the weights that every step reads */
-    double expert_bytes;      /* of all routed experts */
-    double recurrent_bytes;   /* of a sequence's states */
-    Pass mtp_sync, mtp_draft; /* of the multi-token head, or the drafter in its place */
+    double shared_bytes;                    /* of the weights that every step reads */
+    double expert_bytes;                    /* of all routed experts */
+    double recurrent_bytes;                 /* of a sequence's states */
+    Pass speculator_sync, speculator_draft; /* of the multi-token head or the drafter */
 } Work;
 
 Work model_work(const Model *model);

@@ -3,8 +3,8 @@
 
 #include "engine/memory/budget.h"
 
-/* A sequence copies the prefix's last page, and runs its own and the multi-token head's drafts past
- * its tokens. */
+/* A sequence copies the prefix's last page, and runs its own and a speculator's drafts past its
+ * tokens. */
 enum { EXTRA_TOKENS = PAGE_TOKENS + 2 * MAX_DRAFTS };
 
 /* Counts on an answer as long as its prompt, until it is longer. */

@@ -2,7 +2,7 @@
 #include "engine/run/blocks.h"
 
 #include "engine/model/drafter.h"
-#include "engine/run/mtp.h"
+#include "engine/run/speculator.h"
 
 /* A long prompt can use up the drafter's credit before its answer begins. So a sequence that was
  * fed while the drafter was on is fed further, until a block for it is not worth running. */
@@ -10,13 +10,13 @@ void blocks_plan_step(Running *running, DraftStats *stats) {
     Batch *batch = &running->batch;
     if (!batch->model->drafter)
         return;
-    bool is_on = draft_stats_mtp_is_on(stats), feeds = false;
+    bool is_on = draft_stats_speculator_is_on(stats), feeds = false;
     for (BatchSlot *slot = running->slots; slot < running->slots + running->active; slot++) {
         if (!slot->sequence || slot->last_row == NO_OUTPUT)
             continue;
         slot->expects_block |= is_on;
-        slot->is_mtp_synced &= slot->expects_block;
-        feeds |= slot->is_mtp_synced;
+        slot->is_synced &= slot->expects_block;
+        feeds |= slot->is_synced;
     }
     draft_stats_record_step(stats, batch->step.rows, feeds);
     batch->activations.tap = feeds ? drafter_tap : NULL;
@@ -36,12 +36,12 @@ static bool run_blocks(Batch *batch, BatchSlot *const *slots, size_t count, size
     batch_begin(batch);
     for (size_t i = 0; i < count; i++) {
         slots[i]->draft.count = 0;
-        if (!batch_add_block(batch, &slots[i]->state, mtp_next_token(slots[i]), length))
+        if (!batch_add_block(batch, &slots[i]->state, speculator_next_token(slots[i]), length))
             return false;
     }
     const Pick *picks = batch_run_pass(batch, drafter_forward);
     for (size_t i = 0; picks && i < count * length; i++)
-        mtp_add_pick(&slots[i / length]->draft, &picks[i]);
+        speculator_add_pick(&slots[i / length]->draft, &picks[i]);
     return picks != NULL;
 }
 
@@ -54,8 +54,8 @@ bool blocks_draft(Running *running, DraftStats *stats, StepLoad load) {
     size_t count = 0, positions = 0;
     for (BatchSlot *slot = running->slots;
          slot < running->slots + running->active && count < DRAFT_OUTPUTS; slot++) {
-        if (slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced ||
-            !mtp_ask_caller(running, slot) ||
+        if (slot->status != SEQUENCE_OPEN || !slot->is_synced ||
+            !speculator_ask_caller(running, slot) ||
             draft_stats_length(stats, &slot->draft, slot->state.position, load) > 0)
             continue;
         slots[count++] = slot;

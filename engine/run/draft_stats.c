@@ -9,9 +9,9 @@ enum { USUAL_OPERATIONS_PER_BYTE = 24 };
 
 enum { MAX_MTP_DRAFTS = 3 };
 
-/* The head starts with the credit for a few documents, and switches off once it has lost that. It
- * is tried again when this share of the work since then has made up the loss. */
-static const double MTP_ALLOWANCE = 0.005;
+/* A speculator starts with the credit for a few documents, and switches off once it has lost that.
+ * It is tried again when this share of the work since then has made up the loss. */
+static const double ALLOWANCE = 0.005;
 
 static double integer_cost(const DraftStats *stats, double operations) {
     return operations / stats->operations_per_byte;
@@ -25,12 +25,12 @@ static double pass_cost(const DraftStats *stats, Pass pass, size_t rows) {
     return pass.bytes + integer_cost(stats, (double)rows * pass.row_operations);
 }
 
-static double mtp_credit(const DraftStats *stats) {
-    return pass_cost(stats, stats->work.mtp_sync, 8192) +
-           32 * pass_cost(stats, stats->work.mtp_draft, 1);
+static double first_credit(const DraftStats *stats) {
+    return pass_cost(stats, stats->work.speculator_sync, 8192) +
+           32 * pass_cost(stats, stats->work.speculator_draft, 1);
 }
 
-static const double FIRST_MTP_RATE = 0.8;
+static const double FIRST_SPECULATOR_RATE = 0.8;
 
 static void set_rate(DraftStats *stats, size_t kind, double rate) {
     const double trust = 8; /* an initial rate counts as this many samples */
@@ -57,8 +57,8 @@ void draft_stats_start(DraftStats *stats, const Model *model) {
                            ? INFINITY
                            : stats->work.shared_bytes / integer_cost(stats, operations);
     set_rate(stats, DRAFT_FORCED, 1);
-    set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
-    stats->mtp_balance = mtp_credit(stats);
+    set_rate(stats, DRAFT_BY_SPECULATOR, FIRST_SPECULATOR_RATE);
+    stats->balance = first_credit(stats);
 }
 
 /* A row also brings in those of its experts that the step's other rows have not. */
@@ -112,22 +112,23 @@ void draft_stats_learn(DraftStats *stats, const Draft *draft, const Token *writt
     }
 }
 
-bool draft_stats_mtp_is_on(DraftStats *stats) {
-    double credit = mtp_credit(stats);
-    if (!stats->mtp_is_on && stats->mtp_balance >= credit)
-        set_rate(stats, DRAFT_BY_MTP, FIRST_MTP_RATE);
-    stats->mtp_is_on = stats->mtp_is_on ? stats->mtp_balance > 0 : stats->mtp_balance >= credit;
-    return stats->mtp_is_on;
+bool draft_stats_speculator_is_on(DraftStats *stats) {
+    double credit = first_credit(stats);
+    if (!stats->speculator_is_on && stats->balance >= credit)
+        set_rate(stats, DRAFT_BY_SPECULATOR, FIRST_SPECULATOR_RATE);
+    stats->speculator_is_on =
+        stats->speculator_is_on ? stats->balance > 0 : stats->balance >= credit;
+    return stats->speculator_is_on;
 }
 
 void draft_stats_record_step(DraftStats *stats, size_t rows, bool is_fed) {
     const Work *work = &stats->work;
-    stats->mtp_balance +=
-        is_fed ? -pass_cost(stats, work->mtp_sync, rows)
-               : MTP_ALLOWANCE *
-                     pass_cost(stats, (Pass){work->shared_bytes, work->row_operations}, rows);
-    /* The cap lets the head switch off soon after it stops gaining. */
-    stats->mtp_balance = fmin(stats->mtp_balance, 4 * mtp_credit(stats));
+    stats->balance +=
+        is_fed
+            ? -pass_cost(stats, work->speculator_sync, rows)
+            : ALLOWANCE * pass_cost(stats, (Pass){work->shared_bytes, work->row_operations}, rows);
+    /* The cap lets a speculator switch off soon after it stops gaining. */
+    stats->balance = fmin(stats->balance, 4 * first_credit(stats));
 }
 
 static double draft_gain(const DraftStats *stats, double right, double wrong, size_t position,
@@ -138,15 +139,15 @@ static double draft_gain(const DraftStats *stats, double right, double wrong, si
 }
 
 size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t position, StepLoad load) {
-    double cost = pass_cost(stats, stats->work.mtp_draft, drafters);
+    double cost = pass_cost(stats, stats->work.speculator_draft, drafters);
     double chance = 1;
     size_t count = 0;
     for (; count < MAX_MTP_DRAFTS; count++) {
-        chance *= stats->right[DRAFT_BY_MTP] / stats->tried[DRAFT_BY_MTP];
+        chance *= stats->right[DRAFT_BY_SPECULATOR] / stats->tried[DRAFT_BY_SPECULATOR];
         if ((double)drafters * draft_gain(stats, chance, 1 - chance, position, load) <= cost)
             break;
     }
-    stats->mtp_balance -= (double)count * cost;
+    stats->balance -= (double)count * cost;
     return count;
 }
 
@@ -154,7 +155,7 @@ size_t draft_stats_mtp_length(DraftStats *stats, size_t drafters, size_t positio
 static double blocks_cost(const DraftStats *stats, size_t blocks, size_t length, size_t position) {
     Pass attention = attention_work(&stats->drafter, position);
     size_t rows = blocks * (1 + length);
-    return pass_cost(stats, stats->work.mtp_draft, rows) + (double)blocks * attention.bytes +
+    return pass_cost(stats, stats->work.speculator_draft, rows) + (double)blocks * attention.bytes +
            (double)rows * float_cost(stats, attention.row_operations);
 }
 
@@ -163,7 +164,7 @@ size_t draft_stats_block_length(DraftStats *stats, size_t drafters, size_t most,
     double chance = 1, gain = 0, best = 0;
     size_t length = 0;
     for (size_t count = 1; count <= most; count++) {
-        chance *= stats->right[DRAFT_BY_MTP] / stats->tried[DRAFT_BY_MTP];
+        chance *= stats->right[DRAFT_BY_SPECULATOR] / stats->tried[DRAFT_BY_SPECULATOR];
         gain += (double)drafters * draft_gain(stats, chance, 1 - chance, position, load);
         double net = gain - blocks_cost(stats, drafters, count, position);
         if (net > best) {
@@ -172,16 +173,16 @@ size_t draft_stats_block_length(DraftStats *stats, size_t drafters, size_t most,
         }
     }
     if (length > 0) {
-        stats->mtp_balance -= blocks_cost(stats, drafters, length, position);
+        stats->balance -= blocks_cost(stats, drafters, length, position);
     } else { /* Only a block that runs is judged, so a few early misses must wear off. */
         const double weight = 0.5;
-        stats->tried[DRAFT_BY_MTP] += weight;
-        stats->right[DRAFT_BY_MTP] += weight * FIRST_MTP_RATE;
+        stats->tried[DRAFT_BY_SPECULATOR] += weight;
+        stats->right[DRAFT_BY_SPECULATOR] += weight * FIRST_SPECULATOR_RATE;
     }
     return length;
 }
 
-void draft_stats_record_mtp(DraftStats *stats, size_t right, size_t wrong, size_t position,
-                            StepLoad load) {
-    stats->mtp_balance += draft_gain(stats, (double)right, (double)wrong, position, load);
+void draft_stats_record_outcome(DraftStats *stats, size_t right, size_t wrong, size_t position,
+                                StepLoad load) {
+    stats->balance += draft_gain(stats, (double)right, (double)wrong, position, load);
 }

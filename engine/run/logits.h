@@ -19,8 +19,8 @@ typedef struct {
 
 /* The source of a drafted token. Each kind has its own acceptance rate. */
 enum {
-    DRAFT_FORCED, /* it follows from the token before, so it needs no logits */
-    DRAFT_BY_MTP, /* the model's multi-token head, or its drafter */
+    DRAFT_FORCED,        /* it follows from the token before, so it needs no logits */
+    DRAFT_BY_SPECULATOR, /* the model's multi-token head, or its drafter */
     FIRST_CALLER_DRAFT_KIND,
     MAX_DRAFT_KINDS = 16,
 };

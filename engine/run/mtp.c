@@ -1,6 +1,8 @@
 /* The head attends to all of a sequence, so a sequence whose step it skips gets no more drafts. */
 #include "engine/run/mtp.h"
 
+#include "engine/run/speculator.h"
+
 /* What follows the prefix differs by sequence, so its last row repeats its own token. That one key
  * and value can only make drafts worse. */
 bool mtp_sync_prefix(Batch *batch, const Buffer *prefix, size_t position) {
@@ -12,25 +14,6 @@ bool mtp_sync_prefix(Batch *batch, const Buffer *prefix, size_t position) {
     return batch_mtp_sync(batch) != NULL;
 }
 
-Token mtp_next_token(const BatchSlot *slot) {
-    const Buffer *prompt = &slot->sequence->prompt;
-    return slot->prompt_fed < count_tokens(prompt)
-               ? *token_at(prompt, slot->prompt_fed)
-               : *token_at(slot->sequence->answer, slot->answer_fed);
-}
-
-bool mtp_ask_caller(const Running *running, BatchSlot *slot) {
-    if (slot->output == NO_OUTPUT || count_tokens(slot->sequence->answer) != slot->answer_fed + 1)
-        return false;
-    running_draft(running, slot);
-    return true;
-}
-
-void mtp_add_pick(Draft *draft, const Pick *pick) {
-    draft->tokens[draft->count] = pick->tokens[0] < 0 ? 0 : pick->tokens[0];
-    draft->kinds[draft->count++] = DRAFT_BY_MTP;
-}
-
 static bool draft_one_more(Batch *batch, BatchSlot *const *drafters, size_t count) {
     batch_begin(batch);
     for (size_t i = 0; i < count; i++) {
@@ -38,13 +21,13 @@ static bool draft_one_more(Batch *batch, BatchSlot *const *drafters, size_t coun
         if (!drafters[i]->sequence) /* it was withdrawn while this device worked */
             return true;
         Token last =
-            draft->count > 0 ? draft->tokens[draft->count - 1] : mtp_next_token(drafters[i]);
+            draft->count > 0 ? draft->tokens[draft->count - 1] : speculator_next_token(drafters[i]);
         if (!batch_add_mtp_draft(batch, &drafters[i]->state, draft->count, last))
             return false;
     }
     const Pick *picks = batch_run_pass(batch, forward_mtp_draft);
     for (size_t i = 0; picks && i < count; i++)
-        mtp_add_pick(&drafters[i]->draft, &picks[i]);
+        speculator_add_pick(&drafters[i]->draft, &picks[i]);
     return picks != NULL;
 }
 
@@ -56,21 +39,21 @@ bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
         is_wanted |= slot->sequence && slot->sequence->ops->draft;
     if (!is_wanted || !model_has_mtp(batch->model))
         return true;
-    bool is_on = draft_stats_mtp_is_on(stats);
+    bool is_on = draft_stats_speculator_is_on(stats);
     draft_stats_record_step(stats, batch->step.rows, is_on);
     if (!is_on) {
         for (BatchSlot *slot = running->slots; slot < end; slot++)
-            slot->is_mtp_synced = false;
+            slot->is_synced = false;
         return true;
     }
     BatchSlot *drafters[STEP_ROWS];
     size_t count = 0, positions = 0;
     batch_mtp_sync_begin(batch);
     for (BatchSlot *slot = running->slots; slot < end; slot++) {
-        if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_mtp_synced)
+        if (slot->last_row == NO_OUTPUT || slot->status != SEQUENCE_OPEN || !slot->is_synced)
             continue;
-        bool will_draft = mtp_ask_caller(running, slot) && slot->draft.count == 0;
-        batch_mtp_sync_row(batch, slot->last_row, mtp_next_token(slot), will_draft);
+        bool will_draft = speculator_ask_caller(running, slot) && slot->draft.count == 0;
+        batch_mtp_sync_row(batch, slot->last_row, speculator_next_token(slot), will_draft);
         drafters[count] = slot;
         count += will_draft;
         positions += will_draft ? slot->state.position : 0;
@@ -81,12 +64,4 @@ bool mtp_sync_and_draft(Running *running, DraftStats *stats, StepLoad load) {
     for (; synced && depth > 0; depth--)
         synced = draft_one_more(batch, drafters, count);
     return synced;
-}
-
-void mtp_record_draft(DraftStats *stats, const BatchSlot *slot, size_t accepted, StepLoad load) {
-    if (slot->draft.count == 0 || slot->draft.kinds[0] != DRAFT_BY_MTP)
-        return;
-    draft_stats_record_mtp(stats, accepted, slot->drafted - accepted, slot->state.position, load);
-    slot->sequence->group->stats.mtp_drafted_tokens += slot->drafted;
-    slot->sequence->group->stats.mtp_accepted_tokens += accepted;
 }

@@ -67,16 +67,16 @@ static void occupy(Running *running, BatchSlot *slot, Sequence *sequence) {
     sequence->group->running++;
     sequence->group->devices[running->device].running++;
     *slot = (BatchSlot){sequence, slot->state, .output = NO_OUTPUT, .last_row = NO_OUTPUT,
-                        .is_mtp_synced = sequence->ops->draft != NULL};
+                        .is_synced = sequence->ops->draft != NULL};
 }
 
 void running_hand_over(Running *running, BatchSlot *slot, Sequence *follower) {
-    bool is_mtp_synced = slot->is_mtp_synced;
+    bool is_synced = slot->is_synced;
     images_release(&slot->images, &running->batch.pool, true);
     occupy(running, slot, follower);
     state_rewind(&running->batch.pool, &slot->state);
     slot->prompt_fed = count_tokens(&follower->prompt) - 1;
-    slot->is_mtp_synced &= is_mtp_synced;
+    slot->is_synced &= is_synced;
     follower->group->stats.reused_tokens += slot->prompt_fed;
 }
 

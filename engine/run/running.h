@@ -22,7 +22,7 @@ typedef struct {
     size_t last_row;       /* in this step, of the accepted tokens; or NO_OUTPUT */
     SequenceStatus status; /* after this step */
     bool has_draft;        /* `draft` is made already, for the next step */
-    bool is_mtp_synced;    /* the multi-token head or drafter has seen all of its tokens */
+    bool is_synced;        /* the speculator has seen all of its tokens */
     bool expects_block;    /* the drafter goes on with it, even once it is switched off */
     Draft draft;
     size_t drafted; /* tokens of the draft that are in this step */

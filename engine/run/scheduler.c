@@ -10,6 +10,7 @@
 #include "engine/run/blocks.h"
 #include "engine/run/mtp.h"
 #include "engine/run/prefix_cache.h"
+#include "engine/run/speculator.h"
 
 static bool device_fail(const Scheduler *scheduler, Error *error) {
     return placement_fail(scheduler->running.batch.model, error);
@@ -263,7 +264,7 @@ static SequenceStatus verify(Scheduler *scheduler, BatchSlot *slot, const Pick *
     if (draft->count > 0)
         draft_stats_learn(&scheduler->draft_stats, draft, token_at(tokens, slot->answer_fed),
                           count_tokens(tokens) - slot->answer_fed);
-    mtp_record_draft(&scheduler->draft_stats, slot, accepted, scheduler->load);
+    speculator_record_draft(&scheduler->draft_stats, slot, accepted, scheduler->load);
     slot->last_row += accepted;
     state_accept_drafts(&slot->state, slot->drafted, accepted);
     slot->answer_fed += accepted;
