@@ -125,7 +125,9 @@ static void finish_task(const void *context, size_t row) {
 void cpu_selective_scan(Backend *b, const Delta *layer, float *out, float *prepared,
                         const float *in, const float *gate, const float *steps) {
     Cpu *cpu = cpu_of(b);
-    const Scan *work = &(Scan){cpu, layer, out, prepared, in, gate, steps};
+    Scan *work = &(Scan){cpu, layer, .in = in, .gate = gate, .steps = steps};
+    work->out = out;
+    work->prepared = prepared;
     parallel_for(cpu->thread_pool, cpu->step.rows, prepare_task, work);
     parallel_for(cpu->thread_pool, cpu->step.run_count * scan_columns(layer) / STRIP, scan_task,
                  work);

@@ -12,7 +12,7 @@ from fixture_models import FIXTURES, NAMES, mean_kl, reference
 KL_TOLERANCE = 0.005
 SEQUENCES = 3  # of steps.c
 # These launch nothing that others do not, so they run only with ALL_FAMILIES=1.
-ALIKE = {"llama3", "smollm3", "granite", "granite4", "phi3", "qwen2vl", "gemma3"}
+ALIKE = {"llama3", "smollm3", "granite", "granite4", "phi3", "qwen2vl", "gemma3", "nemotron"}
 RUN = [name for name in NAMES if name not in ALIKE or os.environ.get("ALL_FAMILIES")]
 # Between them these have every kind of layer.
 SANITIZED = {("bmg", "qwen35moe"), ("bmg", "gemma4"), ("bmg", "gemma4moe"), ("mtl", "qwen35moe")}
