@@ -5,6 +5,7 @@ import json
 import socket
 import statistics
 import subprocess
+import tempfile
 import time
 import urllib.error
 import urllib.request
@@ -81,7 +82,7 @@ class Peer:
     repeats: int
 
     def options(self, model: Path) -> list[object]:
-        return ["-m", model, "-t", self.threads]
+        return ["-m", model.absolute(), "-t", self.threads]
 
     def bench(self, model: Path, repack: bool) -> tuple[float, float]:
         """Prefill and decode in tokens a second; with `repack`, the better of with and without."""
@@ -113,9 +114,15 @@ class Peer:
         command = [self.programs / "llama-server", *self.options(model), "-fa", "on", "--jinja"]
         command += ["-np", slots, "-c", slots * SLOT_TOKENS, "--host", "127.0.0.1", "--port", port]
         url = f"http://127.0.0.1:{port}"
-        with subprocess.Popen(
-            [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as process:
+        with (
+            tempfile.TemporaryDirectory() as folder,  # ik_llama.cpp writes a log where it runs
+            subprocess.Popen(
+                [str(word) for word in command],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=folder,
+            ) as process,
+        ):
             try:
                 while not is_healthy(url):
                     if process.poll() is not None:
