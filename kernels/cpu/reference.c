@@ -8,7 +8,7 @@ static void quantize(QuantSlab *out, size_t stride, const float *in, size_t n) {
     for (size_t s = 0; s < n / SLAB; s++, in += SLAB, out += stride) {
         float largest = fabsf(in[0]);
         for (size_t i = 1; i < SLAB; i++)
-            largest = fmaxf(largest, fabsf(in[i]));
+            largest = fabsf(in[i]) > largest || isnan(in[i]) ? fabsf(in[i]) : largest;
         float inverse = largest > MIN_SLAB_SIZE ? 127 / largest : 0;
         *out = (QuantSlab){.scale = largest / 127};
         for (size_t i = 0; i < SLAB; i++) {

@@ -52,7 +52,8 @@ KERNEL void quantize_bounded(void *blocks, size_t stride, const float *in, size_
         alignas(64) float rotated[MAX_BLOCK];
         rotate_columns(rotated, in + c, n - c);
         float largest = largest_size(rotated, MAX_BLOCK);
-        float excess = longest_input(rotated, largest + MIN_SLAB_SIZE) * (127.0F / INPUT_LENGTH);
+        float unit = largest > MIN_SLAB_SIZE ? largest : MIN_SLAB_SIZE;
+        float excess = longest_input(rotated, unit) * (127.0F / INPUT_LENGTH);
         largest *= excess <= 1 ? 1 : excess;
         out->scale = largest / 127;
         for (size_t i = 0; i < MAX_BLOCK; i += SLAB)

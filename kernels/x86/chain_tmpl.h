@@ -23,7 +23,7 @@ INLINE void quantize_chain_block(ChainBlock *out, const float *in, size_t slabs,
     float sizes[BLOCK_SLABS] = {0}, largest = 0;
     for (size_t s = 0; s < slabs; s++) {
         sizes[s] = largest_size(in + s * SLAB, SLAB);
-        largest = sizes[s] <= largest ? largest : sizes[s];
+        largest = float_bits(sizes[s]) > float_bits(largest) ? sizes[s] : largest; /* keeps a NaN */
     }
     out->scale = largest / 127;
     memset(out->slab_sums, 0, sizeof out->slab_sums);

@@ -6,12 +6,20 @@
 
 #include "kernels/cpu/unpack_tmpl.h"
 
+/* Compared as integers, a NaN is the largest. It has to become the scale: no code stands for it. */
 INLINE float largest_size(const float *in, size_t n) {
-    Floats sizes = splat(0);
+    Ints sizes = (Ints)size_of(load(in));
     UNROLL
-    for (size_t i = 0; i < n; i += LANES)
-        sizes = OP(max_ps)(sizes, OP(max_ps)(load(in + i), -load(in + i)));
-    return fabsf(max_lanes(sizes));
+    for (size_t i = LANES; i < n; i += LANES)
+        sizes = OP(max_epi32)(sizes, (Ints)size_of(load(in + i)));
+    __m128i quarters[LANES / 4];
+    memcpy(quarters, &sizes, sizeof sizes);
+    __m128i largest = quarters[0];
+    UNROLL
+    for (size_t i = 1; i < LANES / 4; i++)
+        largest = _mm_max_epi32(largest, quarters[i]);
+    largest = _mm_max_epi32(largest, _mm_shuffle_epi32(largest, 0x4E));
+    return _mm_castsi128_ps(_mm_max_epi32(largest, _mm_shuffle_epi32(largest, 0xB1)))[0];
 }
 
 /* Rounds a slab, and returns the sums of eight codes each, all raised by 128. */

@@ -29,6 +29,19 @@ static void expect_close(float *actual, float *expected, size_t count, float tol
     test_free(expected);
 }
 
+/* For errors that are random, and whose largest therefore has no tight bound. Frees both. */
+static void expect_close_in_length(float *actual, float *expected, size_t count, float tolerance) {
+    double error = 0, length = 0;
+    for (size_t i = 0; i < count; i++) {
+        error = hypot(error, actual[i] - expected[i]);
+        length = hypot(length, expected[i]);
+    }
+    if (!(error < tolerance * length))
+        fail_msg("the error is %g, in a length of %g", error, length);
+    test_free(actual);
+    test_free(expected);
+}
+
 static const CpuKernels *fast_kernels(void **state) {
     const CpuKernels *kernels = *state;
     if (!cpu_kernels(kernels->name)) {
@@ -184,11 +197,14 @@ static void check_block_product(const CpuKernels *fast, TileFormat format, size_
             expected[i / columns * TILE_ROWS + w] += weights[i % columns] * in[i];
     }
     /* Where 8 bits have a product, weights without levels keep 12 bits or more. The others become
-     * bytes. */
-    bool keeps_weights =
-        fast->block_product(&(TileFormat){.bits = 8, .zero = 128}) && !format.has_levels;
-    bool rounds_to_bytes = !keeps_weights || (kind == RANDOM_INPUT && format.bits < 8);
-    expect_close(actual, expected, rows * TILE_ROWS, rounds_to_bytes ? 3.5e-2F : 2e-3F);
+     * 7 bits there, and elsewhere bytes. */
+    bool lacks_vnni = fast->block_product(&(TileFormat){.bits = 8, .zero = 128});
+    if (lacks_vnni && format.has_levels)
+        expect_close_in_length(actual, expected, rows * TILE_ROWS, 5e-2F);
+    else if (!lacks_vnni || (kind == RANDOM_INPUT && format.bits < 8))
+        expect_close_in_length(actual, expected, rows * TILE_ROWS, 2.5e-2F);
+    else
+        expect_close(actual, expected, rows * TILE_ROWS, 2e-3F);
     test_free(in);
     test_free((void *)matrix.tiles);
 }
@@ -229,7 +245,8 @@ static void a_large_activation_spoils_no_block(void **state) {
     test_free((void *)matrix.tiles);
 }
 
-/* A row of weights times itself has the largest sums that the lengths of both sides allow. */
+/* A row of weights times itself has the largest sums that the lengths of both sides allow. With
+ * levels, every other input is scaled to about MIN_SLAB_SIZE. */
 static void block_products_hold_their_largest_sums(void **state) {
     const CpuKernels *fast = fast_kernels(state);
     static alignas(64) uint8_t block[MAX_BLOCK_BYTES];
@@ -237,15 +254,51 @@ static void block_products_hold_their_largest_sums(void **state) {
         const BlockProduct *product = fast->block_product(&FORMATS[f]);
         Matrix matrix = random_matrix(FORMATS[f], MAX_BLOCK, false);
         for (size_t w = 0; product && w < TILE_ROWS; w++) {
-            float weights[MAX_BLOCK], out[TILE_ROWS] = {0};
+            float weights[MAX_BLOCK], in[MAX_BLOCK], out[TILE_ROWS] = {0};
             matrix_row(&matrix, w, weights);
-            product->quantize(block, 1, weights, MAX_BLOCK);
-            product->multiply(out, &matrix, block, 1, matrix.tiles);
             float squares = plain->sum_squares(weights, MAX_BLOCK);
-            assert_true(fabsf(out[w] - squares) <= 0.02F * squares);
+            bool is_tiny = w % 2 && FORMATS[f].has_levels;
+            float factor = is_tiny ? MIN_SLAB_SIZE / sqrtf(squares / MAX_BLOCK) : 1;
+            plain->scale(in, weights, factor, NULL, MAX_BLOCK);
+            product->quantize(block, 1, in, MAX_BLOCK);
+            product->multiply(out, &matrix, block, 1, matrix.tiles);
+            assert_true(fabsf(out[w] / factor - squares) <= 0.02F * squares);
         }
         test_free((void *)matrix.tiles);
     }
+}
+
+static void expect_no_number(float sums[TILE_ROWS]) {
+    for (size_t w = 0; w < TILE_ROWS; w++)
+        assert_true(!isfinite(sums[w]));
+    memset(sums, 0, TILE_ROWS * sizeof *sums);
+}
+
+/* A damaged model is noticed only if such a value gets as far as the logits. */
+static void a_lone_nan_or_infinity_reaches_every_sum(void **state) {
+    const CpuKernels *fast = fast_kernels(state);
+    static alignas(64) uint8_t block[MAX_BLOCK_BYTES];
+    float *in = random_floats(MAX_BLOCK, 1), out[TILE_ROWS] = {0};
+    for (size_t f = 0; f < FORMAT_COUNT; f++) {
+        const BlockProduct *product = fast->block_product ? fast->block_product(&FORMATS[f]) : NULL;
+        Matrix matrix = random_matrix(FORMATS[f], MAX_BLOCK, false);
+        for (size_t place = f; place < MAX_BLOCK; place += 23) {
+            in[place] = place % 3 ? NAN : -INFINITY;
+            for (size_t i = 0; i < 2; i++) {
+                (i ? plain : fast)->quantize((void *)block, 1, in, MAX_BLOCK);
+                fast->multiply_tile(out, &matrix, 0, (void *)block, 1);
+                expect_no_number(out);
+            }
+            if (product) {
+                product->quantize(block, 1, in, MAX_BLOCK);
+                product->multiply(out, &matrix, block, 1, matrix.tiles);
+                expect_no_number(out);
+            }
+            in[place] = 0;
+        }
+        test_free((void *)matrix.tiles);
+    }
+    test_free(in);
 }
 
 static void block_products_match(void **state) {
@@ -582,10 +635,11 @@ static void squared_relus_match(void **state) {
 
 int main(void) {
     const char *chosen = getenv("EXTRACT_SEED");
-    seed = chosen ? strtoull(chosen, NULL, 10) : seed;
-    printf("EXTRACT_SEED=%llu\n", (unsigned long long)seed);
+    const uint64_t first_seed = chosen ? strtoull(chosen, NULL, 10) : seed;
+    printf("EXTRACT_SEED=%llu\n", (unsigned long long)first_seed);
     int failed = 0;
     for (size_t i = 1; cpu_kernels_at(i); i++) {
+        seed = first_seed; /* so that its inputs do not depend on which sets were skipped */
         void *kernels = (void *)cpu_kernels_at(i);
         const struct CMUnitTest tests[] = {
             cmocka_unit_test_prestate(quantize_is_exact, kernels),
@@ -594,6 +648,7 @@ int main(void) {
             cmocka_unit_test_prestate(block_products_match, kernels),
             cmocka_unit_test_prestate(a_large_activation_spoils_no_block, kernels),
             cmocka_unit_test_prestate(block_products_hold_their_largest_sums, kernels),
+            cmocka_unit_test_prestate(a_lone_nan_or_infinity_reaches_every_sum, kernels),
             cmocka_unit_test_prestate(word_roundings_match, kernels),
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
