@@ -275,8 +275,8 @@ static inline size_t delta_ring_rows(const Delta *layer) {
     return layer->conv_width - 1 + MAX_DRAFTS;
 }
 
-/* The state, the ring, and for each draft its alphas, betas and channels, or on a GPU a key and a
- * value for each value head. */
+/* The state, the ring, and for each draft at least a key, a value and two gates for each value
+ * head. The CPU keeps the rows of an unfinished chunk in that room. */
 static inline size_t delta_slot_bytes(const Delta *layer) {
     size_t state = (size_t)layer->value_heads * layer->key_size * layer->value_size;
     size_t by_head = (size_t)layer->value_heads * (layer->key_size + layer->value_size);
