@@ -204,7 +204,7 @@ KERNEL double spin_i8mm(size_t rounds) {
     return spin(rounds, true);
 }
 
-const CpuKernels dotprod_kernels = {"dotprod", COMMON_KERNELS, .exact_rates = {200e9, 200e9}};
+const CpuKernels dotprod_kernels = {"dotprod", COMMON_KERNELS};
 const CpuKernels i8mm_kernels = {"i8mm", ROW_KERNELS, .multiply_tile = multiply_tile_i8mm,
-                                 .spin_int8 = spin_i8mm, .exact_rates = {300e9, 300e9}};
+                                 .spin_int8 = spin_i8mm};
 #endif
