@@ -52,6 +52,7 @@ def test_a_checkpoint_gives_the_logits_of_its_gguf_file(tmp_path):
     assert block_logits(capped, tmp_path).tobytes() == expected
 
 
+@pytest.mark.unsanitized
 def test_a_drafter_may_say_which_layers_are_causal(tmp_path):
     """A window that hides nothing leaves only that difference between the kinds of layer."""
     wide, sliding = 8000, ["sliding_attention"] * 2

@@ -5,20 +5,24 @@ import re
 
 import pytest
 from drafter_models import DRAFTER, block_logits, copying_drafter, cycling_target
-from fixture_models import helper, mean_kl
+from fixture_models import Gguf, helper, mean_kl
 
 pytestmark = pytest.mark.unsanitized
 
 
 def test_blocks_give_the_logits_of_the_cpu(machine, tmp_path):
-    def logits_on(device):
+    def logits_on(device, drafter):
         machine.patch.setenv("EXTRACT_DEVICE", device)
-        return block_logits(DRAFTER / "model.gguf", tmp_path, "--cache", "cache")
+        return block_logits(drafter, tmp_path, "--cache", "cache")
 
-    on_cpu = logits_on("cpu")
+    both_ways = Gguf("dflash")
+    both_ways.keys["dflash.attention.causal"] = False
+    drafters = DRAFTER / "model.gguf", both_ways.save(tmp_path / "d.gguf")
+    on_cpu = [logits_on("cpu", drafter) for drafter in drafters]
     machine.patch.setenv("EXTRACT_DEVICE", "ze")
     machine.trust("target.gguf", "tokens.i32", "out", "--cache", "cache", program=helper("logits"))
-    assert 0 < mean_kl(on_cpu, logits_on("ze")) < 0.01
+    for expected, drafter in zip(on_cpu, drafters, strict=True):
+        assert 0 < mean_kl(expected, logits_on("ze", drafter)) < 0.01
 
 
 def test_two_gpus_accept_drafts(machine, tmp_path):

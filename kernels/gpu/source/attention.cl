@@ -104,7 +104,8 @@ INLINE void hide_old_keys(Room room, Queries q, uint start, uint window, private
     UNROLL
     for (uint i = 0; i < room.groups * LANE_TOKENS; i++) {
         uint query = i / LANE_TOKENS * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
-        uint position = q.piece.position + (q.first + least(query, q.count - 1)) / q.sharing;
+        uint row = q.piece.is_level ? 0 : (q.first + least(query, q.count - 1)) / q.sharing;
+        uint position = q.piece.position + row;
         UNROLL
         for (uint r = 0; r < LANE_ROWS; r++) {
             if (key + r + window <= position)
@@ -241,7 +242,7 @@ INLINE void attend(private const AttendArguments *a, Room room) {
         return;
     q.count = least(queries, q.piece.rows * q.sharing - q.first);
     q.end = q.piece.position + (q.piece.is_level ? 0 : (q.first + q.count - 1) / q.sharing) + 1;
-    uint first_end = q.piece.position + q.first / q.sharing + 1;
+    uint first_end = q.piece.position + (q.piece.is_level ? 0 : q.first / q.sharing) + 1;
     q.begin = a->window && first_end > a->window ? first_end - a->window : 0;
     stage_queries(room, q, AT(uint4, a->queries));
     finish_copies();
