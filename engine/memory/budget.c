@@ -67,12 +67,14 @@ bool budget_holds(const Model *model, size_t tokens, Error *error) {
 
 bool budget_fits(const Model *model, const char *what, size_t bytes, Error *error) {
     const Budget *budget = &model->budget;
-    const char *gpu = gpu_names(model);
+    const char *gpu = model->placement.driver ? model->placement.gpu.name : NULL;
+    double charge = model->earlier ? model->placement.charge : 1; /* the user is told real bytes */
     return bytes <= budget->room || !(gpu || budget->is_limit) ||
            fail_as(
                error, gpu ? EXTRACT_ERROR_DEVICE : EXTRACT_ERROR_MEMORY_LIMIT,
                "%s does not fit %s: it needs %zu MiB, and %zu MiB are left beside the model; %s",
-               what, gpu ? gpu : "the memory limit", mib((double)bytes), budget->room >> 20,
+               what, gpu ? gpu : "the memory limit", mib((double)bytes / charge),
+               (size_t)((double)budget->room / charge) >> 20,
                budget->is_limit ? "raise the memory limit"
                                 : "use a smaller model or the CPU back end");
 }

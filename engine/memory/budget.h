@@ -20,7 +20,7 @@ bool budget_start_cpu(Model *model, const CpuOptions *cpu, const ExtractModelOpt
 /* Whether a context that a job asks for fits. The CPU lets it try, unless the memory limit forbids
  * that. */
 bool budget_holds(const Model *model, size_t tokens, Error *error);
-/* Likewise for other things. `what` is the subject of the error. */
+/* Likewise for other things, as model_charge counts them. `what` is the subject of the error. */
 bool budget_fits(const Model *model, const char *what, size_t bytes, Error *error);
 /* Takes room from the states, for weights that are loaded later. */
 void budget_take(Model *model, size_t bytes);

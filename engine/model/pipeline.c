@@ -169,6 +169,13 @@ static Flight *receive(Pipeline *pipeline) {
     return flight;
 }
 
+void pipeline_rest(Pipeline *pipeline) {
+    mutex_lock(&pipeline->lock);
+    while (last_stage(pipeline)[-1].passed < pipeline->launched)
+        condvar_wait(&pipeline->changed, &pipeline->lock);
+    mutex_unlock(&pipeline->lock);
+}
+
 /* With no step in flight the threads rest, and the caller may use all GPUs. */
 static void run_commands_now(Pipeline *pipeline) {
     assert(pipeline_in_flight(pipeline) == 0);

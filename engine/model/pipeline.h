@@ -25,6 +25,8 @@ bool pipeline_launch(Pipeline *pipeline, const Step *step, Tap *tap);
 const Step *pipeline_land(Pipeline *pipeline, Activations *a);
 /* A step as the last stage's forward passes take it. NULL without memory. */
 const Step *pipeline_last_step(Pipeline *pipeline, const Step *step);
+/* Waits until the threads have done what was launched. The caller may then use all GPUs. */
+void pipeline_rest(Pipeline *pipeline);
 /* Gives up the steps in flight, and forgets a failure. */
 void pipeline_drop(Pipeline *pipeline);
 /* The stage that has failed, or NULL. */

@@ -5,6 +5,7 @@
 #include "base/os/machine.h"
 #include "engine/memory/placement.h"
 #include "engine/model/cost.h"
+#include "engine/model/pipeline.h"
 #include "engine/run/queue.h"
 
 enum { MAX_REPEATS = 99 };
@@ -136,6 +137,8 @@ static double step_bytes(const Model *model, double sequences, size_t position) 
 
 static bool add_peaks(const Model *stage, Peaks *sum, Error *error) {
     Peaks peaks;
+    if (stage->pipeline) /* an open job may have steps in flight */
+        pipeline_rest(stage->pipeline);
     if (!stage->backend->ops->measure(stage->backend, &peaks))
         return placement_fail(stage, error);
     sum->read_bytes_s += peaks.read_bytes_s;

@@ -1,10 +1,14 @@
 /* Nothing here depends on timing, so a job takes the same steps in every run. */
 #include "engine/run/flights.h"
 
+#include <math.h>
+
 #include "engine/run/admission.h"
 
 /* In a shorter step, reading the weights takes most of the time. */
 enum { MIN_SHARED_ROWS = 256 };
+/* A step takes as long as if it had this many more rows. */
+enum { DENSE_OVERHEAD_ROWS = 128, EXPERTS_OVERHEAD_ROWS = 512 };
 
 static size_t prompt_left(const BatchSlot *slot) {
     return count_tokens(&slot->sequence->prompt) - slot->prompt_fed;
@@ -28,6 +32,14 @@ static size_t known_rows(const Flights *flights, Running *running, size_t enough
     return rows;
 }
 
+/* Stages idle while a lone prompt's first chunk and its last pass. This size makes the least of
+ * (tokens / rows + stages - 1) * (rows + overhead). */
+static size_t lone_chunk(const Model *model, const Sequence *sequence) {
+    double overhead = model->shape->experts ? EXPERTS_OVERHEAD_ROWS : DENSE_OVERHEAD_ROWS;
+    double tokens = (double)count_tokens(&sequence->prompt);
+    return (size_t)sqrt(tokens * overhead / (double)(model_stages(model) - 1));
+}
+
 void flights_begin_step(Flights *flights, Running *running) {
     Batch *batch = &running->batch;
     size_t stages = model_stages(batch->model), answers = 0;
@@ -35,11 +47,9 @@ void flights_begin_step(Flights *flights, Running *running) {
         answers += prompt_left(slot) == 0;
     flights->answers_left = (answers + stages - 1) / stages;
     size_t rows = known_rows(flights, running, stages * batch->max_rows) / stages;
-    /* Nothing fills the stages before and after a lone prompt, so shorter chunks pay. */
-    if (running->active + running->waiting->count == 1) {
-        const Sequence *lone = running->active ? running->slots->sequence : running->waiting->first;
-        rows = count_tokens(&lone->prompt) / (2 * stages);
-    }
+    if (running->active + running->waiting->count == 1)
+        rows = lone_chunk(batch->model,
+                          running->active ? running->slots->sequence : running->waiting->first);
     rows = (rows + PAGE_TOKENS) / PAGE_TOKENS * PAGE_TOKENS;
     rows = rows > MIN_SHARED_ROWS ? rows : MIN_SHARED_ROWS;
     batch->max_rows = rows < batch->max_rows ? rows : batch->max_rows;

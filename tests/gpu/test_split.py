@@ -7,13 +7,15 @@ import re
 import numpy as np
 import pytest
 from drafter_models import DRAFTER, block_logits, copying_drafter, cycling_target
-from fixture_models import FIXTURES, Gguf, helper, logits, mean_kl, reference
+from fixture_models import FIXTURES, ROOT, Gguf, helper, logits, mean_kl, reference
+from test_failures import use_many_experts
 from vision_models import SIZES, VISION, image_item, picture, run_images
 
 MIB = 1 << 20
 KL_TOLERANCE = 0.005  # as for one GPU against transformers
 OTHERS = ["qwen35moe", "qwen3moe", "gemma4moe", "gemma3", "smollm3", "llama", "muse", "nemotron"]
 unsanitized = pytest.mark.unsanitized
+slow = pytest.mark.skipif(not os.environ.get("ALL_FAMILIES"), reason="slow; set ALL_FAMILIES=1")
 
 
 def split(count):
@@ -51,9 +53,9 @@ def layers_of(run):
 @pytest.mark.parametrize(
     ("name", "cards"),
     [
-        ("qwen35-ratio3", 3),  # a card with slots and no pages, and one with pages and no slots
+        pytest.param("qwen35-ratio3", 3, marks=unsanitized),  # cards with only slots, or only pages
         pytest.param("gemma4", 2, marks=unsanitized),  # shared keys, per-layer embeddings, tied
-        pytest.param("nemotronmoe", 4, marks=unsanitized),  # a card that keeps no state
+        pytest.param("nemotronmoe", 4, marks=slow),  # a card that keeps no state
         *((name, 2) for name in OTHERS if os.environ.get("ALL_FAMILIES")),
     ],
 )
@@ -152,20 +154,41 @@ def test_all_cards_work_at_once_on_a_batch(machine):
 
 
 @unsanitized
-def test_a_lost_card_loses_no_finished_record(machine):
+@pytest.mark.parametrize("card", [0, pytest.param(1, marks=slow)])
+def test_a_lost_card_loses_no_finished_record(machine, card):
     machine.trust()
     whole = job(machine, split(2), "--batch", 2)
-    for card in 0, 1:
-        words = "--batch", 2, "--output", f"{card}.jsonl", "--resume"
-        machine.set(fault=f"lose:{whole.events.count(f'{card} submit') - 6}", faulty_device=card)
-        lost = job(machine, split(2), *words, status=3).stderr
-        assert f"ze:{card}: the GPU was lost" in lost
-        machine.set(fault=None)
-        resumed = re.search(r"([1-5]) more resumed", job(machine, split(2), *words).stderr)
-        stopped = [int(id) for id in re.findall(r"(\d): device: the model stopped", lost)]
-        assert int(resumed[1]) >= min(stopped)
-        lines = (machine.folder / f"{card}.jsonl").read_text().splitlines()
-        assert [json.loads(line) for line in lines] == whole.records
+    words = "--batch", 2, "--output", "out.jsonl", "--resume"
+    machine.set(fault=f"lose:{whole.events.count(f'{card} submit') - 6}", faulty_device=card)
+    lost = job(machine, split(2), *words, status=3).stderr
+    assert f"ze:{card}: the GPU was lost" in lost
+    machine.set(fault=None)
+    resumed = re.search(r"([1-5]) more resumed", job(machine, split(2), *words).stderr)
+    assert int(resumed[1]) >= min(map(int, re.findall(r"(\d): device: the model stopped", lost)))
+    lines = (machine.folder / "out.jsonl").read_text().splitlines()
+    assert [json.loads(line) for line in lines] == whole.records
+
+
+@slow
+def test_followers_take_over_states_with_steps_in_flight(machine):
+    suite, cache = machine.program.parent / "tests/engine/run/test_follower", machine.folder / "cache"
+    machine.patch.chdir(ROOT)
+    trust_helper(machine, suite, cache, cards=2, status=2)
+    machine.patch.setenv("EXTRACT_DEVICE", split(2))
+    assert cards_used(machine.run(cache, program=suite)) == {0, 1}
+
+
+@slow
+def test_experts_stay_in_host_memory_only_where_all_cards_lack_room(machine):
+    use_many_experts(machine)
+    machine.trust()
+    whole = job(machine, "ze:0", documents=2)
+    machine.set(memory=100 * MIB)
+    needed = int(re.search(r"needs (\d+) MiB", job(machine, split(2), status=3).stderr)[1])
+    machine.set(devices="bmg,bmg", memory=(needed + 3) * MIB)
+    run = job(machine, "auto", documents=2)
+    assert device_of(run) == split(2)
+    assert run.records == whole.records
 
 
 def test_memory_may_run_out_on_an_earlier_card(machine):
