@@ -89,8 +89,8 @@ def test_a_model_that_does_not_fit_says_what_would(machine):
     assert "data" in machine.extract("--device", "ze").records[0]
 
 
-def use_many_experts(machine):
-    model = Gguf("qwen3moe")
+def use_many_experts(machine, model=None):
+    model = model or Gguf("qwen3moe")
     copies = 256 // model.keys["qwen3moe.expert_count"]
     model.keys["qwen3moe.expert_count"] *= copies
     model.keys["qwen3moe.expert_feed_forward_length"] *= 4

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from drafter_models import DRAFTER, block_logits, copying_drafter, cycling_target
+from drafter_models import DRAFTER, block_logits, copying_drafter, cycling_target, deepened
 from fixture_models import FIXTURES, ROOT, Gguf, helper, logits, mean_kl, reference
 from test_failures import use_many_experts
 from vision_models import SIZES, VISION, image_item, picture, run_images
@@ -171,7 +171,10 @@ def test_a_lost_card_loses_no_finished_record(machine, card):
 
 @slow
 def test_followers_take_over_states_with_steps_in_flight(machine):
-    suite, cache = machine.program.parent / "tests/engine/run/test_follower", machine.folder / "cache"
+    suite, cache = (
+        machine.program.parent / "tests/engine/run/test_follower",
+        machine.folder / "cache",
+    )
     machine.patch.chdir(ROOT)
     trust_helper(machine, suite, cache, cards=2, status=2)
     machine.patch.setenv("EXTRACT_DEVICE", split(2))
@@ -180,15 +183,21 @@ def test_followers_take_over_states_with_steps_in_flight(machine):
 
 @slow
 def test_experts_stay_in_host_memory_only_where_all_cards_lack_room(machine):
-    use_many_experts(machine)
+    def needed(device):
+        machine.set(memory=100 * MIB)
+        return int(re.search(r"needs (\d+) MiB", job(machine, device, status=3).stderr)[1]) * MIB
+
+    use_many_experts(machine, deepened("qwen3moe", 6))
+    machine.set(devices="lnl,lnl")  # these never leave experts in host memory
+    half, whole = needed(split(2)), needed("ze:0")
+    machine.set(devices="bmg,bmg", memory=None)
     machine.trust()
-    whole = job(machine, "ze:0", documents=2)
-    machine.set(memory=100 * MIB)
-    needed = int(re.search(r"needs (\d+) MiB", job(machine, split(2), status=3).stderr)[1])
-    machine.set(devices="bmg,bmg", memory=(needed + 3) * MIB)
-    run = job(machine, "auto", documents=2)
-    assert device_of(run) == split(2)
-    assert run.records == whole.records
+    alone = job(machine, "ze:0", documents=2)
+    for memory, streams in ((half + whole) // 2, False), (needed(split(2)) + MIB, True):
+        machine.set(memory=memory)
+        run = job(machine, "auto", documents=2)
+        assert (device_of(run), "stay in host memory" in run.stderr) == (split(2), streams)
+        assert run.records == alone.records
 
 
 def test_memory_may_run_out_on_an_earlier_card(machine):
