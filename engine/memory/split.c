@@ -84,9 +84,11 @@ static bool plan_with(const Split *split, Load *load, Error *error) {
     if (!plan_stages(split, error))
         return false;
     double room = INFINITY;
-    for (const Model *stage = model; stage; stage = stage->earlier)
-        if (model_state_share(stage) > 0)
-            room = fmin(room, (double)stage->budget.room / model_state_share(stage));
+    for (size_t i = 0; i < split->count; i++) {
+        double share = model_state_share(split->stages[i]);
+        if (share > 0)
+            room = fmin(room, (double)split->stages[i]->budget.room / share);
+    }
     double own_room = fmax((double)model->budget.room, 1);
     model->budget = budget_of((size_t)room, model->placement.batch, split->options);
     model->placement.charge = room / own_room;

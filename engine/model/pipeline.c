@@ -71,7 +71,6 @@ static bool blame(const Stage *stage) {
     return false;
 }
 
-/* The last stage is also the last to run a command, and frees what it holds. */
 static void run_command(const Stage *stage, const Command *command) {
     if (command->kind == COMMAND_RELEASE)
         spread_release(stage->model, command->to);
@@ -79,8 +78,17 @@ static void run_command(const Stage *stage, const Command *command) {
                  ? !spread_copy(stage->model, command->to, command->from)
                  : !spread_write(stage->model, command->to, command->host))
         blame(stage);
-    if (stage == last_stage(stage->pipeline))
-        free(command->kind == COMMAND_RELEASE ? (void *)command->to : command->host);
+}
+
+/* Once the last stage has run it. */
+static void free_command(const Command *command) {
+    free(command->kind == COMMAND_RELEASE ? (void *)command->to : command->host);
+}
+
+static void free_commands(Buffer *commands) {
+    for (size_t i = 0; i < commands->length / sizeof(Command); i++)
+        free_command((const Command *)(const void *)commands->data + i);
+    buffer_free(commands);
 }
 
 static void run_commands(const Stage *stage, const Buffer *commands) {
@@ -165,7 +173,7 @@ static Flight *receive(Pipeline *pipeline) {
     last->passed++;
     mutex_unlock(&pipeline->lock);
     run_commands(last, &flight->commands);
-    buffer_free(&flight->commands);
+    free_commands(&flight->commands);
     return flight;
 }
 
@@ -181,7 +189,7 @@ static void run_commands_now(Pipeline *pipeline) {
     assert(pipeline_in_flight(pipeline) == 0);
     for (size_t i = 0; i < pipeline->count; i++)
         run_commands(&pipeline->stages[i], &pipeline->commands);
-    buffer_free(&pipeline->commands);
+    free_commands(&pipeline->commands);
 }
 
 void pipeline_drop(Pipeline *pipeline) {
@@ -197,8 +205,7 @@ void pipeline_drop(Pipeline *pipeline) {
     mutex_unlock(&pipeline->lock);
 }
 
-/* Without memory to keep the command, the steps in flight fail, and a state that is still in use
- * would be wrong: so the failure stays. */
+/* Without memory to keep the command for later, the steps in flight are given up as failed. */
 static void give(Pipeline *pipeline, Command command) {
     bool is_kept = pipeline_in_flight(pipeline) > 0 &&
                    buffer_add(&pipeline->commands, &command, sizeof command);
@@ -211,6 +218,7 @@ static void give(Pipeline *pipeline, Command command) {
     run_commands_now(pipeline);
     for (size_t i = 0; i < pipeline->count; i++)
         run_command(&pipeline->stages[i], &command);
+    free_command(&command);
 }
 
 void pipeline_copy(Pipeline *pipeline, Spread *to, Spread *from) {
