@@ -77,7 +77,7 @@ def test_batches_snapshots_and_drafts_give_the_bytes_of_one_gpu(machine, name, c
     assert mean_kl(expected[len(tokens) - found.shape[1] : len(tokens)], found[0]) < KL_TOLERANCE
 
 
-@unsanitized
+@slow
 def test_the_multi_token_head_runs_on_the_last_of_unlike_cards(machine):
     machine.set(devices="dg2,bmg")
     tokens, expected = reference("qwen35", "mtp")
@@ -109,7 +109,7 @@ def test_images_timeouts_and_preemption_with_steps_in_flight(machine, tmp_path):
     assert all(np.array_equal(copy, alone.logits[0]) for copy in found.logits)
 
 
-@unsanitized
+@slow
 def test_a_drafter_reads_taps_on_several_cards(machine, tmp_path):
     def logits_on(count):
         machine.patch.setenv("EXTRACT_DEVICE", split(count))
@@ -200,6 +200,7 @@ def test_experts_stay_in_host_memory_only_where_all_cards_lack_room(machine):
         assert run.records == alone.records
 
 
+@unsanitized
 def test_memory_may_run_out_on_an_earlier_card(machine):
     machine.trust()
     allocations = job(machine, split(2), documents=1).events.count("0 allocate")
