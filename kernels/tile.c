@@ -212,6 +212,8 @@ void tile_block_values(const TileFormat *format, const TileBlock *block, float *
         if (format->groups) {
             scale *= (float)block->sub_scale[g];
             min *= format->has_min ? (float)block->sub_min[g] : 0;
+        } else if (format->zero_slabs) {
+            min *= scale;
         }
         for (size_t i = g * group_size; i < (g + 1) * group_size; i++) {
             int level = format->has_levels ? format->levels[codes[i]] : codes[i];

@@ -2,7 +2,7 @@
  *
  *     weight = scale / 2^shift * sub_scale * (level(code) - zero) + min * sub_min
  *
- * A matrix is a run of tiles of 32 rows, a tile is a run of blocks of 32 or 256 columns, and a
+ * A matrix is a run of tiles of 32 rows, a tile is a run of blocks of 32 to 256 columns, and a
  * block is
  *
  *     Half scale[32], Half min[32]
@@ -20,6 +20,9 @@
  *     6 bits: as 4, and bit pair q % 4 of plane 4 + q / 4 is the top of quad q.
  *     2 bits: bit pair q % 4 of plane q / 4 is quad q.
  *     3 bits: as 2, and bit q of plane 2 is the top bit of quad q.
+ *
+ * With zero points, a block is one to eight slabs of 4 bits without sub-scales, and `min` is the
+ * negated zero point, a whole number: weight = scale * (code + min).
  *
  * With 32 bits a tile is float[columns][32]. The last tile is padded with rows of zeros.
  *
@@ -54,7 +57,7 @@ enum {
 
 typedef struct {
     uint8_t bits;   /* 2 to 6, 8, or FLOAT_BITS */
-    uint8_t groups; /* sub-scales in a slab: 0 where a block is one slab, 2 with 2, 3 or 6 bits */
+    uint8_t groups; /* sub-scales in a slab: 0, 1, or 2 with 2, 3 or 6 bits */
     uint8_t zero;   /* 0 if there is a minimum */
     bool has_min;
     /* Otherwise a code is its own level. Always with 2 bits (levels below 32) and 3 (below 128);
@@ -64,6 +67,7 @@ typedef struct {
     uint8_t levels[16];
     uint8_t index_bits;     /* of a lattice format: 8 or 9, and with 3 bits also 10 or 12; else 0 */
     bool shares_sub_scales; /* a lattice format with 2 groups stores one for both */
+    uint8_t zero_slabs;     /* with zero points, the slabs in a block: 1, 2, 4 or 8; else 0 */
 } TileFormat;
 
 /* One row's share of a block, unpacked. */
@@ -82,8 +86,15 @@ typedef struct {
     TileFormat format;
 } Matrix;
 
+/* The smallest for zero points and scales that hold for runs of `columns`, which are whole slabs.
+ */
+static inline TileFormat tile_zero_point_format(size_t columns) {
+    size_t slabs = (columns | MAX_BLOCK) / SLAB;
+    return (TileFormat){.bits = 4, .has_min = true, .zero_slabs = (uint8_t)(slabs & -slabs)};
+}
+
 static inline size_t tile_block_columns(const TileFormat *format) {
-    return format->groups ? MAX_BLOCK : SLAB;
+    return format->groups ? MAX_BLOCK : format->zero_slabs ? format->zero_slabs * SLAB : SLAB;
 }
 
 static inline bool tile_has_nibble_scales(const TileFormat *format) {

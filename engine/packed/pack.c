@@ -36,8 +36,10 @@ static void quantize_block(const float *values, TileBlock *block) {
 }
 
 /* Rounding to bytes would turn an infinite or NaN weight into a plausible one. */
-static void inspect(const TileBlock *block, const float *values, bool from_floats, Seen *seen) {
-    float scales = fabsf(half_to_float(block->scale)) + fabsf(half_to_float(block->min)), size = 0;
+static void inspect(const TileFormat *format, const TileBlock *block, const float *values,
+                    bool from_floats, Seen *seen) {
+    float min = format->zero_slabs ? 0 : half_to_float(block->min);
+    float scales = fabsf(half_to_float(block->scale)) + fabsf(min), size = 0;
 #pragma omp simd reduction(+ : size)
     for (size_t i = 0; i < SLAB; i++)
         size += fabsf(values[i]);
@@ -66,7 +68,7 @@ static void pack_block(const Packing *work, size_t first_row, size_t column, uin
             for (size_t c = 0; matrix->format.bits == FLOAT_BITS && c < SLAB; c++)
                 memcpy(out + (c * TILE_ROWS + r) * sizeof(float), &values[c], sizeof(float));
         }
-        inspect(&blocks[r], values, from_floats, work->seen);
+        inspect(&matrix->format, &blocks[r], values, from_floats, work->seen);
     }
     if (matrix->format.bits != FLOAT_BITS)
         tile_pack_block(&matrix->format, blocks, out);

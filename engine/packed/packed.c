@@ -104,6 +104,16 @@ static bool is_sensitive(TensorRole role) {
            role == TENSOR_DELTA_BETA;
 }
 
+/* One that holds matrices of both formats, where their source can be read in wider ones. The
+ * columns may be a part of those stored, and end inside a group. */
+static TileFormat common_format(TileFormat a, TileFormat b, size_t columns) {
+    if (a.bits != b.bits)
+        return a.bits > b.bits ? a : b;
+    if (!a.zero_slabs && !b.zero_slabs)
+        return a;
+    return tile_zero_point_format(tile_block_columns(&a) | tile_block_columns(&b) | columns);
+}
+
 static bool choose_format(const Source *source, TensorRole role, uint32_t layer, bool keep_floats,
                           PackedTensor *tensor, Error *error) {
     bool all_widen = true;
@@ -124,8 +134,7 @@ static bool choose_format(const Source *source, TensorRole role, uint32_t layer,
                         "the experts of layer %u have different weight types; use a model "
                         "file where they have one",
                         layer);
-        if (format.bits > tensor->format.bits)
-            tensor->format = format;
+        tensor->format = common_format(format, copy > 0 ? tensor->format : format, tensor->columns);
     }
     return true;
 }

@@ -73,11 +73,17 @@ INLINE void prefetch_weights(const uint8_t *at, size_t bytes) {
         prefetch_plane(at + i);
 }
 
+/* A constant 0 for the variants that cannot have zero points. */
+INLINE size_t zero_slabs(Variant variant, const TileFormat *format) {
+    return variant.bits == 4 && !variant.has_levels ? format->zero_slabs : 0;
+}
+
 /* The slab with this index in its tile, which starts at `*at`. Moves that to the next one. */
 INLINE void locate_slab(Variant variant, const TileFormat *format, size_t index, const uint8_t **at,
                         Packed *packed) {
     const size_t arrays = (size_t)TILE_ROWS * (format->has_min ? 2 : 1);
-    if (!format->groups || index % (MAX_BLOCK / SLAB) == 0) {
+    const size_t shared = zero_slabs(variant, format);
+    if ((index & (format->groups ? MAX_BLOCK / SLAB - 1 : shared - (shared > 0))) == 0) {
         packed->block_scales = *at;
         *at += arrays * sizeof(Half);
     }
@@ -113,6 +119,8 @@ INLINE Scaling unpack_scaling(Variant variant, const TileFormat *format, Packed 
     Floats min = load_halves(packed.block_scales + (TILE_ROWS + row) * sizeof(Half));
     if (format->groups)
         min *= nibbles ? load_nibbles(sub, 4) : load_int8s(sub + variant.groups * TILE_ROWS);
+    else if (zero_slabs(variant, format))
+        min *= scale;
     return (Scaling){scale, min};
 }
 

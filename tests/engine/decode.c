@@ -6,7 +6,8 @@
  * The first reads a matrix of 64 x 1024. Writes its floats as weight_type_decode gives them and,
  * for a quantised type, again as they come back from tiles, and the size of those. Exits with 77
  * for a type that we lack. The second writes the matrices of a model's first layer, as they come
- * back from tiles. What may be packed as floats is, unless --tiles is given. */
+ * back from tiles, and the bits that a weight takes there. What may be packed as floats is, unless
+ * --tiles is given. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -51,7 +52,8 @@ static int decode_layer(const char *path, bool keep_floats) {
             fwrite(values, sizeof *values, matrix.columns, stdout);
         }
         if (tensor->rows > 0)
-            fprintf(stderr, "%d %zu\n", matrix.format.bits,
+            fprintf(stderr, "%g %zu\n",
+                    8.0 * (double)tile_bytes(&matrix) / TILE_ROWS / matrix.columns,
                     (size_t)tensor->copies * tensor->rows * tensor->columns);
     }
     extract_model_close(model);

@@ -10,19 +10,21 @@ from gptq_models import WAYS, digest, gptq_checkpoint
 
 DIGESTS = json.loads((FIXTURES / "gptq.json").read_text())
 UP = "model.layers.0.mlp.experts.1.up_proj."
+QUERY = "model.layers.0.self_attn.q_proj."
 
 
 def decode(folder):
-    """The digest of layer 0's matrices, and the bits of each one's tiles."""
+    """The digest of layer 0's matrices, and the bits a weight of each one's tiles."""
     run = subprocess.run([helper("decode"), folder], capture_output=True, check=True)
-    return digest([run.stdout]), [int(word) for word in run.stderr.split()[::2]]
+    return digest([run.stdout]), [float(word) for word in run.stderr.split()[::2]]
 
 
-@pytest.mark.parametrize(("way", "bits"), list(zip(WAYS, [4, 5, 5, 5, 32, 32], strict=True)))
+@pytest.mark.parametrize(("way", "bits"), list(zip(WAYS, [4.5, 5, 4.5, 4.5, 32, 32], strict=True)))
 def test_decodes_as_llama_cpp_does(way, bits, tmp_path):
     found, formats = decode(gptq_checkpoint(way, tmp_path / "m").save())
     assert found == DIGESTS[way]
-    assert formats[0] == formats[-2] == bits
+    assert formats[0] == bits
+    assert formats[-2] == (5 if bits == 4.5 and way != "symmetric" else bits)  # mixed experts
 
 
 @pytest.mark.parametrize("way", ["asymmetric", "whole rows"])
@@ -54,6 +56,7 @@ def test_logits_stay_near_the_original(way, tmp_path):
         (lambda m: m.config["quantization_config"].update(bits=8), "GPTQ with 8 bits"),
         (lambda m: m.config["quantization_config"].update(format="marlin"), "layout marlin"),
         (lambda m: m.config.pop("quantization_config"), "does not say how"),
+        (lambda m: m.tensors[QUERY + "scales"].fill(0), "only zeros"),
         (lambda m: m.tensors.pop(UP + "qzeros"), "lacks its qzeros"),
         (lambda m: m.tensors[UP + "g_idx"].put(5, 2), "damaged"),
         (lambda m: m.tensors[UP + "g_idx"].put(5, -1), "damaged"),

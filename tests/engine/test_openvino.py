@@ -33,10 +33,10 @@ def refusal(tmp_path):
 
 
 def matrices(folder, *options):
-    """The bits and the weights of each matrix of layer 0."""
+    """The bits a weight, and the weights, of each matrix of layer 0."""
     run = subprocess.run([helper("decode"), folder, *options], capture_output=True, check=True)
-    bits, counts = np.array(run.stderr.split(), int).reshape(-1, 2).T
-    return bits, np.split(np.frombuffer(run.stdout, np.float32) + 0, counts.cumsum()[:-1])
+    bits, counts = np.array(run.stderr.split(), float).reshape(-1, 2).T
+    return bits, np.split(np.frombuffer(run.stdout, np.float32) + 0, counts.astype(int).cumsum()[:-1])
 
 
 def digests(weights):
@@ -54,11 +54,11 @@ def test_logits_are_those_of_openvino(name, export, tmp_path):
 @pytest.mark.parametrize(
     ("name", "bits"),
     [
-        ("qwen35moe", {5, 32}),
-        ("qwen35-awq", {4, 32}),
-        ("qwen35-int8", {8, 32}),
-        ("llama-rows", {4}),
-        ("llama-mxfp4", {4}),
+        ("qwen35moe", {4.5, 5, 32}),
+        ("qwen35-awq", {4.5, 32}),
+        ("qwen35-int8", {8.5, 32}),
+        ("llama-rows", {4.5}),
+        ("llama-mxfp4", {4.5}),
     ],
 )
 def test_tiles_hold_the_weights_bit_for_bit(name, bits, export):

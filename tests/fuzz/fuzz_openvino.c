@@ -35,7 +35,7 @@ static void read_last_slab(const Tensor *tensor) {
     TileBlock block;
     source_floats(&matrix, rows - 1, columns - SLAB, values);
     if (format.bits != FLOAT_BITS)
-        source_codes(&matrix, rows - 1, columns - SLAB, &format, &block);
+        source_codes(&matrix, rows - 1, columns - tile_block_columns(&format), &format, &block);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

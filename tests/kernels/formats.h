@@ -32,6 +32,9 @@ static const TileFormat FORMATS[] = {
     {.bits = 5, .groups = 1, .has_min = true},
     {.bits = 6, .groups = 2, .zero = 32},
     {.bits = 8, .zero = 128},
+    {.bits = 4, .has_min = true, .zero_slabs = 1},
+    {.bits = 4, .has_min = true, .zero_slabs = 2},
+    {.bits = 4, .has_min = true, .zero_slabs = 8},
 };
 enum { FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS };
 

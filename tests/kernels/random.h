@@ -32,7 +32,8 @@ static inline Matrix random_matrix(TileFormat format, uint32_t columns, bool ext
         TileBlock rows[TILE_ROWS];
         for (size_t r = 0; r < TILE_ROWS; r++) {
             rows[r].scale = half_from_float(random_float(0.01F));
-            rows[r].min = half_from_float(random_float(0.1F));
+            rows[r].min = half_from_float(format.zero_slabs ? -(float)(random_bits() % 17)
+                                                            : random_float(0.1F));
             for (size_t i = 0; i < MAX_BLOCK; i++) {
                 rows[r].sub_scale[i / 16] = (int8_t)random_bits();
                 rows[r].sub_min[i / 16] = (int8_t)random_bits();

@@ -307,8 +307,9 @@ static void block_products_match(void **state) {
         check_block_product(fast, FORMATS[f], 15, MAX_BLOCK, WHOLE_INPUT);
         check_block_product(fast, FORMATS[f], 7, MAX_BLOCK, RANDOM_INPUT);
         check_block_product(fast, FORMATS[f], 2, MAX_BLOCK, EQUAL_INPUT);
-        for (size_t slabs = 1; !FORMATS[f].groups && slabs < 8; slabs += 1 + slabs / 2)
-            check_block_product(fast, FORMATS[f], 2 + slabs, slabs * SLAB, WHOLE_INPUT);
+        for (size_t slabs = 1; slabs < 8; slabs += 1 + slabs / 2)
+            if (slabs * SLAB % tile_block_columns(&FORMATS[f]) == 0)
+                check_block_product(fast, FORMATS[f], 2 + slabs, slabs * SLAB, WHOLE_INPUT);
     }
 }
 

@@ -135,8 +135,9 @@ static void projections_match(void **state) {
     check_projections(b, alone, weight_type(IQ3_S)->format, MAX_COLUMNS, 20);
     for (size_t f = 0; f < FORMAT_COUNT; f++) {
         check_projections(b, alone, FORMATS[f], 3 * MAX_BLOCK, 4 + (uint32_t)f * 5);
-        if (!FORMATS[f].groups)
-            check_projections(b, alone, FORMATS[f], 19 * SLAB, 36);
+        size_t block = tile_block_columns(&FORMATS[f]);
+        if (block < MAX_BLOCK)
+            check_projections(b, alone, FORMATS[f], 2 * MAX_BLOCK + 3 * (uint32_t)block, 36);
     }
     check_projections(b, alone, (TileFormat){.bits = 8, .zero = 128}, MAX_COLUMNS, ROWS);
     check_projections(b, alone, (TileFormat){4, 1, .has_min = true}, MAX_COLUMNS, ROWS);

@@ -42,8 +42,12 @@ def int4(**options: Any) -> dict[str, Any]:
 
 
 EXPORTS = {
-    # optimum-intel's own recipe for Qwen3.6-35B-A3B, but for the size of its groups.
-    "qwen35moe": Export("qwen35moe", int4(backup_precision="int8_sym"), True),
+    # optimum-intel's own recipe for Qwen3.6-35B-A3B. The narrowest matrices get groups of 32.
+    "qwen35moe": Export(
+        "qwen35moe",
+        int4(group_size=64, group_size_fallback="adjust", backup_precision="int8_sym"),
+        True,
+    ),
     "qwen35-awq": Export("qwen35", int4(sym=True, quant_method="awq"), True),
     "qwen35-int8": Export("qwen35", {"bits": 8, "sym": True}, True),
     "qwen3moe-mixed": Export("qwen3moe", int4(ratio=0.6)),

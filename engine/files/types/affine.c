@@ -27,8 +27,7 @@ TileFormat affine_format(const AffineMatrix *matrix) {
         return weight_type(GGML_Q8_0)->format;
     if (matrix->zeros.count <= 1 && zero_at(matrix, 0) + (float)sign_bit(type) == 8)
         return weight_type(GGML_Q4_0)->format;
-    return matrix->zeros.count > 0 && matrix->zeros.type == type ? weight_type(GGML_Q5_0)->format
-                                                                 : floats;
+    return tile_zero_point_format(matrix->group_size);
 }
 
 static bool same_elements(const Elements *a, const Elements *b) {
@@ -78,7 +77,12 @@ bool affine_codes(const AffineMatrix *matrix, size_t row, size_t column, const T
     out->scale = half_from_float(scale);
     if (element_bits(matrix->codes.type) == 8)
         return read_bytes(matrix->codes.data + first, sign, bias, out->codes);
-    read_nibbles(matrix->codes.data + first / 2, sign, (uint8_t)bias, out->codes);
+    if (format->zero_slabs) {
+        out->min = half_from_float((float)bias);
+        bias = 0;
+    }
+    for (size_t i = 0; i < tile_block_columns(format); i += SLAB)
+        read_nibbles(matrix->codes.data + (first + i) / 2, sign, (uint8_t)bias, out->codes + i);
     return true;
 }
 

@@ -21,7 +21,7 @@ extern const WeightType AFFINE_TYPE;
 TileFormat affine_format(const AffineMatrix *matrix);
 bool affine_equal(const AffineMatrix *a, const AffineMatrix *b);
 
-/* The slab that starts at `column`, in that format or, unless that has levels, a wider one. False
+/* The block that starts at `column`, in that format or, unless that has levels, a wider one. False
  * if it does not fit: 8-bit codes can lie further from their zero than a signed byte reaches. */
 bool affine_codes(const AffineMatrix *matrix, size_t row, size_t column, const TileFormat *format,
                   TileBlock *out);

@@ -36,12 +36,15 @@ bool gptq_is_sound(const GptqMatrix *matrix) {
 }
 
 TileFormat gptq_format(const GptqMatrix *matrix) {
-    for (size_t column = 0; column < matrix->columns; column++)
-        if (group_of(matrix, column) != group_of(matrix, column - column % SLAB))
-            return (TileFormat){.bits = FLOAT_BITS};
+    size_t ends = matrix->columns; /* its lowest bit divides the end of every run of one group */
+    for (size_t column = 1; column < matrix->columns; column++)
+        if (group_of(matrix, column) != group_of(matrix, column - 1))
+            ends |= column;
+    if (ends % SLAB != 0)
+        return (TileFormat){.bits = FLOAT_BITS};
     for (size_t i = 0; i < matrix->groups * matrix->rows; i++)
         if (zero_at(matrix, i) != 8)
-            return weight_type(GGML_Q5_0)->format;
+            return tile_zero_point_format(ends);
     return weight_type(GGML_Q4_0)->format;
 }
 
@@ -49,7 +52,13 @@ void gptq_codes(const GptqMatrix *matrix, size_t row, size_t column, const TileF
                 TileBlock *out) {
     size_t index = group_of(matrix, column) * matrix->rows + row;
     out->scale = half_from_float(scale_at(matrix, index));
-    read_codes(matrix, row, column, format->zero - zero_at(matrix, index), out->codes);
+    int bias = format->zero - zero_at(matrix, index);
+    if (format->zero_slabs) {
+        out->min = half_from_float((float)bias);
+        bias = 0;
+    }
+    for (size_t first = 0; first < tile_block_columns(format); first += SLAB)
+        read_codes(matrix, row, column + first, bias, out->codes + first);
 }
 
 void gptq_floats(const GptqMatrix *matrix, size_t row, size_t column, float *values) {

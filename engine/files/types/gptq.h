@@ -19,11 +19,11 @@ typedef struct {
 
 /* Whether each column's group exists. The calls below rely on it. */
 bool gptq_is_sound(const GptqMatrix *matrix);
-/* The narrowest that holds it: Q4_0's if every zero is 8, else Q5_0's. FLOAT_BITS where a slab's
- * columns lie in several groups, as they do after activation reordering. */
+/* The narrowest that holds it: Q4_0's if every zero is 8, else one with zero points. FLOAT_BITS
+ * where a slab's columns lie in several groups, as they do after activation reordering. */
 TileFormat gptq_format(const GptqMatrix *matrix);
 
-/* The slab that starts at `column`, as codes of that format or a wider one, or as floats. */
+/* The block that starts at `column`, in that format or a wider one; the slab there, as floats. */
 void gptq_codes(const GptqMatrix *matrix, size_t row, size_t column, const TileFormat *format,
                 TileBlock *out);
 void gptq_floats(const GptqMatrix *matrix, size_t row, size_t column, float *values);

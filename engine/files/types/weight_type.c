@@ -182,7 +182,7 @@ static const WeightType TYPES[] = {
     [GGML_BF16] = {"BF16", 1, 2, FLOATS(bf16_to_floats)},
     [GGML_Q4_0] = {"Q4_0", 32, 18, CODES(q4_0_to_codes, .bits = 4, .zero = 8)},
     [3] = {"Q4_1", 32, 20, CODES(q4_1_to_codes, .bits = 4, .has_min = true)},
-    [GGML_Q5_0] = {"Q5_0", 32, 22, CODES(q5_0_to_codes, .bits = 5, .zero = 16)},
+    [6] = {"Q5_0", 32, 22, CODES(q5_0_to_codes, .bits = 5, .zero = 16)},
     [7] = {"Q5_1", 32, 24, CODES(q5_1_to_codes, .bits = 5, .has_min = true)},
     [GGML_Q8_0] = {"Q8_0", 32, 34, CODES(q8_0_to_codes, .bits = 8, .zero = 128)},
     [12] = {"Q4_K", 256, 144, CODES(q4_k_to_codes, .bits = 4, .groups = 1, .has_min = true)},

@@ -11,7 +11,6 @@ enum {
     GGML_F32 = 0,
     GGML_F16 = 1,
     GGML_Q4_0 = 2,
-    GGML_Q5_0 = 6,
     GGML_Q8_0 = 8,
     GGML_I32 = 26,
     GGML_BF16 = 30,

@@ -29,6 +29,8 @@ Weights gpu_weights(const Matrix *matrix) {
     };
     if (f->index_bits)
         weights.format |= LATTICE(f->index_bits, f->shares_sub_scales);
+    if (f->zero_slabs)
+        weights.format |= ZERO_POINTS((uint32_t)__builtin_ctz(f->zero_slabs));
     memcpy(weights.levels, f->levels, sizeof weights.levels);
     return weights;
 }

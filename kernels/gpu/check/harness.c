@@ -59,6 +59,8 @@ static void random_block(Harness *h, const TileFormat *format, float size, TileB
     float scale = size * 4 / (float)top / (format->groups ? (float)subs / 2 : 1);
     block->scale = half_from_float(random_float(h, scale, scale / 4) / tile_scale_factor(format));
     block->min = half_from_float(random_float(h, -scale * (float)top / 2, scale));
+    if (format->zero_slabs)
+        block->min = half_from_float(-(float)(4 + random_bits(h) % 8));
     for (size_t g = 0; g < sizeof block->sub_scale; g++) {
         int sub = (int)(random_bits(h) % subs);
         block->sub_scale[g] = (int8_t)(format->has_min || g % 3 ? sub : -sub);

@@ -44,6 +44,8 @@ static const struct {
     {"IQ2_XS", {EIGHT_LEVELS, .index_bits = 9}},
     {"IQ3_S", {.bits = 4, .groups = 1, SIXTEEN_LEVELS, .index_bits = 9}},
     {"F32", {.bits = FLOAT_BITS}},
+    {"INT4 in groups of 256", {.bits = 4, .has_min = true, .zero_slabs = 8}},
+    {"INT4 in groups of 64", {.bits = 4, .has_min = true, .zero_slabs = 2}},
 };
 VARIANT_NAMES(format_name, FORMATS)
 
@@ -59,7 +61,8 @@ static float *room(Harness *h, size_t rows, size_t width) {
 static void products(Harness *h, size_t variant, uint32_t rows) {
     const Ops *ops = h->b->ops;
     const TileFormat *format = &FORMATS[variant].format;
-    const uint32_t width = format->groups ? 2 * MAX_BLOCK : (h->in_bytes ? 12 : 13) * SLAB;
+    const uint32_t block = (uint32_t)tile_block_columns(format);
+    const uint32_t width = ((h->in_bytes ? 12 : 13) * SLAB + block - 1) / block * block;
     const bool adds_in_bytes = h->in_bytes && variant == 2;
     const uint32_t hidden = (adds_in_bytes ? 4 : 3) * SLAB;
     Matrix first = harness_matrix(h, format, 300, width, 1);

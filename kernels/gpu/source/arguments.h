@@ -30,6 +30,8 @@ typedef struct {
 /* Added to it for a lattice format. */
 #define LATTICE(index_bits, shares_sub_scales)                                                     \
     (1U << 26 | ((index_bits)-8U) << 27 | (shares_sub_scales) << 30)
+/* Added to it for zero points, in blocks of 2^shift slabs. */
+#define ZERO_POINTS(shift) (1U << 12 | (shift) << 13)
 
 typedef struct {
     Address tiles;

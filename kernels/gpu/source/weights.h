@@ -9,14 +9,18 @@ typedef struct {
     bool is_lattice;
     uint top_bits; /* of a lattice's indices, past 8 */
     bool shares_sub_scales;
+    bool has_zero_points;
+    uint block_shift; /* a block has 2^this slabs */
 } Format;
 
 INLINE Format format_of(uint code, Weights weights) {
     uint4 levels =
         (uint4)(weights.levels[0], weights.levels[1], weights.levels[2], weights.levels[3]);
-    bool has_levels = code >> 25 & 1;
+    bool has_levels = code >> 25 & 1, has_zero_points = code >> 12 & 1;
+    uint groups = code >> 8 & 3;
+    uint block_shift = has_zero_points ? weights.format >> 13 & 3 : groups ? 3 : 0;
     return (Format){code & 255,
-                    code >> 8 & 255,
+                    groups,
                     (has_levels ? weights.format : code) >> 16 & 255,
                     code >> 24 & 1,
                     has_levels,
@@ -24,16 +28,18 @@ INLINE Format format_of(uint code, Weights weights) {
                     has_levels ? weights.factor : 1,
                     code >> 26 & 1,
                     weights.format >> 27 & 7,
-                    weights.format >> 30 & 1};
+                    weights.format >> 30 & 1,
+                    has_zero_points,
+                    block_shift};
 }
 
 INLINE uint without_open_zero(uint code) {
     const uint open = FORMAT(0, 0, 255, 0, 0) | (LATTICE(15, 1) ^ LATTICE(8, 0));
-    return code & FORMAT(0, 0, 0, 0, 1) ? code & ~open : code;
+    return code & FORMAT(0, 0, 0, 0, 1) ? code & ~open : code & ~(ZERO_POINTS(3) ^ ZERO_POINTS(0));
 }
 
 /* Runs STATEMENT(code), with a constant in place of the code for the commonest formats. With
- * levels, the zero and the kind of lattice are left open. */
+ * levels, the zero and the kind of lattice are left open; with zero points, the block's size. */
 #define FORMAT_CASE(constant, STATEMENT)                                                           \
     case constant:                                                                                 \
         STATEMENT(constant);                                                                       \
@@ -42,6 +48,7 @@ INLINE uint without_open_zero(uint code) {
 #define FURTHER_CASES(STATEMENT)                                                                   \
     FORMAT_CASE(FORMAT(4, 0, 8, 0, 0), STATEMENT)                                                  \
     FORMAT_CASE(FORMAT(4, 0, 0, 1, 0), STATEMENT)                                                  \
+    FORMAT_CASE(FORMAT(4, 0, 0, 1, 0) | ZERO_POINTS(0), STATEMENT)                                 \
     FORMAT_CASE(FORMAT(5, 0, 16, 0, 0), STATEMENT)                                                 \
     FORMAT_CASE(FORMAT(5, 0, 0, 1, 0), STATEMENT)                                                  \
     FORMAT_CASE(FORMAT(3, 2, 0, 0, 1) | LATTICE(8, 0), STATEMENT)                                  \
@@ -108,8 +115,7 @@ INLINE uint slab_bytes(Format format) {
 
 /* Where the slab's block starts in its tile, and where the slab itself does. */
 INLINE uint2 slab_offsets(Format format, uint slab) {
-    uint blocks = format.groups ? slab / BLOCK_SLABS : slab;
-    uint first = format.groups ? blocks * BLOCK_SLABS : slab;
+    uint blocks = slab >> format.block_shift, first = blocks << format.block_shift;
     return blocks * head_bytes(format) +
            (uint2)(first * slab_bytes(format), head_bytes(format) + slab * slab_bytes(format));
 }
@@ -220,6 +226,8 @@ INLINE Line exact_line(Format format, Packed packed, uint pair) {
     if (format.groups) {
         line.scale *= from_halves(as_uint2(sub_scales(format, packed, pair)));
         line.offset *= from_halves(as_uint2(sub_mins(format, packed, pair)));
+    } else if (format.has_zero_points) {
+        line.offset *= line.scale;
     }
     if (!format.has_min)
         line.offset = line.scale * -(float)format.zero;
@@ -259,6 +267,8 @@ INLINE Strip strip_of_codes(Format format, Packed packed, Share share) {
         if (format.groups) {
             scale *= sub_scales(format, packed, i / 2);
             min *= sub_mins(format, packed, i / 2);
+        } else if (format.has_zero_points) {
+            min *= scale;
         }
         UNROLL
         for (uint r = 0; r < LANE_ROWS; r++) {
