@@ -90,10 +90,12 @@ static bool refuse_folder(const char *const *names, size_t count, Error *error) 
                        "give a model's own folder");
 }
 
+/* Either of its files will do, so that the other is reported as missing. */
 static bool has_graph(const char *const *names, size_t count, const char *graph) {
     size_t length = strlen(graph);
     for (size_t i = 0; i < count; i++)
-        if (strncmp(names[i], graph, length) == 0 && strcmp(names[i] + length, ".xml") == 0)
+        if (strncmp(names[i], graph, length) == 0 &&
+            (strcmp(names[i] + length, ".xml") == 0 || strcmp(names[i] + length, ".bin") == 0))
             return true;
     return false;
 }

@@ -147,6 +147,17 @@ def test_xml_as_other_tools_save_it(export, tmp_path):
     assert (logits(graph.path.parent, TOKENS, tmp_path) == expected).all()
 
 
+def test_constants_past_four_gigabytes(export, tmp_path):
+    graph, start = Graph(export("qwen35moe")), 5 << 30
+    expected, constants = logits(graph.path.parent, TOKENS, tmp_path), graph.bin.read_bytes()
+    with graph.bin.open("wb") as file:  # a sparse one
+        file.seek(start)
+        file.write(constants)
+    for data in graph.root.iterfind(".//data[@offset]"):
+        data.set("offset", str(start + int(data.get("offset"))))
+    assert (logits(graph.save(), TOKENS, tmp_path) == expected).all()
+
+
 @pytest.mark.parametrize(
     ("name", "words"), [("llama-codebook", "from a codebook"), ("llama-lora", "LoRA correction")]
 )
@@ -201,11 +212,19 @@ def test_settings_of_another_model(setting, words, export, refusal):
     assert words in refusal(path.parent)
 
 
+def test_settings_with_other_routing(export, refusal):
+    path = export("qwen3moe-mixed") / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"num_experts_per_tok": 1}))
+    assert "disagree on how many experts a token takes" in refusal(path.parent)
+
+
 @pytest.mark.parametrize(
     ("file", "change", "words"),
     [
         ("language_model.bin", lambda data: data[:-1], "language_model.bin is truncated"),
         ("language_model.bin", None, "language_model.bin is missing"),
+        ("language_model.xml", None, "language_model.xml is missing"),
+        ("language_model.bin", lambda data: data[:999].ljust(len(data), b"\0"), "is incomplete"),
         ("text_embeddings_model.xml", None, "text_embeddings_model.xml is missing"),
         ("text_embeddings_model.bin", lambda data: bytes(len(data)), "holds only zeros"),
         ("language_model.xml", lambda data: b"<html></html>", "holds no graph"),

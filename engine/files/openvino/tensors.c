@@ -192,8 +192,15 @@ static bool is_near(float stored, float expected) {
 
 static bool refuse_settings(const Reader *reader, const char *what) {
     return fail(reader->error,
-                "%s and config.json disagree on %s; restore config.json, or export the model again",
+                "%s, its .bin file and config.json disagree on %s; one of them is incomplete, "
+                "edited or another export's, so download or export the model again",
                 reader->graph->name, what);
+}
+
+static bool check_routing(const Reader *reader, const Node *node) {
+    uint64_t used = node_is(node, "TopK") && node->rank > 0 ? node->dims[node->rank - 1] : 0;
+    return used == 0 || used == reader->model->shape.experts_used ||
+           refuse_settings(reader, "how many experts a token takes");
 }
 
 /* LongRoPE's exports choose between two sets of frequencies, in a Select. NNCF may take them for
@@ -283,7 +290,7 @@ bool graph_tensors(Graph *graph, const char *prefix, StoredModel *model, Error *
     size_t count = 0;
     const Node *nodes = graph_nodes(graph, &count);
     for (size_t i = 0; i < count; i++)
-        if (!check_operation(&reader, &nodes[i]))
+        if (!check_operation(&reader, &nodes[i]) || !check_routing(&reader, &nodes[i]))
             return false;
     /* Backwards, so that a matrix takes AWQ's factors before their own node is met. */
     const Edge *edges = graph_edges(graph, &count);
