@@ -77,6 +77,7 @@ static const struct {
     {"muse_glimmer", "num_key_value_heads", 2},
     {"muse_glimmer", "head_dim", 128},
     {"muse_glimmer", "rms_norm_eps", 1e-5},
+    {"muse_glimmer", "rope_theta", REQUIRED},
     {"muse_glimmer", "sliding_window", 2048},
     {"muse_glimmer", "final_logit_softcapping", 20},
 };

@@ -197,6 +197,8 @@ static const struct {
     {TENSOR_FFN_DOWN, WHOLE, NULL, "mixer.shared_experts.down_proj.weight"},
     {TENSOR_EXPERT_UP, OF_EXPERTS, NULL, "mixer.experts.up_proj"},
     {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "mixer.experts.down_proj"},
+    {TENSOR_EXPERT_UP, OF_EXPERTS, NULL, "mixer.switch_mlp.fc1.weight"},
+    {TENSOR_EXPERT_DOWN, OF_EXPERTS, NULL, "mixer.switch_mlp.fc2.weight"},
 };
 
 /* Ollama leaves the multi-token head under the checkpoint's prefix, and renames only those of its

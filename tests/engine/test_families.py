@@ -249,6 +249,21 @@ def test_nemotron_with_fused_experts_and_a_multi_token_head(error, tmp_path):
     assert error("nemotronmoe", model.save(tmp_path / "m.gguf")) < FLOAT_TOLERANCE
 
 
+def test_nemotron_as_mlx_saves_it(error, tmp_path):
+    model = Checkpoint("nemotronmoe", tmp_path / "m")
+    for mixer in ("backbone.layers.1.mixer", "backbone.layers.4.mixer"):
+        for part, own in (("up_proj", "fc1"), ("down_proj", "fc2")):
+            experts = [model.tensors.pop(f"{mixer}.experts.{n}.{part}.weight") for n in range(5)]
+            model.tensors[f"{mixer}.switch_mlp.{own}.weight"] = np.stack(experts)
+    model.tensors |= {n: v.swapaxes(1, 2) for n, v in model.tensors.items() if "conv1d.w" in n}
+    assert error("nemotronmoe", model.save()) < FLOAT_TOLERANCE
+
+
+def test_muse_with_a_base_for_its_sliding_layers(error, tmp_path):
+    keys = {"rope.freq_base": 1e4, "rope.freq_base_swa": 50.0}
+    assert error("muse", changed_gguf("muse", keys, tmp_path)) < FLOAT_TOLERANCE
+
+
 def test_muse_with_its_layers_left_to_the_defaults(error, tmp_path):
     settings = dict.fromkeys(("layer_types", "layer_rope_theta", "post_norm_eps"), ...)
     assert error("muse", changed_checkpoint("muse", settings, tmp_path)) < FLOAT_TOLERANCE
@@ -325,6 +340,7 @@ def assert_refused(model, words, tmp_path):
         ("nemotronmoe", {"hybrid_override_pattern": "MEM*-"}, "a dense layer"),
         ("nemotronmoe", {"routed_scaling_factor": 0}, "experts' scale"),
         ("muse", {"output_multiplier": 0}, "logits' divisor"),
+        ("muse", {"rope_parameters": ...}, "rope_theta is missing"),
     ],
 )
 def test_setting_is_refused(name, settings, words, tmp_path):
@@ -345,6 +361,9 @@ def test_setting_is_refused(name, settings, words, tmp_path):
         ("nemotronmoe", {"moe_latent_size": 32}, "latent space"),
         ("nemotronmoe", {"expert_group_count": 2}, "groups of experts"),
         ("nemotronmoe", {"expert_gating_func": 1}, "another scoring"),
+        ("muse", {"attention.sliding_window": ...}, "sliding_window is missing"),
+        ("muse", {"attention.sliding_window": 0}, "sliding window is 0"),
+        ("muse", {"attention.layer_norm_rms_epsilon": ...}, "rms_epsilon is missing"),
     ],
 )
 def test_key_is_refused(name, keys, words, tmp_path):

@@ -69,16 +69,17 @@ static uint32_t get_layer_count(Settings *settings, const char *name, const bool
 }
 
 static void read_windows(Settings *settings, const Family *family, ModelShape *shape) {
-    uint32_t window = get_count(settings, "attention.sliding_window", 0);
+    bool with_rope = family->windows == WINDOWS_WITH_ROPE;
+    uint32_t window = get_count(settings, "attention.sliding_window", with_rope ? REQUIRED : 0);
     shape->kinds[SLIDING_ATTENTION].window = window;
     if (family->windows == WINDOWS_OPTIONAL)
         memset(shape->is_sliding, window > 0 && window < shape->context, shape->layers);
-    if (family->windows < WINDOWS_INTERLEAVED || window == 0)
+    if (family->windows < WINDOWS_INTERLEAVED || (window == 0 && !with_rope))
         return;
     static const char name[] = "attention.sliding_window_pattern";
     const GgufValue *pattern = gguf_find(settings->keys, key_of(settings, name));
     bool is_list = pattern && pattern->is_array && pattern->count == shape->layers;
-    uint32_t usual = family->windows == WINDOWS_WITH_ROPE ? family->no_rope_period : SLIDING_PERIOD;
+    uint32_t usual = with_rope ? family->no_rope_period : SLIDING_PERIOD;
     uint32_t period = is_list ? 0 : get_count(settings, name, usual);
     for (uint32_t i = 0; i < shape->layers; i++)
         shape->is_sliding[i] =
@@ -188,7 +189,7 @@ static bool read_shape(Settings *settings, StoredModel *model) {
     shape->width = get_count(settings, "embedding_length", REQUIRED);
     shape->context = get_count(settings, "context_length", REQUIRED);
     shape->epsilon = (float)get_number(settings, "attention.layer_norm_rms_epsilon",
-                                       family->post_norms ? 1e-6 : REQUIRED);
+                                       family->gelu ? 1e-6 : REQUIRED);
     shape->tied_head = true;
     read_attention(settings, family, shape);
     read_ffn(settings, family, shape);
@@ -322,6 +323,8 @@ static bool read_rope(Settings *settings, AttentionKind kind, StoredModel *model
                     "tensor rope_freqs.weight is missing; use a file that llama.cpp converted");
     double theta = get_either(settings, "rope.freq_base", "rope.global.freq_base",
                               is_interleaved ? 1e6 : 10000);
+    if (model->family->windows == WINDOWS_WITH_ROPE)
+        theta = get_number(settings, "rope.freq_base_swa", theta);
     rope_start(frequencies, heads->rope_size, (float)theta);
     double factor = scaling_factor(settings, model);
     double original = get_number(settings, "rope.scaling.original_context_length", shape->context);
