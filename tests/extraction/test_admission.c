@@ -72,8 +72,9 @@ static Outcome run(const char *path, size_t tokens, size_t count, int batch, siz
         size_t room = state_bytes(model, tokens) + 4 * model->slot_bytes;
         model->budget = (Budget){room, room, PLANNED_BATCH, true};
     }
-    Outcome outcome = {.limit = model->budget.room +
-                                activations_bytes(model, STEP_ROWS, PLANNED_BATCH + DRAFT_OUTPUTS)};
+    Outcome outcome = {.limit =
+                           model->budget.room + activations_bytes(model, model->backend->step_rows,
+                                                                  PLANNED_BATCH + DRAFT_OUTPUTS)};
     ExtractJob *jobs[JOBS];
     for (size_t i = 0; i < count; i++)
         jobs[i] = start_job(model, schema, i, batch);
@@ -127,6 +128,7 @@ static void the_budget_holds(void **path) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(the_budget_holds, "tests/fixtures/qwen35/model.gguf"),
+        cmocka_unit_test_prestate(the_budget_holds, "tests/fixtures/nemotronmoe/model.gguf"),
         cmocka_unit_test_prestate(the_budget_holds, "tests/fixtures/llama/model.gguf"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

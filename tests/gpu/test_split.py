@@ -176,7 +176,7 @@ def test_followers_take_over_states_with_steps_in_flight(machine):
         machine.folder / "cache",
     )
     machine.patch.chdir(ROOT)
-    trust_helper(machine, suite, cache, cards=2, status=2)
+    trust_helper(machine, suite, cache, cards=2, status=3)
     machine.patch.setenv("EXTRACT_DEVICE", split(2))
     assert cards_used(machine.run(cache, program=suite)) == {0, 1}
 

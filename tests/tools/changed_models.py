@@ -46,6 +46,22 @@ def nemotron_of_experts() -> Gguf:
     return model
 
 
+def nemotron_of_extremes() -> Gguf:
+    """Some heads never forget and some forget at once, squared ReLUs pass the largest half, and
+    the routers' biases differ by less than a half could show."""
+    model = Gguf("nemotronmoe")
+    for name, values in model.tensors.items():
+        if name.endswith("ssm_a"):
+            values[:] = np.resize([-1e-8, -1e4, -1e-3, -300], values.shape)
+        elif name.endswith("ssm_dt.bias"):
+            values[:] = np.resize([-100, -8, 100], values.shape)
+        elif name.endswith("exp_probs_b.bias"):
+            values[:] += 2048
+        elif name.startswith("blk.4.ffn_up"):
+            values[:] *= 128
+    return model
+
+
 def model_with_head(family: str, sign: int) -> Gguf:
     """The layers add little to a token's embedding, so a multi-token head that passes the embedding
     on is often right, and one that turns it round never is."""

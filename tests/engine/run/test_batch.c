@@ -151,8 +151,8 @@ static void drafts_can_be_taken_back(void **fixture) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FIXTURE("llama"),         FIXTURE("qwen2"),     FIXTURE("qwen3moe"),
-        FIXTURE("qwen35-ratio3"), FIXTURE("qwen35moe"),
+        FIXTURE("llama"),     FIXTURE("qwen2"),    FIXTURE("qwen3moe"), FIXTURE("qwen35-ratio3"),
+        FIXTURE("qwen35moe"), FIXTURE("nemotron"), FIXTURE("muse"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

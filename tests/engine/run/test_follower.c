@@ -117,6 +117,7 @@ int main(int argc, char **argv) {
     options.cache_dir = argc > 1 ? argv[1] : NULL;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/qwen35/model.gguf"),
+        cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/nemotronmoe/model.gguf"),
         cmocka_unit_test_prestate(a_prompt_is_read_once, "tests/fixtures/llama/model.gguf"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
