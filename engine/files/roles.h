@@ -4,10 +4,40 @@
 
 #include "engine/files/stored_model.h"
 
-/* Completes the model's description from its tensors. Refuses a model that lacks a tensor, holds
- * one of a type that we cannot read, or holds one that we would leave out of the computation. */
-bool roles_resolve(StoredModel *model, Error *error);
+/* Which models and layers have a role. */
+typedef enum {
+    NEVER,
+    ALWAYS,
+    UNTIED,
+    MIXER,
+    FFN_NORM,
+    POST_NORMS,
+    SCALED,
+    PLE,
+    ATTENTION,
+    KEYS,
+    VALUES,
+    ATTENTION_GATE,
+    QKV_BIAS,
+    Q_NORM,
+    K_NORM,
+    DELTA,
+    DELTA_NET,
+    MAMBA,
+    FFN,
+    GATED_FFN,
+    SHARED,
+    ROUTED,
+    GATED_EXPERTS,
+    SIGMOID_ROUTER,
+    SIDE_EXPERTS,
+    MTP
+} Need;
 
+Need roles_need(TensorRole role);
+
+/* The whole tensor that holds the role, or its first expert; NULL if there is none. */
+Tensor *roles_tensor(const StoredModel *model, TensorRole role, uint32_t layer);
 bool roles_find(const StoredModel *model, TensorRole role, uint32_t layer, uint32_t expert,
                 TensorPart *part, Error *error);
 

@@ -8,6 +8,7 @@
 #include "engine/files/checkpoint/checkpoint.h"
 #include "engine/files/drafter.h"
 #include "engine/files/gguf/gguf.h"
+#include "engine/files/inventory.h"
 #include "engine/files/openvino/openvino.h"
 #include "engine/files/roles.h"
 #include "engine/text/chat/template.h"
@@ -41,7 +42,8 @@ static bool read_model(Source *source, const char *path, Arena *scratch, Error *
     ModelFiles files;
     Vocabulary vocabulary = {0};
     return locate_model(scratch, path, &files, error) &&
-           read_files(&files, model, scratch, &vocabulary, error) && roles_resolve(model, error) &&
+           read_files(&files, model, scratch, &vocabulary, error) &&
+           inventory_check(model, error) &&
            tokenizer_build(&vocabulary, &source->tokenizer_tables, error) &&
            check_chat_template(&source->tokenizer_tables, error);
 }

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     Store store;
     const Family *family;
-    ModelShape
-        shape; /* roles_resolve finds what each layer is; tied_head says that it may be tied */
+    /* inventory_check finds what each layer is; until then tied_head says that it may be tied. */
+    ModelShape shape;
     uint32_t mtp_layers; /* GGUF blocks after the last layer */
     Frequencies frequencies[ATTENTION_KINDS];
     float residual_scale, logit_divisor; /* see stored_model_finish */
@@ -27,7 +27,7 @@ typedef struct {
     bool is_gguf;
     bool is_openvino; /* it has a checkpoint's names, but its vectors are stored as they are used */
     GptqSettings gptq;
-    const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by roles_resolve */
+    const char *body_prefix, *head_prefix; /* of a checkpoint's names; set by inventory_check */
     bool norms_lack_one;                   /* likewise */
 } StoredModel;
 
