@@ -124,20 +124,16 @@ static bool pack_tensor(const Source *source, uint32_t layer, TensorRole role,
     if (tensor->rows == 0)
         return source_vector(source, role, layer, tensor->columns, (void *)out, error);
     Seen seen = {false, false};
-    Packing work = {
-        .matrix = {NULL, tensor->rows, tensor->columns, tensor->format}, .out = out, .seen = &seen};
+    SourceMatrix matrix = {0};
     for (uint32_t copy = 0; copy < tensor->copies; copy++) {
-        if (!source_matrix(source, role, layer, copy, tensor->rows, tensor->columns, &work.source,
+        if (!source_matrix(source, role, layer, copy, tensor->rows, tensor->columns, &matrix,
                            error))
             return false;
-        work.from_floats =
-            tensor->format.bits == FLOAT_BITS || source_format(&work.source).bits == FLOAT_BITS;
-        parallel_for(thread_pool, matrix_tiles(&work.matrix), pack_tile, &work);
+        pack_tiles(&matrix, tensor, thread_pool, out + copy * stride, &seen);
         if (seen.impossible_value)
-            return source_refuse(source, &work.source, "impossible values", error);
-        work.out += stride;
+            return source_refuse(source, &matrix, "impossible values", error);
     }
-    return seen.weight || source_refuse(source, &work.source, "only zeros", error);
+    return seen.weight || source_refuse(source, &matrix, "only zeros", error);
 }
 
 static bool pack_tensors(const Source *source, const PackedHeader *packed,
