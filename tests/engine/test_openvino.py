@@ -36,7 +36,8 @@ def matrices(folder, *options):
     """The bits a weight, and the weights, of each matrix of layer 0."""
     run = subprocess.run([helper("decode"), folder, *options], capture_output=True, check=True)
     bits, counts = np.array(run.stderr.split(), float).reshape(-1, 2).T
-    return bits, np.split(np.frombuffer(run.stdout, np.float32) + 0, counts.astype(int).cumsum()[:-1])
+    ends = counts.astype(int).cumsum()
+    return bits, np.split(np.frombuffer(run.stdout, np.float32) + 0, ends[:-1])
 
 
 def digests(weights):
