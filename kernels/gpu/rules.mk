@@ -22,10 +22,11 @@ $(GPU_CODE)/kernels-%.spv: $(GPU_SOURCE) | gpu-compilers
 # The false CUDA path stops clang from raising the PTX version to an installed toolkit's. No library
 # is linked, so a call to one would fail only when a driver loads the code. It is optimised twice:
 # once leaves arrays in memory if the loops over them are unrolled late. OpenCL C cannot bound a
-# kernel's registers, so sed does: with 128, two work-groups of these kernels fit a multiprocessor.
+# kernel's registers, so sed does: with 128, 512 threads of these kernels fit a multiprocessor.
 # It also starts each kernel with await_inputs (source/port.h), but for those that call it later.
-TWO_GROUPS := single_dot|several_dot|attend_matrix|recur|prepare_chunks_matrix
-EARLY_STARTERS := single_dot|several_dot|wide_matrix|slim_matrix|recur|recur_long_keys
+BOUNDED := single_dot|several_dot|attend(_few)?_matrix|recur|prepare_chunks_matrix
+EARLY_STARTERS := single_dot|several_dot|wide_matrix|slim_matrix|route|sort_pairs|mix_experts
+EARLY_STARTERS := $(EARLY_STARTERS)|prepare_turns|recur|recur_long_keys|finish_turns
 AWAIT_INPUTS := \n//sm_90 griddepcontrol.wait; griddepcontrol.launch_dependents;
 PTX_FLAGS := -target nvptx64-nvidia-cuda -march=sm_80 --cuda-path=/nonexistent \
     -Xclang -target-feature -Xclang +ptx70 -O3
@@ -34,7 +35,7 @@ $(GPU_CODE)/kernels.ptx: $(GPU_SOURCE) | gpu-compilers
 	$(OPENCL) $(PTX_FLAGS) -Wno-pass-failed \
 	    -Xclang -cl-ext=+cl_khr_fp16,+__opencl_c_program_scope_global_variables -emit-llvm -c $< -o $@.bc
 	$(GPU_CLANG) $(PTX_FLAGS) $(WERROR) -S $@.bc -o $@
-	sed -i -E -e '/\.entry ($(TWO_GROUPS))\(/,/^\)/s/^\)/) .maxnreg 128/' \
+	sed -i -E -e '/\.entry ($(BOUNDED))\(/,/^\)/s/^\)/) .maxnreg 128/' \
 	    -e '/\.entry ($(EARLY_STARTERS))\(/,/^\{/b' -e '/^\{/s|$$|$(AWAIT_INPUTS)|' $@
 	@! grep '\.extern \.func' $@
 

@@ -10,6 +10,7 @@ enum {
     /* In the time that a work-group takes for a slab: */
     GROUP_COST = 8, /* starting it, and storing its sums */
     JOIN_COST = 12,
+    JOINED_SUMS = 2048, /* that a core stores and loads again */
 };
 
 static bool is_dot(Cut cut) {
@@ -41,12 +42,13 @@ static void choose_depths(const Gpu *gpu, ProductArguments *a, Cut cut, size_t g
     for (uint32_t tried = 1; tried <= MAX_DEPTHS; tried++) {
         uint32_t each = groups_of(groups_of(slabs, tried), STAGE_SLABS) * STAGE_SLABS;
         uint32_t depths = groups_of(slabs, each);
-        bool has_room = (size_t)depths * a->tokens * a->all_rows <= gpu->scratch.sum_count;
-        if (depths > 1 && (stays_whole || !has_room))
+        size_t sums = (size_t)depths * a->tokens * a->all_rows;
+        if (depths > 1 && (stays_whole || sums > gpu->scratch.sum_count))
             return;
         size_t turns = clamped(groups_of(groups * blocks * depths, gpu->cores),
                                MATRIX_ROWS / cut.threads, SIZE_MAX);
-        size_t cost = turns * (each + GROUP_COST) + (depths > 1 ? JOIN_COST : 0);
+        size_t joining = depths > 1 ? JOIN_COST + sums / gpu->cores / JOINED_SUMS : 0;
+        size_t cost = turns * (each + GROUP_COST) + joining;
         if (cost < best) {
             best = cost;
             a->depths = (uint16_t)depths;
@@ -71,7 +73,8 @@ static Cut choose_teams(const Gpu *gpu, ProductArguments *a, Cut cut, uint32_t b
         cut.rows /= 2;
     size_t teams = (size_t)number_groups(a, cut) * blocks, room = (size_t)gpu->cores * CORE_THREADS;
     uint32_t matrices = a->mode == PRODUCT_GATED ? 2 : 1;
-    uint32_t shares = a->columns / SLAB * cut.rows / 4 * matrices; /* each a slab of four rows */
+    uint32_t columns = a->parts[0].weights.format == FLOAT_BITS ? SLAB / 2 : SLAB;
+    uint32_t shares = a->columns / columns * cut.rows / 4 * matrices; /* each of four rows */
     bool all_fit = teams * 2 * TILE_ROWS <= room && !gpu->batch_invariant;
     uint32_t team = THREADS, rounds = all_fit ? 1 : DOT_ROUNDS;
     while (team > TILE_ROWS * matrices &&

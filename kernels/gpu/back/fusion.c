@@ -44,13 +44,40 @@ bool fuse_norm(Gpu *gpu, NormArguments *norm) {
     return by_slabs;
 }
 
-/* A shared expert's first product runs beside the route, and the routed experts' first beside the
- * shared one's second. */
+/* A shared expert's first product runs beside the router and the route. It waits for them only
+ * before it applies the row's gate. */
 bool can_run_beside(Gpu *gpu, const ProductArguments *product) {
-    ProductArguments last;
-    if (product->mode != PRODUCT_GATED)
+    Queue *queue = &gpu->queue;
+    if (product->mode != PRODUCT_GATED || product->routes || queue->count < 2 ||
+        !queue_last(queue, KERNEL_route))
         return false;
-    if (!product->routes)
-        return queue_last(&gpu->queue, KERNEL_route) != NULL;
-    return last_dot(gpu, &last) && last.mode == PRODUCT_ADD && !last.norm.out;
+    const Launch *launch = &queue->launches[queue->count - 2];
+    if (launch->kernel != KERNEL_single_dot && launch->kernel != KERNEL_several_dot)
+        return false;
+    ProductArguments router;
+    memcpy(&router, launch->arguments, sizeof router);
+    return router.in == product->in;
+}
+
+bool follows_shared_expert(Gpu *gpu) {
+    static const KernelId ENDS[] = {KERNEL_single_dot,  KERNEL_several_dot,  KERNEL_slim_matrix,
+                                    KERNEL_wide_matrix, KERNEL_bytes_matrix, KERNEL_join_depths};
+    ProductArguments last;
+    for (size_t i = 0; i < sizeof ENDS / sizeof *ENDS; i++)
+        if (last_launch(gpu, ENDS[i], &last))
+            return last.mode == PRODUCT_ADD && !last.norm.out;
+    return false;
+}
+
+bool postpone_shared_expert(Gpu *gpu, Launch *postponed) {
+    ProductArguments product;
+    Launch *launch = follows_shared_expert(gpu) ? last_dot(gpu, &product) : NULL;
+    if (!launch)
+        return false;
+    memcpy(postponed, launch, sizeof *launch); /* with its padding, which is hashed */
+    postponed->is_beside = true;
+    product.is_beside = true;
+    memcpy(postponed->arguments, &product, sizeof product);
+    queue_drop_last(&gpu->queue);
+    return true;
 }

@@ -36,7 +36,7 @@ void gpu_rope_store(Backend *b, const Attention *layer, float *q, float *k, floa
     Gpu *gpu = gpu_of(b);
     uint32_t head_count = (q ? layer->heads : 0) + (k ? 2 * layer->kv_heads : 0);
     Grid grid = octet_grid((size_t)gpu->step.rows * head_count);
-    grid.y = grid.x < gpu->cores ? layer->head_size / SLAB : 1;
+    grid.y = grid.x < (size_t)4 * gpu->cores ? layer->head_size / SLAB : 1;
     RopeArguments arguments = {
         .shape = attention_shape(gpu, layer, (uint32_t)grid.y),
         .queries = gpu->scratch.queries,
@@ -124,6 +124,7 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
         .with_codes = uses_dots(gpu),
         .window = layer->window,
     };
+    arguments.is_whole = arguments.shape.splits == 1 && !arguments.with_codes;
     static const KernelId kernels[2][2][2] = {
         {{KERNEL_attend_plain, KERNEL_attend_matrix},
          {KERNEL_attend_bytes_plain, KERNEL_attend_bytes_matrix}},
@@ -131,9 +132,14 @@ void gpu_attend(Backend *b, const Attention *layer, float *out, const float *q) 
          {KERNEL_attend_wide_bytes_plain, KERNEL_attend_wide_bytes_matrix}},
     };
     bool is_wide = layer->head_size > MAX_HEAD_SIZE;
-    launch_pieces(gpu, kernels[is_wide][layer->byte_cache][gpu->matrix_units], arguments);
+    KernelId kernel = kernels[is_wide][layer->byte_cache][gpu->matrix_units];
+    bool has_few = queries <= (size_t)TOKEN_GROUP * layer->kv_heads && !gpu->batch_invariant;
+    launch_pieces(gpu,
+                  kernel == KERNEL_attend_matrix && has_few ? KERNEL_attend_few_matrix : kernel,
+                  arguments);
     size_t slabs = (size_t)step->rows * layer->heads * layer->head_size / SLAB;
-    LAUNCH(gpu, attend_finish, octet_grid(slabs), arguments);
+    if (!arguments.is_whole)
+        LAUNCH(gpu, attend_finish, octet_grid(slabs), arguments);
 }
 
 static DeltaShape delta_shape(const Gpu *gpu, const Delta *layer) {
@@ -155,7 +161,7 @@ static DeltaShape delta_shape(const Gpu *gpu, const Delta *layer) {
     };
 }
 
-/* The delta rule's kernels convolve for themselves. */
+/* The delta rule's kernels convolve: in chunks, or into `out`. */
 void gpu_convolve(Backend *b, const Delta *layer, float *out, const float *in) {
     (void)layer;
     gpu_of(b)->convolved = address(out);
@@ -166,6 +172,22 @@ static bool suits_chunks(const Gpu *gpu, const Delta *layer) {
     return gpu->matrix_units && !gpu->batch_invariant && layer->key_size <= CHUNK_HEAD_SIZE &&
            layer->value_size <= CHUNK_HEAD_SIZE && layer->conv_width <= CHUNK_TAPS &&
            layer->value_heads <= CHUNK_SHARING * layer->key_heads;
+}
+
+static void launch_recur(Gpu *gpu, DeltaArguments a, Address runs, uint32_t count) {
+    a.runs = runs;
+    Grid grid = {RECUR_THREADS(a.shape.key_size), a.shape.value_heads * a.shape.value_size / SLAB,
+                 count};
+    queue_add(&gpu->queue,
+              a.shape.key_size <= RECUR_SHORT_KEYS ? KERNEL_recur : KERNEL_recur_long_keys, grid,
+              &a, sizeof a);
+}
+
+static void launch_turns(Gpu *gpu, DeltaArguments a, Address runs, uint32_t count, uint32_t rows) {
+    uint32_t threads = a.shape.channels / 4 + a.shape.value_heads;
+    LAUNCH(gpu, prepare_turns, ((Grid){THREADS, groups_of(threads, THREADS), rows}), a);
+    launch_recur(gpu, a, runs, count);
+    LAUNCH(gpu, finish_turns, ((Grid){HEAD_THREADS, (size_t)2 * a.shape.value_heads, rows}), a);
 }
 
 void gpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv, const float *gate,
@@ -187,25 +209,26 @@ void gpu_delta_rule(Backend *b, const Delta *layer, float *out, const float *qkv
         .sums = gpu->scratch.sums,
         .key_chunks = gpu->scratch.key_chunks,
         .value_chunks = gpu->scratch.value_chunks,
+        .step_rows = step->step_rows,
+        .convolved = address(qkv),
+        .notes = gpu->scratch.queries,
         .epsilon = layer->epsilon,
         .with_codes = uses_dots(gpu),
         .follows_scan = step->chunk_count > 0 && suits_chunks(gpu, layer),
     };
     if (a.follows_scan) {
+        launch_recur(gpu, a, step->resumed, step->resumed_count);
         a.runs = step->chunks;
         LAUNCH(gpu, prepare_chunks_matrix, ((Grid){THREADS, layer->key_heads, step->chunk_count}),
                a);
         a.runs = step->chunked;
         LAUNCH(gpu, scan_chunks_matrix,
                ((Grid){CHUNK_HEAD_SIZE, layer->value_heads, step->chunked_count}), a);
+        a.turn_rows = step->rest_rows;
+        launch_turns(gpu, a, step->rests, step->rest_count, step->rest_row_count);
+    } else {
+        launch_turns(gpu, a, step->runs, step->run_count, step->rows);
     }
-    a.runs = a.follows_scan ? step->rests : step->runs;
-    a.run_count = a.follows_scan ? step->rest_count : step->run_count;
-    a.runs_ahead = groups_of(gpu->cores, layer->value_heads);
-    Grid grid = {THREADS, layer->value_heads, a.run_count};
-    queue_add(&gpu->queue,
-              layer->key_size <= RECUR_SHORT_KEYS ? KERNEL_recur : KERNEL_recur_long_keys, grid, &a,
-              sizeof a);
     a.runs = step->runs;
     if (step->longest_run > MAX_DRAFTS)
         LAUNCH(gpu, keep_taps,

@@ -17,9 +17,10 @@ typedef struct {
     uint32_t longest_run, longest_sequence;
     bool has_prompt;
     Address step_rows, runs, pieces;
-    /* For the chunked delta rule: the long runs, their chunks, and what is left of all runs. */
-    uint32_t chunked_count, chunk_count, rest_count;
-    Address chunked, chunks, rests;
+    /* For the chunked delta rule: the long runs, their chunks, what is left of all runs and its
+     * rows, and a run of no rows for each long one whose state may lack deferred rows. */
+    uint32_t chunked_count, chunk_count, rest_count, rest_row_count, resumed_count;
+    Address chunked, chunks, rests, rest_rows, resumed;
     Address positions; /* or 0 */
     uint32_t rope_sections[ROPE_AXES];
 } GpuStep;
@@ -148,8 +149,12 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
 
 /* True if the last launch now makes the norm too. Otherwise `norm` may have taken over its work. */
 bool fuse_norm(Gpu *gpu, NormArguments *norm);
-/* Whether a product by dots needs nothing of the last launch. */
+/* Whether a product by dots can start before the last launch ends. */
 bool can_run_beside(Gpu *gpu, const ProductArguments *product);
+/* Whether the last launch only adds a shared expert's output. */
+bool follows_shared_expert(Gpu *gpu);
+/* If that is a product by dots, takes it from the queue, to run beside the next. */
+bool postpone_shared_expert(Gpu *gpu, Launch *postponed);
 
 /* NULL for experts that are on the device. */
 const HostLayer *streaming_find(const Gpu *gpu, const Experts *experts);

@@ -64,12 +64,19 @@ static bool is_router(const ProductArguments *a) {
     return is_small;
 }
 
+/* A product that cannot give each core a stage of a wide cut takes the slim one. */
 static Cut dense_cut(const Gpu *gpu, const ProductArguments *a) {
     if (gpu->batch_invariant)
         return invariant_cut(gpu);
     if (uses_dots(gpu) || (experts_use_dots(gpu) && is_router(a)))
         return a->tokens == 1 ? SINGLE : SEVERAL;
-    return a->tokens <= SLIM_TOKENS ? SLIM : wide_cut(gpu);
+    Cut wide = wide_cut(gpu);
+    size_t rows = a->mode == PRODUCT_GATED ? a->parts[1].weights.rows : 0;
+    for (const Part *part = a->parts; part < a->parts + a->part_count; part++)
+        rows += part->weights.rows;
+    size_t stages = (size_t)groups_of(rows, wide.rows) * groups_of(a->tokens, wide.tokens) *
+                    groups_of(a->columns / SLAB, STAGE_SLABS);
+    return a->tokens <= SLIM_TOKENS || stages < gpu->cores ? SLIM : wide;
 }
 
 static bool uses_bytes(const Gpu *gpu) {
@@ -170,9 +177,11 @@ static uint32_t sort_pairs(Gpu *gpu, const Experts *experts, const Route *routes
                            uint32_t block_tokens) {
     const Scratch *s = &gpu->scratch;
     uint32_t pairs = gpu->step.rows * experts->used;
-    SortArguments arguments = {address(routes), s->blocks,     s->block_count, s->lists,
-                               gpu->step.rows,  experts->used, block_tokens,   0};
+    SortArguments arguments = {
+        address(routes), s->blocks,     s->block_count, s->lists,
+        gpu->step.rows,  experts->used, block_tokens,   follows_shared_expert(gpu)};
     LAUNCH(gpu, sort_pairs, ((Grid){THREADS, experts->count, 1}), arguments);
+    queue_last(&gpu->queue, KERNEL_sort_pairs)->is_beside = arguments.is_beside;
     uint32_t begun = clamped(pairs, 0, experts->count);
     return begun + (pairs - begun) / block_tokens;
 }
@@ -193,6 +202,10 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
         product(PRODUCT_STORE, s->pair_out, &experts->down, s->pair_hidden),
     };
     Cut cuts[] = {experts_cut(gpu, experts, &products[0]), experts_cut(gpu, experts, &products[1])};
+    /* Squares, and outputs that go to a norm, may pass the largest half. */
+    bool in_halves = is_gated && !experts->replaces &&
+                     (cuts[1].kernel == KERNEL_wide_matrix || cuts[1].kernel == KERNEL_slim_matrix);
+    products[1].mode = in_halves ? PRODUCT_HALVES : PRODUCT_STORE;
     uint32_t block_tokens = clamped(cuts[0].tokens, cuts[1].tokens, SIZE_MAX);
     uint32_t blocks =
         block_tokens > 1 || on_host ? sort_pairs(gpu, experts, routes, block_tokens) : pairs;
@@ -201,6 +214,9 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     products[0].parts[is_gated].weights.tiles = address(near.up.tiles);
     products[1].parts[0].weights.tiles = address(near.down.tiles);
     products[0].tokens_per_input = experts->used;
+    products[1].knows_routes = true;
+    Launch shared;
+    bool is_postponed = postpone_shared_expert(gpu, &shared);
     for (size_t i = 0; i < 2; i++) {
         ProductArguments *a = &products[i];
         a->tokens = pairs;
@@ -212,6 +228,8 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
             a->lists = s->lists;
         }
         launch_product(gpu, a, cuts[i], blocks * a->block_cuts);
+        if (i == 0 && is_postponed)
+            queue_put_back(&gpu->queue, &shared);
         if (i == 0 && !is_gated)
             launch_squared_relu(gpu,
                                 (InputArguments){s->pair_hidden, s->pair_out, 0, experts->up.rows,
@@ -220,7 +238,7 @@ void gpu_experts_add(Backend *b, const Experts *experts, float *sum, const Route
     }
     MixArguments mix = {
         address(sum),
-        {s->pair_out, address(routes), s->block_count, experts->used, experts->replaces},
+        {s->pair_out, address(routes), s->block_count, experts->used, experts->replaces, in_halves},
         .width = experts->down.rows};
     Grid grid = {THREADS, groups_of(mix.width / 4, THREADS), gpu->step.rows};
     LAUNCH(gpu, mix_experts, grid, mix);

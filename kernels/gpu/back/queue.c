@@ -38,6 +38,12 @@ Launch *queue_last(Queue *queue, KernelId kernel) {
     return is_there ? &queue->launches[queue->count - 1] : NULL;
 }
 
+void queue_put_back(Queue *queue, const Launch *launch) {
+    if (queue->count == MAX_QUEUED_LAUNCHES)
+        queue_flush(queue);
+    memcpy(&queue->launches[queue->count++], launch, sizeof *launch);
+}
+
 void queue_drop_last(Queue *queue) {
     queue->count--;
 }

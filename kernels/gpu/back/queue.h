@@ -34,6 +34,8 @@ void queue_add(Queue *queue, KernelId kernel, Grid grid, const void *arguments, 
  */
 Launch *queue_last(Queue *queue, KernelId kernel);
 void queue_drop_last(Queue *queue);
+/* Adds a launch that was dropped. */
+void queue_put_back(Queue *queue, const Launch *launch);
 /* Hands the launches to the driver, without waiting for them. */
 void queue_flush(Queue *queue);
 void queue_close(Queue *queue);

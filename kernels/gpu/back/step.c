@@ -8,7 +8,8 @@
 
 typedef struct {
     StepRow *rows;
-    StepRun *runs, *pieces, *chunked, *chunks, *rests;
+    StepRun *runs, *pieces, *chunked, *chunks, *rests, *resumed;
+    uint32_t *rest_rows;
     RopePosition *positions;
     Address *pages; /* each run's table in turn */
 } Descriptor;
@@ -44,7 +45,7 @@ static uint32_t page_count(const Run *run) {
 static uint32_t chunked_rows(const Gpu *gpu, const Run *run, uint32_t chunks) {
     uint32_t rows = run->rows - run->drafts;
     bool has_room = chunks + groups_of(rows, CHUNK_ROWS) <= gpu->scratch.max_chunks;
-    return run->slot && run->accepted == 0 && rows >= CHUNK_ROWS && has_room ? rows : 0;
+    return run->slot && rows >= CHUNK_ROWS && has_room ? rows : 0;
 }
 
 static size_t lay_out_descriptor(Descriptor *to, BumpAllocator allocator, const GpuStep *shape,
@@ -54,6 +55,8 @@ static size_t lay_out_descriptor(Descriptor *to, BumpAllocator allocator, const 
     to->pieces = bump_alloc(&allocator, shape->piece_count, sizeof *to->pieces);
     to->rests = bump_alloc(&allocator, shape->rest_count, sizeof *to->rests);
     to->chunked = bump_alloc(&allocator, shape->chunked_count, sizeof *to->chunked);
+    to->rest_rows = bump_alloc(&allocator, shape->rest_row_count, sizeof *to->rest_rows);
+    to->resumed = bump_alloc(&allocator, shape->resumed_count, sizeof *to->resumed);
     to->chunks = bump_alloc(&allocator, shape->chunk_count, sizeof *to->chunks);
     to->positions = bump_alloc(&allocator, has_positions ? shape->rows : 0, sizeof *to->positions);
     to->pages = bump_alloc(&allocator, pages, sizeof *to->pages);
@@ -107,7 +110,11 @@ static void describe_chunks(const Gpu *gpu, Descriptor to, const Step *step) {
                                       .rows = rows,
                                       .position = rest.position,
                                       .first_chunk = chunks};
+        if (rows > 0 && rest.position > 0)
+            *to.resumed++ =
+                (StepRun){.slot = rest.slot, .position = rest.position, .accepted = rest.accepted};
         while (rest.before < rows) {
+            rest.accepted = 0;
             uint32_t taken = clamped(rows - rest.before, 0, CHUNK_ROWS);
             to.chunks[chunks] = rest;
             to.chunks[chunks++].rows = taken;
@@ -118,6 +125,8 @@ static void describe_chunks(const Gpu *gpu, Descriptor to, const Step *step) {
         }
         if (rest.rows > 0)
             *to.rests++ = rest;
+        for (uint32_t r = 0; r < rest.rows; r++)
+            *to.rest_rows++ = rest.first_row + r;
     }
 }
 
@@ -134,6 +143,8 @@ void gpu_load_step(Backend *b, const Step *step) {
         uint32_t chunked = chunked_rows(gpu, run, shape.chunk_count);
         shape.chunk_count += groups_of(chunked, CHUNK_ROWS);
         shape.chunked_count += chunked > 0;
+        shape.resumed_count += chunked > 0 && run->position > 0;
+        shape.rest_row_count += run->rows - chunked;
         shape.rest_count += chunked < run->rows;
     }
     Descriptor host;
@@ -161,6 +172,8 @@ void gpu_load_step(Backend *b, const Step *step) {
     shape.pieces = address(device.pieces);
     shape.chunked = address(device.chunked);
     shape.chunks = address(device.chunks);
+    shape.resumed = address(device.resumed);
+    shape.rest_rows = address(device.rest_rows);
     shape.rests = address(device.rests);
     gpu->step = shape;
 }

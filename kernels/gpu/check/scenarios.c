@@ -400,7 +400,8 @@ static const NamedDelta SCANS[] = {
 };
 VARIANT_NAMES(scan_name, SCANS)
 
-/* Two sequences, whose drafts are accepted in part, wholly, or not at all. */
+/* Two sequences, whose drafts are accepted in part, wholly, or not at all. Short runs leave
+ * deferred rows to short and to long ones. */
 static void recur(Harness *h, Delta layer, bool is_mamba, uint32_t rows) {
     const Ops *ops = h->b->ops;
     size_t channels = delta_channels(&layer);
@@ -423,9 +424,10 @@ static void recur(Harness *h, Delta layer, bool is_mamba, uint32_t rows) {
         {{0, rows, 0, 0, 0, .slot = a}, {0, 4, 0, 3, 0, .slot = b}},
         {{0, 3, rows, 2, 0, .slot = a}, {0, MAX_DRAFTS + 3, 2, MAX_DRAFTS, 1, .slot = b}},
         {{0, 2, rows + 3, 1, 2, .slot = a}, {0, 1, 16, 0, 11, .slot = b}},
-        {{0, 1, rows + 4, 0, 0, .slot = a}, {0, 1, 0, 0, 0, .slot = b}},
-        {{0, rows, rows + 5, 3, 0, .slot = a}, {0, CHUNK_ROWS, 1, 0, 0, .slot = b}},
-        {{0, 1, 2 * rows + 4, 0, 2, .slot = a}, {0, 1, CHUNK_ROWS + 1, 0, 0, .slot = b}},
+        {{0, 3, rows + 4, 2, 0, .slot = a}, {0, 1, 0, 0, 0, .slot = b}},
+        {{0, 1, rows + 5, 0, 0, .slot = a}, {0, 2, 1, 1, 0, .slot = b}},
+        {{0, rows, rows + 6, 3, 0, .slot = a}, {0, CHUNK_ROWS, 3, 0, 1, .slot = b}},
+        {{0, 1, 2 * rows + 5, 0, 2, .slot = a}, {0, 1, CHUNK_ROWS + 3, 0, 0, .slot = b}},
     };
     for (size_t i = 0; i < COUNT(steps); i++) {
         size_t count = steps[i][0].rows + steps[i][1].rows;

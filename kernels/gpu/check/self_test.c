@@ -13,7 +13,7 @@
 #define HALF_TOLERANCE 0.015
 #define FLOAT_TOLERANCE 3e-4 /* above the rounding of floats, below a neighbouring token */
 
-enum { FEW_CORES = 1, MANY_CORES = 1 << 20 };
+enum { FEW_CORES = 1, SOME_CORES = 4, MANY_CORES = 1 << 20 };
 
 /* A number of rows and a pretended number of cores, which together select certain kernels. */
 typedef struct {
@@ -32,6 +32,7 @@ static const Path PATHS[] = {
     {"product, several dots", &PRODUCTS, 7, FEW_CORES, false, .tolerance = DOT_TOLERANCE},
     {"product, slim matrix", &PRODUCTS, 11, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"product, matrix, split", &PRODUCTS, 37, MANY_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"product, wide matrix, split", &PRODUCTS, 37, SOME_CORES, true, HALF_TOLERANCE, .variants = 1},
     {"product, wide matrix", &PRODUCTS, 69, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
     {"product, byte matrix", &PRODUCTS, 9, FEW_CORES, true, DOT_TOLERANCE, .in_bytes = true},
     {"product, byte matrix, split", &PRODUCTS, 37, MANY_CORES, true, DOT_TOLERANCE,
@@ -56,6 +57,7 @@ static const Path PATHS[] = {
     {"attention, plain, split", &ATTENTION, 1, MANY_CORES, false, .tolerance = DOT_TOLERANCE},
     {"attention, plain, halves", &ATTENTION, 5, FEW_CORES, false, .tolerance = HALF_TOLERANCE},
     {"attention, matrix", &ATTENTION, 35, FEW_CORES, true, .tolerance = HALF_TOLERANCE},
+    {"attention, few queries", &ATTENTION, 2, FEW_CORES, true, DOT_TOLERANCE, .variants = 2},
     {"attention, in parts", &ATTENTION, 35, FEW_CORES, false, HALF_TOLERANCE, .in_parts = true},
     {"attention, matrix, split", &ATTENTION, 3, MANY_CORES, true, .tolerance = HALF_TOLERANCE},
     {"attention, plain, split", &RARE_ATTENTION, 2, MANY_CORES, false, .tolerance = HALF_TOLERANCE},

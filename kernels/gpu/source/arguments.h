@@ -62,7 +62,8 @@ typedef struct {
  * are added. */
 typedef struct {
     Address pair_out, routes, block_count;
-    uint32_t used, replaces;
+    uint32_t used;
+    uint16_t replaces, in_halves;
 } Mixture;
 
 typedef struct {
@@ -124,8 +125,9 @@ typedef struct {
     uint32_t expert, first, count; /* `first` counts in the lists of pairs, if there are any */
 } Block;
 
-/* With PRODUCT_GATED, part 0 is the gate and part 1 what it scales. */
-enum { PRODUCT_STORE, PRODUCT_ADD, PRODUCT_GATED };
+/* With PRODUCT_GATED, part 0 is the gate and part 1 what it scales. PRODUCT_HALVES stores sums as
+ * input.h has halves; it is for experts in wide_matrix and slim_matrix. */
+enum { PRODUCT_STORE, PRODUCT_ADD, PRODUCT_GATED, PRODUCT_HALVES };
 
 /* Tokens are the step's rows, or pairs. Pairs come either singly from `routes`, or sorted. */
 typedef struct {
@@ -144,7 +146,8 @@ typedef struct {
     uint16_t with_gelu;        /* PRODUCT_GATED: instead of SiLU */
     uint16_t row_lanes;        /* *_dot: a team has four times as many rows; 2, 4 or 8 */
     uint16_t team, teams;      /* *_dot: the threads of each, and how many a work-group has */
-    uint16_t is_beside;        /* *_dot: as in Launch */
+    uint8_t is_beside;         /* *_dot: as in Launch */
+    uint8_t knows_routes;      /* they are from before the last launch */
     uint16_t has_codes;        /* *_dot: `in` has more than halves */
     uint16_t depths;           /* *_matrix: work-groups that share a row's slabs */
     uint16_t depth_slabs;      /* of each */
@@ -181,7 +184,9 @@ typedef struct {
     Address sums;       /* float[splits][rows][heads][head_size] */
     Address softmax;    /* float[splits][rows][heads][the largest score, the total weight] */
     Address out, gates; /* the latter lie as the queries did, or are 0 */
-    uint32_t piece_count, groups_per_piece, with_codes, window;
+    uint32_t piece_count, groups_per_piece, window;
+    uint16_t with_codes;
+    uint16_t is_whole; /* no splits, and attend_finish does not follow */
 } AttendArguments;
 
 typedef struct {
@@ -196,9 +201,11 @@ typedef struct {
     Address out, in, gate, alpha, beta, conv, decay, dt_bias, norm, runs;
     Address sums;                     /* float[rows][value_heads][value_size], before the norm */
     Address key_chunks, value_chunks; /* [chunks][heads] */
+    Address step_rows;
+    Address turn_rows; /* uint32_t[]: the rows that are taken one by one; 0 for all */
+    Address convolved; /* of those: float[rows][channels] */
+    Address notes;     /* TurnNote[rows][value_heads] */
     float epsilon;
-    uint32_t run_count;
-    uint32_t runs_ahead; /* from a run to the one whose state it asks for early */
     uint16_t with_codes;
     uint16_t follows_scan; /* the last launch stored states */
 } DeltaArguments;
@@ -218,7 +225,8 @@ typedef struct {
 typedef struct {
     Address routes, blocks, block_count;
     Address lists; /* uint32_t[experts][rows] */
-    uint32_t rows, used, block_tokens, unused;
+    uint32_t rows, used, block_tokens;
+    uint32_t is_beside; /* as in Launch */
 } SortArguments;
 
 enum { EXPERT_MATRICES = 3 };

@@ -5,6 +5,7 @@
  * of the head's dimensions, or two of a wide head's. Queries and weights play the tokens of the
  * matrix primitive. */
 #define MAX_QUERY_GROUPS 4
+#define MAX_AHEAD (SG == 32 ? 4 : 1)
 #define SPAN_PAGES (ATTEND_SPAN / PAGE_TOKENS)
 #define LOWEST_SCORE -1e30f
 
@@ -60,6 +61,11 @@ INLINE Strip load_cached(Room room, global const uint4 *square, bool are_keys) {
     return room.byte_cache ? load_byte_strip(square, are_keys) : load_strip(square);
 }
 
+/* Strips whose loads are under way. One group of queries leaves the registers for more. */
+INLINE uint strips_ahead(Room room) {
+    return room.groups == 1 && room.on_matrix_units ? MAX_AHEAD : 1;
+}
+
 /* Among all the step's heads. Queries past the end repeat the last. */
 INLINE uint query_head(Queries q, uint query) {
     uint index = q.first + least(query, q.count - 1);
@@ -86,15 +92,24 @@ INLINE void score_span(Room room, Queries q, uint start, private Sums *scores) {
     uint chunks = square_chunks(room.byte_cache);
     Address page = AT(Address, q.piece.pages)[first / PAGE_TOKENS];
     global const uint4 *keys = page_keys(q.shape, room.byte_cache, page, q.kv_head);
-    Strip next = load_cached(room, keys, true);
+    const uint ahead = strips_ahead(room);
+    Strip next[MAX_AHEAD];
+    UNROLL
+    for (uint i = 0; i < MAX_AHEAD && i < ahead; i++)
+        next[i] = load_cached(room, keys + least(i, slabs - 1) * chunks, true);
     if (q.count <= TOKEN_GROUP && q.shape.splits > 2) { /* few others read them, or hide the wait */
         for (uint chunk = lane() * 8; chunk < 2 * slabs * chunks; chunk += SG * 8)
             fetch_early(keys + chunk);
     }
-    NO_UNROLL for (uint slab = 0; slab < slabs; slab++) {
-        Strip strip = next;
-        next = load_cached(room, keys + least(slab + 1, slabs - 1) * chunks, true);
-        multiply_groups(room, strip, room.queries + slab * room.groups * PANEL, scores);
+    NO_UNROLL for (uint slab = 0; slab < slabs; slab += ahead) {
+        UNROLL
+        for (uint i = 0; i < MAX_AHEAD && i < ahead; i++) {
+            Strip strip = next[i];
+            next[i] = load_cached(room, keys + least(slab + i + ahead, slabs - 1) * chunks, true);
+            if (i == 0 || slab + i < slabs)
+                multiply_groups(room, strip, room.queries + (slab + i) * room.groups * PANEL,
+                                scores);
+        }
     }
 }
 
@@ -191,6 +206,11 @@ INLINE float add_weights(Room room, float total) {
     return total * room.factors[query] + sum4(sum);
 }
 
+INLINE Strip load_values(Room room, Queries q, Address page, uint square) {
+    return load_cached(room, page_values(q.shape, room.byte_cache, page, q.kv_head) + square,
+                       false);
+}
+
 /* `dimension` is the first of the sub-group's strip. */
 INLINE void add_values(Room room, Queries q, uint start, uint dimension, private Sums *sums) {
     if (dimension >= q.shape.head_size)
@@ -199,16 +219,33 @@ INLINE void add_values(Room room, Queries q, uint start, uint dimension, private
     uint first = q.begin > start ? (q.begin - start) / PAGE_TOKENS : 0;
     uint count = least(SPAN_PAGES, (q.end - start + PAGE_TOKENS - 1) / PAGE_TOKENS);
     uint square = dimension / SLAB * square_chunks(room.byte_cache);
-    bool bytes = room.byte_cache;
-    Strip next =
-        load_cached(room, page_values(q.shape, bytes, pages[first], q.kv_head) + square, false);
-    Address page = pages[least(first + 1, count - 1)];
-    NO_UNROLL for (uint i = first; i < count; i++) {
-        Strip strip = next;
-        next = load_cached(room, page_values(q.shape, bytes, page, q.kv_head) + square, false);
-        page = pages[least(i + 2, count - 1)];
-        multiply_groups(room, strip, room.weights + i * room.groups * PANEL, sums);
+    const uint ahead = strips_ahead(room);
+    Strip next[MAX_AHEAD];
+    Address later[MAX_AHEAD];
+    UNROLL
+    for (uint i = 0; i < MAX_AHEAD && i < ahead; i++) {
+        later[i] = pages[least(first + i + ahead, count - 1)];
+        next[i] = load_values(room, q, pages[least(first + i, count - 1)], square);
     }
+    NO_UNROLL for (uint page = first; page < count; page += ahead) {
+        UNROLL
+        for (uint i = 0; i < MAX_AHEAD && i < ahead; i++) {
+            Strip strip = next[i];
+            next[i] = load_values(room, q, later[i], square);
+            later[i] = pages[least(page + i + 2 * ahead, count - 1)];
+            if (i == 0 || page + i < count)
+                multiply_groups(room, strip, room.weights + (page + i) * room.groups * PANEL, sums);
+        }
+    }
+}
+
+/* A lane's sums are numbered by strip, then by group, then by its tokens. */
+INLINE uint sum_dimension(Room room, uint i) {
+    return i / LANE_TOKENS / room.groups * THREADS + sub_group() * SG + lane_row();
+}
+
+INLINE uint sum_query(Room room, uint i) {
+    return i / LANE_TOKENS % room.groups * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
 }
 
 INLINE void store_split(private const AttendArguments *a, Room room, Queries q, uint split,
@@ -220,13 +257,50 @@ INLINE void store_split(private const AttendArguments *a, Room room, Queries q, 
         AT(float2, a->softmax)[first + query_head(q, query)] = (float2)(room.largest[query], total);
     UNROLL
     for (uint i = 0; i < room.strips * room.groups * LANE_TOKENS; i++) {
-        uint dimension = i / LANE_TOKENS / room.groups * THREADS + sub_group() * SG + lane_row();
-        query = i / LANE_TOKENS % room.groups * TOKEN_GROUP + lane_token(i % LANE_TOKENS);
+        uint dimension = sum_dimension(room, i);
+        query = sum_query(room, i);
         if (query >= q.count || dimension >= q.shape.head_size)
             continue;
         global float *out =
             AT(float, a->sums) + (first + query_head(q, query)) * q.shape.head_size + dimension;
         store_lane_floats(out, token_sums(sums[i / LANE_TOKENS], i % LANE_TOKENS));
+    }
+}
+
+/* In place of store_split and attend_finish. All gates are loaded before anything is stored. */
+INLINE void store_whole(private const AttendArguments *a, Room room, Queries q, private Sums *sums,
+                        float total) {
+    local uint *heads = (local uint *)room.largest;
+    uint query = thread_id() / OCTET, size = q.shape.head_size;
+    total = lanes_sum(total, 1, OCTET);
+    if (query < room.groups * TOKEN_GROUP && thread_id() % OCTET == 0) {
+        room.tops[query] = reciprocal(total);
+        heads[query] = query_head(q, query);
+    }
+    group_barrier();
+    if (a->gates) {
+        UNROLL
+        for (uint i = 0; i < room.strips * room.groups * LANE_TOKENS; i++) {
+            global const float *gate = AT(float, a->gates) +
+                                       (size_t)heads[sum_query(room, i)] * q.shape.q_stride +
+                                       least(sum_dimension(room, i), size - LANE_ROWS);
+            float4 factors =
+                sigmoid4(LANE_ROWS == 4 ? *(global const float4 *)gate : (float4)(*gate));
+            UNROLL
+            for (uint r = 0; r < LANE_ROWS; r++)
+                sums[i / LANE_TOKENS][i % LANE_TOKENS * LANE_ROWS + r] *= factors[r];
+        }
+    }
+    UNROLL
+    for (uint i = 0; i < room.strips * room.groups * LANE_TOKENS; i++) {
+        uint dimension = sum_dimension(room, i);
+        query = sum_query(room, i);
+        if (query >= q.count || dimension >= size)
+            continue;
+        uint row = heads[query] / q.shape.heads, head = heads[query] - row * q.shape.heads;
+        store_lane_halves(
+            (global half *)input_row(a->out, row, q.shape.heads * size) + head * size + dimension,
+            input_halves(token_sums(sums[i / LANE_TOKENS], i % LANE_TOKENS) * room.tops[query]));
     }
 }
 
@@ -269,7 +343,10 @@ INLINE void attend(private const AttendArguments *a, Room room) {
             add_values(room, q, start, s * THREADS + sub_group() * SG, sums + s * room.groups);
 #endif
     }
-    store_split(a, room, q, group_y(), sums, total);
+    if (room.on_matrix_units && a->is_whole)
+        store_whole(a, room, q, sums, total);
+    else
+        store_split(a, room, q, group_y(), sums, total);
 }
 
 #define ATTEND_KERNEL(name, count, head_size, on_matrix_units, byte_cache)                         \
@@ -282,6 +359,7 @@ INLINE void attend(private const AttendArguments *a, Room room) {
 
 ATTEND_KERNEL(attend_plain, PLAIN_QUERIES, MAX_HEAD_SIZE, false, false)
 ATTEND_KERNEL(attend_matrix, MATRIX_QUERIES(SG), MAX_HEAD_SIZE, true, false)
+ATTEND_KERNEL(attend_few_matrix, TOKEN_GROUP, MAX_HEAD_SIZE, true, false)
 ATTEND_KERNEL(attend_bytes_plain, PLAIN_QUERIES, MAX_HEAD_SIZE, false, true)
 ATTEND_KERNEL(attend_bytes_matrix, MATRIX_QUERIES(SG), MAX_HEAD_SIZE, true, true)
 ATTEND_KERNEL(attend_wide_plain, PLAIN_QUERIES, MAX_WIDE_HEAD_SIZE, false, false)

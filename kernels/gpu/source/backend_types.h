@@ -1,4 +1,5 @@
 /* What kernels need of backend.h and tile.h, which are not OpenCL C. */
+typedef uchar uint8_t;
 typedef ushort uint16_t;
 typedef uint uint32_t;
 typedef ulong uint64_t;

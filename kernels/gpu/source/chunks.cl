@@ -377,10 +377,12 @@ INLINE void finish_chunk(private const DeltaArguments *a, Scan scan, uint first,
         }
         float sum = lanes_sum(sum4(squares), 1, OCTET);
         UNROLL
-        for (uint i = 0; i < KEY_SLABS; i++)
-            store_gated_norm(a, scan.run.first_row + first + row, scan.head,
-                             (least(i, slabs - 1) * OCTET + own) * 4, x[i], gates[i], sum, false,
+        for (uint i = 0; i < KEY_SLABS; i++) {
+            uint quad = least(i, slabs - 1) * OCTET + own;
+            store_gated_norm(a, scan.run.first_row + first + row, scan.head, quad * 4, x[i],
+                             AT(float4, a->norm)[quad], gates[i], sum, false,
                              i < slabs && first + row < scan.run.rows);
+        }
     }
 }
 
@@ -420,6 +422,8 @@ KERNEL(CHUNK_HEAD_SIZE) scan_chunks_matrix(DeltaArguments a) {
     Scan scan = {AT(StepRun, a.runs)[group_y()], group_x(), key_head_of(a.shape, group_x()),
                  sub_group() * SG + lane_row(), sub_group() * SG >= a.shape.value_size};
     start_keys(&a, scan, scan.run.first_chunk, &keys);
+    if (thread_id() == 0)
+        *deferred_mark(a.shape, scan.run.slot, scan.head) = 0;
     Sums state[KEY_SLABS * 4] = {0};
     move_scanned_state(a.shape, scan, state, false);
 

@@ -8,6 +8,23 @@ INLINE uint least(uint a, uint b) {
     return a < b ? a : b;
 }
 
+/* A kernel that runs beside the last launch waits for nothing of it, but still ends after it, for
+ * the sake of the next. */
+INLINE void start_beside(bool is_beside) {
+    if (is_beside)
+        release_next();
+}
+
+INLINE void await_unless(bool is_beside) {
+    if (!is_beside)
+        await_inputs();
+}
+
+INLINE void end_after_last(void) {
+    if (group_x() == 0 && group_y() == 0)
+        await_inputs();
+}
+
 INLINE float exponential(float x) {
     return power_of_two(x * LOG2_E);
 }
@@ -82,22 +99,16 @@ INLINE HeadItem head_item(uint rows, uint heads) {
     return (HeadItem){kept / heads, kept % heads, thread_id() % OCTET * 4, index == kept};
 }
 
-/* A token or an expert, and its logit. */
+/* A token and its logit. */
 typedef struct {
     float logit;
     int id;
 } Choice;
 
 #define NO_CHOICE ((Choice){-INFINITY, -1})
-#define BEFORE_ALL_CHOICES ((Choice){INFINITY, -1})
 
 INLINE bool precedes(Choice a, Choice b) {
     return a.logit > b.logit || (a.logit == b.logit && a.id < b.id);
-}
-
-/* The better of `best` and `next`, where `next` counts only if it comes after `last`. */
-INLINE Choice best_after(Choice last, Choice best, Choice next) {
-    return precedes(last, next) && precedes(next, best) ? next : best;
 }
 
 INLINE Choice lanes_best(Choice best, uint lanes) {

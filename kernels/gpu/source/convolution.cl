@@ -36,22 +36,16 @@ INLINE bool is_short(StepRun run) {
 
 #define TAP_BATCH 4 /* whose loads are under way together */
 
-/* With `keeps`, the row's input also goes to the ring. */
-INLINE float4 convolve(private const DeltaArguments *a, StepRun run, uint row, uint channel,
-                       bool keeps) {
-    float4 sum = 0, own = 0;
-    NO_UNROLL for (uint first = 0; first < a->shape.conv_width; first += TAP_BATCH) {
+/* What the taps before the run's first row add. */
+INLINE float4 earlier_taps(private const DeltaArguments *a, StepRun run, uint channel) {
+    float4 sum = 0;
+    NO_UNROLL for (uint first = 1; first < a->shape.conv_width; first += TAP_BATCH) {
         UNROLL
-        for (uint i = 0; i < TAP_BATCH; i++) {
-            float4 x =
-                load_tap(a, run, (int)(row - least(first + i, a->shape.conv_width - 1)), channel);
-            own = first + i == 0 ? x : own;
-            sum += x * tap_weights(a, first + i, channel);
-        }
+        for (uint i = 0; i < TAP_BATCH; i++)
+            sum += load_tap(a, run, -(int)least(first + i, a->shape.conv_width - 1), channel) *
+                   tap_weights(a, first + i, channel);
     }
-    if (keeps)
-        *(global float4 *)(ring_row(a->shape, run.slot, run.position + row) + channel) = own;
-    return silu4(sum);
+    return sum;
 }
 
 /* For the longer runs, once all their rows are convolved. A thread for four channels; group_y() is

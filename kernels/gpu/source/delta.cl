@@ -1,27 +1,20 @@
-/* The gated delta rule, a row at a time. A work-group does all for one value head of one run: the
- * convolution, the recurrence and the gated norm. The state is
- * float[value_heads][value_size][key_size], and stays in registers for the whole run: an octet
- * holds two or four value columns.
+/* The gated delta rule, a row at a time: prepare_turns convolves, `recur` advances the state, and
+ * finish_turns makes the gated norm. The state is float[value_heads][value_size][key_size]. Each of
+ * its columns changes by itself, and stays in an octet's registers for the whole run.
  *
- * A slot keeps the last run's drafts as float[MAX_DRAFTS][value_heads][key, then value], and then
- * their gates. A work-group takes the accepted ones of those and then its run's rows, as one list
- * of turns, a batch at a time. */
-#define TURN_BATCH 8
-#define RECUR_OCTETS (THREADS / OCTET)
+ * Storing the state takes as long as loading it. So a slot keeps the last few settled rows beside
+ * an older state, and the next run takes these deferred rows again, which changes no result. The
+ * last run's drafts follow them: float[MAX_DRAFTS][value_heads][key, then value], and then their
+ * gates. A run's turns are the deferred rows, the accepted drafts, and then its own rows. */
+#define MAX_DEFERRED 3
 #define MAX_COLUMNS 4
-/* A turn in local memory, in units of four floats: q, k, the values, and Gates. */
-#define TURN_QUADS(slabs) (2 * (slabs)*OCTET + RECUR_OCTETS + 1)
 
-/* The decay and beta, and what scales q and k to their lengths. */
-typedef float4 Gates;
-
+/* Of one value head of one row. */
 typedef struct {
-    uint slabs, columns; /* constants: of keys at most, and of values for an octet */
-    StepRun run;
-    uint head, key_head;
-    uint first_column; /* a large head takes several passes */
-    bool is_last_pass;
-} Recurrence;
+    float2 gates;  /* as row_gates gives them */
+    uint place;    /* among the turns that the slot is to keep; MAX_DRAFTS or more for none */
+    uint deferred; /* after the run */
+} TurnNote;
 
 INLINE uint key_head_of(DeltaShape shape, uint head) {
     return shape.heads_cycle ? head % shape.key_heads
@@ -57,228 +50,263 @@ INLINE float length_factor(DeltaShape shape, float squares, bool is_query) {
 
 /* An octet's share of the gated norm. `x` is four outputs of a head with this sum of squares. */
 INLINE void store_gated_norm(private const DeltaArguments *a, uint row, uint head, uint column,
-                             float4 x, float4 gate, float squares, bool with_codes, bool valid) {
+                             float4 x, float4 weight, float4 gate, float squares, bool with_codes,
+                             bool valid) {
     uint size = a->shape.value_size, columns = a->shape.value_heads * size;
     float factor = inverse_root(squares * reciprocal((float)size) + a->epsilon);
     store_input(input_row(a->out, row, columns), columns, head * size + column,
-                x * factor * AT(float4, a->norm)[column / 4] * silu4(gate), with_codes, valid);
+                x * factor * weight * silu4(gate), with_codes, valid);
 }
 
 INLINE size_t head_offset(DeltaShape shape, uint row, uint head) {
     return ((size_t)row * shape.value_heads + head) * shape.value_size;
 }
 
-INLINE global float *kept_draft(DeltaShape shape, Recurrence r, uint draft) {
-    return AT(float, r.run.slot + shape.drafts_offset) +
-           (draft * shape.value_heads + r.head) * (shape.key_size + shape.value_size);
+INLINE global float *kept_turn(DeltaShape shape, Address slot, uint head, uint place) {
+    return AT(float, slot + shape.drafts_offset) +
+           (place * shape.value_heads + head) * (shape.key_size + shape.value_size);
 }
 
-INLINE global float2 *kept_gates(DeltaShape shape, Recurrence r, uint draft) {
-    uint floats = MAX_DRAFTS * shape.value_heads * (shape.key_size + shape.value_size);
-    return (global float2 *)(AT(float, r.run.slot + shape.drafts_offset) + floats) +
-           draft * shape.value_heads + r.head;
+INLINE global float2 *kept_gates(DeltaShape shape, Address slot, uint head, uint place) {
+    return (global float2 *)kept_turn(shape, slot, 0, MAX_DRAFTS) + place * shape.value_heads +
+           head;
 }
 
-/* What a quad of a turn holds. */
+/* Minus the number of deferred rows. With MAX_DRAFTS drafts there are none, and this is the last
+ * draft's beta, which is not negative. */
+INLINE global float *deferred_mark(DeltaShape shape, Address slot, uint head) {
+    return (global float *)kept_gates(shape, slot, head, MAX_DRAFTS - 1) + 1;
+}
+
+INLINE global float *convolved_row(private const DeltaArguments *a, uint row) {
+    return AT(float, a->convolved) + (size_t)row * a->shape.channels;
+}
+
+INLINE uint key_channel(DeltaShape shape, uint head) {
+    return (shape.key_heads + key_head_of(shape, head)) * shape.key_size;
+}
+
+INLINE global TurnNote *turn_note(private const DeltaArguments *a, uint row, uint head) {
+    return AT(TurnNote, a->notes) + row * a->shape.value_heads + head;
+}
+
+INLINE uint turn_row(private const DeltaArguments *a) {
+    return a->turn_rows ? AT(uint, a->turn_rows)[group_y()] : group_y();
+}
+
+/* A thread for four channels, and then one for each value head; group_y() counts the rows. `recur`
+ * starts early, since until its first row it reads only the slot. */
+KERNEL(THREADS) prepare_turns(DeltaArguments a) {
+    release_next();
+    uint row = turn_row(&a), index = group_x() * THREADS + thread_id(), channel = index * 4;
+    if (channel >= a.shape.channels) {
+        uint head = index - a.shape.channels / 4;
+        await_inputs();
+        if (head < a.shape.value_heads)
+            turn_note(&a, row, head)->gates = row_gates(&a, row, head);
+        return;
+    }
+    StepRow own = AT(StepRow, a.step_rows)[row];
+    StepRun run = {.slot = own.slot,
+                   .first_row = row,
+                   .rows = own.after + 1,
+                   .position = own.position,
+                   .before = own.before};
+    if (run.before > 0)
+        await_inputs();
+    float4 sum = earlier_taps(&a, run, channel), weights = tap_weights(&a, 0, channel);
+    global float4 *kept = (global float4 *)(ring_row(a.shape, run.slot, run.position) + channel);
+    await_inputs();
+    float4 x = AT(float4, a.in)[((size_t)row * a.shape.channels + channel) / 4];
+    *(global float4 *)(convolved_row(&a, row) + channel) = silu4(sum + x * weights);
+    if (is_short(run))
+        *kept = x;
+}
+
 typedef struct {
-    bool exists, is_query, is_value;
-    uint channel, in_draft;
-} TurnQuad;
+    uint slabs, columns; /* constants: of keys at most, and of values for an octet */
+    uint key_size;
+} Recurrence;
 
-INLINE TurnQuad turn_quad(DeltaShape shape, Recurrence r, uint quad) {
-    uint quads = r.slabs * OCTET, keys = shape.key_heads * shape.key_size;
-    if (quad < 2 * quads) {
-        uint column = quad % quads * 4;
-        return (TurnQuad){column < shape.key_size, quad < quads, false,
-                          quad / quads * keys + r.key_head * shape.key_size + column, column};
-    }
-    uint own = (quad - 2 * quads) * 4, column = r.first_column + own;
-    return (TurnQuad){own < r.columns * RECUR_OCTETS && column < shape.value_size, false, true,
-                      value_channel(shape, r.head) + column, shape.key_size + column};
-}
-
-INLINE void stage_turns(private const DeltaArguments *a, Recurrence r, local float4 *turns,
-                        uint first, uint count) {
-    DeltaShape shape = a->shape;
-    const uint quads = TURN_QUADS(r.slabs) - 1;
-    bool owns_keys = r.is_last_pass && r.head == value_head_of(shape, r.key_head, 0);
-    NO_UNROLL for (uint i = thread_id(); i < count * quads; i += THREADS) {
-        uint turn = first + i / quads;
-        TurnQuad quad = turn_quad(shape, r, i % quads);
-        float4 x = 0;
-        if (quad.exists && turn >= r.run.accepted)
-            x = convolve(a, r.run, turn - r.run.accepted, quad.channel,
-                         is_short(r.run) && (quad.is_value || owns_keys));
-        else if (quad.exists && !quad.is_query)
-            x = *(global const float4 *)(kept_draft(shape, r, turn) + quad.in_draft);
-        turns[i + i / quads] = x;
-    }
-    uint own = THREADS - 1 - thread_id(), turn = first + own;
-    if (own < count)
-        *(local float2 *)(turns + own * TURN_QUADS(r.slabs) + quads) =
-            turn < r.run.accepted ? *kept_gates(shape, r, turn)
-                                  : row_gates(a, r.run.first_row + turn - r.run.accepted, r.head);
-    group_barrier();
-    /* An octet for each query and each key. */
-    local float4 *measured =
-        turns + least(thread_id() / (2 * OCTET), count - 1) * TURN_QUADS(r.slabs);
-    uint is_key = thread_id() / OCTET % 2;
-    float4 squares = 0;
+/* An octet's share of a key or a query. */
+INLINE void load_head(Recurrence r, global const float *head, private float4 *x) {
     UNROLL
     for (uint i = 0; i < r.slabs; i++) {
-        float4 x = measured[(is_key * r.slabs + i) * OCTET + thread_id() % OCTET];
-        squares += x * x;
-    }
-    float factor = length_factor(shape, lanes_sum(sum4(squares), 1, OCTET), !is_key);
-    if (thread_id() % OCTET == 0 && thread_id() < count * 2 * OCTET)
-        ((local float *)(measured + quads))[2 + is_key] = factor;
-    group_barrier();
-}
-
-/* The old drafts have all been staged by now. */
-INLINE void keep_drafts(DeltaShape shape, Recurrence r, local const float4 *turns, uint first_draft,
-                        uint count) {
-    NO_UNROLL for (uint i = thread_id(); i < count * TURN_QUADS(r.slabs); i += THREADS) {
-        uint draft = first_draft + i / TURN_QUADS(r.slabs), index = i % TURN_QUADS(r.slabs);
-        TurnQuad quad = turn_quad(shape, r, index);
-        if (index == TURN_QUADS(r.slabs) - 1 && r.is_last_pass)
-            *kept_gates(shape, r, draft) = turns[i].lo;
-        else if (quad.exists && !quad.is_query && (quad.is_value || r.is_last_pass))
-            *(global float4 *)(kept_draft(shape, r, draft) + quad.in_draft) = turns[i];
+        uint column = least(i * SLAB, r.key_size - SLAB) + thread_id() % OCTET * 4;
+        x[i] = *(global const float4 *)(head + column);
+        x[i] = i * SLAB < r.key_size ? x[i] : 0;
     }
 }
 
-/* Column c of the state, times a key or a query. */
-INLINE float state_dot(Recurrence r, private const float4 *state, uint c,
-                       local const float4 *vector) {
-    float4 products = 0;
+/* Each column of the state times `x`, and last its square. The sums cross the lanes together. */
+INLINE void state_dots(Recurrence r, private const float4 *state, private const float4 *x,
+                       private float *dots) {
     UNROLL
-    for (uint i = 0; i < r.slabs; i++)
-        products += state[c * r.slabs + i] * vector[i * OCTET];
-    return lanes_sum(sum4(products), 1, OCTET);
+    for (uint c = 0; c <= r.columns; c++) {
+        float4 products = 0;
+        UNROLL
+        for (uint i = 0; i < r.slabs; i++)
+            products += (c < r.columns ? state[c * r.slabs + i] : x[i]) * x[i];
+        dots[c] = sum4(products);
+    }
+    UNROLL
+    for (uint mask = 1; mask < OCTET; mask *= 2) {
+        UNROLL
+        for (uint c = 0; c <= r.columns; c++)
+            dots[c] += from_lane_xor(dots[c], mask);
+    }
 }
 
-/* Advances the state, and returns the octet's outputs. */
-INLINE float4 take_turn(Recurrence r, local const float4 *turn, private float4 *state) {
-    uint quads = r.slabs * OCTET;
-    local const float4 *q = turn + thread_id() % OCTET, *k = q + quads;
-    local const float *values =
-        (local const float *)(turn + 2 * quads) + thread_id() / OCTET * r.columns;
-    Gates gates = turn[TURN_QUADS(r.slabs) - 1];
-    float decay = power_of_two(gates.x);
-    float4 out = 0;
+INLINE void take_turn(DeltaShape shape, Recurrence r, global const float *key,
+                      global const float *values, float2 gates, private float4 *state) {
+    float4 k[HEAD_SLABS], v = 0;
+    load_head(r, key, k);
+    if (r.columns == 4)
+        v = *(global const float4 *)values;
+    else
+        v.lo = *(global const float2 *)values;
+    float dots[MAX_COLUMNS + 1];
+    state_dots(r, state, k, dots);
+    float decay = power_of_two(gates.x), factor = length_factor(shape, dots[r.columns], false);
     UNROLL_LONG(c, r.columns, {
-        float change =
-            gates.y * gates.w * (values[c] - decay * gates.w * state_dot(r, state, c, k));
+        float change = gates.y * factor * (v[c] - decay * factor * dots[c]);
         UNROLL
         for (uint i = 0; i < r.slabs; i++) {
             float4 decayed = state[c * r.slabs + i] * decay;
-            state[c * r.slabs + i] = k[i * OCTET] * change + decayed;
+            state[c * r.slabs + i] = k[i] * change + decayed;
         }
-        out[c] = gates.z * state_dot(r, state, c, q);
     })
-    return out;
 }
 
-INLINE uint own_column(Recurrence r) {
-    return r.first_column + thread_id() / OCTET * r.columns;
+/* `out` is for the octet's columns. */
+INLINE void store_outputs(DeltaShape shape, Recurrence r, global const float *query,
+                          private const float4 *state, global float *out) {
+    float4 q[HEAD_SLABS];
+    load_head(r, query, q);
+    float dots[MAX_COLUMNS + 1], own = 0;
+    state_dots(r, state, q, dots);
+    UNROLL
+    for (uint c = 0; c < r.columns; c++)
+        own = c == thread_id() % OCTET ? dots[c] : own;
+    if (thread_id() % OCTET < r.columns)
+        out[thread_id() % OCTET] = own * length_factor(shape, dots[r.columns], true);
 }
 
-INLINE void move_state(DeltaShape shape, Recurrence r, private float4 *state, bool store) {
-    global float4 *kept = AT(float4, r.run.slot + shape.state_offset) +
-                          (r.head * shape.value_size + own_column(r)) * (shape.key_size / 4) +
-                          thread_id() % OCTET;
+INLINE void move_state(Recurrence r, global float4 *kept, private float4 *state, bool store) {
     UNROLL
     for (uint i = 0; i < r.columns * r.slabs; i++) {
-        global float4 *quad = kept + i / r.slabs * (shape.key_size / 4) + i % r.slabs * OCTET;
-        bool exists = i % r.slabs * SLAB < shape.key_size && own_column(r) < shape.value_size;
+        global float4 *quad = kept + i / r.slabs * (r.key_size / 4) + i % r.slabs * OCTET;
+        bool exists = i % r.slabs * SLAB < r.key_size;
         if (!store)
-            state[i] = exists && r.run.position > 0 ? *quad : 0;
+            state[i] = exists ? *quad : 0;
         else if (exists)
             *quad = state[i];
     }
 }
 
-/* Keeps the memory busy while the work-groups of this run compute. */
-INLINE void fetch_state_early(private const DeltaArguments *a, uint run) {
-    uint bytes = a->shape.value_size * a->shape.key_size * sizeof(float);
-    Address state = AT(StepRun, a->runs)[run].slot + a->shape.state_offset + group_x() * bytes;
-    for (uint at = thread_id() * LINE_BYTES; at < bytes; at += THREADS * LINE_BYTES)
-        fetch_early(AT(uchar, state + at));
-}
-
-INLINE void run_pass(private const DeltaArguments *a, Recurrence r, local float4 *staged) {
-    uint turns = r.run.accepted + r.run.rows, settled = turns - r.run.drafts;
-    float4 state[MAX_COLUMNS * RECUR_SHORT_KEYS / SLAB];
-    move_state(a->shape, r, state, false);
-    await_inputs();
-    NO_UNROLL for (uint first = 0; first < turns; first += TURN_BATCH) {
-        uint end = least(first + TURN_BATCH, turns),
-             first_draft = first > settled ? first : settled;
-        stage_turns(a, r, staged, first, end - first);
-        if (first == 0 && group_y() + a->runs_ahead < a->run_count)
-            fetch_state_early(a, group_y() + a->runs_ahead);
-        if (first_draft < end)
-            keep_drafts(a->shape, r, staged + (first_draft - first) * TURN_QUADS(r.slabs),
-                        first_draft - settled, end - first_draft);
-        NO_UNROLL for (uint turn = first; turn < end; turn++) {
-            float4 out = take_turn(r, staged + (turn - first) * TURN_QUADS(r.slabs), state);
-            global float *sums =
-                AT(float, a->sums) + own_column(r) +
-                head_offset(a->shape, r.run.first_row + turn - r.run.accepted, r.head);
-            if (turn >= r.run.accepted && thread_id() % OCTET == 0 &&
-                own_column(r) < a->shape.value_size) {
-                if (r.columns == 4)
-                    *(global float4 *)sums = out;
-                else
-                    *(global float2 *)sums = out.lo;
-            }
-            if (turn + 1 == settled)
-                move_state(a->shape, r, state, true);
-        }
-        global_barrier();
-    }
-}
-
-/* An octet for each slab of each row. */
-INLINE void finish_run(private const DeltaArguments *a, Recurrence r) {
-    uint slabs = a->shape.value_size / SLAB, items = r.run.rows * slabs;
-    NO_UNROLL for (uint first = sub_group() * (SG / OCTET); first < items; first += RECUR_OCTETS) {
-        uint index = first + lane() / OCTET, item = least(index, items - 1);
-        uint row = r.run.first_row + item / slabs,
-             column = item % slabs * SLAB + lane() % OCTET * 4;
-        size_t offset = head_offset(a->shape, row, r.head);
-        global const float4 *sums = AT(float4, a->sums) + offset / 4;
-        float4 gate = AT(float4, a->gate)[(offset + column) / 4], own = sums[column / 4],
-               squares = 0;
-        UNROLL
-        for (uint slab = 0; slab < HEAD_SLABS; slab++) {
-            float4 x = sums[least(slab, slabs - 1) * OCTET + lane() % OCTET];
-            squares += slab < slabs ? x * x : 0;
-        }
-        store_gated_norm(a, row, r.head, column, own, gate, lanes_sum(sum4(squares), 1, OCTET),
-                         a->with_codes, index == item);
-    }
-}
-
-/* group_x() is the value head and group_y() the run. */
-INLINE void run_recurrence(private const DeltaArguments *a, uint slabs, local float4 *staged) {
-    Recurrence r = {slabs, MAX_COLUMNS * RECUR_SHORT_KEYS / SLAB / slabs,
-                    AT(StepRun, a->runs)[group_y()], group_x(), key_head_of(a->shape, group_x())};
+/* group_x() is a slab of value columns and group_y() the run. One of no rows only brings the stored
+ * state up to date. */
+INLINE void run_recurrence(private const DeltaArguments *a, Recurrence r) {
+    DeltaShape shape = a->shape;
+    StepRun run = AT(StepRun, a->runs)[group_y()];
+    uint column = group_x() * SLAB + thread_id() / OCTET * r.columns; /* among all heads' */
+    uint head = group_x() / (shape.value_size / SLAB), own = column - head * shape.value_size;
+    global float4 *stored_state =
+        AT(float4, run.slot + shape.state_offset) + column * (r.key_size / 4) + thread_id() % OCTET;
     if (a->follows_scan)
         await_inputs();
-    NO_UNROLL for (; !r.is_last_pass; r.first_column += r.columns * RECUR_OCTETS) {
-        r.is_last_pass = r.first_column + r.columns * RECUR_OCTETS >= a->shape.value_size;
-        run_pass(a, r, staged);
+    float4 state[MAX_COLUMNS * RECUR_SHORT_KEYS / SLAB] = {0};
+    uint kept = run.accepted;
+    if (run.position > 0) {
+        kept += (uint)smaller(larger(-*deferred_mark(shape, run.slot, head), 0.0f),
+                              (float)MAX_DEFERRED);
+        move_state(r, stored_state, state, false);
     }
-    finish_run(a, r);
+    uint turns = kept + run.rows, settled = turns - run.drafts, keys = key_channel(shape, head);
+    bool defers = run.position > 0 && run.rows > 0 && settled <= MAX_DEFERRED && turns < MAX_DRAFTS;
+    uint stored = defers ? 0 : settled;
+    NO_UNROLL for (uint turn = 0; turn < turns; turn++) {
+        uint row = run.first_row + turn - kept;
+        global const float *key = kept_turn(shape, run.slot, head, turn),
+                           *values = key + r.key_size + own;
+        global const float2 *gates = kept_gates(shape, run.slot, head, turn);
+        if (turn >= kept) {
+            key = convolved_row(a, row) + keys;
+            values = convolved_row(a, row) + value_channel(shape, 0) + column;
+            gates = &turn_note(a, row, head)->gates;
+            await_inputs();
+        }
+        take_turn(shape, r, key, values, *gates, state);
+        if (turn >= kept) {
+            store_outputs(shape, r, key - shape.key_heads * r.key_size, state,
+                          AT(float, a->sums) + head_offset(shape, row, 0) + column);
+            if (own == 0 && thread_id() == 0) {
+                turn_note(a, row, head)->place = turn - stored;
+                turn_note(a, row, head)->deferred = settled - stored;
+            }
+        }
+        if (turn + 1 == stored)
+            move_state(r, stored_state, state, true);
+    }
+    await_inputs();
 }
 
-#define RECUR_KERNEL(name, key_size)                                                               \
-    KERNEL(THREADS) name(DeltaArguments a) {                                                       \
-        local float4 staged[TURN_BATCH * TURN_QUADS(key_size / SLAB)];                             \
-        run_recurrence(&a, key_size / SLAB, staged);                                               \
+#define RECUR_KERNEL(name, most)                                                                   \
+    KERNEL(RECUR_THREADS(most)) name(DeltaArguments a) {                                           \
+        run_recurrence(&a, (Recurrence){most / SLAB, RECUR_COLUMNS(most), a.shape.key_size});      \
     }
 
 RECUR_KERNEL(recur, RECUR_SHORT_KEYS)
 RECUR_KERNEL(recur_long_keys, MAX_HEAD_SIZE)
+
+/* A thread copies four floats of the key and of the value. */
+INLINE void keep_turn(private const DeltaArguments *a, StepRow own, uint row, uint head) {
+    DeltaShape shape = a->shape;
+    TurnNote note = *turn_note(a, row, head);
+    uint column = thread_id() * 4;
+    global const float *in = convolved_row(a, row);
+    float4 key =
+        *(global const float4 *)(in + key_channel(shape, head) + least(column, shape.key_size - 4));
+    float4 value = *(global const float4 *)(in + value_channel(shape, head) +
+                                            least(column, shape.value_size - 4));
+    if (thread_id() == 0 && own.after == 0 && own.drafts < MAX_DRAFTS)
+        *deferred_mark(shape, own.slot, head) = -(float)note.deferred;
+    if (note.place >= MAX_DRAFTS)
+        return;
+    global float *kept = kept_turn(shape, own.slot, head, note.place) + column;
+    if (column < shape.key_size)
+        *(global float4 *)kept = key;
+    if (column < shape.value_size)
+        *(global float4 *)(kept + shape.key_size) = value;
+    if (thread_id() == 0)
+        *kept_gates(shape, own.slot, head, note.place) = note.gates;
+}
+
+/* An octet for each slab of a value head; group_y() counts the rows. Each head has a second
+ * work-group, which keeps the turn. */
+KERNEL(HEAD_THREADS) finish_turns(DeltaArguments a) {
+    uint row = turn_row(&a), head = group_x() / 2, size = a.shape.value_size;
+    if (group_x() % 2) {
+        StepRow own = AT(StepRow, a.step_rows)[row];
+        await_inputs();
+        if (own.after < MAX_DRAFTS)
+            keep_turn(&a, own, row, head);
+        return;
+    }
+    uint slab = thread_id() / OCTET, first = thread_id() % OCTET;
+    uint quad = least(slab, size / SLAB - 1) * OCTET + first;
+    size_t offset = head_offset(a.shape, row, head) / 4;
+    float4 weight = AT(float4, a.norm)[quad], squares = 0;
+    await_inputs();
+    if (sub_group() * SG * 4 >= size)
+        return;
+    global const float4 *sums = AT(float4, a.sums) + offset;
+    float4 gate = AT(float4, a.gate)[offset + quad], own = sums[quad];
+    UNROLL
+    for (uint i = 0; i < HEAD_SLABS; i++) {
+        float4 x = sums[least(i, size / SLAB - 1) * OCTET + first];
+        squares += i * SLAB < size ? x * x : 0;
+    }
+    store_gated_norm(&a, row, head, quad * 4, own, weight, gate, lanes_sum(sum4(squares), 1, OCTET),
+                     a.with_codes, slab * SLAB < size);
+}

@@ -6,6 +6,7 @@ typedef struct {
     global const uchar *tile;
     Share share;
     uint first, stride, slabs, columns;
+    bool is_beside;
     global uchar *in[SEVERAL_TOKENS];
 } Walk;
 
@@ -19,27 +20,27 @@ INLINE InputSlab load_input_slab(Walk walk, uint token, uint slab) {
     return as_float4(load_chunk((global uint4 *)input_slabs(walk.in[token], walk.columns) + slab));
 }
 
+/* Floats take so many loads that threads walk them by half slabs. */
 INLINE void dot_floats(Walk walk, uint tokens, bool has_codes, private Dots *sums) {
-    NO_UNROLL for (uint slab = walk.first; slab < walk.slabs; slab += walk.stride) {
-        NO_UNROLL for (uint first = slab * SLAB; first < (slab + 1) * SLAB; first += SLAB / 2) {
-            UNROLL
-            for (uint column = 0; column < SLAB / 2; column += 4) {
-                UNROLL
-                for (uint t = 0; t < tokens; t++) {
-                    float4 x =
-                        from_halves(((global const uint2 *)walk.in[t])[(first + column) / 4]) *
-                        INPUT_UNIT;
-                    UNROLL
-                    for (uint i = 0; i < 4; i++)
-                        sums[t].rows +=
-                            float_column(walk.tile, first + column + i, walk.share) * x[i];
-                }
-            }
-        }
+    NO_UNROLL for (uint part = walk.first; part < 2 * walk.slabs; part += walk.stride) {
+        float4 weights[SLAB / 2];
         UNROLL
-        for (uint t = 0; t < tokens; t++)
-            sums[t].mean_square += has_codes ? load_input_slab(walk, t, slab).w : 0;
+        for (uint i = 0; i < SLAB / 2; i++)
+            weights[i] = float_column(walk.tile, part * (SLAB / 2) + i, walk.share);
+        await_unless(walk.is_beside);
+        UNROLL_LONG(t, tokens, {
+            global const uint4 *halves = (global const uint4 *)walk.in[t] + 2 * part;
+            uint8 bits = (uint8)(load_chunk(halves), load_chunk(halves + 1));
+            float share = has_codes ? load_input_slab(walk, t, part / 2).w : 0;
+            float4 sum = 0;
+            UNROLL
+            for (uint i = 0; i < SLAB / 2; i++)
+                sum += weights[i] * (float)as_half2(bits[i / 2])[i % 2];
+            sums[t].rows += sum * INPUT_UNIT;
+            sums[t].mean_square += share / 2;
+        })
     }
+    await_unless(walk.is_beside);
 }
 
 /* Chunks 2 * pair and the next, of four rows, times one token's codes. */
@@ -82,22 +83,25 @@ INLINE void dot_slab(Format format, Walk walk, Packed packed, uint slab, bool co
     })
 }
 
+/* The first weights are fetched before the inputs are there. */
 INLINE void dot_codes(Format format, Walk walk, uint tokens, uint batch, private Dots *sums) {
-    NO_UNROLL for (uint first = walk.first; first < walk.slabs; first += batch * walk.stride) {
+    uint first = walk.first;
+    NO_UNROLL do {
         Packed packed[DOT_BATCH];
         UNROLL
-        for (uint i = 0; i < batch; i++) {
-            uint slab = first + i * walk.stride;
-            packed[i] =
-                fetch_share(format, walk.tile, slab < walk.slabs ? slab : first, walk.share);
-        }
+        for (uint i = 0; i < batch; i++)
+            packed[i] = fetch_share(format, walk.tile,
+                                    least(first + i * walk.stride, walk.slabs - 1), walk.share);
+        await_unless(walk.is_beside || first > walk.first);
         UNROLL
         for (uint i = 0; i < batch; i++) {
             uint slab = first + i * walk.stride;
-            dot_slab(format, walk, packed[i], slab < walk.slabs ? slab : first, slab < walk.slabs,
+            dot_slab(format, walk, packed[i], least(slab, walk.slabs - 1), slab < walk.slabs,
                      tokens, sums);
         }
     }
+    while ((first += batch * walk.stride) < walk.slabs)
+        ;
 }
 
 /* The sums of each sub-group, by token. */
@@ -152,17 +156,18 @@ INLINE void multiply_by_dots(private const ProductArguments *a, Task task, uint 
     Weights weights =
         part_at(a, task.part + ((sub_group() * SG & (a->team - 1)) >= threads)).weights;
     Walk walk = {tile_of_row(weights, task.block.expert, row),
-                 {row % TILE_ROWS, 4, 0, 4},
+                 {least(row, weights.rows - 1) % TILE_ROWS / 4 * 4, 4, 0, 4},
                  own >> shift,
                  threads >> shift,
                  a->columns / SLAB,
-                 a->columns};
+                 a->columns,
+                 a->is_beside};
     Dots sums[SEVERAL_TOKENS] = {0};
     UNROLL
     for (uint t = 0; t < tokens; t++)
         walk.in[t] = token_input(a, task.block, t);
-    if (!a->is_beside)
-        await_inputs();
+    if (a->norm.out && row < weights.rows)
+        fetch_early(AT(float, a->norm.weight) + row);
 
         /* Most experts of a batch have one or two tokens. */
 #define DOT_CODES(code)                                                                            \
@@ -193,21 +198,20 @@ INLINE void multiply_by_dots(private const ProductArguments *a, Task task, uint 
             all.mean_squares[sub_group() * tokens + t] = sums[t].mean_square;
     }
     group_barrier();
+    if (a->row_gate)
+        await_inputs();
     finish_dots(a, task, tokens, all);
 }
 
-/* One that runs beside the last launch still ends after it, for the sake of the next. */
 #define DOT_KERNEL(name, tokens)                                                                   \
     KERNEL(THREADS) name(ProductArguments a) {                                                     \
         local float4 rows[THREADS / SG * tokens][OCTET];                                           \
         local float mean_squares[THREADS / SG * tokens];                                           \
-        if (a.is_beside)                                                                           \
-            release_next();                                                                        \
+        start_beside(a.is_beside);                                                                 \
         Task task = product_task(&a, group_y(), tokens);                                           \
         if (task.block.count > 0)                                                                  \
             multiply_by_dots(&a, task, tokens, (TeamSums){rows, mean_squares});                    \
-        if (group_x() == 0 && group_y() == 0)                                                      \
-            await_inputs();                                                                        \
+        end_after_last();                                                                          \
     }
 
 DOT_KERNEL(single_dot, 1)

@@ -7,61 +7,106 @@ INLINE float sigmoid_score(float logit) {
     return 1 / (1 + exponential(-logit));
 }
 
-/* Any logit can be chosen, so that a row's experts are distinct whatever has gone wrong. */
-INLINE Choice expert_choice(private const RouteArguments *a, global const float *logits,
-                            uint expert) {
-    if (expert >= a->experts)
-        return NO_CHOICE;
-    float rank = logits[expert];
-    if (a->choice_bias)
-        rank = sigmoid_score(rank) + AT(float, a->choice_bias)[expert];
-    return (Choice){larger(rank, -FLT_MAX), (int)expert};
+/* Integers above 0, in the order of the floats. NaN counts as the lowest, so that a row's experts
+ * are distinct whatever has gone wrong. */
+INLINE uint rank_of(float x) {
+    uint bits = as_uint(larger(x, -FLT_MAX) + 0);
+    return bits >> 31 ? ~bits : bits | 1u << 31;
+}
+
+INLINE float ranked_float(uint rank) {
+    return as_float(rank >> 31 ? rank & ~(1u << 31) : ~rank);
+}
+
+INLINE uint biased_rank(private const RouteArguments *a, float logit, uint expert) {
+    return rank_of(sigmoid_score(logit) + AT(float, a->choice_bias)[expert]);
+}
+
+/* Of both, the higher is chosen first. */
+typedef struct {
+    uint rank, complement; /* of the expert's number */
+} Ranked;
+
+/* The best after `last`. It leaves `held`. */
+INLINE Ranked next_expert(private const RouteArguments *a, global const float *logits,
+                          private uint *held, Ranked last) {
+    Ranked best = {0, 0};
+    UNROLL
+    for (uint i = 0; i < ROUTE_HELD / SG; i++) {
+        best.complement = held[i] > best.rank ? ~(i * SG + lane()) : best.complement;
+        best.rank = held[i] > best.rank ? held[i] : best.rank;
+    }
+    NO_UNROLL for (uint expert = ROUTE_HELD + lane(); expert < a->experts; expert += SG) {
+        uint rank =
+            a->choice_bias ? biased_rank(a, logits[expert], expert) : rank_of(logits[expert]);
+        bool is_later = rank < last.rank || (rank == last.rank && ~expert < last.complement);
+        if (is_later && rank > best.rank)
+            best = (Ranked){rank, ~expert};
+    }
+    last.rank = highest_of_lanes(best.rank);
+    last.complement = highest_of_lanes(best.rank == last.rank ? best.complement : 0);
+    UNROLL
+    for (uint i = 0; i < ROUTE_HELD / SG; i++)
+        held[i] = ~last.complement == i * SG + lane() ? 0 : held[i];
+    return last;
+}
+
+INLINE void hold_ranks(private const RouteArguments *a, global const float *logits,
+                       private uint *held) {
+    UNROLL
+    for (uint i = 0; i < ROUTE_HELD / SG; i++)
+        held[i] = rank_of(logits[least(i * SG + lane(), a->experts - 1)]);
+    if (a->choice_bias) {
+        UNROLL
+        for (uint i = 0; i < ROUTE_HELD / SG; i++)
+            held[i] = biased_rank(a, ranked_float(held[i]), least(i * SG + lane(), a->experts - 1));
+    }
+    UNROLL
+    for (uint i = 0; i < ROUTE_HELD / SG; i++)
+        held[i] = i * SG + lane() < a->experts ? held[i] : 0;
 }
 
 /* A sub-group for each row. A softmax over all experts, renormalised over the chosen, is a
- * softmax over the chosen. */
+ * softmax over the chosen. The next launch starts early: see can_run_beside in back/fusion.c. */
 KERNEL(THREADS) route(RouteArguments a) {
+    release_next();
+    await_inputs();
     uint row = group_x() * (THREADS / SG) + sub_group();
     if (row >= a.rows)
         return;
     global const float *logits = AT(float, a.logits) + row * a.experts;
     global Route *routes = AT(Route, a.routes) + row * a.used;
-    float held[ROUTE_HELD / SG];
-    UNROLL
-    for (uint i = 0; i < ROUTE_HELD / SG; i++)
-        held[i] = expert_choice(&a, logits, i * SG + lane()).logit;
-    Choice last = BEFORE_ALL_CHOICES;
+    uint held[ROUTE_HELD / SG];
+    hold_ranks(&a, logits, held);
+    Ranked last = {UINT_MAX, UINT_MAX};
+    Route own = {0, 0}; /* the last of this lane's */
     float top = 0, total = a.choice_bias ? LEAST_SIGMOID_SUM : 0;
-    for (uint slot = 0; slot < a.used; slot++) {
-        Choice best = NO_CHOICE;
-        UNROLL
-        for (uint i = 0; i < ROUTE_HELD / SG; i++)
-            best = best_after(last, best, (Choice){held[i], (int)(i * SG + lane())});
-        for (uint expert = ROUTE_HELD + lane(); expert < a.experts; expert += SG)
-            best = best_after(last, best, expert_choice(&a, logits, expert));
-        last = lanes_best(best, SG);
-        top = slot == 0 ? last.logit : top;
-        total += a.choice_bias ? sigmoid_score(logits[last.id]) : exponential(last.logit - top);
+    NO_UNROLL for (uint slot = 0; slot < a.used; slot++) {
+        last = next_expert(&a, logits, held, last);
+        Route chosen = {~last.complement};
+        float logit = ranked_float(last.rank);
+        if (a.choice_bias || logit == -FLT_MAX) /* the rank does not tell it */
+            logit = logits[chosen.expert];
+        top = slot == 0 ? logit : top;
+        chosen.weight = a.choice_bias ? sigmoid_score(logit) : exponential(logit - top);
+        total += chosen.weight;
         if (slot % SG == lane())
-            routes[slot].expert = (uint)last.id;
+            routes[slot] = own = chosen;
     }
-    for (uint slot = lane(); slot < a.used; slot += SG) {
-        uint expert = routes[slot].expert;
-        float scale = a.scales ? AT(float, a.scales)[expert] : 1;
-        float score = a.choice_bias ? sigmoid_score(logits[expert]) * a.total_weight
-                                    : exponential(logits[expert] - top);
-        routes[slot].weight = score / total * scale;
+    NO_UNROLL for (uint slot = lane(); slot < a.used; slot += SG) {
+        Route chosen = slot + SG < a.used ? routes[slot] : own;
+        float scale = a.scales ? AT(float, a.scales)[chosen.expert] : 1;
+        routes[slot].weight = chosen.weight * (a.choice_bias ? a.total_weight : 1) / total * scale;
     }
 }
 
 #define SORT_BATCH 8 /* loads that a thread has under way */
 
-/* A work-group for each expert. The order of pairs and blocks varies, and changes no result. */
-KERNEL(THREADS) sort_pairs(SortArguments a) {
-    local uint found;
+/* The order of pairs and blocks varies, and changes no result. */
+INLINE void sort_expert(SortArguments a, local uint *found) {
     uint expert = group_x(), pairs = a.rows * a.used;
     if (thread_id() == 0)
-        found = 0;
+        *found = 0;
     group_barrier();
     for (uint first = thread_id(); first < pairs; first += SORT_BATCH * THREADS) {
         uint chosen[SORT_BATCH];
@@ -71,16 +116,25 @@ KERNEL(THREADS) sort_pairs(SortArguments a) {
         UNROLL
         for (uint i = 0; i < SORT_BATCH; i++) {
             if (chosen[i] == expert && first + i * THREADS < pairs)
-                AT(uint, a.lists)[expert * a.rows + add_local(&found, 1)] = first + i * THREADS;
+                AT(uint, a.lists)[expert * a.rows + add_local(found, 1)] = first + i * THREADS;
         }
     }
     group_barrier();
-    if (thread_id() > 0 || found == 0)
+    uint count = *found, blocks = (count + a.block_tokens - 1) / a.block_tokens;
+    if (thread_id() > 0 || count == 0)
         return;
-    uint blocks = (found + a.block_tokens - 1) / a.block_tokens;
     global Block *block = AT(Block, a.blocks) + add_global(AT(uint, a.block_count), blocks);
-    for (uint first = 0; first < found; first += a.block_tokens)
-        *block++ = (Block){expert, expert * a.rows + first, least(a.block_tokens, found - first)};
+    for (uint first = 0; first < count; first += a.block_tokens)
+        *block++ = (Block){expert, expert * a.rows + first, least(a.block_tokens, count - first)};
+}
+
+/* A work-group for each expert. */
+KERNEL(THREADS) sort_pairs(SortArguments a) {
+    local uint found;
+    start_beside(a.is_beside);
+    await_unless(a.is_beside);
+    sort_expert(a, &found);
+    end_after_last();
 }
 
 #define FETCH_BATCH 4
@@ -117,6 +171,7 @@ KERNEL(THREADS) mix_experts(MixArguments a) {
          quad = least(index, quads - 1);
     global float4 *sums = AT(float4, a.sum) + (size_t)group_y() * quads;
     float4 weight = a.norm.out ? AT(float4, a.norm.weight)[quad] : 0, sum = 0;
+    await_inputs();
     if (index < quads)
         sums[quad] = sum = mixed(a.mixture, sums, group_y(), quads, quad);
     if (a.norm.out)

@@ -27,6 +27,7 @@
     X(rope_store)                                                                                  \
     X(attend_plain)                                                                                \
     X(attend_matrix)                                                                               \
+    X(attend_few_matrix)                                                                           \
     X(attend_bytes_plain)                                                                          \
     X(attend_bytes_matrix)                                                                         \
     X(attend_wide_plain)                                                                           \
@@ -35,8 +36,10 @@
     X(attend_wide_bytes_matrix)                                                                    \
     X(attend_finish)                                                                               \
     X(keep_taps)                                                                                   \
+    X(prepare_turns)                                                                               \
     X(recur)                                                                                       \
     X(recur_long_keys)                                                                             \
+    X(finish_turns)                                                                                \
     X(prepare_chunks_matrix)                                                                       \
     X(scan_chunks_matrix)                                                                          \
     X(prepare_scan)                                                                                \

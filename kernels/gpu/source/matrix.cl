@@ -19,16 +19,15 @@ typedef struct {
 
 /* A stage is [slabs][groups][PANEL]. Threads go along chunks, then tokens, then slabs. */
 INLINE void start_stage(Place place, uint tokens, local uint4 *stage, uint first) {
-    uint threads = MATRIX_THREADS, slab_chunks = tokens * 4;
+    uint threads = MATRIX_THREADS, slab_chunks = tokens * 4, own = thread_id();
+    stage += own / PANEL * PANEL + panel_slot(own / 4 % TOKEN_GROUP, own % 4);
+    first += threads > slab_chunks ? own / slab_chunks : 0;
     UNROLL
     for (uint i = 0; i < STAGE_SLABS * slab_chunks / threads; i++) {
-        uint index = i * threads + thread_id();
-        uint slab = threads <= slab_chunks ? i * threads / slab_chunks : index / slab_chunks;
+        uint slab = i * threads / slab_chunks;
         uint source = threads < slab_chunks ? i % (slab_chunks / threads) : 0;
-        if (first + slab < place.end)
-            start_copy(stage + index / PANEL * PANEL +
-                           panel_slot(index / 4 % TOKEN_GROUP, index % 4),
-                       place.in[source] + (first + slab) * 4);
+        start_copy_if(first + slab < place.end, stage + i * threads,
+                      place.in[source] + first * 4 + slab * 4);
     }
 }
 
@@ -165,8 +164,11 @@ INLINE void matrix_product(private const ProductArguments *a, uint tokens, local
                    stages, sums)
 #define MULTIPLY_ALIKE(code) MULTIPLY(code, code)
 #if SPECIALIZE_WIDELY
-    SPECIALIZE(weights[0].format == weights[1].format ? weights[0].format : 0, MULTIPLY_ALIKE,
-               MULTIPLY(weights[0].format, weights[1].format))
+    uint format = weights[0].format == weights[1].format ? weights[0].format : 0;
+    if (format == FLOAT_BITS)
+        MULTIPLY_ALIKE(FLOAT_BITS);
+    else
+        SPECIALIZE(format, MULTIPLY_ALIKE, MULTIPLY(weights[0].format, weights[1].format))
 #else
     MULTIPLY(weights[0].format, weights[1].format);
 #endif
@@ -185,8 +187,11 @@ INLINE void matrix_product(private const ProductArguments *a, uint tokens, local
         return;
     }
     UNROLL_LONG(s, 2, {
-        finish_strip(a, find_target(a, part_at(a, task.part), is_gated && s), found,
-                     task.block.count, place.rows[s], tokens / TOKEN_GROUP, sums[s]);
+        if (a->mode == PRODUCT_HALVES)
+            finish_halves(a, found, task.block.count, place.rows[s], tokens / TOKEN_GROUP, sums[s]);
+        else
+            finish_strip(a, find_target(a, part_at(a, task.part), is_gated && s), found,
+                         task.block.count, place.rows[s], tokens / TOKEN_GROUP, sums[s]);
     })
 }
 

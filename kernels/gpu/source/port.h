@@ -88,6 +88,11 @@ INLINE float from_lane_xor(float value, uint mask) {
     return value;
 }
 
+INLINE uint highest_of_lanes(uint value) {
+    __asm__ volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(value));
+    return value;
+}
+
 INLINE uint add_local(local uint *counter, uint amount) {
     return __sync_fetch_and_add(counter, amount);
 }
@@ -128,12 +133,13 @@ INLINE uint look_up(uint4 table, uint codes, uint bits) {
     return __nvvm_prmt(low, high, 0x3210 | (nibbles & 0x8888) >> 1);
 }
 
-/* The compiler would split the load wherever the words are used one by one. */
+/* The compiler would split the load wherever the words are used one by one. It stays behind
+ * await_inputs. */
 INLINE uint4 load_chunk(global const uint4 *from) {
     uint x, y, z, w;
-    __asm__("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-            : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-            : "l"(from));
+    __asm__ volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                     : "l"(from));
     return (uint4)(x, y, z, w);
 }
 
@@ -252,6 +258,7 @@ MULTIPLY_STRIP(multiply_bytes, int8, int, "m16n8k32.row.col.s32.s8.s8.s32", "+r"
 #define multiply_add fma
 #define reciprocal native_recip /* may have only 12 good bits */
 #define from_lane_xor intel_sub_group_shuffle_xor
+#define highest_of_lanes sub_group_reduce_max
 #define add_local atomic_add
 #define add_global atomic_add
 

@@ -23,10 +23,10 @@ INLINE Block find_block(private const ProductArguments *a, uint index, uint bloc
     Block block = {0, 0, 0};
     if (a->blocks) {
         uint listed = index / a->block_cuts, skipped = index % a->block_cuts * block_tokens;
-        Block whole = listed < *AT(uint, a->block_count) ? AT(Block, a->blocks)[listed] : block;
-        if (skipped < whole.count)
-            block = (Block){whole.expert, whole.first + skipped,
-                            least(whole.count - skipped, block_tokens)};
+        Block whole = AT(Block, a->blocks)[listed]; /* stale past the count; both load at once */
+        uint end =
+            listed < *AT(uint, a->block_count) ? least(whole.count, skipped + block_tokens) : 0;
+        block = (Block){whole.expert, whole.first + skipped, end - least(end, skipped)};
     } else if (index * block_tokens < a->tokens) {
         block.expert = a->routes ? AT(Route, a->routes)[index].expert : 0;
         block.first = index * block_tokens;
@@ -45,7 +45,7 @@ INLINE Task product_task(private const ProductArguments *a, uint band, uint bloc
             task.group = group - a->parts[i].first_group;
         }
     }
-    if (a->routes && !a->is_beside)
+    if (a->routes && !a->knows_routes)
         await_inputs();
     task.block = find_block(a, task.index, block_tokens);
     return task;

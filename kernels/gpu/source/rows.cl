@@ -29,21 +29,30 @@ KERNEL(THREADS) embed(EmbedArguments a) {
 
 #define MIX_BATCH 8 /* loads that a thread has under way */
 
+INLINE float4 add_experts(Mixture mixture, bool in_halves, float4 sum, uint row, uint quads,
+                          uint quad) {
+    NO_UNROLL for (uint first = 0; first < mixture.used; first += MIX_BATCH) {
+        UNROLL
+        for (uint i = 0; i < MIX_BATCH; i++) {
+            size_t pair = row * mixture.used + least(first + i, mixture.used - 1);
+            float4 part =
+                in_halves
+                    ? from_halves(AT(uint2, mixture.pair_out)[pair * quads + quad]) * INPUT_UNIT
+                    : AT(float4, mixture.pair_out)[pair * quads + quad];
+            part *= AT(Route, mixture.routes)[pair].weight;
+            sum += first + i < mixture.used ? part : 0;
+        }
+    }
+    return sum;
+}
+
 /* Four columns of a row, with its experts' outputs added. */
 INLINE float4 mixed(Mixture mixture, global const float4 *sums, uint row, uint quads, uint quad) {
     if (row == 0 && quad == 0)
         *AT(uint, mixture.block_count) = 0;
     float4 sum = mixture.replaces ? (float4)0 : sums[quad];
-    NO_UNROLL for (uint first = 0; first < mixture.used; first += MIX_BATCH) {
-        UNROLL
-        for (uint i = 0; i < MIX_BATCH; i++) {
-            size_t pair = row * mixture.used + least(first + i, mixture.used - 1);
-            float4 part = AT(float4, mixture.pair_out)[pair * quads + quad] *
-                          AT(Route, mixture.routes)[pair].weight;
-            sum += first + i < mixture.used ? part : 0;
-        }
-    }
-    return sum;
+    return mixture.in_halves ? add_experts(mixture, true, sum, row, quads, quad)
+                             : add_experts(mixture, false, sum, row, quads, quad);
 }
 
 #define NORM_BATCH 4 /* loads that a thread has under way */

@@ -33,7 +33,10 @@
 #define MATRIX_QUERIES(width) ((width) == 32 ? 32 : 16)
 #define WIDE_HEAD_QUERIES(width) (MATRIX_QUERIES(width) / 2) /* on the matrix units */
 
+/* A work-group of `recur` takes a slab of value columns, and each of its octets a few. */
 #define RECUR_SHORT_KEYS 128
+#define RECUR_COLUMNS(key_size) ((key_size) <= RECUR_SHORT_KEYS ? 4 : 2)
+#define RECUR_THREADS(key_size) (SLAB / RECUR_COLUMNS(key_size) * OCTET)
 
 /* The chunked delta rule, and what it prepares for each chunk of a key head and of a value head. */
 #define CHUNK_ROWS 32

@@ -14,16 +14,33 @@ INLINE void store_lane_floats(global float *out, float4 values) {
         *out = values.x;
 }
 
-/* For the lane's rows. */
-INLINE void store_gated(private const ProductArguments *a, Token token, uint row, float4 gate,
-                        float4 up) {
-    global half *out =
-        (global half *)input_row(a->parts[0].out, token.number, a->parts[0].weights.rows) + row;
-    uint2 halves = input_halves(gated(a, token, gate, up));
+INLINE void store_lane_halves(global half *out, uint2 halves) {
     if (LANE_ROWS == 4)
         *(global uint2 *)out = halves;
     else
         *out = as_half4(halves).x;
+}
+
+/* For the lane's rows. */
+INLINE void store_gated(private const ProductArguments *a, Token token, uint row, float4 gate,
+                        float4 up) {
+    global uchar *out = input_row(a->parts[0].out, token.number, a->parts[0].weights.rows);
+    store_lane_halves((global half *)out + row, input_halves(gated(a, token, gate, up)));
+}
+
+INLINE void finish_halves(private const ProductArguments *a, local const Token *tokens, uint count,
+                          uint row, uint groups, private const Sums *sums) {
+    uint rows = a->parts[0].weights.rows;
+    UNROLL_LONG(g, groups, {
+        UNROLL
+        for (uint t = 0; t < LANE_TOKENS; t++) {
+            uint index = g * TOKEN_GROUP + lane_token(t);
+            if (index < count && row < rows)
+                store_lane_halves(AT(half, a->parts[0].out) + (size_t)tokens[index].number * rows +
+                                      row,
+                                  input_halves(token_sums(sums[g], t)));
+        }
+    })
 }
 
 /* A part's output, or its share of one depth. */
@@ -98,18 +115,15 @@ INLINE
 
 #define JOIN_BATCH 8 /* loads that a thread has under way */
 
-/* `stride` is in quads, from one depth to the next. */
-INLINE float4 add_depths(global const float4 *partial, uint stride, uint depths) {
-    float4 sum = 0;
-    for (uint first = 0; first < depths; first += JOIN_BATCH) {
-        float4 parts[JOIN_BATCH];
-        UNROLL
-        for (uint i = 0; i < JOIN_BATCH; i++)
-            parts[i] = partial[least(first + i, depths - 1) * stride];
-        UNROLL
-        for (uint i = 0; i < JOIN_BATCH; i++)
-            sum += first + i < depths ? parts[i] : 0;
-    }
+/* Of JOIN_BATCH depths. `stride` is in quads, from one to the next. */
+INLINE float4 add_depths(global const float4 *partial, uint stride, uint first, uint depths) {
+    float4 parts[JOIN_BATCH], sum = 0;
+    UNROLL
+    for (uint i = 0; i < JOIN_BATCH; i++)
+        parts[i] = partial[least(first + i, depths - 1) * stride];
+    UNROLL
+    for (uint i = 0; i < JOIN_BATCH; i++)
+        sum += first + i < depths ? parts[i] : 0;
     return sum;
 }
 
@@ -126,11 +140,18 @@ KERNEL(THREADS) join_depths(ProductArguments a) {
         return;
     global const float4 *partial = AT(float4, a.partial) + (token * a.all_rows + row) / 4;
     uint stride = a.tokens * a.all_rows / 4;
-    float4 sums = add_depths(partial, stride, a.depths);
-    if (a.mode == PRODUCT_GATED)
-        ((global uint2 *)input_row(part.out, token, part.weights.rows))[row / 4] =
-            input_halves(gated(&a, find_token(&a, (Block){0, token, 1}, 0), sums,
-                               add_depths(partial + a.all_rows / 8, stride, a.depths)));
-    else
+    float4 sums = 0, up = 0;
+    if (a.mode != PRODUCT_GATED) {
+        NO_UNROLL for (uint first = 0; first < a.depths; first += JOIN_BATCH) sums +=
+            add_depths(partial, stride, first, a.depths);
         store_sums(part, a.mode == PRODUCT_ADD, token, row - part.first_row, sums);
+        return;
+    }
+    Token own = find_token(&a, (Block){0, token, 1}, 0);
+    NO_UNROLL for (uint first = 0; first < a.depths; first += JOIN_BATCH) {
+        sums += add_depths(partial, stride, first, a.depths);
+        up += add_depths(partial + a.all_rows / 8, stride, first, a.depths);
+    }
+    ((global uint2 *)input_row(part.out, token, part.weights.rows))[row / 4] =
+        input_halves(gated(&a, own, sums, up));
 }
