@@ -95,6 +95,17 @@ static size_t fewer(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Over the first `count` of the ranked cards. If they differ by whole GiB, the largest goes last,
+ * where the head and a vision tower are. */
+static bool plan_ranked(Model *model, const Gpu *ranked, size_t count,
+                        const ExtractModelOptions *options, Error *error) {
+    Gpu cards[MAX_GPUS];
+    size_t shift = ranked[0].info.memory >> 30 > ranked[count - 1].info.memory >> 30;
+    for (size_t i = 0; i < count; i++)
+        cards[i] = ranked[(i + shift) % count];
+    return plan_split(model, cards, count, options, error);
+}
+
 /* For "auto", of candidates that do not hold the model. A small card is likely to be slow too, and
  * would set the pace: it joins only while the larger ones lack room. */
 static void start_best_split(Model *model, const Gpu *gpus, size_t count,
@@ -114,13 +125,13 @@ static void start_best_split(Model *model, const Gpu *gpus, size_t count,
     Error error;
     size_t best = 0, least_on_host = SIZE_MAX;
     for (; used <= usable && least_on_host > 0; used++) {
-        if (plan_split(model, cards, used, options, &error) &&
+        if (plan_ranked(model, cards, used, options, &error) &&
             placement_host_bytes(model) < least_on_host) {
             best = used;
             least_on_host = placement_host_bytes(model);
         }
     }
-    if (best > 0 && plan_split(model, cards, best, options, &error) &&
+    if (best > 0 && plan_ranked(model, cards, best, options, &error) &&
         open_split(model, options, &error))
         return;
     close_stages(model);
@@ -167,8 +178,11 @@ static bool start_best(Model *model, DeviceChoice *choice, const CpuOptions *cpu
                    : took_best || model->earlier ? "not running on all GPUs: "
                                                  : "running on another GPU: ",
                    reason);
+    /* For the CPU too: a split that failed may have left the addresses of its GPUs. */
+    if (!model_bind(model, error))
+        return false;
     if (model->backend)
-        return model_bind(model, error);
+        return true;
     model->placement = (Placement){0};
     Error shortage = {0};
     bool started = budget_start_cpu(model, cpu, options, &shortage, error);

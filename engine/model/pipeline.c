@@ -234,7 +234,10 @@ void pipeline_write(Pipeline *pipeline, Spread *to, const void *host) {
         blame(last_stage(pipeline));
 }
 
+/* The last stage's part goes at once, since the caller allocates there without a step. A step in
+ * flight that still uses it gets another, and nobody waits for those rows. */
 void pipeline_release(Pipeline *pipeline, Spread *spread) {
+    spread_release(last_stage(pipeline)->model, spread);
     give(pipeline, (Command){COMMAND_RELEASE, spread, NULL, NULL});
 }
 

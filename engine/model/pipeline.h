@@ -35,6 +35,7 @@ const Model *pipeline_culprit(Pipeline *pipeline);
 /* A failure of these shows at the next step. */
 void pipeline_copy(Pipeline *pipeline, Spread *to, Spread *from);
 void pipeline_write(Pipeline *pipeline, Spread *to, const void *host);
+/* What steps in flight compute from this state is then undefined. */
 void pipeline_release(Pipeline *pipeline, Spread *spread);
 /* With no step in flight. The result lasts until the next call; NULL after a failure. */
 const void *pipeline_read(Pipeline *pipeline, Spread *from);

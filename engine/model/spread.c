@@ -52,10 +52,11 @@ bool spread_read(const Model *stage, uint8_t *host, Spread *from) {
 }
 
 void spread_release(const Model *stage, Spread *spread) {
-    uint8_t *part = spread->parts[stage->placement.stage];
-    if (part)
-        stage->backend->ops->release(stage->backend, part,
+    uint8_t **own = &spread->parts[stage->placement.stage];
+    if (*own)
+        stage->backend->ops->release(stage->backend, *own,
                                      model_own_state(stage, spread->kind).bytes);
+    *own = NULL;
 }
 
 /* Layers count their offsets from the start of the whole, so the device gets the address where that

@@ -210,6 +210,15 @@ def test_memory_may_run_out_on_an_earlier_card(machine):
     assert not any("data" in record for record in run.records)
 
 
+def test_a_released_page_makes_room_on_the_last_card_at_once(machine):
+    reclaim = machine.program.parent / "tests/gpu/reclaim"
+    words = FIXTURES / "llama" / "model.gguf", "cache"
+    trust_helper(machine, reclaim, *words, cards=2)
+    machine.patch.setenv("EXTRACT_DEVICE", split(2))
+    machine.set(memory=48 * MIB, reported=1024 * MIB)
+    assert machine.run(*words, program=reclaim).stdout == "1 freed\n"
+
+
 @pytest.fixture
 def heavy(machine):
     """Makes the model twelve layers of 2 MiB, and returns the MiB that one card needs for it."""
@@ -243,10 +252,22 @@ def test_a_model_is_split_only_where_it_does_not_fit(machine, heavy):
     assert sum(unequal) == 12 and unequal[0] < 5
     assert device_of(start("auto", heavy - 4, heavy - 4, heavy, 10)) == "ze:2"
     assert device_of(start("auto", heavy - 4, heavy - 4, heavy - 4, 10)) == split(3)
+    limited = start("auto", 2048, 4096, 2048, 10, words=("--memory", f"{heavy - 4}M"))
+    assert device_of(limited) == "ze:0+ze:2+ze:1"
 
     machine.set(memory=(heavy - 20) * MIB)
     message = job(machine, "ze:0,ze:1", status=3).stderr
     assert re.search(r"not fit ze:\d .* even when it is split, with \d of its 12 layers", message)
+
+
+@unsanitized
+def test_auto_runs_on_the_cpu_if_a_split_fails_after_its_weights_are_loaded(machine, heavy):
+    machine.set(devices="bmg,bmg", memory=(heavy - 4) * MIB)
+    allocations = job(machine, "auto", documents=0).events.count("0 allocate")
+    machine.set(fault=f"memory:{allocations - 1}", faulty_device=0)
+    run = job(machine, "auto", documents=1)
+    assert "running on the CPU: ze:0 ran out of memory, of which" in run.stderr
+    assert run.records == job(machine, "cpu", documents=1).records
 
 
 def test_more_cards_than_layers_are_refused(machine):
