@@ -146,7 +146,7 @@ def test_all_cards_work_at_once_on_a_batch(machine):
     machine.model = FIXTURES / "qwen35-ratio3" / "model.gguf"
     machine.trust()
     alone = job(machine, "ze:0")
-    machine.set(delay=3)
+    machine.set(delay=10)
     run = job(machine, split(3))
     assert device_of(run) == split(3)
     assert run.records == alone.records
