@@ -17,6 +17,8 @@ from pathlib import Path
 
 import pytest
 from changed_models import model_of_experts
+from drafter_models import copying_drafter, cycling_target
+from openvino_models import unpack
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/cli/hub"))
@@ -176,6 +178,20 @@ def test_experts_from_disk_give_the_bytes_of_linux(windows, linux):
     least = re.search(r"needs at least (\d+) MiB", windows.messages)[1]
     found = windows(*words, f"--memory={least}M", input=b"a receipt")
     assert "experts are read from disk" in windows.messages
+    assert found == linux(*words, input=b"a receipt")
+
+
+def test_an_openvino_model_gives_the_bytes_of_linux(windows, linux):
+    words = [*JOB, "--model", unpack("qwen35moe", Path("für OpenVINO")), "--evidence", "--plain"]
+    assert windows(*words, input=b"a receipt") == linux(*words, input=b"a receipt")
+
+
+def test_a_drafter_leaves_the_bytes_as_they_are(windows, linux):
+    Path("schema.json").write_text(json.dumps({"type": "string", "minLength": 24, "maxLength": 24}))
+    words = [*JOB, "--model", cycling_target("qwen35", 4).save(Path("model.gguf"))]
+    drafter = copying_drafter().save(Path("drafter.gguf"))
+    found = windows(*words, "--draft", drafter, "--stats", input=b"a receipt")
+    assert int(re.search(r"from the drafter, (\d+) right", windows.messages)[1]) > 0
     assert found == linux(*words, input=b"a receipt")
 
 
