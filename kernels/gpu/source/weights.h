@@ -226,11 +226,11 @@ INLINE Line exact_line(Format format, Packed packed, uint pair) {
     if (format.groups) {
         line.scale *= from_halves(as_uint2(sub_scales(format, packed, pair)));
         line.offset *= from_halves(as_uint2(sub_mins(format, packed, pair)));
-    } else if (format.has_zero_points) {
-        line.offset *= line.scale;
     }
     if (!format.has_min)
-        line.offset = line.scale * -(float)format.zero;
+        line.offset = -(float)format.zero;
+    if (!format.has_min || format.has_zero_points)
+        line.offset *= line.scale;
     return line;
 }
 
