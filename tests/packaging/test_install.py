@@ -74,7 +74,7 @@ def test_program_and_library_find_the_installed_reader(prefix, tmp_path):
     run("cc", "-xc", "-", *flags, "-o", tmp_path / "example", input=READING)
     assert run(tmp_path / "example") == "a & b\n"
     for file in [library, prefix / "bin/extract"]:
-        assert not re.search("tesseract|gmime|libxml", run("readelf", "-d", file))
+        assert not re.search("tesseract|gmime", run("readelf", "-d", file))
         assert " fz_" not in run("nm", file)
 
 

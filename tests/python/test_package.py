@@ -184,7 +184,7 @@ def test_a_drafter_changes_no_result(extract):
     with extract.Extractor(model) as plain, extract.Extractor(model, draft=drafter) as drafting:
         expected = plain.extract(text="1", schema=schema).data
         assert drafting.extract(text="1", schema=schema).data == expected
-    with pytest.raises(extract.ModelError, match="made for another model"):
+    with pytest.raises(extract.ModelError, match="run this model without a drafter"):
         extract.Extractor(fixtures / "qwen3/model.gguf", draft=drafter)
 
 
