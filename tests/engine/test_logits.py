@@ -78,8 +78,13 @@ def skip_unless_supported(kernels):
         pytest.skip("amx kernels not tested: the operating system denies the tile registers")
 
 
-@pytest.mark.parametrize("kernels", KERNELS)
-@pytest.mark.parametrize("name", NAMES)
+def pair(name, kernels):
+    """The sanitizers see every family with AVX2, and all kernels with the richest families."""
+    is_seen = kernels == "avx2" or name in ("qwen35moe", "gemma4moe", "nemotronmoe")
+    return pytest.param(name, kernels, marks=() if is_seen else pytest.mark.unsanitized)
+
+
+@pytest.mark.parametrize(("name", "kernels"), [pair(n, k) for n in NAMES for k in KERNELS])
 def test_logits_match_transformers(name, kernels, check, tmp_path, monkeypatch):
     skip_unless_supported(kernels)
     monkeypatch.setenv("EXTRACT_KERNELS", kernels)
