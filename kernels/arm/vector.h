@@ -67,9 +67,8 @@ INLINE Floats load_halves(const void *halves) {
     return vcvt_f32_f16((float16x4_t)vld1_u8(halves));
 }
 
-/* A NaN becomes the lowest half, as it does elsewhere. */
 INLINE void store_halves(Half *out, Floats value) {
-    Floats bounded = vminq_f32(vmaxnmq_f32(value, splat(-MAX_HALF)), splat(MAX_HALF));
+    Floats bounded = vminq_f32(vmaxq_f32(value, splat(-MAX_HALF)), splat(MAX_HALF));
     vst1_u16(out, (uint16x4_t)vcvt_f16_f32(bounded));
 }
 

@@ -145,7 +145,7 @@ typedef struct {
     void (*multiply_halves)(const StripProduct *product, const Half *strips);
     const WordKernels *words; /* NULL where words are no faster than floats */
 
-    /* Values past the range of halves become the largest finite one. */
+    /* Values past the range of halves become the largest finite one, and a NaN stays one. */
     void (*to_halves)(Half *out, const float *in, size_t n);
     /* out: [STRIP][STRIP] */
     void (*expand)(float *out, const ByteSquare *square, bool by_column);

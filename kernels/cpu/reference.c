@@ -124,7 +124,7 @@ static void round_values(int16_t *out, size_t stride, float *scales, const Half 
 
 static void to_halves(Half *out, const float *in, size_t n) {
     for (size_t i = 0; i < n; i++)
-        out[i] = half_from_float(fminf(fmaxf(in[i], -MAX_HALF), MAX_HALF));
+        out[i] = half_from_float(fabsf(in[i]) > MAX_HALF ? copysignf(MAX_HALF, in[i]) : in[i]);
 }
 
 static void expand(float *out, const ByteSquare *square, bool by_column) {

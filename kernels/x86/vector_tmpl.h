@@ -93,8 +93,9 @@ INLINE Floats load_nibbles(const void *bytes, int shift) {
     return load_int8s(&nibbles);
 }
 
+/* A NaN passes through min and max as their second operand. */
 INLINE void store_halves(Half *out, Floats value) {
-    Floats bounded = OP(min_ps)(OP(max_ps)(value, splat(-MAX_HALF)), splat(MAX_HALF));
+    Floats bounded = OP(min_ps)(splat(MAX_HALF), OP(max_ps)(splat(-MAX_HALF), value));
     __auto_type halves = OP(cvtps_ph)(bounded, _MM_FROUND_TO_NEAREST_INT);
     memcpy(out, &halves, sizeof halves);
 }

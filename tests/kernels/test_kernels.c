@@ -498,6 +498,17 @@ static void halves_are_exact(void **state) {
     }
 }
 
+static void halves_saturate_and_keep_a_nan(void **state) {
+    const CpuKernels *tables[2] = {plain, fast_kernels(state)};
+    const float in[STRIP] = {1e9F, -INFINITY, NAN};
+    for (size_t i = 0; i < 2; i++) {
+        Half out[STRIP];
+        tables[i]->to_halves(out, in, STRIP);
+        assert_true(half_to_float(out[0]) == MAX_HALF && half_to_float(out[1]) == -MAX_HALF);
+        assert_true(isnan(half_to_float(out[2])));
+    }
+}
+
 static void expansion_is_exact(void **state) {
     const CpuKernels *fast = fast_kernels(state);
     ByteSquare square;
@@ -654,6 +665,7 @@ int main(void) {
             cmocka_unit_test_prestate(word_products_match, kernels),
             cmocka_unit_test_prestate(strip_products_match, kernels),
             cmocka_unit_test_prestate(halves_are_exact, kernels),
+            cmocka_unit_test_prestate(halves_saturate_and_keep_a_nan, kernels),
             cmocka_unit_test_prestate(expansion_is_exact, kernels),
             cmocka_unit_test_prestate(sums_and_scales_match, kernels),
             cmocka_unit_test_prestate(exponentials_match, kernels),
