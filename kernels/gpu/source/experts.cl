@@ -27,15 +27,17 @@ typedef struct {
     uint rank, complement; /* of the expert's number */
 } Ranked;
 
-/* The best after `last`. It leaves `held`. */
+/* The best after `last`. It leaves `held`. The unrolled loops do without lane(), since an
+ * expert's number for each held rank would not fit the registers of a sub-group of 8. */
 INLINE Ranked next_expert(private const RouteArguments *a, global const float *logits,
                           private uint *held, Ranked last) {
     Ranked best = {0, 0};
     UNROLL
     for (uint i = 0; i < ROUTE_HELD / SG; i++) {
-        best.complement = held[i] > best.rank ? ~(i * SG + lane()) : best.complement;
+        best.complement = held[i] > best.rank ? ~(i * SG) : best.complement;
         best.rank = held[i] > best.rank ? held[i] : best.rank;
     }
+    best.complement -= lane();
     NO_UNROLL for (uint expert = ROUTE_HELD + lane(); expert < a->experts; expert += SG) {
         uint rank =
             a->choice_bias ? biased_rank(a, logits[expert], expert) : rank_of(logits[expert]);
@@ -45,9 +47,10 @@ INLINE Ranked next_expert(private const RouteArguments *a, global const float *l
     }
     last.rank = highest_of_lanes(best.rank);
     last.complement = highest_of_lanes(best.rank == last.rank ? best.complement : 0);
+    uint first = ~last.complement - lane();
     UNROLL
     for (uint i = 0; i < ROUTE_HELD / SG; i++)
-        held[i] = ~last.complement == i * SG + lane() ? 0 : held[i];
+        held[i] = first == i * SG ? 0 : held[i];
     return last;
 }
 
@@ -61,9 +64,10 @@ INLINE void hold_ranks(private const RouteArguments *a, global const float *logi
         for (uint i = 0; i < ROUTE_HELD / SG; i++)
             held[i] = biased_rank(a, ranked_float(held[i]), least(i * SG + lane(), a->experts - 1));
     }
+    int left = (int)a->experts - (int)lane();
     UNROLL
-    for (uint i = 0; i < ROUTE_HELD / SG; i++)
-        held[i] = i * SG + lane() < a->experts ? held[i] : 0;
+    for (int i = 0; i < ROUTE_HELD / SG; i++)
+        held[i] = i * SG < left ? held[i] : 0;
 }
 
 /* A sub-group for each row. A softmax over all experts, renormalised over the chosen, is a
