@@ -44,16 +44,9 @@ Budget budget_of(size_t spare, size_t batch, const ExtractModelOptions *options)
     return (Budget){spare, spare / 3, batch, options->memory > 0};
 }
 
-/* NULL on the CPU. */
-static const char *gpu_names(const Model *model) {
-    return model->earlier            ? model->device_names.data
-           : model->placement.driver ? model->placement.gpu.name
-                                     : NULL;
-}
-
 bool budget_holds(const Model *model, size_t tokens, Error *error) {
     const Budget *budget = &model->budget;
-    const char *gpu = gpu_names(model);
+    const char *gpu = model_gpu_names(model);
     size_t needed = state_bytes(model, tokens) + model->slot_bytes;
     return needed <= budget->room || !(gpu || budget->is_limit) ||
            fail_as(

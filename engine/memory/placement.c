@@ -186,8 +186,7 @@ void placement_notice(const Model *model, Error *notice) {
         error_set(notice,
                   "the model does not fit %s whole, so %zu MiB of experts stay in host memory and "
                   "cross the bus as they are needed; many documents in one run share that cost",
-                  model->earlier ? model->device_names.data : model->placement.gpu.name,
-                  mib_up(placement_host_bytes(model)));
+                  model_gpu_names(model), mib_up(placement_host_bytes(model)));
 }
 
 bool placement_open(Model *model, Error *error) {
@@ -249,6 +248,5 @@ void placement_explain_nan(const Model *model, Error *why) {
             "%s (%s) computed a value that is not a number; run the device test, "
             "update its driver, or use the CPU back end. If the CPU fails too, the model's file "
             "is damaged",
-            model->earlier ? model->device_names.data : place->gpu.name,
-            model->earlier ? "one of them" : place->gpu.info.name);
+            model_gpu_names(model), model->earlier ? "one of them" : place->gpu.info.name);
 }

@@ -180,4 +180,11 @@ static inline bool model_has_mtp(const Model *model) {
     return model->mtp.layer != NULL;
 }
 
+/* Of a running model: its GPU, or all that it is split over. NULL on the CPU. */
+static inline const char *model_gpu_names(const Model *model) {
+    return model->earlier            ? model->device_names.data
+           : model->placement.driver ? model->placement.gpu.name
+                                     : NULL;
+}
+
 #endif

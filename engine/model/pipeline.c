@@ -263,12 +263,9 @@ static void *keep(Buffer *arrays, const void *items, size_t count, size_t size) 
 /* Arrays of pointers come first, for their alignment. */
 static bool copy_step(Flight *flight, const Step *step) {
     Buffer *arrays = &flight->arrays;
-    size_t pages = 0;
-    for (size_t i = 0; i < step->run_count; i++)
-        pages += run_page_count(&step->runs[i]);
     buffer_truncate(arrays, 0);
     size_t row_bytes = sizeof(Run) + sizeof(ImageRows) + 2 * sizeof(int32_t) + sizeof(RopePosition);
-    if (!buffer_reserve(arrays, pages * sizeof(uint8_t *) + step->rows * row_bytes)) {
+    if (!buffer_reserve(arrays, step_table_bytes(step) + step->rows * row_bytes)) {
         buffer_free(arrays);
         return false;
     }

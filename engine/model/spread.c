@@ -71,10 +71,7 @@ static bool find_origin(const Model *stage, void *spread, uint8_t **origin) {
 
 const Step *spread_step(const Model *stage, StageStep *to, const Step *step) {
     bool has_pages = model_own_state(stage, STATE_PAGE).bytes > 0;
-    size_t pages = 0;
-    for (size_t i = 0; i < step->run_count; i++)
-        pages += run_page_count(&step->runs[i]);
-    if (!buffer_reserve(&to->pages, pages * sizeof(uint8_t *))) {
+    if (!buffer_reserve(&to->pages, step_table_bytes(step))) {
         buffer_free(&to->pages);
         return NULL;
     }

@@ -33,4 +33,12 @@ static inline size_t run_page_count(const Run *run) {
     return run->pages ? (run->position + run->rows + PAGE_TOKENS - 1) / PAGE_TOKENS : 0;
 }
 
+/* Of the page tables of all its runs. */
+static inline size_t step_table_bytes(const Step *step) {
+    size_t pages = 0;
+    for (size_t i = 0; i < step->run_count; i++)
+        pages += run_page_count(&step->runs[i]);
+    return pages * sizeof(uint8_t *);
+}
+
 #endif
